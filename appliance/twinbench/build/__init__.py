@@ -1,0 +1,1 @@
+"""Guest images, kernels and the disks that carry files to a guest."""

@@ -1,0 +1,1 @@
+"""Guests, their disks and their links, all through libvirt."""

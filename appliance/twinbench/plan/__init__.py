@@ -1,0 +1,1 @@
+"""Plans: their text, their units and their expansion into arms. No I/O."""

@@ -1,0 +1,82 @@
+"""A plan once it has been read: factors are crossed, units are numbers, comparisons are named."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Virt = Literal["auto", "kvm", "qemu", "xen-pv", "xen-pvh", "xen-hvm", "metal"]
+Scale = Literal["smoke", "standard", "full"]
+Scalar = bool | int | float | str
+
+
+class Frozen(BaseModel):
+    """Immutable, and stored in a run's file as JSON."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Cpu(Frozen):
+    """A CPU model (None: the host's default) with features added or masked."""
+
+    model: str | None = None
+    add: tuple[str, ...] = ()
+    mask: tuple[str, ...] = ()
+
+
+class Arm(Frozen):
+    name: str
+    cmdline: str = ""
+    kernel: str | None = None
+    virt: Virt = "auto"
+    cpu: Cpu = Cpu()
+    vcpus: int | None = None
+    memory: int | None = None  # bytes
+    env: dict[str, str] = {}
+    setup: str | None = None
+    image: str | None = None
+    xen_cmdline: str = ""
+    host_cmdline: str = ""
+    levels: dict[str, str] = {}  # factor -> level, for an arm crossed from factors
+    optional: bool = False  # left out, with a warning, on a host that cannot run it
+
+
+class Entry(Frozen):
+    """One `[[workloads]]` table."""
+
+    key: str  # where it stands in the plan, for messages: workloads[2]
+    name: str
+    settings: dict[str, object] = {}  # every other key as written; `workloads` checks them
+
+
+class Comparison(Frozen):
+    control: str
+    arm: str
+
+
+class Interaction(Frozen):
+    """Does one factor cost the same at two levels of another? `second` against `first`."""
+
+    factor: str
+    across: str
+    first: Comparison
+    second: Comparison
+
+
+class Stop(Frozen):
+    margin: float = 0.03
+    max_rounds: int = 20
+    max_time: float | None = None  # seconds
+
+
+class Plan(Frozen):
+    source: str  # the file or shipped name, for messages
+    title: str
+    description: str = ""
+    arms: tuple[Arm, ...]
+    workloads: tuple[Entry, ...]
+    comparisons: tuple[Comparison, ...]
+    interactions: tuple[Interaction, ...] = ()
+    stop: Stop = Stop()
+
+    def arm(self, name: str) -> Arm:
+        return next(arm for arm in self.arms if arm.name == name)

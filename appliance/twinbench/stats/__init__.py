@@ -1,0 +1,1 @@
+"""The method: trial order, one number per round, intervals and verdicts. No I/O."""

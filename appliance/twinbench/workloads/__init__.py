@@ -1,0 +1,1 @@
+"""Workload definitions, their points, and the reading of their output."""

@@ -1,0 +1,140 @@
+"""TOML tables checked by pydantic, with each mistake reported as its file, key and next step."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from twinbench.errors import InputError, PlanError
+from twinbench.plan.model import Frozen
+from twinbench.plan.units import parse_duration, parse_percent, parse_size, quoted
+from twinbench.text import printable, suggest
+
+M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
+
+_EXPECTED = {
+    "bool": ("true or false", "Write true or false, without quotes."),
+    "dict": ("a table", "Write it as a [table] or as { key = value }."),
+    "model": ("a table", "Write it as a [table] or as { key = value }."),
+    "tuple": ("a list", "Write it as [a, b], or as [[tables]] in double brackets."),
+    "string": ("text", "Put the value in quotes."),
+    "int": ("a whole number", "Write a number such as 4."),
+    "float": ("a number", "Write a number such as 0.5."),
+    "finite": ("a finite number", "Write a number such as 0.5."),
+}
+
+
+class Mistake(ValueError):
+    """Raised by a validator. `key` leads from the validated value to the part at fault."""
+
+    def __init__(self, problem: str, hint: str | None = None, key: str = "") -> None:
+        super().__init__(problem)
+        self.hint = hint
+        self.key = key
+
+
+class Table(Frozen):
+    """A table that answers an unknown key with the nearest known one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            for key in data:
+                if key not in cls.model_fields:
+                    raise Mistake("unknown key", suggest(key, cls.model_fields), key)
+        return data
+
+
+def validate(model: type[M], data: Mapping[str, object], source: str, key: str = "") -> M:
+    """Check `data`, which stands at `key` in the file `source`."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        mistake = _explain(first)
+        where = join_key(key, *first["loc"], mistake.key)
+        raise PlanError(source, where, str(mistake), mistake.hint) from None
+
+
+def join_key(*parts: str | int) -> str:
+    """A key as messages show it. Lists count from 1: workloads[1].name is the first one's."""
+    key = "".join(
+        f"[{part + 1}]" if isinstance(part, int) else f".{part[:100]}"
+        for part in parts
+        if part not in ("", "[key]")
+    )
+    return printable(key.removeprefix(".")).replace("\n", " ")
+
+
+def choose(value: object, choices: Iterable[T], noun: str = "value") -> T:
+    """The choice that `value` spells, in any letter case if none matches exactly."""
+    listed = list(choices)
+    word = str(value).strip()
+    matches = [choice for choice in listed if str(choice) == word] or [
+        choice for choice in listed if str(choice).lower() == word.lower()
+    ]
+    if len(matches) != 1:
+        raise Mistake(f"unknown {noun} {quoted(value)}", suggest(word, map(str, listed)))
+    return matches[0]
+
+
+def one_of(choices: Iterable[str], noun: str = "value") -> BeforeValidator:
+    return BeforeValidator(lambda value: choose(value, choices, noun))
+
+
+def with_unit(parse: Callable[[object], T], value: object) -> T:
+    """Call one of the unit parsers from a validator."""
+    try:
+        return parse(value)
+    except InputError as error:
+        raise Mistake(error.message, error.hint) from None
+
+
+def _not_a_switch(value: object) -> object:
+    if isinstance(value, bool):  # pydantic would read true as 1
+        raise Mistake(f"expected a number, found {quoted(value)}", "Write a number such as 4.")
+    return value
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _shell(command: str) -> str:
+    if "\0" in command:
+        raise Mistake("a command cannot hold a NUL character", "Remove it.")
+    return command
+
+
+def _explain(error: ErrorDetails) -> Mistake:
+    cause = error.get("ctx", {}).get("error")
+    if isinstance(cause, Mistake):
+        return cause
+    if error["type"] == "missing":
+        return Mistake("this key is missing", f"Add '{error['loc'][-1]}' to the table.")
+    kind, _, fault = error["type"].partition("_")
+    if kind in _EXPECTED and not fault.startswith("too_"):
+        expected, hint = _EXPECTED[kind]
+        return Mistake(f"expected {expected}, found {quoted(error['input'])}", hint)
+    rule = error["msg"].replace(" after validation", "").partition(" ")[2]
+    return Mistake(f"{quoted(error['input'])} is out of range", f"It {rule}.")
+
+
+OneOrMany = BeforeValidator(_as_list)
+Count = Annotated[int, BeforeValidator(_not_a_switch)]
+Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_a_switch)]
+Size = Annotated[int, BeforeValidator(lambda value: with_unit(parse_size, value))]
+Duration = Annotated[float, BeforeValidator(lambda value: with_unit(parse_duration, value))]
+Percent = Annotated[float, BeforeValidator(lambda value: with_unit(parse_percent, value))]
+Text = Annotated[str, Field(max_length=4000), AfterValidator(printable)]
+Shell = Annotated[str, Field(min_length=1, max_length=65536), AfterValidator(_shell)]

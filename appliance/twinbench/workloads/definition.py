@@ -1,0 +1,181 @@
+"""What a workload.toml says. Its keys are the fields below.
+
+Commands run under `sh -c` in the workload's folder. Parameters reach them only as the environment
+variables TB_<NAME>, beside the RUNNER_VARIABLES.
+"""
+
+import re
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from twinbench.plan.model import Scale
+from twinbench.plan.schema import (
+    Count,
+    Duration,
+    Mistake,
+    Number,
+    OneOrMany,
+    Shell,
+    Size,
+    Table,
+    Text,
+    one_of,
+)
+from twinbench.plan.units import quoted
+from twinbench.workloads.params import Param
+
+Area = Literal["kernel", "compute", "memory", "network", "storage", "applications"]
+Better = Literal["lower", "higher"]
+Place = Literal["arm", "driver"]
+Parser = Literal["pairs", "elapsed", "dnsperf"]
+
+SCALES: tuple[Scale, ...] = get_args(Scale)
+RUNNER_VARIABLES = ("TB_SECONDS", "TB_ARM_ADDRESS", "TB_DRIVER_ADDRESS", "TB_SCRATCH")
+# Keys of a plan's [[workloads]] table, which parameters share.
+ENTRY_KEYS = ("name", "path", "run", "seconds", "trials", "warmup", "scales", *SCALES)
+ELAPSED = "elapsed"  # the command's own running time in seconds, a source under every parser
+
+
+def _name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]{0,63}", name):
+        raise Mistake(
+            f"{quoted(name)} is not a valid name",
+            "Use up to 64 letters, digits and . _ + - signs, starting with a letter or digit.",
+        )
+    return name
+
+
+def _param_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", name):
+        raise Mistake(
+            f"{quoted(name)} cannot name an environment variable",
+            "Use lower-case letters, digits and underscores, starting with a letter.",
+        )
+    if name in ENTRY_KEYS or variable(name) in RUNNER_VARIABLES:
+        raise Mistake(f"the name '{name}' is reserved", "Give the parameter another name.")
+    return name
+
+
+def _even(trials: int) -> int:
+    if trials % 2:
+        hint = f"Trials run in mirrored pairs: write {trials + 1}."
+        raise Mistake(f"{trials} is odd", hint)
+    return trials
+
+
+def variable(param: str) -> str:
+    """The environment variable that carries a parameter."""
+    return f"TB_{param.upper()}"
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Seconds = Annotated[Duration, Field(gt=0, le=86400)]
+ScaleName = Annotated[Scale, one_of(SCALES, "scale")]
+
+
+class Service(Table):
+    """What must be up while trials run."""
+
+    prepare: Shell | None = None  # once per boot
+    start: Shell | None = None  # stays in the foreground
+    ready: Shell | None = None  # polled until its status is 0
+    timeout: Seconds = 120.0  # for `prepare`, and again for becoming ready
+
+
+class Trial(Table):
+    run: Shell
+    on: Annotated[Place, one_of(get_args(Place), "guest")] = "arm"
+    parser: Annotated[Parser, one_of(get_args(Parser), "parser")] = "pairs"
+    timeout: Seconds | None = None
+
+
+class Metric(Table):
+    name: Name
+    unit: Annotated[Text, Field(max_length=20)] = ""
+    better: Annotated[Better, one_of(get_args(Better), "direction")] = "lower"
+    resolution: Annotated[Number, Field(gt=0, lt=1)] = 0.001  # relative
+    source: Name | None = None  # the parser's name for it, if that differs
+
+
+class Check(Table):
+    """A trial is invalid unless the metric, declared or only parsed, lies in this range."""
+
+    metric: Name
+    min: Number | None = None
+    max: Number | None = None
+    problem: Text = ""
+
+    @model_validator(mode="after")
+    def _has_a_range(self) -> Self:
+        if self.min is None and self.max is None:
+            raise Mistake("this check cannot fail", "Give it min, max or both.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise Mistake("min is above max, so this check cannot pass", "Swap them.", "min")
+        return self
+
+
+class Sizing(Table):
+    """How long one trial lasts, and how many each arm gets in a round."""
+
+    seconds: Seconds
+    trials: Annotated[Count, Field(ge=2, le=10_000), AfterValidator(_even)]
+    warmup: Annotated[Count, Field(ge=0, le=10_000)]
+
+
+DEFAULT_SIZING: dict[Scale, Sizing] = {
+    "smoke": Sizing(seconds=0.1, trials=16, warmup=2),
+    "standard": Sizing(seconds=0.25, trials=24, warmup=2),
+    "full": Sizing(seconds=1, trials=32, warmup=4),
+}
+ELAPSED_TIME = Metric(name="time", unit="s", source=ELAPSED)
+
+
+class Definition(Table):
+    name: Name  # a workload.toml may leave it to the folder's name
+    title: Text = ""
+    description: Text = ""
+    area: Annotated[Area, one_of(get_args(Area), "area")] = "applications"
+    image: Name = "base"  # the smallest image definition that has its tools
+    requires: Annotated[tuple[Text, ...], OneOrMany] = ()  # programs needed in the arm
+    memory: Size | None = None  # the least an arm needs, in bytes
+    params: Annotated[
+        dict[Annotated[str, AfterValidator(_param_name)], Param], Field(max_length=64)
+    ] = {}
+    server: Service | None = None  # runs in the arm
+    backend: Service | None = None  # runs in the driver
+    trial: Trial
+    metrics: Annotated[tuple[Metric, ...], Field(max_length=64)] = (ELAPSED_TIME,)  # primary first
+    checks: Annotated[tuple[Check, ...], Field(max_length=64)] = ()
+    scales: dict[ScaleName, Sizing] = {}
+
+    @field_validator("scales", mode="before")
+    @classmethod
+    def _complete_sizings(cls, scales: Any) -> Any:
+        """A scale's table needs only the keys that differ from the defaults."""
+        if not isinstance(scales, dict):
+            return scales
+        return {
+            scale: DEFAULT_SIZING[scale].model_dump() | sizing
+            if scale in DEFAULT_SIZING and isinstance(sizing, dict)
+            else sizing
+            for scale, sizing in scales.items()
+        }
+
+    @model_validator(mode="after")
+    def _metrics_are_distinct(self) -> Self:
+        names = [metric.name for metric in self.metrics]
+        if not names:
+            hint = "Declare one, or leave the key out to measure elapsed time."
+            raise Mistake("there is no metric", hint, "metrics")
+        for name in names:
+            if names.count(name) > 1:
+                raise Mistake(f"'{name}' is declared twice", "Rename one.", "metrics")
+        return self
+
+    @property
+    def needs_driver(self) -> bool:
+        return self.trial.on == "driver" or self.backend is not None
+
+    def sizing(self, scale: Scale) -> Sizing:
+        return self.scales.get(scale, DEFAULT_SIZING[scale])

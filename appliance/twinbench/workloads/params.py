@@ -1,0 +1,101 @@
+"""A workload's parameters, and the form in which their values reach its commands."""
+
+import contextlib
+import math
+from decimal import Decimal
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import BeforeValidator, model_validator
+
+from twinbench.plan.model import Scalar
+from twinbench.plan.schema import Mistake, Table, Text, choose, one_of, with_unit
+from twinbench.plan.units import parse_duration, parse_size, quoted
+from twinbench.text import printable
+
+Kind = Literal["int", "number", "size", "duration", "choice", "bool", "text"]
+
+MAX_TEXT = 4096
+_SWITCHES = {"true": 1, "false": 0, "yes": 1, "no": 0, "on": 1, "off": 0, "1": 1, "0": 0}
+
+
+def _scalar(value: object) -> Scalar:
+    if not isinstance(value, Scalar):
+        raise Mistake(
+            f"expected a single value, found {quoted(value)}",
+            "Write a number, true, false or text in quotes.",
+        )
+    return value
+
+
+Value = Annotated[Scalar, BeforeValidator(_scalar)]
+
+
+class Param(Table):
+    """`default`, `min` and `max` are kept as written, units included."""
+
+    kind: Annotated[Kind, one_of(get_args(Kind), "kind")]
+    default: Value
+    help: Text = ""
+    choices: tuple[Value, ...] = ()
+    min: Value | None = None
+    max: Value | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if (self.kind == "choice") != bool(self.choices):
+            hint = 'Give both kind = "choice" and choices, or neither.'
+            raise Mistake("choices do not match the kind", hint, "choices")
+        for key in ("min", "max", "default"):
+            value = getattr(self, key)
+            try:
+                if key == "default":
+                    self.normalise(value)
+                elif value is not None:
+                    self._magnitude(value)
+            except Mistake as mistake:
+                raise Mistake(str(mistake), mistake.hint, key) from None
+        return self
+
+    def normalise(self, written: object) -> str:
+        """The value as a command sees it: bytes, seconds, 1 or 0. Raises Mistake."""
+        value = _scalar(written)
+        if self.kind == "bool":
+            return str(_SWITCHES[choose(value, _SWITCHES)])
+        if self.kind == "choice":
+            return _text(choose(value, self.choices))
+        if self.kind == "text":
+            return _text(value)
+        number = self._magnitude(value)
+        if self.min is not None and number < self._magnitude(self.min):
+            raise Mistake(f"{quoted(value)} is too small", f"The least is {self.min}.")
+        if self.max is not None and number > self._magnitude(self.max):
+            raise Mistake(f"{quoted(value)} is too large", f"The most is {self.max}.")
+        return format(Decimal(str(number)), "f").removesuffix(".0")  # shells read no exponents
+
+    def _magnitude(self, value: Scalar) -> int | float:
+        if self.kind == "size":
+            return with_unit(parse_size, value)
+        if self.kind == "duration":
+            return with_unit(parse_duration, value)
+        if self.kind not in ("int", "number"):
+            raise Mistake(f"a {self.kind} parameter has no range", "Remove it.")
+        with contextlib.suppress(ValueError):
+            return int(str(value))
+        with contextlib.suppress(ValueError):
+            number = float(str(value))
+            if number.is_integer() or (self.kind == "number" and math.isfinite(number)):
+                return number
+        expected = "a whole number" if self.kind == "int" else "a number"
+        raise Mistake(
+            f"expected {expected}, found {quoted(value)}", "Write it without a unit or separators."
+        )
+
+
+def _text(value: Scalar) -> str:
+    text = str(value).lower() if isinstance(value, bool) else str(value)
+    if len(text) > MAX_TEXT or "\n" in text or text != printable(text):
+        raise Mistake(
+            f"a value is one line of at most {MAX_TEXT} printable characters",
+            "Put longer text in one of the workload's files.",
+        )
+    return text

@@ -46,8 +46,6 @@ void *map_small_pages(size_t bytes);
 
 /* Settings come from the environment; one that is malformed or out of range fails the trial. */
 double number_setting(const char *name, double fallback, double least, double most);
-/* A number of bytes, with an optional k, m or g for powers of 1024. */
-size_t size_setting(const char *name, size_t fallback, size_t least, size_t most);
 
 static inline void require(bool succeeded, const char *call)
 {

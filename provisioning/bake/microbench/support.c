@@ -1,5 +1,4 @@
 /* Failures, the clock, memory and settings. */
-#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -55,26 +54,6 @@ double number_setting(const char *name, double fallback, double least, double mo
         return fallback;
     double value = strtod(text, &rest);
     if (rest == text || *rest || !(value >= least && value <= most))
-        fail("%s is '%s'; give a number from %.10g to %.10g", name, text, least, most);
+        fail("%s is '%s'; give a number from %.15g to %.15g", name, text, least, most);
     return value;
-}
-
-size_t size_setting(const char *name, size_t fallback, size_t least, size_t most)
-{
-    static const char suffixes[] = "kmg";
-    const char *text = getenv(name);
-    char *rest;
-
-    if (!text)
-        return fallback;
-    double value = strtod(text, &rest);
-    const char *suffix = *rest ? strchr(suffixes, tolower((unsigned char)*rest)) : NULL;
-    if (suffix) {
-        value *= 1 << (10 * (suffix - suffixes + 1));
-        rest++;
-    }
-    if (*rest || !(value >= least && value <= most))
-        fail("%s is '%s'; give a size from %zuk to %zug, such as 512k or 8m", name, text,
-             least >> 10, most >> 30);
-    return (size_t)value;
 }

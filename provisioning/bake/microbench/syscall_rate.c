@@ -11,6 +11,7 @@
 
 #include "micro.h"
 
+#define MIB (1 << 20)
 #define CORRECTIONS_PER_SECOND 1000
 #define CALIBRATION_STEPS 20000
 /* Wide enough for a stall near the end of a short trial, which leaves no time to catch up. */
@@ -97,7 +98,7 @@ static void begin(void)
 static void prepare(void)
 {
     rate = number_setting("TB_RATE", 5000, 100, 1e7);
-    link_lines(size_setting("TB_WORKING_SET", 1 << 20, PAGE_BYTES, (size_t)16 << 30));
+    link_lines(number_setting("TB_WORKING_SET", MIB, PAGE_BYTES, 1024 * MIB));
     calls_per_correction = rate / CORRECTIONS_PER_SECOND + 1;
 
     begin();
@@ -128,7 +129,7 @@ static void finish(struct timing *timing)
     if (position != &lines[steps % line_count * stride % line_count])
         fail("the walk ended in the wrong place");
     if (achieved < rate * (1 - RATE_TOLERANCE) || achieved > rate * (1 + RATE_TOLERANCE))
-        fail("made %.0f system calls a second instead of %.0f; choose a lower rate or longer trials",
+        fail("made %.0f calls a second instead of %.0f; choose a lower rate or longer trials",
              achieved, rate);
     printf("achieved_rate=%.1f\n", achieved);
     timing->operations = steps;

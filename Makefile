@@ -1,0 +1,53 @@
+# Set VENV to keep the Python environment elsewhere, and ARGS to pass options to the demo or pytest.
+VENV ?= .venv
+export VENV
+export CHECKPOINT_DISABLE := 1
+
+BIN := $(VENV)/bin
+WITH_KVM := provisioning/host/with-kvm
+
+# A shell script is known by its name or, like an init or a hook, by its first line.
+IS_SHELL := FILENAME ~ /\.sh$$/ || /^.!.*[\/ ](ba|da|a)?sh( |$$)/ { print FILENAME } { nextfile }
+SHELL_SCRIPTS = $(shell find .ci packer provisioning tests -type f -exec awk '$(IS_SHELL)' {} +)
+
+.PHONY: help setup demo test test-fast test-full lint clean setup-dev test-images
+.NOTPARALLEL:
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
+
+setup: ## Install what this host lacks, and leave the command at .venv/bin/twinbench
+	@provisioning/host/setup
+
+demo: setup ## Build the guest image, then measure pti=off against pti=on
+	@$(WITH_KVM) "$(BIN)/twinbench" run demo $(ARGS)
+
+test: test-images ## Run the tests, real guests included
+	$(WITH_KVM) "$(BIN)/pytest" -m "not slow" $(ARGS)
+
+test-fast: setup-dev ## Run the tests that boot no guest
+	"$(BIN)/pytest" -m "not guests and not slow" $(ARGS)
+
+test-full: test-images ## Run every test, the slow ones included
+	$(WITH_KVM) "$(BIN)/pytest" $(ARGS)
+
+lint: setup-dev ## Check style, types, imports, shell scripts and the Packer templates
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+	shellcheck --external-sources $(SHELL_SCRIPTS)
+	"$(BIN)/twinbench" build guest --validate
+
+clean: ## Remove the Python environment and the tools' caches; runs and images stay
+	test ! -f "$(VENV)/pyvenv.cfg" || rm -rf "$(VENV)"
+	rm -rf dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	find appliance provisioning tests tui -name __pycache__ -prune -exec rm -rf {} +
+
+setup-dev:
+	@provisioning/host/setup --dev
+
+# Built here so that their progress shows, and no test's time limit has to cover a build.
+test-images: setup-dev
+	$(WITH_KVM) "$(BIN)/twinbench" build guest
+	$(WITH_KVM) "$(BIN)/twinbench" build guest --image xen

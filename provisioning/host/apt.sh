@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# The distribution's packages.
+
+APT_INSTALL=(apt-get install --yes --no-install-recommends --no-remove)
+
+# missing_packages NAME...
+missing_packages() {
+    local installed name
+    installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+    for name in "$@"; do
+        grep -qxF "installed $name" <<<"$installed" || echo "$name"
+    done | sort -u
+}
+
+is_offered() {
+    [[ $(apt-cache policy "$1") =~ Candidate:\ [0-9] ]]
+}
+
+# prepare_apt NAME...: become root and refresh the lists, for the packages that need it.
+prepare_apt() {
+    can_become_root || fail "installing packages takes root, and sudo is missing or did not agree." \
+        "Have root run this, then try again: apt-get update && ${APT_INSTALL[*]} $*"
+    say "Reading the package lists to see how much disk that takes."
+    # One broken third-party source fails the update, yet the lists that matter may be fine.
+    as_root apt-get update -qq || warn "apt-get update failed." "Going on with the lists at hand."
+}
+
+# describe_packages NAME...: apt's own figures, which count the dependencies.
+describe_packages() {
+    local name answer unknown=()
+    if answer=$("${APT_INSTALL[@]}" --print-uris "$@" 2>&1); then
+        grep -E 'newly installed|^Need to get|^After this operation' <<<"$answer" | sed 's/^/    /'
+        return
+    fi
+    for name in "$@"; do
+        is_offered "$name" || unknown+=("$name")
+    done
+    ((${#unknown[@]} == 0)) || fail "apt does not offer ${unknown[*]}." \
+        "Check the network and apt's sources. On Ubuntu, run \`sudo add-apt-repository universe\`."
+    fail "apt cannot install these packages:"$'\n'"$(tail <<<"$answer")" \
+        "Run \`sudo apt-get --fix-broken install\`, then try again."
+}
+
+# install_packages AUTOSTART_LINK NAME...
+install_packages() {
+    local link=$1 was_enabled=false status=0
+    shift
+    as_root test -L "$link" && was_enabled=true
+    # A new Ubuntu holds dpkg's lock for its own upgrades, and restarts services after an install.
+    as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 "${APT_INSTALL[@]}" \
+        -q -o DPkg::Lock::Timeout=600 -o Dpkg::Options::=--force-confold "$@" </dev/null || status=$?
+    if ! $was_enabled && as_root test -L "$link"; then
+        remove_default_network "$link"
+    fi
+    ((status == 0)) || fail "apt-get could not install the packages." \
+        "Mend what it reports above, then try again."
+}
+
+# Ubuntu's package turns on a NAT bridge with a DNS server, and has no switch against that.
+# No guest uses it, so what our install turned on is turned off again.
+remove_default_network() {
+    as_root rm -- "$1"
+    # This fails when the network never came up, which is as good.
+    as_root virsh --connect qemu:///system net-destroy default &>/dev/null || true
+    say "Turned off libvirt's default NAT network, which the install had turned on."
+}
+
+# check_debian_keys KEYRING: Debian 13's archive is signed with both of these keys.
+check_debian_keys() {
+    grep -qsaE 'Debian Archive Automatic Signing Key \((12/bookworm|13/trixie)\)' "$1" ||
+        fail "$1 has no key for Debian 13's archive, so the guest image cannot be built." \
+            "Install debian-archive-keyring 2023.3 or later, as found in Debian 12 and Ubuntu 24.04."
+}

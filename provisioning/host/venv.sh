@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+# The Python environment: the pinned libraries, and twinbench as an editable install.
+
+PROJECT=$(realpath "$HERE/../..")
+VENV=$(realpath --canonicalize-missing -- "${VENV:-$PROJECT/.venv}")
+STAMP=$VENV/twinbench.stamp
+
+# An environment holds absolute paths, so its place is one of its inputs: the first line.
+venv_inputs() {
+    say "$VENV" "$PROJECT"
+    cat "$PROJECT/requirements.txt" "$PROJECT/pyproject.toml" | sha256sum
+}
+
+venv_is_ready() {
+    [[ -x $VENV/bin/twinbench && -f $STAMP && $(<"$STAMP") == "$(venv_inputs)" ]] &&
+        "$VENV/bin/python" -I -c 'import twinbench' 2>/dev/null
+}
+
+# Moving it, or upgrading the distribution's Python under it, breaks an environment for good.
+venv_is_sound() {
+    [[ ! -f $STAMP || $(head -n 1 "$STAMP") == "$VENV" ]] &&
+        "$VENV/bin/python" -I -c 'import pip' 2>/dev/null
+}
+
+# The distribution's own comes first: its headers and its venv module are the ones installed.
+find_python() {
+    local python candidates=(/usr/bin/python3 python3)
+    [[ -z ${PYTHON:-} ]] || candidates=("$PYTHON")
+    for python in "${candidates[@]}"; do
+        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+            echo "$python"
+            return
+        fi
+    done
+    fail "found no Python 3.11 or later (tried ${candidates[*]})." \
+        "Install one and name it, as in \`make setup PYTHON=python3.12\`."
+}
+
+create_venv() {
+    local python
+    python=$(find_python)
+    # --clear empties the folder, whatever it holds.
+    [[ -f $VENV/pyvenv.cfg || -z $(ls -A "$VENV" 2>/dev/null) ]] ||
+        fail "$VENV exists, and is not a Python environment." "Remove it, or set VENV to a new folder."
+    "$python" -m venv --clear "$VENV" ||
+        fail "$python could not create $VENV." "Mend what it reports above, then try again."
+}
+
+pip_install() {
+    "$VENV/bin/python" -m pip install --quiet --disable-pip-version-check --no-input "$@" ||
+        fail "pip could not install into $VENV." "Mend what it reports above, then try again."
+}
+
+install_venv() {
+    say "Installing the Python libraries."
+    venv_is_sound || create_venv
+    pip_install --requirement "$PROJECT/requirements.txt"
+    # Without isolation, the build back end is the pinned one too.
+    pip_install --no-deps --no-build-isolation --editable "$PROJECT"
+    venv_inputs >"$STAMP"
+}

@@ -16,6 +16,7 @@
 #define CALIBRATION_STEPS 20000
 /* Wide enough for a stall near the end of a short trial, which leaves no time to catch up. */
 #define RATE_TOLERANCE 0.2
+#define FEWEST_STEPS_PER_CALL 2
 #define LARGEST_CORRECTION 2.0
 /* A stride of this share of the set spreads any run of steps evenly over its pages. */
 #define GOLDEN_SECTION 0.618
@@ -131,6 +132,9 @@ static void finish(struct timing *timing)
     if (achieved < rate * (1 - RATE_TOLERANCE) || achieved > rate * (1 + RATE_TOLERANCE))
         fail("made %.0f calls a second instead of %.0f; choose a lower rate or longer trials",
              achieved, rate);
+    /* With the walk at its shortest, a dearer call would lower the rate and hide its cost. */
+    if (steps < calls * FEWEST_STEPS_PER_CALL)
+        fail("%.0f calls a second leave no time for other work; choose a lower rate", rate);
     printf("achieved_rate=%.1f\n", achieved);
     timing->operations = steps;
 }

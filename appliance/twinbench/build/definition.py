@@ -1,0 +1,69 @@
+"""Image definitions: the small files in images/, each of which may extend another."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from twinbench import paths
+from twinbench.errors import InputError
+from twinbench.plan.model import Frozen
+from twinbench.text import suggest
+
+FOLDER = paths.DATA / "images"
+
+
+class ImageDefinition(Frozen):
+    name: str
+    description: str
+    layers: tuple[str, ...]  # the definitions it was merged from, itself last
+    packages: tuple[str, ...] = ()
+    build_packages: tuple[str, ...] = ()  # present only while baking
+    bake: tuple[str, ...] = ()  # folders of provisioning/bake
+    checks: tuple[str, ...] = ()  # commands that must succeed in the booted image
+    free_space: str
+    kernel_suites: tuple[str, ...]
+
+
+def list_definitions() -> list[str]:
+    return sorted(path.stem for path in FOLDER.glob("*.toml"))
+
+
+def find_definition(name: str) -> ImageDefinition:
+    """A shipped definition by name, or anyone's by the path of its .toml file."""
+    try:
+        return ImageDefinition.model_validate(_merged(name))
+    except (OSError, tomllib.TOMLDecodeError, ValidationError, RecursionError) as error:
+        raise InputError(
+            f"The image definition {name} cannot be read: {error}",
+            f"Compare it with {FOLDER / 'base.toml'}.",
+        ) from error
+
+
+def smallest_definition(layers: set[str]) -> ImageDefinition:
+    """The smallest shipped image that holds all of `layers`."""
+    shipped = [find_definition(name) for name in list_definitions()]
+    enough = [definition for definition in shipped if layers <= set(definition.layers)]
+    if not enough:
+        raise InputError(
+            f"No image holds all of: {', '.join(sorted(layers))}.",
+            f"A workload's `image` is one of: {', '.join(list_definitions())}.",
+        )
+    return min(enough, key=lambda definition: len(definition.packages))
+
+
+def _merged(name: str) -> dict[str, object]:
+    if not name.endswith(".toml") and name not in list_definitions():
+        raise InputError(f"There is no image '{name}'.", suggest(name, list_definitions()))
+    path = Path(name) if name.endswith(".toml") else FOLDER / f"{name}.toml"
+    own = tomllib.loads(path.read_text())
+    parents = own.pop("extends", [])
+    parents = [parents] if isinstance(parents, str) else parents
+    merged: dict[str, object] = {}
+    for layer in [*map(_merged, parents), {**own, "name": path.stem, "layers": [path.stem]}]:
+        for key, value in layer.items():
+            inherited = merged.get(key)
+            if isinstance(value, list) and isinstance(inherited, list):
+                value = list(dict.fromkeys([*inherited, *value]))
+            merged[key] = value
+    return merged

@@ -1,0 +1,79 @@
+"""Stage two of an image: Packer boots the disk, checks it and seals it."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from twinbench import paths
+from twinbench.build.definition import ImageDefinition
+from twinbench.build.seed import write_seed
+from twinbench.errors import BuildError
+from twinbench.host.kvm import why_no_kvm
+from twinbench.process import ProgramError, find_program, run_program
+from twinbench.text import last_lines
+
+TEMPLATE = paths.DATA / "packer" / "guest.pkr.hcl"
+
+
+def packer_version() -> str:
+    return _packer(["--version"], Path.cwd()).split("\n")[0].removeprefix("Packer v").strip()
+
+
+def validate_template(definition: ImageDefinition, work: Path) -> None:
+    _prepare(definition, work)
+    (work / "disk.raw").touch()
+    _packer(["validate", TEMPLATE.name], work)
+
+
+def provision(definition: ImageDefinition, work: Path, on_line: Callable[[str], None]) -> Path:
+    """Turn work/disk.raw into a sealed qcow2 file."""
+    _prepare(definition, work)
+    variables = {
+        "accelerator": "tcg" if why_no_kvm() else "kvm",
+        "cpus": min(2, len(os.sched_getaffinity(0))),
+    }
+    options = [f"-var={name}={value}" for name, value in variables.items()]
+    try:
+        _packer(["build", "-color=false", *options, TEMPLATE.name], work, on_line)
+    except ProgramError as error:
+        message = error.message
+        if (console := work / "console.log").exists():
+            message += f"\nThe end of its console:\n{last_lines(console.read_text('latin-1'))}"
+        raise BuildError(message, error.hint) from error
+    return work / "output" / "disk.qcow2"
+
+
+def _prepare(definition: ImageDefinition, work: Path) -> None:
+    shutil.copy(TEMPLATE, work)
+    run_program(
+        ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "twinbench-build", "-f", "build-key"],
+        cwd=work,
+    )
+    checks = "".join(f"{check}\n" for check in definition.checks)
+    write_seed(
+        work / "seed.iso",
+        "twinbench-build",
+        {
+            "users": [
+                {"name": "root", "ssh_authorized_keys": [(work / "build-key.pub").read_text()]}
+            ],
+            "disable_root": False,
+            "growpart": {"mode": "off"},
+            "resize_rootfs": False,
+            "locale": False,
+            "write_files": [{"path": "/run/twinbench-checks", "content": checks}],
+        },
+    )
+
+
+def _packer(arguments: list[str], work: Path, on_line: Callable[[str], None] | None = None) -> str:
+    tools = paths.cache() / "tools"
+    # Set-up fetches its own copy only when the one on PATH is missing or unusable.
+    program = find_program(str(tools / "packer")) or find_program("packer")
+    if program is None:
+        raise BuildError("Packer is not installed.", "Run `make setup`.")
+    env = {"CHECKPOINT_DISABLE": "1", "PACKER_CACHE_DIR": str(work / "packer-cache")}
+    if (tools / "plugins").is_dir():
+        env["PACKER_PLUGIN_PATH"] = str(tools / "plugins")
+    return run_program([program, *arguments], cwd=work, env=env, on_line=on_line)

@@ -1,0 +1,107 @@
+"""Every comparison and interaction of a run, judged."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from twinbench.plan.model import Comparison, Interaction
+from twinbench.stats.delta import Delta, find_delta
+from twinbench.stats.judge import Judgement, Rules, as_change, judge, judge_interaction
+from twinbench.store.records import DeltaKey, Spec, Trial
+from twinbench.workloads.definition import Metric
+from twinbench.workloads.points import Point
+
+Deltas = Mapping[DeltaKey, Mapping[int, Delta]]
+
+
+@dataclass(frozen=True)
+class Row:
+    """One metric of one comparison at one point."""
+
+    point: Point
+    metric: Metric
+    comparison: Comparison
+    judgement: Judgement  # of complete rounds alone; a secondary metric's verdict is not shown
+    history: tuple[float, ...]  # the change in each of those rounds
+    provisional: Delta | None  # from the trials of the round under way
+
+    @property
+    def primary(self) -> bool:
+        return self.metric == self.point.definition.metrics[0]
+
+    @property
+    def provisional_change(self) -> float | None:
+        if self.provisional is None or self.provisional.log_ratio is None:
+            return None
+        return as_change(self.provisional.log_ratio)
+
+
+@dataclass(frozen=True)
+class InteractionRow:
+    point: Point
+    interaction: Interaction
+    judgement: Judgement
+
+
+def find_deltas(spec: Spec, trials: Iterable[Trial], finished: bool) -> dict[DeltaKey, Delta]:
+    """Of one round. In a finished round, trials that were cut short count against its pairs."""
+    grouped: dict[int, dict[str, list[Trial]]] = defaultdict(lambda: defaultdict(list))
+    for trial in trials:
+        by_arm = grouped[trial.point]
+        if not trial.warmup:
+            by_arm[trial.arm].append(trial)
+    deltas = {}
+    for index, by_arm in grouped.items():
+        point = spec.points[index]
+        for pair in spec.plan.comparisons:
+            control, arm = by_arm[pair.control], by_arm[pair.arm]
+            limited = 2 * sum(trial.limited for trial in control + arm) > len(control + arm)
+            for metric in point.definition.metrics:
+                delta = find_delta(_values(control, metric), _values(arm, metric), limited)
+                if finished and min(len(control), len(arm)) < point.sizing.trials:
+                    delta = Delta(delta.control_failures, delta.arm_failures)
+                deltas[DeltaKey(index, metric.name, pair.control, pair.arm)] = delta
+    return deltas
+
+
+def judge_rows(spec: Spec, deltas: Deltas, provisional: Mapping[DeltaKey, Delta]) -> list[Row]:
+    rows = []
+    for point in spec.points:
+        for pair in spec.plan.comparisons:
+            for metric in point.definition.metrics:
+                key = DeltaKey(point.index, metric.name, pair.control, pair.arm)
+                rounds = list(deltas.get(key, {}).values())
+                ratios = [delta.log_ratio for delta in rounds if delta.log_ratio is not None]
+                judgement = judge(rounds, _rules(spec, metric))
+                history = tuple(map(as_change, ratios))
+                rows.append(Row(point, metric, pair, judgement, history, provisional.get(key)))
+    return rows
+
+
+def judge_interactions(spec: Spec, deltas: Deltas) -> list[InteractionRow]:
+    rows = []
+    for point in spec.points:
+        metric = point.definition.metrics[0]
+        for interaction in spec.plan.interactions:
+            first, second = (
+                deltas.get(DeltaKey(point.index, metric.name, pair.control, pair.arm), {})
+                for pair in (interaction.first, interaction.second)
+            )
+            judgement = judge_interaction(first, second, _rules(spec, metric))
+            rows.append(InteractionRow(point, interaction, judgement))
+    return rows
+
+
+def open_points(spec: Spec, deltas: Deltas) -> set[int]:
+    """The points that more rounds would still tell something about."""
+    primary = [row for row in judge_rows(spec, deltas, {}) if row.primary]
+    rows: list[Row | InteractionRow] = [*primary, *judge_interactions(spec, deltas)]
+    return {row.point.index for row in rows if not row.judgement.settled}
+
+
+def _values(trials: Iterable[Trial], metric: Metric) -> list[float | None]:
+    return [None if trial.problem else trial.metrics.get(metric.name) for trial in trials]
+
+
+def _rules(spec: Spec, metric: Metric) -> Rules:
+    return Rules(spec.family, spec.plan.stop.margin, metric.better, metric.resolution)

@@ -1,0 +1,61 @@
+"""Numbers, rows and progress in words, the same on every screen and report."""
+
+import math
+
+from twinbench.report.rows import InteractionRow, Row
+from twinbench.stats.interval import Interval
+from twinbench.store.records import Spec, Status
+
+
+def format_change(change: float | None) -> str:
+    if change is None:
+        return "-"
+    percent = change * 100
+    if percent >= 1e6:
+        return ">+1e6%"
+    return f"{percent:+,.0f}%" if abs(percent) >= 100 else f"{percent:+.1f}%"
+
+
+def format_interval(interval: Interval | None) -> str:
+    if interval is None:
+        return "no interval yet"
+    return f"{format_change(interval.low)} to {format_change(interval.high)}"
+
+
+def format_value(value: float | None, unit: str) -> str:
+    """Three or four figures, with times in the unit that suits them."""
+    if value is None:
+        return "-"
+    times = ["ns", "us", "ms", "s"]
+    if unit in times and value:
+        step = math.floor(math.log10(abs(value)) / 3)
+        target = min(max(times.index(unit) + step, 0), len(times) - 1)
+        value, unit = value / 1000 ** (target - times.index(unit)), times[target]
+    number = f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
+    return f"{number} {unit}".strip()
+
+
+def name_row(spec: Spec, row: Row) -> str:
+    """The point, and the two arms unless the plan has no others."""
+    if len(spec.plan.comparisons) == 1:
+        return row.point.label
+    return f"{row.point.label} ({row.comparison.arm} vs {row.comparison.control})"
+
+
+def name_interaction(row: InteractionRow) -> str:
+    first, second = row.interaction.first, row.interaction.second
+    return f"({second.arm} vs {second.control}) against ({first.arm} vs {first.control})"
+
+
+def describe_activity(spec: Spec, status: Status, rounds_done: int) -> str:
+    """Round 3 of at most 8: measuring syscall, arm on, trial 5 of 16."""
+    if status.state != "running":
+        return status.state.capitalize()
+    activity, budget = status.activity, status.budget
+    doing = activity.phase
+    if activity.point is not None:
+        doing += f" {spec.points[activity.point].label}"
+    if activity.detail:
+        doing += f", {activity.detail}"
+    limit = budget.rounds if budget.exact else f"at most {budget.rounds}"
+    return f"Round {min(rounds_done + 1, budget.rounds)} of {limit}: {doing}"

@@ -1,0 +1,142 @@
+"""Reading a run's file, finished or live."""
+
+import contextlib
+import json
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from twinbench.errors import StoreError
+from twinbench.stats.delta import Delta
+from twinbench.store.ownership import is_owned
+from twinbench.store.records import LIVE_STATES, Boot, DeltaKey, Event, Spec, Status, Trial
+from twinbench.store.schema import check_format, explained
+
+
+class Run:
+    """One open file. It may move between threads, but only one may use it at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with explained(path):
+            self._db = sqlite3.connect(
+                _uri(path), uri=True, isolation_level=None, check_same_thread=False, timeout=30
+            )
+            try:
+                check_format(self._db, path)
+                self.spec = Spec.model_validate_json(self._meta("spec"))
+            except BaseException:
+                self._db.close()
+                raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads inside see one moment of a live run."""
+        self._query("BEGIN")
+        try:
+            yield
+        finally:
+            self._db.rollback()
+
+    def is_live(self) -> bool:
+        return is_owned(self.path)
+
+    def status(self, live: bool | None = None) -> Status:
+        """A run that says it is going on, and that no process owns, was interrupted.
+
+        Inside a snapshot, pass what `is_live` said before it began: a runner writes its last state
+        and then lets go, so asking afterwards would take a run that just finished for killed.
+        """
+        live = self.is_live() if live is None else live
+        with explained(self.path):
+            status = Status.model_validate_json(self._meta("status"))
+        if status.state in LIVE_STATES and not live:
+            return status.model_copy(update={"state": "interrupted"})
+        return status
+
+    def round_seconds(self) -> list[float]:
+        """How long each complete round took, pauses left out."""
+        rows = self._query("SELECT seconds FROM attempts WHERE state = 'complete' ORDER BY round")
+        return [seconds for (seconds,) in rows]
+
+    def deltas(self) -> dict[DeltaKey, dict[int, Delta]]:
+        """For each comparison of each metric: round number -> delta."""
+        found: dict[DeltaKey, dict[int, Delta]] = defaultdict(dict)
+        for row in self._query("SELECT * FROM deltas ORDER BY round"):
+            found[DeltaKey(*row[1:5])][row[0]] = Delta(*row[5:7], bool(row[7]), *row[8:])
+        return dict(found)
+
+    def latest_boots(self) -> dict[str, Boot]:
+        rows = self._query("SELECT arm, record, max(attempt) FROM boots GROUP BY arm")
+        with explained(self.path):
+            return {arm: Boot.model_validate_json(record) for arm, record, _ in rows}
+
+    def latest_consoles(self) -> dict[str, str]:
+        rows = self._query("SELECT guest, text, max(attempt) FROM consoles GROUP BY guest")
+        return {guest: text for guest, text, _ in rows}
+
+    def latest_host(self) -> dict[str, Any]:
+        rows = self._query("SELECT host FROM attempts ORDER BY id DESC LIMIT 1")
+        return dict(json.loads(rows[0][0])) if rows else {}
+
+    def running_attempt(self) -> int | None:
+        rows = self._query("SELECT id, state FROM attempts ORDER BY id DESC LIMIT 1")
+        return int(rows[0][0]) if rows and rows[0][1] == "running" else None
+
+    def trials(self, attempt: int, with_output: bool = False) -> list[Trial]:
+        rows = self._query(
+            "SELECT point, arm, number, warmup, started, elapsed, metrics, problem, limited, steal,"
+            " iif(?, output, '') FROM trials WHERE attempt = ? ORDER BY id",
+            with_output,
+            attempt,
+        )
+        return [
+            Trial(*row[:3], bool(row[3]), *row[4:6], json.loads(row[6]), row[7], *row[8:])
+            for row in rows
+        ]
+
+    def invalid_trials(self) -> list[tuple[int, str, int, str]]:
+        """Point, arm, how many in rounds that count or may yet count, and the first reason."""
+        rows = self._query(
+            "SELECT point, arm, count(*), problem, min(trials.id)"
+            " FROM trials INDEXED BY invalid_trials JOIN attempts ON attempts.id = attempt"
+            " WHERE problem IS NOT NULL AND NOT warmup AND state != 'discarded' GROUP BY point, arm"
+        )
+        return [row[:4] for row in rows]
+
+    def events(self) -> list[Event]:
+        return [Event(*row) for row in self._query("SELECT * FROM events ORDER BY id")]
+
+    def files(self) -> dict[str, bytes]:
+        return dict(self._query("SELECT name, content FROM files"))
+
+    def _meta(self, key: str) -> str:
+        rows = self._query("SELECT value FROM meta WHERE key = ?", key)
+        if not rows:
+            raise StoreError(f"{self.path} is damaged: it has no {key}.", "Restore it from a copy.")
+        return str(rows[0][0])
+
+    def _query(self, sql: str, *values: object) -> list[Any]:
+        with explained(self.path):
+            return self._db.execute(sql, values).fetchall()
+
+
+def _uri(path: Path) -> str:
+    real = path.resolve()
+    if os.access(real, os.W_OK) and os.access(real.parent, os.W_OK):
+        return f"{real.as_uri()}?mode=rw"  # the last to close then tidies away the log
+    if Path(f"{real}-wal").exists():
+        return f"{real.as_uri()}?mode=ro"
+    return f"{real.as_uri()}?immutable=1"  # SQLite could not make its log here

@@ -1,0 +1,124 @@
+"""What a run's file holds. Files must stay readable: add fields with defaults, never drop any."""
+
+from typing import Literal, NamedTuple
+
+from twinbench.mitigations.observation import Observation, XenHost
+from twinbench.mitigations.verify import Verification
+from twinbench.plan.model import Frozen, Plan, Scale
+from twinbench.workloads.points import Point
+
+State = Literal["running", "paused", "finished", "stopped", "interrupted", "failed"]
+LIVE_STATES: tuple[State, ...] = ("running", "paused")
+EventKind = Literal["action", "warning", "note"]
+
+
+class Placement(Frozen):
+    """Host CPUs, by their numbers."""
+
+    arms: tuple[int, ...]
+    driver: tuple[int, ...]
+    controller: tuple[int, ...]
+
+
+class Bench(Frozen):
+    """Where and how the guests run."""
+
+    uri: str
+    hostname: str
+    cpu_model: str
+    accelerator: Literal["kvm", "qemu", "xen"]
+    why_emulated: str | None = None
+    nested: bool = False  # arms run under a Xen of their own, inside a guest
+    link: Literal["udp", "bridge"]
+    placement: Placement
+    versions: dict[str, str] = {}
+    xen: XenHost | None = None  # of a Xen host
+
+
+class Spec(Frozen):
+    """All that is fixed before the first round."""
+
+    id: str
+    created: str
+    version: str  # of twinbench
+    command: tuple[str, ...]
+    plan_text: str
+    plan: Plan  # with every arm's virt, vcpus and memory filled in
+    points: tuple[Point, ...]
+    family: int  # comparisons and interactions over all points
+    scale: Scale
+    seed: int
+    bench: Bench
+    image: dict[str, object]  # its manifest
+    sources: dict[str, str] = {}  # an arm's `kernel` or `image` -> its folder in the cache
+
+    @property
+    def emulated(self) -> bool:
+        return self.bench.accelerator == "qemu" or self.bench.why_emulated is not None
+
+
+class Budget(Frozen):
+    rounds: int
+    exact: bool = False  # run every point in all of them, settled or not
+    seconds: float | None = None
+
+
+class Failure(Frozen):
+    message: str
+    hint: str | None = None
+    exit_status: int = 1
+
+
+class Activity(Frozen):
+    """What the runner is doing now."""
+
+    phase: Literal["starting", "booting", "preparing", "warming up", "measuring"] = "starting"
+    detail: str = ""
+    point: int | None = None
+    steps_done: int = 0  # of this round
+    steps: int = 0
+
+
+class Status(Frozen):
+    """All that changes as a run goes on, apart from its measurements."""
+
+    state: State
+    budget: Budget
+    activity: Activity = Activity()
+    dropped: dict[int, str] = {}  # point -> why it is no longer measured
+    failure: Failure | None = None
+
+
+class Boot(Frozen):
+    arm: str
+    seconds: float
+    observation: Observation
+    verification: Verification
+
+
+class Trial(NamedTuple):
+    point: int
+    arm: str
+    number: int
+    warmup: bool
+    started: float  # Unix time
+    elapsed: float
+    metrics: dict[str, float]
+    problem: str | None = None  # why it is invalid
+    limited: bool = False  # by the driver or the link
+    steal: float = 0.0  # the share of its CPU time that the host kept from the guest
+    output: str = ""
+
+
+class DeltaKey(NamedTuple):
+    point: int
+    metric: str
+    control: str
+    arm: str
+
+
+class Event(NamedTuple):
+    id: int
+    time: float
+    kind: EventKind
+    text: str

@@ -1,0 +1,111 @@
+"""The tables of a run's file, and its format version."""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from twinbench.errors import StoreError
+
+FORMAT = 1
+APPLICATION_ID = 0x7477696E  # "twin"
+
+TABLES = """
+-- 'spec' and 'status', as JSON.
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+-- The workloads' scripts and data, so that a resumed run measures the same thing.
+CREATE TABLE files (name TEXT PRIMARY KEY, content BLOB NOT NULL);
+
+-- Every attempt at a round. Only complete ones count; a discarded one is kept with its cause.
+CREATE TABLE attempts (
+    id INTEGER PRIMARY KEY,
+    round INTEGER NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('running', 'complete', 'discarded')),
+    started REAL NOT NULL,
+    seconds REAL,
+    schedule TEXT NOT NULL,
+    host TEXT NOT NULL,
+    cause TEXT
+);
+CREATE UNIQUE INDEX one_complete_attempt ON attempts (round) WHERE state = 'complete';
+
+CREATE TABLE boots (
+    attempt INTEGER NOT NULL REFERENCES attempts, arm TEXT NOT NULL, record TEXT NOT NULL,
+    PRIMARY KEY (attempt, arm)
+);
+CREATE TABLE consoles (
+    attempt INTEGER NOT NULL REFERENCES attempts, guest TEXT NOT NULL, text TEXT NOT NULL,
+    PRIMARY KEY (attempt, guest)
+);
+
+CREATE TABLE trials (
+    id INTEGER PRIMARY KEY,
+    attempt INTEGER NOT NULL REFERENCES attempts,
+    point INTEGER NOT NULL,
+    arm TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    warmup INTEGER NOT NULL,
+    started REAL NOT NULL,
+    elapsed REAL NOT NULL,
+    metrics TEXT NOT NULL,
+    problem TEXT,
+    limited INTEGER NOT NULL,
+    steal REAL NOT NULL,
+    output TEXT NOT NULL
+);
+CREATE INDEX trials_by_attempt ON trials (attempt, point);
+CREATE INDEX invalid_trials ON trials (point, arm) WHERE problem IS NOT NULL;
+
+-- Worked out from the trials as a round completes, so that a result never rereads them.
+CREATE TABLE deltas (
+    round INTEGER NOT NULL,
+    point INTEGER NOT NULL,
+    metric TEXT NOT NULL,
+    control_name TEXT NOT NULL,
+    arm_name TEXT NOT NULL,
+    control_failures INTEGER NOT NULL,
+    arm_failures INTEGER NOT NULL,
+    limited INTEGER NOT NULL,
+    control REAL,
+    arm REAL,
+    difference REAL,
+    log_ratio REAL,
+    untrimmed REAL,
+    PRIMARY KEY (round, point, metric, control_name, arm_name)
+);
+
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL
+);
+"""
+
+
+def check_format(db: sqlite3.Connection, path: Path) -> None:
+    if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+        raise StoreError(f"{path} is not a run's file.", "List runs with `twinbench runs`.")
+    found = db.execute("PRAGMA user_version").fetchone()[0]
+    if found > FORMAT:
+        raise StoreError(
+            f"{path} has format {found}, and this twinbench reads up to format {FORMAT}.",
+            "Open it with a newer twinbench.",
+        )
+
+
+@contextlib.contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn what SQLite and damaged records raise into an error that names the file."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise StoreError(
+            f"Cannot use {path}: {error}.",
+            "Check its folder's free space and permissions. Completed rounds are kept.",
+        ) from error
+    except (sqlite3.Error, ValidationError) as error:
+        raise StoreError(
+            f"{path} is damaged: {str(error).splitlines()[0]}.",
+            "Restore it from a copy, or move it away. Other runs are not affected.",
+        ) from error

@@ -1,0 +1,107 @@
+"""Writing a run's file. Only the process that owns the run does."""
+
+import contextlib
+import json
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from twinbench.stats.delta import Delta
+from twinbench.store.reader import Run
+from twinbench.store.records import Boot, DeltaKey, EventKind, Spec, Status, Trial
+from twinbench.store.schema import APPLICATION_ID, FORMAT, TABLES, explained
+
+
+def create_run(path: Path, spec: Spec, status: Status, files: Mapping[str, bytes]) -> None:
+    """The file appears whole or not at all."""
+    unfinished = path.with_suffix(".new")
+    try:
+        with explained(path), contextlib.closing(sqlite3.connect(unfinished)) as db:
+            db.executescript(
+                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
+                f"BEGIN; {TABLES}"
+            )
+            meta = {"spec": spec.model_dump_json(), "status": status.model_dump_json()}
+            db.executemany("INSERT INTO meta VALUES (?, ?)", meta.items())
+            db.executemany("INSERT INTO files VALUES (?, ?)", files.items())
+            db.commit()
+            db.execute("PRAGMA journal_mode = WAL")
+        unfinished.rename(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+class RunWriter(Run):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        # No flush between trials: a power cut can lose only the round under way.
+        self._query("PRAGMA synchronous = NORMAL")
+
+    def update(self, **changes: object) -> None:
+        """Change some fields of the run's status."""
+        status = self.status(live=True).model_copy(update=changes)
+        self._query("UPDATE meta SET value = ? WHERE key = 'status'", status.model_dump_json())
+
+    def add_event(self, kind: EventKind, text: str) -> None:
+        """A warning is stored once, however often it applies."""
+        if kind == "warning" and self._query("SELECT 1 FROM events WHERE text = ?", text):
+            return
+        self._query("INSERT INTO events VALUES (NULL, ?, ?, ?)", time.time(), kind, text)
+
+    def begin_attempt(self, round_number: int, schedule: object, host: Mapping[str, object]) -> int:
+        rows = self._query(
+            "INSERT INTO attempts (round, state, started, schedule, host)"
+            " VALUES (?, 'running', ?, ?, ?) RETURNING id",
+            round_number,
+            time.time(),
+            json.dumps(schedule),
+            json.dumps(host),
+        )
+        return int(rows[0][0])
+
+    def add_boot(self, attempt: int, boot: Boot) -> None:
+        self._query("INSERT INTO boots VALUES (?, ?, ?)", attempt, boot.arm, boot.model_dump_json())
+
+    def set_console(self, attempt: int, guest: str, text: str) -> None:
+        self._query("INSERT OR REPLACE INTO consoles VALUES (?, ?, ?)", attempt, guest, text)
+
+    def add_trial(self, attempt: int, trial: Trial) -> None:
+        values = trial._asdict() | {"metrics": json.dumps(trial.metrics)}
+        self._query(
+            f"INSERT INTO trials (attempt, {', '.join(values)}) VALUES (?{', ?' * len(values)})",
+            attempt,
+            *values.values(),
+        )
+
+    def complete_attempt(
+        self, attempt: int, seconds: float, deltas: Mapping[DeltaKey, Delta]
+    ) -> None:
+        with self._transaction():
+            [(round_number,)] = self._query(
+                "UPDATE attempts SET state = 'complete', seconds = ? WHERE id = ? RETURNING round",
+                seconds,
+                attempt,
+            )
+            for key, delta in deltas.items():
+                marks = ", ?" * (len(key) + len(delta))
+                self._query(f"INSERT INTO deltas VALUES (?{marks})", round_number, *key, *delta)
+        self.flush()
+
+    def discard_unfinished(self, cause: str) -> None:
+        self._query(
+            "UPDATE attempts SET state = 'discarded', cause = ? WHERE state = 'running'", cause
+        )
+
+    def flush(self) -> None:
+        """Onto the disk and into the main file, so that a copy of that file alone is whole."""
+        self._query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self._query("BEGIN IMMEDIATE")
+        try:
+            yield
+            self._query("COMMIT")
+        finally:
+            self._db.rollback()

@@ -41,6 +41,10 @@ class Mistake(ValueError):
         self.hint = hint
         self.key = key
 
+    def at(self, source: str, key: str) -> PlanError:
+        """This mistake, in the value that stands at `key` in the file `source`."""
+        return PlanError(source, join_key(key, self.key), str(self), self.hint)
+
 
 class Table(Frozen):
     """A table that answers an unknown key with the nearest known one."""
@@ -61,15 +65,13 @@ def validate(model: type[M], data: Mapping[str, object], source: str, key: str =
         return model.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
-        mistake = _explain(first)
-        where = join_key(key, *first["loc"], mistake.key)
-        raise PlanError(source, where, str(mistake), mistake.hint) from None
+        raise _explain(first).at(source, join_key(key, *first["loc"])) from None
 
 
 def join_key(*parts: str | int) -> str:
     """A key as messages show it. Lists count from 1: workloads[1].name is the first one's."""
     key = "".join(
-        f"[{part + 1}]" if isinstance(part, int) else f".{part[:100]}"
+        f"[{part + 1}]" if isinstance(part, int) else f".{part[:200]}"
         for part in parts
         if part not in ("", "[key]")
     )
@@ -122,11 +124,16 @@ def _explain(error: ErrorDetails) -> Mistake:
         return cause
     if error["type"] == "missing":
         return Mistake("this key is missing", f"Add '{error['loc'][-1]}' to the table.")
-    kind, _, fault = error["type"].partition("_")
-    if kind in _EXPECTED and not fault.startswith("too_"):
+    if error["type"].endswith("too_short"):
+        return Mistake("this is empty", "Fill it in, or remove the key.")
+    kind = error["type"].partition("_")[0]
+    if error["type"].endswith("too_long"):
+        items = "characters" if kind == "string" else "items"
+        return Mistake(f"this has more than {error['ctx']['max_length']} {items}", "Shorten it.")
+    if kind in _EXPECTED:
         expected, hint = _EXPECTED[kind]
         return Mistake(f"expected {expected}, found {quoted(error['input'])}", hint)
-    rule = error["msg"].replace(" after validation", "").partition(" ")[2]
+    rule = error["msg"].partition(" ")[2]
     return Mistake(f"{quoted(error['input'])} is out of range", f"It {rule}.")
 
 

@@ -1,0 +1,77 @@
+"""From a file's bytes to TOML tables, however an editor saved it."""
+
+import codecs
+import re
+import tomllib
+from typing import Any
+
+from twinbench.errors import PlanError
+from twinbench.plan.units import format_size, quoted
+
+MAX_BYTES = 256 * 1024
+
+# tomllib's time grows with the square of a key's depth.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){64}""")
+# What is in the failing line or in tomllib's message -> the likely fix.
+_HINTS = [
+    ("[\u2018\u2019\u201c\u201d]", 'Replace the curly quotes with straight ones (").'),
+    ("[\u00a0\u2007\u202f\u200b]", "Retype the line: it has an invisible or no-break space."),
+    ("twice|overwrite|Duplicate", "Give each key once, and each workload its own [[workloads]]."),
+    (r"Unescaped '\\'|hex value", "Put text that has backslashes in 'single quotes'."),
+    (r"\A\s*[\w.-]+\s*=\s*\[?\s*[^\s\"'\[{]", 'Put text and units in quotes: memory = "2G".'),
+    (r"\A\s*\[", 'Close the brackets, and quote a name with spaces or accents: [arms."my arm"].'),
+]
+
+
+def read_toml(content: str | bytes, source: str) -> dict[str, Any]:
+    if len(content) > MAX_BYTES:
+        raise PlanError(
+            source,
+            "",
+            f"the file is larger than {format_size(MAX_BYTES)}",
+            "Check that this is the right file. Long scripts belong in files of their own.",
+        )
+    text = content if isinstance(content, str) else _decode(content, source)
+    text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff"))
+    too_deep = PlanError(source, "", "keys or lists are nested too deeply", "Flatten them.")
+    if _DEEP_KEY.search(text):
+        raise too_deep
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:  # TOMLDecodeError, or an integer of thousands of digits
+        raise _syntax_error(str(error), text, source) from None
+
+
+def _decode(content: bytes, source: str) -> str:
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "UTF-32"
+    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "UTF-16"
+    elif b"\0" in content[:2]:  # TOML starts with an ASCII character, which shows the byte order
+        encoding = "UTF-16-LE" if content[0] else "UTF-16-BE"
+    else:
+        encoding = "UTF-8"
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        problem = f"this is not {encoding} text"
+        raise PlanError(source, f"line {line}", problem, "Save the file as UTF-8.") from None
+
+
+def _syntax_error(message: str, text: str, source: str) -> PlanError:
+    lines = text.rstrip().split("\n")
+    reason, _, place = message.rpartition(" (at ")
+    if not reason:
+        return PlanError(source, "", "a number has too many digits", "Shorten it.")
+    position = re.match(r"line (\d+)", place)
+    number = min(int(position[1]), len(lines)) if position else len(lines)
+    line = lines[number - 1].strip(" \t")
+    hint = next(
+        (hint for pattern, hint in _HINTS if re.search(pattern, f"{line}\n{reason}")),
+        'Each line is a [table] or key = "value"; close every quote and bracket.',
+    )
+    problem = f"{quoted(line)} is not valid TOML ({reason[:100]})"
+    return PlanError(source, f"line {number}", problem, hint)

@@ -1,0 +1,66 @@
+"""Factors, crossed into arms."""
+
+import itertools
+import math
+from typing import Any
+
+from twinbench.errors import PlanError
+from twinbench.plan.arms import MAX_ARMS, ArmTable, check_cmdline
+from twinbench.plan.cpu import merge_cpus
+from twinbench.plan.model import Arm
+from twinbench.plan.schema import Mistake, join_key
+from twinbench.plan.units import quoted
+
+Factors = dict[str, dict[str, ArmTable]]
+
+
+def cross(factors: Factors, source: str) -> tuple[Arm, ...]:
+    """One arm for each combination of levels. The first has every factor's first level."""
+    for factor, levels in factors.items():
+        if len(levels) < 2:
+            problem = f"a factor needs at least two levels, and this has {len(levels)}"
+            hint = f"Add a [factors.{factor}.LEVEL] table; it may be empty."
+            raise PlanError(source, join_key("factors", factor), problem, hint)
+    if math.prod(map(len, factors.values())) > MAX_ARMS:
+        problem = f"these factors cross into more than {MAX_ARMS} arms"
+        raise PlanError(source, "factors", problem, "Drop levels, or split the plan.")
+    return tuple(
+        _combine(dict(zip(factors, levels, strict=True)), factors, source)
+        for levels in itertools.product(*factors.values())
+    )
+
+
+def _combine(levels: dict[str, str], factors: Factors, source: str) -> Arm:
+    name = "/".join(levels.values())
+    fields: dict[str, Any] = {}
+    for factor, level in levels.items():
+        for key, value in factors[factor][level].written().items():
+            try:
+                fields[key] = _merge(key, fields[key], value) if key in fields else value
+            except Mistake as mistake:
+                where = join_key("factors", factor, level, key, mistake.key)
+                raise PlanError(
+                    source, where, f"in arm '{name}', {mistake}", mistake.hint
+                ) from None
+    return Arm(name=name, levels=levels, **fields)
+
+
+def _merge(key: str, earlier: Any, later: Any) -> Any:
+    if key.endswith("cmdline"):
+        return check_cmdline(f"{earlier} {later}")
+    if key == "cpu":
+        return merge_cpus(earlier, later)
+    if key == "optional":
+        return earlier or later
+    if key == "env":
+        for variable in later:
+            _agree(earlier.get(variable, later[variable]), later[variable], variable)
+        return earlier | later
+    _agree(earlier, later)
+    return earlier
+
+
+def _agree(earlier: object, later: object, key: str = "") -> None:
+    if earlier != later:
+        problem = f"{quoted(later)} conflicts with {quoted(earlier)} from an earlier factor"
+        raise Mistake(problem, "Set this key in one factor only.", key)

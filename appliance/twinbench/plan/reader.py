@@ -1,0 +1,130 @@
+"""A plan's text, read into a Plan. Workloads' own keys are checked when they are expanded."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from twinbench.errors import PlanError
+from twinbench.plan.arms import MAX_ARMS, ArmTable, Name
+from twinbench.plan.comparisons import (
+    default_comparisons,
+    find_interactions,
+    read_comparisons,
+    without_arms,
+)
+from twinbench.plan.document import read_toml
+from twinbench.plan.factors import cross
+from twinbench.plan.model import Arm, Entry, Plan, Stop
+from twinbench.plan.schema import Count, Duration, Mistake, Percent, Table, Text, join_key, validate
+from twinbench.plan.units import quoted
+from twinbench.text import nearest
+
+__all__ = ["read_plan", "without_arms"]
+
+MAX_ENTRIES = 256
+
+_DEFAULT = Stop()
+_ENTRY_EXAMPLE = 'Write [[workloads]], in double brackets, with name = "syscall" below it.'
+
+
+def _margin(fraction: float) -> float:
+    if not 0 < fraction < 1:
+        raise Mistake("a margin lies above 0% and below 100%", 'Write, for example, "3%".')
+    return fraction
+
+
+class _StopTable(Table):
+    margin: Annotated[Percent, AfterValidator(_margin)] = _DEFAULT.margin
+    max_rounds: Annotated[Count, Field(ge=1, le=10_000)] = _DEFAULT.max_rounds
+    max_time: Annotated[Duration, Field(gt=0)] | None = _DEFAULT.max_time
+
+
+class _PlanTable(Table):
+    title: Text = ""
+    description: Text = ""
+    arms: dict[Name, ArmTable] = {}
+    factors: dict[Name, dict[Name, ArmTable]] = {}
+    compare: object = None
+    workloads: object = None
+    stop: _StopTable = _StopTable()
+
+
+def read_plan(text: str | bytes, source: str) -> Plan:
+    """Raises PlanError, which names `source` and the key at fault."""
+    document = read_toml(text, source)
+    _refuse_misplaced_compare(document, source)
+    table = validate(_PlanTable, document, source)
+    arms = _arms(table, source)
+    if table.compare is None:
+        comparisons = default_comparisons(arms)
+    else:
+        comparisons = read_comparisons(table.compare, arms, source)
+    return Plan(
+        source=source,
+        title=" ".join(table.title.split()) or source,
+        description=table.description.strip(),
+        arms=arms,
+        workloads=_entries(table.workloads, source),
+        comparisons=comparisons,
+        interactions=find_interactions(arms, comparisons),
+        stop=Stop(**table.stop.model_dump()),
+    )
+
+
+def _refuse_misplaced_compare(document: dict[str, Any], source: str) -> None:
+    """TOML files a key under the table above it, so a `compare` added at the end goes astray."""
+    pending: list[tuple[str, object]] = list(document.items())
+    for key, value in pending:
+        if isinstance(value, list):
+            pending += [(join_key(key, index), item) for index, item in enumerate(value)]
+        elif isinstance(value, dict):
+            pairs = value.get("compare")
+            if isinstance(pairs, list) and any(isinstance(pair, list) for pair in pairs):
+                problem = "this key belongs to the plan, not to the table above it"
+                hint = "Move it to the top of the file, above the first [table]."
+                raise PlanError(source, join_key(key, "compare"), problem, hint)
+            pending += [(join_key(key, name), item) for name, item in value.items()]
+
+
+def _arms(table: _PlanTable, source: str) -> tuple[Arm, ...]:
+    if table.arms and table.factors:
+        hint = "Write the arms as the levels of one more factor, or list every arm under [arms]."
+        raise PlanError(source, "factors", "a plan has arms or factors, not both", hint)
+    if table.factors:
+        return cross(table.factors, source)
+    if len(table.arms) < 2:
+        problem = f"a plan needs at least two arms, and this has {len(table.arms)}"
+        hint = "Add an [arms.NAME] table for each. The first is the control, and may be empty."
+        raise PlanError(source, "arms", problem, hint)
+    if len(table.arms) > MAX_ARMS:
+        raise PlanError(source, "arms", f"a plan has at most {MAX_ARMS} arms", "Split the plan.")
+    return tuple(Arm(name=name, **arm.written()) for name, arm in table.arms.items())
+
+
+def _entries(tables: object, source: str) -> tuple[Entry, ...]:
+    if not isinstance(tables, list) or not tables:
+        raise PlanError(source, "workloads", "a plan needs a list of workloads", _ENTRY_EXAMPLE)
+    if len(tables) > MAX_ENTRIES:
+        problem = f"a plan has at most {MAX_ENTRIES} workloads"
+        raise PlanError(source, "workloads", problem, "Use sweeps, or split the plan.")
+    return tuple(
+        _entry(table, join_key("workloads", index), source) for index, table in enumerate(tables)
+    )
+
+
+def _entry(table: object, key: str, source: str) -> Entry:
+    if isinstance(table, str):
+        table = {"name": table}
+    if not isinstance(table, dict):
+        raise PlanError(source, key, f"expected a table, found {quoted(table)}", _ENTRY_EXAMPLE)
+    settings = dict(table)
+    name = settings.pop("name", None)
+    if name is None and isinstance(settings.get("path"), str):
+        name = settings["path"].rstrip("/").rpartition("/")[2]
+    if name is None and (typo := nearest("name", settings, cutoff=0.7)):
+        hint = "The nearest valid choice is 'name'."
+        raise PlanError(source, join_key(key, typo), "unknown key", hint)
+    if not isinstance(name, str) or not name.strip():
+        hint = 'Write name = "syscall", for example. `twinbench workloads` lists them.'
+        raise PlanError(source, join_key(key, "name"), "a workload needs a name", hint)
+    return Entry(key=key, name=name.strip(), settings=settings)

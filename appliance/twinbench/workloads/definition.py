@@ -173,6 +173,17 @@ class Definition(Table):
                 raise Mistake(f"'{name}' is declared twice", "Rename one.", "metrics")
         return self
 
+    @model_validator(mode="after")
+    def _timing_is_in_seconds(self) -> Self:
+        if self.trial.parser == "elapsed" and [metric.unit for metric in self.metrics] != ["s"]:
+            hint = 'Declare one with unit = "s", leave metrics out, or use parser = "pairs".'
+            raise Mistake("the elapsed parser gives one metric, in seconds", hint, "metrics")
+        return self
+
+    def source_of(self, metric: Metric) -> str:
+        """The name under which a trial's reading finds the metric."""
+        return ELAPSED if self.trial.parser == "elapsed" else metric.source or metric.name
+
     @property
     def needs_driver(self) -> bool:
         return self.trial.on == "driver" or self.backend is not None

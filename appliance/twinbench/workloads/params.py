@@ -18,7 +18,7 @@ MAX_TEXT = 4096
 _SWITCHES = {"true": 1, "false": 0, "yes": 1, "no": 0, "on": 1, "off": 0, "1": 1, "0": 0}
 
 
-def _scalar(value: object) -> Scalar:
+def as_scalar(value: object) -> Scalar:
     if not isinstance(value, Scalar):
         raise Mistake(
             f"expected a single value, found {quoted(value)}",
@@ -27,7 +27,11 @@ def _scalar(value: object) -> Scalar:
     return value
 
 
-Value = Annotated[Scalar, BeforeValidator(_scalar)]
+def as_written(value: Scalar) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value).strip()
+
+
+Value = Annotated[Scalar, BeforeValidator(as_scalar)]
 
 
 class Param(Table):
@@ -58,7 +62,7 @@ class Param(Table):
 
     def normalise(self, written: object) -> str:
         """The value as a command sees it: bytes, seconds, 1 or 0. Raises Mistake."""
-        value = _scalar(written)
+        value = as_scalar(written)
         if self.kind == "bool":
             return str(_SWITCHES[choose(value, _SWITCHES)])
         if self.kind == "choice":
@@ -92,7 +96,7 @@ class Param(Table):
 
 
 def _text(value: Scalar) -> str:
-    text = str(value).lower() if isinstance(value, bool) else str(value)
+    text = value if isinstance(value, str) else as_written(value)
     if len(text) > MAX_TEXT or "\n" in text or text != printable(text):
         raise Mistake(
             f"a value is one line of at most {MAX_TEXT} printable characters",

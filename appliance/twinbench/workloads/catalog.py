@@ -1,0 +1,52 @@
+"""The workloads that can be asked for by name: the shipped ones and the operator's own."""
+
+from pathlib import Path
+
+from twinbench import paths
+from twinbench.errors import PlanError
+from twinbench.plan.document import MAX_BYTES, read_toml
+from twinbench.plan.schema import validate
+from twinbench.plan.units import quoted
+from twinbench.workloads.definition import Definition
+
+DEFINITION_FILE = "workload.toml"
+
+
+def find_folders() -> dict[str, Path]:
+    """Each workload's folder, by name. The operator's replaces a shipped one of the same name."""
+    found = {
+        file.parent.name: file.parent
+        for root in (paths.DATA, paths.home())
+        for file in (root / "workloads").glob(f"[!.]*/{DEFINITION_FILE}")
+    }
+    return dict(sorted(found.items()))
+
+
+def list_workloads() -> list[Definition]:
+    return [load_listed(folder) for folder in find_folders().values()]
+
+
+def load_listed(folder: Path) -> Definition:
+    """A workload of the catalog, where the folder gives the name."""
+    definition = load(folder, folder.name)
+    if definition.name != folder.name:
+        raise PlanError(
+            str(folder / DEFINITION_FILE),
+            "name",
+            f"{quoted(definition.name)} differs from the folder's name, {quoted(folder.name)}",
+            "Remove this key, or rename the folder.",
+        )
+    return definition
+
+
+def load(folder: Path, default_name: str) -> Definition:
+    file = folder / DEFINITION_FILE
+    try:
+        if not file.is_file():
+            raise PlanError(str(file), "", "this is not a regular file", "Replace it with one.")
+        with file.open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        problem = f"cannot be read: {error.strerror}"
+        raise PlanError(str(file), "", problem, "Check its permissions.") from None
+    return validate(Definition, {"name": default_name} | read_toml(content, str(file)), str(file))

@@ -1,0 +1,85 @@
+"""Where a plan's workload comes from: the catalog, a folder, or the plan itself."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from twinbench.plan.schema import Mistake, OneOrMany, Table, choose
+from twinbench.plan.units import quoted
+from twinbench.text import nearest
+from twinbench.workloads import catalog
+from twinbench.workloads.definition import Definition, Name, Trial
+from twinbench.workloads.settings import Settings
+
+_TRIAL_KEYS = tuple(Trial.model_fields)
+_DEFINITION_KEYS = tuple(
+    key for key in Definition.model_fields if key not in ("name", "trial", "scales")
+)
+_INLINE_KEYS = ("files", *_TRIAL_KEYS, *_DEFINITION_KEYS)
+
+
+class _Own(Table):
+    name: Name
+    path: str = ""
+    files: Annotated[tuple[str, ...], OneOrMany] = ()
+
+
+@dataclass(frozen=True)
+class Origin:
+    definition: Definition
+    root: Path
+    files: tuple[str, ...]  # what travels to the guest, relative to `root`
+    keys: tuple[str, ...]  # the entry's keys that define the workload; the first names its files
+
+
+def find_origin(settings: Settings, folder: Path) -> Origin:
+    """`folder` is the plan's, which its paths are relative to."""
+    if "run" in settings.values and "path" in settings.values:
+        hint = "Keep run for a command, or path for a folder with a workload.toml."
+        raise settings.error("path", Mistake("a workload has run or path, not both", hint))
+    if "run" in settings.values:
+        return _inline(settings, folder)
+    if "path" in settings.values:
+        return _from_path(settings, folder)
+    return _from_catalog(settings)
+
+
+def _from_catalog(settings: Settings) -> Origin:
+    folders = catalog.find_folders()
+    try:
+        folder = folders[choose(settings.entry.name, folders, "workload")]
+    except Mistake as mistake:
+        for key in settings.values:
+            if meant := nearest(key, ("run", "path"), cutoff=0.65):
+                typo = Mistake("unknown key", f"The nearest valid choice is '{meant}'.")
+                raise settings.error(key, typo) from None
+        hint = f'{mistake.hint} For a command of your own, add run = "COMMAND".'
+        raise settings.error("name", Mistake(str(mistake), hint)) from None
+    return Origin(catalog.load_listed(folder), folder, (".",), ("name",))
+
+
+def _from_path(settings: Settings, folder: Path) -> Origin:
+    own = settings.validate(_Own, {"name": settings.entry.name} | settings.pick(["path"]))
+    try:
+        root = (folder / Path(own.path).expanduser()).resolve()
+        (root / catalog.DEFINITION_FILE).stat()
+    except (OSError, RuntimeError, ValueError):  # also an unknown ~user, a link loop or a NUL
+        problem = f"there is no readable {catalog.DEFINITION_FILE} in {quoted(own.path)}"
+        hint = f"Name the workload's folder, relative to {folder}."
+        raise settings.error("path", Mistake(problem, hint)) from None
+    definition = catalog.load(root, own.name).model_copy(update={"name": own.name})
+    return Origin(definition, root, (".",), ("path",))
+
+
+def _inline(settings: Settings, folder: Path) -> Origin:
+    own = settings.validate(_Own, {"name": settings.entry.name} | settings.pick(["files"]))
+    parser = "pairs" if settings.pick(["metrics", "checks"]) else "elapsed"
+    trial = settings.validate(Trial, {"parser": parser} | settings.pick(_TRIAL_KEYS))
+    definition = settings.validate(
+        Definition, {"name": own.name, "trial": trial} | settings.pick(_DEFINITION_KEYS)
+    )
+    for name in definition.params:
+        if name in _INLINE_KEYS:
+            reserved = Mistake(f"the name '{name}' is reserved", "Give the parameter another name.")
+            raise settings.error(f"params.{name}", reserved)
+    return Origin(definition, folder, own.files, _INLINE_KEYS)

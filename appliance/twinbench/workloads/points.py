@@ -1,0 +1,137 @@
+"""A plan's workloads, expanded into points and the files that they need."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+from twinbench.errors import PlanError
+from twinbench.plan.model import Frozen, Plan, Scalar, Scale
+from twinbench.plan.schema import Mistake
+from twinbench.text import suggest
+from twinbench.workloads.definition import SCALES, Definition, Sizing, variable
+from twinbench.workloads.files import Bundle, guest_folder
+from twinbench.workloads.origins import Origin, find_origin
+from twinbench.workloads.params import Param, as_scalar, as_written
+from twinbench.workloads.settings import Settings, settings_at
+
+MAX_POINTS = 1000
+
+
+class Point(Frozen):
+    """One workload with one set of parameter values."""
+
+    index: int
+    workload: str
+    params: dict[str, Scalar]  # only those that the plan gives, as it writes them
+    label: str
+    folder: str  # where its files are in Expansion.files
+    env: dict[str, str]  # every parameter, normalised
+    definition: Definition
+    sizing: Sizing
+
+
+class Expansion(Frozen):
+    points: tuple[Point, ...]
+    files: dict[str, bytes]  # "FOLDER/relative path" -> content
+
+
+def expand(plan: Plan, folder: Path, scale: Scale) -> Expansion:
+    """`folder` is the plan's, which its paths are relative to. Raises PlanError."""
+    points, origins = _points_at(plan, folder, scale)
+    for other in SCALES:  # so that a smoke run finds the mistake that would end the overnight one
+        if other != scale:
+            _points_at(plan, folder, other)
+    if not points:
+        hint = "Choose another --scale, or add this one to a workload's scales."
+        raise PlanError(plan.source, "workloads", f"no workload runs at scale {scale}", hint)
+    bundle = Bundle()
+    for name, (origin, settings) in origins.items():
+        try:
+            bundle.add(guest_folder(name), origin.root, origin.files)
+        except Mistake as mistake:
+            raise settings.error(origin.keys[0], mistake) from None
+    return Expansion(points=points, files=bundle.files)
+
+
+def _points_at(
+    plan: Plan, folder: Path, scale: Scale
+) -> tuple[tuple[Point, ...], dict[str, tuple[Origin, Settings]]]:
+    points: dict[tuple[str, ...], Point] = {}
+    origins: dict[str, tuple[Origin, Settings]] = {}
+    for entry in plan.workloads:
+        settings = settings_at(entry, scale, plan.source)
+        if settings is None:
+            continue
+        origin = find_origin(settings, folder)
+        name = origin.definition.name
+        known, first = origins.setdefault(name, (origin, settings))
+        if known != origin:
+            problem = f"'{name}' already names a different workload, in {first.entry.key}"
+            raise settings.error("name", Mistake(problem, "Give this one another name."))
+        for point in _sweep(origin, settings, len(points)):
+            earlier = points.setdefault((name, *point.env.values()), point)
+            if earlier is not point:
+                problem = f"'{point.label}' repeats the point '{earlier.label}' at scale {scale}"
+                raise settings.error("", Mistake(problem, "Remove one, or change a parameter."))
+    return tuple(points.values()), origins
+
+
+def _sweep(origin: Origin, settings: Settings, start: int) -> Iterator[Point]:
+    definition = origin.definition
+    sizing = settings.validate(
+        Sizing, definition.sizing(settings.scale).model_dump() | settings.pick(Sizing.model_fields)
+    )
+    axes = _axes(origin, settings)
+    if start + math.prod(map(len, axes.values())) > MAX_POINTS:
+        problem = f"this sweep takes the plan past {MAX_POINTS} points at scale {settings.scale}"
+        raise settings.error("", Mistake(problem, "Sweep fewer values, or split the plan."))
+    for index, values in enumerate(itertools.product(*axes.values()), start):
+        params = dict(zip(axes, values, strict=True))
+        words = (f"{name}={as_written(value)}" for name, value in params.items())
+        yield Point(
+            index=index,
+            workload=definition.name,
+            params=params,
+            label=" ".join((definition.name, *words)),
+            folder=guest_folder(definition.name),
+            env={
+                variable(name): param.normalise(params.get(name, param.default))
+                for name, param in definition.params.items()
+            },
+            definition=definition,
+            sizing=sizing,
+        )
+
+
+def _axes(origin: Origin, settings: Settings) -> dict[str, list[Scalar]]:
+    """The values that the entry gives to each parameter."""
+    params = origin.definition.params
+    other_keys = (*origin.keys, *Sizing.model_fields, "scales", *SCALES)
+    axes = {}
+    for key, written in settings.values.items():
+        try:
+            if key in params:
+                axes[key] = _values(params[key], written)
+            elif key not in other_keys:
+                problem = f"unknown parameter of '{origin.definition.name}'"
+                raise Mistake(problem, suggest(key, (*params, *other_keys)))
+        except Mistake as mistake:
+            raise settings.error(key, mistake) from None
+    return axes
+
+
+def _values(param: Param, written: object) -> list[Scalar]:
+    values = [as_scalar(value) for value in (written if isinstance(written, list) else [written])]
+    if not 1 <= len(values) <= MAX_POINTS:
+        raise Mistake(
+            f"a sweep has 1 to {MAX_POINTS} values", "Change the list, or remove the key."
+        )
+    seen: dict[str, Scalar] = {}
+    for value in values:
+        normal = param.normalise(value)
+        if normal in seen:
+            problem = f"{as_written(value)} repeats {as_written(seen[normal])} in this sweep"
+            raise Mistake(problem, "Remove one of them.")
+        seen[normal] = value
+    return values

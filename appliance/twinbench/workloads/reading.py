@@ -1,0 +1,68 @@
+"""What one trial measured, and whether it counts."""
+
+import math
+
+from twinbench.plan.model import Frozen
+from twinbench.workloads.definition import ELAPSED, Check, Definition
+from twinbench.workloads.parsers import PARSERS
+from twinbench.workloads.parsers.parsed import excerpt
+
+
+class Reading(Frozen):
+    """The declared metrics that have a finite value. With a problem, the trial is invalid."""
+
+    values: dict[str, float]
+    problem: str | None = None
+
+
+def read_trial(
+    definition: Definition, *, status: int, stdout: str, stderr: str, elapsed: float
+) -> Reading:
+    parsed = PARSERS[definition.trial.parser](stdout)
+    found = {ELAPSED: elapsed} | {name: each.value for name, each in parsed.metrics.items()}
+    declared = {
+        metric.name: found[source]
+        for metric in definition.metrics
+        if (source := definition.source_of(metric)) in found
+    }
+    if status != 0:
+        ending = f"exit status {status}" if status > 0 else f"killed by signal {-status}"
+        causes = dict.fromkeys(filter(None, (parsed.problem, _last_line(stderr))))
+        problem: str | None = ": ".join((ending, *(causes or filter(None, [_last_line(stdout)]))))
+    else:
+        failed = (_failure(check, found | declared) for check in definition.checks)
+        problem = (
+            parsed.problem
+            or _primary_problem(definition, declared, stdout)
+            or next(filter(None, failed), None)
+        )
+    values = {name: value for name, value in declared.items() if math.isfinite(value)}
+    return Reading(values=values, problem=problem)
+
+
+def _primary_problem(definition: Definition, values: dict[str, float], stdout: str) -> str | None:
+    primary = definition.metrics[0]
+    if primary.name not in values:
+        last = _last_line(stdout)
+        seen = f"it ends with '{last}'" if last else "it is empty"
+        return f"the output has no number for '{definition.source_of(primary)}': {seen}"
+    if not 0 < values[primary.name] < math.inf:
+        return f"{primary.name} is {values[primary.name]:g}, not a positive number"
+    return None
+
+
+def _failure(check: Check, values: dict[str, float]) -> str | None:
+    value = values.get(check.metric, math.nan)
+    if not math.isfinite(value):
+        return f"the output has no number for '{check.metric}', which is checked"
+    if check.min is not None and value < check.min:
+        fault = f"{check.metric} is {value:.10g}, below {check.min:.10g}"
+    elif check.max is not None and value > check.max:
+        fault = f"{check.metric} is {value:.10g}, above {check.max:.10g}"
+    else:
+        return None
+    return f"{check.problem} ({fault})" if check.problem else fault
+
+
+def _last_line(output: str) -> str:
+    return excerpt(output.rstrip().rpartition("\n")[2])

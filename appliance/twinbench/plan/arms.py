@@ -93,6 +93,7 @@ def _variable_value(value: object) -> object:
 Name = Annotated[str, AfterValidator(_name)]
 _Cmdline = Annotated[str, AfterValidator(check_cmdline)]
 _Line = Annotated[str, AfterValidator(_one_line), BeforeValidator(_not_a_decimal)]
+_Cpu = Annotated[CpuTable, BeforeValidator(split_cpu), AfterValidator(lambda cpu: merge_cpus(cpu))]
 _Env = dict[
     Annotated[str, AfterValidator(_variable)],
     Annotated[str, Field(max_length=4096), BeforeValidator(_variable_value)],
@@ -103,7 +104,7 @@ class ArmTable(Table):
     cmdline: _Cmdline = ""
     kernel: _Line | None = None
     virt: Annotated[Virt, BeforeValidator(_virt)] = "auto"
-    cpu: Annotated[CpuTable, BeforeValidator(split_cpu), AfterValidator(merge_cpus)] = CpuTable()
+    cpu: _Cpu = CpuTable()
     vcpus: Annotated[Count, Field(ge=1, le=1024)] | None = None
     memory: Annotated[int, BeforeValidator(_memory)] | None = None
     env: Annotated[_Env, Field(max_length=128)] = {}

@@ -1,0 +1,34 @@
+"""Command lines, split as Linux splits them."""
+
+import re
+from dataclasses import dataclass
+
+_WORD = re.compile(r'(?:[^\s"]|"[^"]*"?)+')
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str  # as written
+
+    @property
+    def bare(self) -> str:
+        """Without quotes, which boot loaders move about."""
+        return self.text.replace('"', "")
+
+    @property
+    def name(self) -> str:
+        """Linux reads a hyphen in a name as an underscore."""
+        return self.bare.partition("=")[0].replace("-", "_")
+
+    @property
+    def value(self) -> str | None:
+        _, equals, value = self.bare.partition("=")
+        return value if equals else None
+
+
+def split_words(cmdline: str) -> list[Word]:
+    return [Word(text) for text in _WORD.findall(cmdline)]
+
+
+def holds(cmdline: str, word: Word) -> bool:
+    return any(other.bare == word.bare for other in split_words(cmdline))

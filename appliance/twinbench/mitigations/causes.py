@@ -4,8 +4,7 @@ import re
 
 from twinbench.mitigations.findings import Problem
 from twinbench.mitigations.observation import Observation
-from twinbench.mitigations.states import classify
-from twinbench.mitigations.switches import VERW, Request, read_requests
+from twinbench.mitigations.switches import SWITCHES, VERW, Request, read_requests
 
 USE_XPTI = 'Xen isolates PV guests itself: set xen_cmdline to "xpti=false" or "xpti=true" instead.'
 # From here on a switch outranks mitigations=off, and mitigations= takes attack vectors.
@@ -52,8 +51,7 @@ def why_still_on(request: Request, seen: Observation) -> Problem:
     keepers = [
         name
         for name in VERW
-        if classify(name, seen.vulnerabilities.get(name, "")) == "on"
-        and (name not in asked or asked[name].value != "off")
+        if SWITCHES[name].state(seen) == "on" and (name not in asked or asked[name].value != "off")
     ]
     if switch.name in VERW and keepers:
         reason += f" It shares one mechanism (VERW) with {' and '.join(keepers)}."

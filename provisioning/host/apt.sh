@@ -20,7 +20,7 @@ is_offered() {
 prepare_apt() {
     can_become_root || fail "installing packages takes root, and sudo is missing or did not agree." \
         "Have root run this, then try again: apt-get update && ${APT_INSTALL[*]} $*"
-    say "Reading the package lists to see how much disk that takes."
+    say "Refreshing the package lists."
     # One broken third-party source fails the update, yet the lists that matter may be fine.
     as_root apt-get update -qq || warn "apt-get update failed." "Going on with the lists at hand."
 }

@@ -41,9 +41,14 @@ exec_with_kvm() {
     if [[ -z $group ]] || login_is_in "$group" || ! user_is_in "$group"; then
         exec "$@"
     fi
-    # sg makes the group the primary one, and newuidmap, which the image build needs, refuses
-    # such a process. A second sg restores the user's own, and keeps the first as an extra group.
-    local own command="exec ${*@Q}"
+    # sg makes the group the primary one, and newuidmap, which the image build prefers to sudo,
+    # refuses such a process. So a second sg restores the user's own group, where that keeps the
+    # first as an extra one: shadow's sg does, but not util-linux's, which Debian 13 has.
+    local own back command="exec ${*@Q}"
     own=$(id -gn)
-    exec sg "$group" -c "exec sg ${own@Q} -c ${command@Q}"
+    back="exec sg ${own@Q} -c"
+    if [[ " $(sg "$group" -c "$back 'id -nG'") " == *" $group "* ]]; then
+        command="$back ${command@Q}"
+    fi
+    exec sg "$group" -c "$command"
 }

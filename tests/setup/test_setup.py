@@ -1,0 +1,148 @@
+import pytest
+
+APT_GET = """case $* in
+    *--print-uris*) [[ -z $UNOFFERED ]] || exit 100
+        echo "After this operation, 574 MB of additional disk space will be used." ;;
+    install*) echo "apt-get is installing"; : >"$ROOT/missing"
+        [[ $* != *packer* ]] || mv "$ROOT/packer" "$ROOT/bin" ;;
+esac"""
+APT_CACHE = '[[ " $UNOFFERED " == *" $2 "* ]] && echo "Candidate: (none)" || echo "Candidate: 1.0"'
+DPKG_QUERY = 'for name; do grep -qxe "$name" "$ROOT/missing" || echo "installed $name"; done'
+
+
+@pytest.fixture
+def host(sandbox):
+    """A Debian host with every package and with Packer, as an ordinary user."""
+    sandbox.fake("apt-get", APT_GET)
+    sandbox.fake("apt-cache", APT_CACHE)
+    sandbox.fake("dpkg-query", DPKG_QUERY)
+    sandbox.fake("packer", "echo Packer v1.6.6")
+    sandbox.fake("uname", "echo Linux x86_64")
+    sandbox.fake("stat", "echo crw-rw-rw- kvm")
+    sandbox.fake_python()
+    sandbox.log_in("ada")
+    lack(sandbox)
+    return sandbox
+
+
+def lack(host, *packages):
+    (host.root / "missing").write_text("\n".join(packages))
+
+
+def set_up(host, *arguments):
+    return host.run([host.scripts / "setup", *arguments])
+
+
+def installs(host):
+    return [call for call in host.calls("apt-get install") if "--print-uris" not in call]
+
+
+def test_it_says_what_it_installs_and_the_disk_it_takes_before_it_does(host):
+    host.give_sudo()
+    lack(host, "mmdebstrap", "zstd")
+    result = set_up(host)
+    assert result.returncode == 0
+    before = result.stdout[: result.stdout.index("apt-get is installing")]
+    assert "With apt: mmdebstrap zstd\n" in before
+    assert "574 MB" in before and "4 GB" in before
+    (install,) = installs(host)
+    assert "--no-install-recommends" in install and install.endswith(" mmdebstrap zstd")
+
+
+def test_the_second_time_it_installs_nothing_and_asks_nothing_of_sudo(host):
+    host.give_sudo()
+    lack(host, "zstd")
+    set_up(host)
+    (host.root / "calls").write_text("")
+    assert set_up(host).stdout == f"Set up. The command is {host.project}/.venv/bin/twinbench\n"
+    assert host.calls("sudo") == host.calls("apt-get") == host.calls("python -m") == []
+
+
+def test_root_needs_no_sudo(host):
+    host.log_in("root")
+    lack(host, "zstd")
+    assert set_up(host).returncode == 0
+    assert len(installs(host)) == 1
+
+
+def test_a_user_without_sudo_gets_the_command_to_hand_to_root(host):
+    lack(host, "zstd")
+    result = set_up(host)
+    assert result.returncode == 1
+    assert "Have root run this" in result.stderr and result.stderr.endswith(" zstd\n")
+    assert host.calls("apt-get") == []
+
+
+def test_sudo_never_asks_for_a_password_without_a_terminal(host):
+    host.fake("sudo", "exit 1")
+    lack(host, "zstd")
+    assert set_up(host).returncode == 1
+    assert host.calls("sudo") == ["sudo --non-interactive true"]
+
+
+def test_the_tools_for_lint_and_tests_come_only_with_dev(host):
+    host.give_sudo()
+    lack(host, "shellcheck", "tmux")
+    set_up(host)
+    assert installs(host) == []
+    set_up(host, "--dev")
+    assert installs(host)[0].endswith(" shellcheck tmux")
+
+
+def test_a_package_that_is_not_offered_points_to_ubuntus_universe(host):
+    host.give_sudo()
+    lack(host, "debian-archive-keyring", "zstd")
+    host.env["UNOFFERED"] = "debian-archive-keyring"
+    result = set_up(host)
+    assert result.returncode == 1
+    assert "does not offer debian-archive-keyring." in result.stderr and "universe" in result.stderr
+    assert installs(host) == []
+
+
+def test_the_distributions_packer_comes_before_the_official_release(host):
+    host.give_sudo()
+    (host.bin / "packer").rename(host.root / "packer")
+    assert set_up(host).returncode == 0
+    assert installs(host)[0].endswith(" packer")
+    assert not host.tools.exists()
+
+
+def test_without_a_packer_package_the_official_release_is_announced_and_fetched(host):
+    host.give_sudo()
+    (host.bin / "packer").unlink()
+    host.env["UNOFFERED"] = "packer"
+    host.fake("curl", "exit 22")
+    assert "Packer's qemu plugin" in set_up(host).stdout
+    assert len(host.calls("curl")) == 1
+    assert host.calls("sudo") == []
+
+
+def test_another_architecture_is_refused_before_anything_is_installed(host):
+    host.fake("uname", "echo Linux aarch64")
+    result = set_up(host)
+    assert result.returncode == 1 and "x86-64" in result.stderr
+    assert not (host.project / ".venv").exists()
+
+
+@pytest.mark.parametrize("was_on", [False, True])
+def test_the_default_network_is_turned_off_only_if_the_install_turned_it_on(sandbox, was_on):
+    link = sandbox.root / "autostart"
+    if was_on:
+        link.symlink_to("default.xml")
+    sandbox.allow("ln")
+    sandbox.fake("apt-get", "ln -sf default.xml autostart")
+    sandbox.fake("virsh")
+    assert sandbox.call("apt.sh", "install_packages autostart libvirt").returncode == 0
+    assert link.is_symlink() == was_on
+    assert bool(sandbox.calls("virsh")) != was_on
+
+
+@pytest.mark.parametrize(
+    ("key", "status"), [("11/bullseye", 1), ("12/bookworm", 0), ("13/trixie", 0)]
+)
+def test_the_keyring_must_hold_a_key_that_signs_debian_13(sandbox, key, status):
+    name = f"Debian Archive Automatic Signing Key ({key})"
+    (sandbox.root / "keyring").write_bytes(b"\x99\x00\xb4" + name.encode() + b"\x89\x00")
+    result = sandbox.call("apt.sh", "check_debian_keys keyring")
+    assert result.returncode == status
+    assert ("Install debian-archive-keyring" in result.stderr) == bool(status)

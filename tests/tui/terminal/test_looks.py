@@ -1,0 +1,43 @@
+import pytest
+
+from tests.support.runs import SIXTY_POINTS
+from tests.tui.viewer import LARGE, SMALL
+
+
+@pytest.mark.parametrize("size", [SMALL, LARGE])
+async def test_the_linux_console_gets_only_glyphs_of_its_font(make_run, view, monkeypatch, size):
+    monkeypatch.setenv("TERM", "linux")
+    run = make_run('arms.off.cmdline = "pti=off"\narms.on.cmdline = "pti=on"' + SIXTY_POINTS)
+    run.add_rounds(7)
+    async with view(run, size) as viewer:
+        assert viewer.text.count("?") == 1  # the key for help: nothing lacks a stand-in
+        for keys in ([], ["question_mark"], ["escape", "s"], ["escape", "ctrl+p"]):
+            await viewer.press(*keys)
+            await viewer.pilot.pause()
+            assert viewer.text.encode("cp437", errors="replace").decode("cp437") == viewer.text
+            assert {len(line) for line in viewer.lines} == {size[0]}
+
+
+async def test_no_color_leaves_no_colour_and_a_cursor_that_shows(make_run, view, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    run = make_run(effects={"syscall": 0.5})
+    run.add_rounds(6)
+    async with view(run) as viewer:
+        for keys in ([], ["t"]):
+            await viewer.press(*keys)
+            await viewer.pilot.pause()
+            styles = {each.style for strip in viewer.strips for each in strip if each.style}
+            colours = {colour for style in styles for colour in (style.color, style.bgcolor)}
+            assert all(colour is None or colour.is_default for colour in colours)
+        assert viewer.style_of("syscall").reverse
+
+
+async def test_a_light_terminal_starts_light_and_t_turns_it_dark(make_run, view, monkeypatch):
+    def brightness():
+        return sum(viewer.style_of("kernel").bgcolor.triplet)
+
+    monkeypatch.setenv("COLORFGBG", "0;15")
+    async with view(make_run()) as viewer:
+        assert brightness() > 600
+        await viewer.press("t")
+        await viewer.until(lambda: brightness() < 150)

@@ -1,0 +1,38 @@
+"""Reads the screen as an operator would: by what is painted on it."""
+
+import asyncio
+import time
+
+SMALL, LARGE = (80, 24), (200, 60)
+
+
+class Viewer:
+    def __init__(self, pilot):
+        self.pilot, self.app, self.press = pilot, pilot.app, pilot.press
+
+    @property
+    def strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.strips]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    def line_with(self, *words):
+        return next(line for line in self.lines if all(word in line for word in words))
+
+    def style_of(self, word):
+        return next(each.style for strip in self.strips for each in strip if word in each.text)
+
+    async def sees(self, *words):
+        await self.until(lambda: all(word in self.text for word in words))
+
+    async def until(self, condition):
+        deadline = time.monotonic() + 20
+        while not condition():
+            assert time.monotonic() < deadline, f"The screen stayed at:\n{self.text}"
+            await asyncio.sleep(0.03)

@@ -1,0 +1,78 @@
+"""The application, and the way in for the command line."""
+
+import asyncio
+import os
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding
+from textual.filter import LineFilter
+from textual.screen import Screen
+
+from twinbench.report.result import read_result
+from twinbench.store.reader import Run
+from twinbench_tui.live.screen import LiveScreen
+from twinbench_tui.terminal.affinity import off_the_guests_cpus
+from twinbench_tui.terminal.glyphs import ConsoleGlyphs, is_linux_console
+from twinbench_tui.terminal.signals import ending_with_the_terminal
+from twinbench_tui.terminal.themes import choose_theme, opposite_theme
+
+
+class TwinbenchApp(App[None]):
+    """Owns what all screens share: the theme, the glyphs and the way out."""
+
+    TITLE = "twinbench"
+    CSS_PATH = "app.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
+    BINDINGS = [
+        Binding("ctrl+c", "quit", "Detach", show=False, priority=True),
+        Binding("t", "light_or_dark", "Light or dark", show=False),
+    ]
+
+    def __init__(self, first_screen: Screen[None]) -> None:
+        theme = choose_theme(os.environ)
+        super().__init__(ansi_color=theme.startswith("ansi") or None)
+        self.theme = theme
+        self.animation_level = "none"  # frames cost CPU time on the host being measured
+        self._first_screen = first_screen
+        self._glyph_filters = [ConsoleGlyphs()] if is_linux_console(os.environ) else []
+
+    async def on_mount(self) -> None:
+        await self.push_screen(self._first_screen)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *self._glyph_filters]
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        """The palette offers what the keys do just now, so a new key needs no second entry."""
+        for node, binding, enabled, _ in screen.active_bindings.values():
+            if enabled and binding.tooltip and node is screen:
+                yield SystemCommand(
+                    binding.description,
+                    binding.tooltip,
+                    partial(self.run_action, binding.action, node),
+                )
+        yield SystemCommand("Theme", "Choose other colours", self.action_change_theme)
+
+    def action_light_or_dark(self) -> None:
+        self.theme = opposite_theme(self.current_theme)
+
+
+def watch(run_file: Path, *, leave_when_done: bool) -> None:
+    """Show a run until the operator leaves or, if asked, until shortly after it ends.
+
+    A file that cannot be read raises StoreError before the terminal is taken over.
+    """
+    with Run(run_file) as run:
+        result = read_result(run)
+    with off_the_guests_cpus(result.spec.bench):
+        asyncio.run(_show(TwinbenchApp(LiveScreen(result, leave_when_done=leave_when_done))))
+
+
+async def _show(app: TwinbenchApp) -> None:
+    loop = asyncio.get_running_loop()
+    with ending_with_the_terminal(leave=lambda: loop.call_soon_threadsafe(app.exit)):
+        await app.run_async()

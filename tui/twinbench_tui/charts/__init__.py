@@ -1,0 +1,1 @@
+"""Numbers drawn in one line of text."""

@@ -1,0 +1,45 @@
+"""Text for the screen.
+
+Textual reads a plain string as markup and passes escape codes on. So whatever comes from a plan, a
+guest or a tool goes through `line` or `block`, and reaches a widget only as Content.
+"""
+
+from collections.abc import Iterable
+
+from textual.content import Content
+
+from twinbench.text import printable
+
+GAP = Content("  ")
+
+
+def line(text: str, style: str = "") -> Content:
+    """On one line, whatever it holds."""
+    return Content.styled(" ".join(printable(text).split()), style)
+
+
+def block(text: str, style: str = "") -> Content:
+    return Content.styled("\n".join(printable(text).expandtabs().splitlines()), style)
+
+
+def join(separator: Content, parts: Iterable[Content]) -> Content:
+    """Content.join reports a width with one separator too many, which spoils padding."""
+    return Content.assemble(*[each for part in parts for each in (separator, part)][1:])
+
+
+def left(content: Content, width: int) -> Content:
+    return content.truncate(max(width, 0), ellipsis=True, pad=True)
+
+
+def right(content: Content, width: int) -> Content:
+    content = content.truncate(max(width, 0), ellipsis=True)
+    return content.pad_left(max(width - content.cell_length, 0))
+
+
+def apart(start: Content, end: Content, width: int) -> Content:
+    """One at each edge. If they don't fit, `start` gives way."""
+    return left(start, width - end.cell_length - 1) + Content(" ") + end
+
+
+def widest(contents: Iterable[Content]) -> int:
+    return max((content.cell_length for content in contents), default=0)

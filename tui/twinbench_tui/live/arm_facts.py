@@ -1,0 +1,157 @@
+"""What the arms' guests reported, as rows with one cell for each arm."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from textual.content import Content
+
+from twinbench.mitigations.verify import Difference
+from twinbench.mitigations.words import split_words
+from twinbench.plan.model import Comparison
+from twinbench.plan.units import format_size
+from twinbench.report.result import ArmResult, Result
+from twinbench.text import plural
+from twinbench_tui import styles
+from twinbench_tui.content import join, line
+
+_FLAG = "cpu flag "
+_MIB = 2**20
+
+
+class Fact(NamedTuple):
+    name: str
+    cells: dict[str, Content]  # by arm
+    differs: bool = False
+
+
+def describe_check(arm: ArmResult) -> Content:
+    if arm.boot is None:
+        return line("not booted yet", styles.MUTED)
+    return line("✓ verified", styles.GOOD) if arm.verified else line("✗ not verified", styles.BAD)
+
+
+def list_facts(result: Result, arms: Sequence[ArmResult], width: int | None = None) -> list[Fact]:
+    """The most telling come first. Given a `width`, long cells keep the part that differs."""
+    names = {each.arm.name for each in arms}
+    pairs = [pair for pair in result.spec.plan.comparisons if {pair.control, pair.arm} <= names]
+    found = {pair: result.differences.get(pair, ()) for pair in pairs}
+    basics = {
+        "type": (_virt, {"virt"}),
+        "kernel": (_kernel, {"kernel"}),
+        "size": (_size, {"vcpus", "memory"}),
+    }
+    facts = [_basic(name, read, whats, arms, found) for name, (read, whats) in basics.items()]
+    facts.insert(2, _cmdlines(arms, pairs, width))
+    covered = {what for _, whats in basics.values() for what in whats}
+    others = [*_findings(arms), *_differences(arms, found, covered, width), _flags(found)]
+    return facts + [fact for fact in others if any(fact.cells.values())]
+
+
+def _virt(arm: ArmResult) -> str:
+    return arm.boot.observation.virt if arm.boot else arm.arm.virt
+
+
+def _kernel(arm: ArmResult) -> str:
+    return arm.boot.observation.kernel if arm.boot else arm.arm.kernel or "the image's"
+
+
+def _size(arm: ArmResult) -> str:
+    size = arm.boot.observation if arm.boot else arm.arm
+    return f"{plural(size.vcpus or 0, 'vCPU')}, {format_size((size.memory or 0) // _MIB * _MIB)}"
+
+
+def _basic(
+    name: str,
+    read: Callable[[ArmResult], str],
+    whats: set[str],
+    arms: Sequence[ArmResult],
+    found: Mapping[Comparison, Sequence[Difference]],
+) -> Fact:
+    """Until its guest has reported, an arm shows what was asked of it, as provisional."""
+    changed = {pair.arm for pair in found if any(each.what in whats for each in found[pair])}
+    cells = {}
+    for each in arms:
+        style = styles.DIFFERENT if each.arm.name in changed else ""
+        cells[each.arm.name] = line(read(each), style if each.boot else styles.PROVISIONAL)
+    return Fact(name, cells, bool(changed))
+
+
+def _cmdlines(arms: Sequence[ArmResult], pairs: Sequence[Comparison], width: int | None) -> Fact:
+    words, asked = {}, {}
+    for each in arms:
+        cmdline = each.boot.observation.cmdline if each.boot else each.arm.cmdline
+        words[each.arm.name] = [word.bare for word in split_words(cmdline)]
+        asked[each.arm.name] = {word.bare for word in split_words(each.arm.cmdline)}
+    differing: defaultdict[str, set[str]] = defaultdict(set)
+    for pair in pairs:
+        for name in (pair.control, pair.arm):
+            differing[name] |= asked[name] & (asked[pair.control] ^ asked[pair.arm])
+    cells = {
+        name: _telling(words[name], " ", differing[name] or asked[name], differing[name], width)
+        for name in words
+    }
+    return Fact("cmdline", cells, any(differing.values()))
+
+
+def _findings(arms: Sequence[ArmResult]) -> Iterator[Fact]:
+    checks = {each.arm.name: each.boot.verification for each in arms if each.boot}
+    problems = {
+        name: line(
+            " ".join(f"{each.setting}: {each.reason}" for each in check.problems), styles.BAD
+        )
+        for name, check in checks.items()
+    }
+    yield Fact("refused", problems)
+    yield Fact(
+        "unchecked",
+        {name: line(" ".join(check.unchecked), styles.CAUTION) for name, check in checks.items()},
+    )
+
+
+def _differences(
+    arms: Sequence[ArmResult],
+    found: Mapping[Comparison, Sequence[Difference]],
+    covered: set[str],
+    width: int | None,
+) -> Iterator[Fact]:
+    rows: defaultdict[str, dict[str, Content]] = defaultdict(dict)
+    for pair, differences in found.items():
+        for each in differences:
+            if each.what in covered or each.what.startswith(_FLAG):
+                continue
+            control, arm = each.control.split("; "), each.arm.split("; ")
+            lost, new = set(control) - set(arm), set(arm) - set(control)
+            rows[each.what].setdefault(pair.control, _telling(control, "; ", lost, set(), width))
+            rows[each.what][pair.arm] = _telling(arm, "; ", new, new, width)
+    unchanged = {each.arm.name: line("unchanged", styles.MUTED) for each in arms if each.boot}
+    for what, cells in rows.items():
+        yield Fact(what, unchanged | cells, differs=True)
+
+
+def _flags(found: Mapping[Comparison, Sequence[Difference]]) -> Fact:
+    """In one row, since another CPU model changes dozens."""
+    cells = {}
+    for pair, differences in found.items():
+        flags = [
+            ("+" if each.arm == "present" else "-") + each.what.removeprefix(_FLAG)
+            for each in differences
+            if each.what.startswith(_FLAG)
+        ]
+        cells[pair.arm] = line(" ".join(flags), styles.DIFFERENT)
+    return Fact("cpu flags", cells, differs=True)
+
+
+def _telling(
+    parts: Sequence[str], separator: str, keep: set[str], highlight: set[str], width: int | None
+) -> Content:
+    """All the parts or, if they don't fit, only those to `keep`."""
+
+    def shown(some: Sequence[str]) -> Content:
+        styled = (line(part, styles.DIFFERENT if part in highlight else "") for part in some)
+        return join(Content(separator), styled)
+
+    whole, kept = shown(parts), [part for part in parts if part in keep]
+    if width is None or whole.cell_length <= width or len(kept) in (0, len(parts)):
+        return whole
+    return Content.styled("… ", styles.MUTED) + shown(kept)

@@ -1,0 +1,132 @@
+"""The table's columns at one width, and a row drawn in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from rich.cells import cell_len
+from textual.content import Content
+
+from twinbench.plan.model import Plan
+from twinbench.report.rows import Row
+from twinbench.report.wording import format_change, format_interval, format_value
+from twinbench_tui import styles
+from twinbench_tui.charts.interval_bar import Axis
+from twinbench_tui.charts.sparkline import sparkline
+from twinbench_tui.content import join, left, line, right
+from twinbench_tui.live.entries import Entry
+from twinbench_tui.live.grouping import TableLine
+
+_MARKER = 2
+_INDENT = 2
+_VALUE = 7
+_CHANGE = len("~+1,000%")
+_INTERVAL = len("+1,000% to +1,000%")
+_VERDICT = len("provisional")
+_THIS_ROUND = len("this round")
+_NARROWEST_BAR, _WIDEST_BAR = 13, 61
+_MEDIUM, _LARGE = 110, 150  # widths from which more columns fit
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Widths. A column of none is left out."""
+
+    gap: int
+    name: int
+    value: int
+    interval: int
+    rounds: int
+    this_round: int
+    axis: Axis
+
+    @classmethod
+    def fitting(cls, width: int, lines: Sequence[TableLine], margin: float) -> Self:
+        entries = [each.entry for each in lines if each.entry]
+        medium, large = width >= _MEDIUM, width >= _LARGE
+        values = [
+            _value(each, value, medium) for each in entries for value in (each.control, each.arm)
+        ]
+        value = max([_VALUE + 3 * medium, *map(cell_len, values)])
+        gap, rounds = 1 + medium, 20 if large else 8 if width >= 90 else 6
+        interval, this_round = _INTERVAL * medium, _THIS_ROUND * large
+        fixed = [value, value, _CHANGE, interval, _VERDICT, rounds, this_round]
+        room = width - _MARKER - sum(each + gap for each in fixed if each) - gap
+        names = [
+            cell_len(each.name) + _INDENT * each.indented
+            for each in lines
+            if each.entry and isinstance(each.entry.source, Row)
+        ]
+        name = max(min(max([12, *names]), room - _NARROWEST_BAR), 4)
+        changes = [each.change for each in entries if each.change is not None]
+        axis = Axis.fitting(changes, margin, min(room - name, _WIDEST_BAR))
+        return cls(gap, name, value, interval, rounds, this_round, axis)
+
+    def heading(self, plan: Plan) -> Content:
+        controls = {pair.control for pair in plan.comparisons}
+        control = plan.comparisons[0].control if len(controls) == 1 else "control"
+        arm = plan.comparisons[0].arm if len(plan.comparisons) == 1 else "arm"
+        cells = [
+            left(Content("workload"), self.name),
+            right(line(control), self.value),
+            right(line(arm), self.value),
+            right(Content("change"), _CHANGE),
+            right(Content("interval"), self.interval),
+            self.axis.scale(),
+            left(Content("verdict"), _VERDICT),
+            left(Content("rounds"), self.rounds),
+            right(Content("this round"), self.this_round),
+        ]
+        return self._join(" ", cells).stylize(styles.MUTED)
+
+    def row(self, table_line: TableLine, selected: bool, measuring: bool) -> Content:
+        entry, marker = table_line.entry, "▶" if measuring else " "
+        if entry is None:
+            return self._join(marker, [line(table_line.name, styles.STRONG)])
+        judgement = entry.judgement
+        look = styles.PROVISIONAL if entry.provisional else ""
+        colour = look or styles.VERDICTS.get(entry.verdict, "")
+        indent = _INDENT * table_line.indented
+        if isinstance(entry.source, Row):
+            name = left(line(table_line.name), self.name - indent)
+            values = [
+                right(line(_value(entry, value, bool(self.interval)), look), self.value)
+                for value in (entry.control, entry.arm)
+            ]
+        else:  # it has no values, and a long name
+            name = left(line(table_line.name), self.name - indent + 2 * (self.value + self.gap))
+            values = []
+        interval = format_interval(judgement.interval) if judgement.interval else ""
+        rounds = sparkline(entry.history, self.rounds, 2 * self.axis.margin)
+        cells = [
+            (name.stylize(styles.BADGE) if selected else name).pad_left(indent),
+            *values,
+            right(line(format_live(entry.change, entry.provisional), colour), _CHANGE),
+            right(line(interval), self.interval),
+            self.axis.bar(entry.change, judgement.interval, colour),
+            left(line(entry.verdict, f"{colour} {styles.STRONG * judgement.settled}"), _VERDICT),
+            left(line(rounds, styles.MUTED), self.rounds),
+            right(line(format_live(entry.this_round), styles.PROVISIONAL), self.this_round),
+        ]
+        return self._join(marker, cells)
+
+    def _join(self, marker: str, cells: Sequence[Content]) -> Content:
+        row = join(Content(" " * self.gap), filter(None, cells))
+        return left(Content.styled(marker, styles.ACTIVE), _MARKER) + row
+
+
+def room_for_names(width: int) -> int:
+    """About the most that the other columns leave."""
+    return width // 5 if width < _LARGE else width // 4
+
+
+def format_live(change: float | None, provisional: bool = True) -> str:
+    return "" if change is None else "~" * provisional + format_change(change)
+
+
+def _value(entry: Entry, value: float | None, long_units: bool) -> str:
+    """A unit that would crowd the row is left to the caption."""
+    if value is None:
+        return ""
+    text = format_value(value, entry.point.definition.metrics[0].unit)
+    return text if long_units or cell_len(text) <= _VALUE + 1 else text.partition(" ")[0]

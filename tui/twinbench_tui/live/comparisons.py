@@ -1,0 +1,134 @@
+"""The table, with its heading, its filter and a caption for the selected row."""
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import Input
+
+from twinbench.plan.model import Comparison
+from twinbench.report.result import Result
+from twinbench.report.rows import Row
+from twinbench.report.wording import format_interval
+from twinbench.text import plural
+from twinbench_tui import styles
+from twinbench_tui.content import apart, join, line
+from twinbench_tui.live.columns import Columns, format_live, room_for_names
+from twinbench_tui.live.entries import Entry, count_verdicts, list_entries
+from twinbench_tui.live.grouping import group_entries
+from twinbench_tui.live.pane import titled
+from twinbench_tui.live.table import ComparisonTable
+from twinbench_tui.widgets.lines import Lines
+
+
+class Comparisons(Vertical):
+    BINDINGS = [Binding("escape", "clear_filter", "Clear filter")]
+
+    class Selected(Message):
+        def __init__(self, comparison: Comparison) -> None:
+            super().__init__()
+            self.comparison = comparison
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(classes="panel")
+        self._result = result
+        self._entries = list_entries(result)
+        self._heading, self._table, self._caption = Lines(), ComparisonTable(), Lines()
+        self._filter = Input(placeholder="words of a name or a verdict", compact=True, id="filter")
+        self._filter.cursor_blink = False
+        self._selected: Comparison | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._heading, self._table, self._caption, self._filter)
+
+    def show_result(self, result: Result) -> None:
+        before, self._result = self._result, result
+        status = result.status
+        if result.rows is not before.rows or status.dropped != before.status.dropped:
+            self._entries = list_entries(result)
+            self._draw()
+        self._table.mark_measuring(status.activity.point if status.state == "running" else None)
+
+    def start_filter(self) -> None:
+        self._filter.display = True
+        self._filter.focus()
+
+    @on(Input.Submitted)
+    @on(Input.Blurred)
+    def _end_filter(self) -> None:
+        self._filter.display = False
+        self._table.focus()
+
+    def action_clear_filter(self) -> None:
+        self._filter.clear()
+        self._end_filter()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "clear_filter" or self._filter.display or bool(self._filter.value)
+
+    @on(Input.Changed)
+    @on(ComparisonTable.Resized)
+    def _draw(self) -> None:
+        plan, width = self._result.spec.plan, self._table.line_width
+        entries = [entry for entry in self._entries if entry.matches(self._filter.value)]
+        lines = group_entries(plan, entries, room_for_names(width))
+        columns = Columns.fitting(width, lines, plan.stop.margin)
+        self._heading.show([columns.heading(plan)])
+        self._table.show_rows(lines, columns)
+        title = self._title(len(entries))
+        if title.markup != self.border_title:
+            self.border_title = title
+        self._follow_cursor()
+
+    @on(ComparisonTable.Moved)
+    def _follow_cursor(self) -> None:
+        entry = self._table.selected
+        if entry is None:
+            self._caption.show([line("Nothing matches. Esc clears the filter.", styles.CAUTION)])
+            return
+        self._caption.show([_caption(entry, self._table.line_width)])
+        if entry.comparison != self._selected:
+            self._selected = entry.comparison
+            self.post_message(self.Selected(entry.comparison))
+
+    def _title(self, shown: int) -> Content:
+        result = self._result
+        if self._filter.value:
+            query = line(f"/{self._filter.value}", styles.DIFFERENT)
+            return titled("Comparisons", query, f"{shown} of {len(self._entries)}")
+        margin = f"margin {result.spec.plan.stop.margin * 100:g}%"
+        if result.rounds < result.first_interval_round:
+            first = result.first_interval_round
+            wait = f"first interval after round {first}"
+            if not result.live:
+                wait = f"an interval needs {first} rounds"
+            return titled("Comparisons", line(wait), margin)
+        counts = count_verdicts(self._entries)
+        tally = [
+            line(f"{counts[verdict]} {verdict}", style)
+            for verdict, style in styles.VERDICTS.items()
+            if counts[verdict]
+        ]
+        return titled("Comparisons", join(Content(", "), tally), margin)
+
+
+def _caption(entry: Entry, width: int) -> Content:
+    """What the row has no room for, with the least missed last."""
+    judgement, metric = entry.judgement, entry.point.definition.metrics[0]
+    parts = [line(entry.name, styles.STRONG)]
+    if isinstance(entry.source, Row):
+        unit = "" if metric.unit in ("", "ns", "us", "ms", "s") else f" in {metric.unit}"
+        parts.append(line(f"{metric.name}{unit}, {metric.better} is better", styles.MUTED))
+    if judgement.rounds:
+        settled = ", settled" if judgement.settled else ""
+        parts.append(line(plural(judgement.rounds, "round") + settled, styles.MUTED))
+    if judgement.rounds and entry.this_round is not None:
+        parts.append(line(f"this round {format_live(entry.this_round)}", styles.PROVISIONAL))
+    interval = line(format_interval(judgement.interval) if judgement.interval else "")
+    room = width - interval.cell_length - 1
+    dot = Content.styled(" · ", styles.MUTED)
+    while len(parts) > 1 and join(dot, parts).cell_length > room:
+        parts.pop()
+    return apart(join(dot, parts), interval, width)

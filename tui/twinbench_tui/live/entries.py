@@ -1,0 +1,92 @@
+"""A result's comparisons and interactions, as what their rows will say."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from twinbench.plan.model import Comparison
+from twinbench.report.result import Result
+from twinbench.report.rows import InteractionRow, Row
+from twinbench.report.wording import name_interaction, name_row
+from twinbench.stats.judge import Judgement
+from twinbench.workloads.points import Point
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row. Until a round counts, its numbers come from the round under way."""
+
+    source: Row | InteractionRow
+    name: str  # in full
+    verdict: str  # or why there is none
+    control: float | None = None
+    arm: float | None = None
+    change: float | None = None
+    this_round: float | None = None
+    history: tuple[float, ...] = ()
+
+    @property
+    def point(self) -> Point:
+        return self.source.point
+
+    @property
+    def judgement(self) -> Judgement:
+        return self.source.judgement
+
+    @property
+    def provisional(self) -> bool:
+        return self.judgement.rounds == 0
+
+    @property
+    def comparison(self) -> Comparison:
+        source = self.source
+        return source.comparison if isinstance(source, Row) else source.interaction.second
+
+    def matches(self, query: str) -> bool:
+        text = f"{self.name} {self.verdict}".casefold()
+        return all(word in text for word in query.casefold().split())
+
+
+def list_entries(result: Result) -> list[Entry]:
+    """In the plan's order, with each point's interactions after its comparisons."""
+    entries = [_comparison(result, row) for row in result.primary_rows]
+    entries += [_interaction(result, row) for row in result.interactions]
+    return sorted(entries, key=lambda entry: entry.point.index)
+
+
+def count_verdicts(entries: Iterable[Entry]) -> Counter[str]:
+    return Counter(entry.verdict for entry in entries)
+
+
+def _comparison(result: Result, row: Row) -> Entry:
+    judgement, this_round = row.judgement, row.provisional_change
+    values = judgement if judgement.rounds else row.provisional or judgement
+    return Entry(
+        source=row,
+        name=name_row(result.spec, row),
+        verdict=_verdict(result, row, under_way=this_round is not None),
+        control=values.control,
+        arm=values.arm,
+        change=judgement.change if judgement.rounds else this_round,
+        this_round=this_round,
+        history=row.history,
+    )
+
+
+def _interaction(result: Result, row: InteractionRow) -> Entry:
+    return Entry(
+        source=row,
+        name=f"{row.point.label} interaction: {name_interaction(row)}",
+        verdict=_verdict(result, row, under_way=False),
+        change=row.judgement.change,
+    )
+
+
+def _verdict(result: Result, row: Row | InteractionRow, under_way: bool) -> str:
+    if row.judgement.verdict == "undecided" and row.point.index in result.status.dropped:
+        return "dropped"
+    if row.judgement.rounds:
+        return row.judgement.verdict
+    if under_way:
+        return "provisional"
+    return "waiting" if result.live else "no data"

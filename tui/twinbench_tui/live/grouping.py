@@ -1,0 +1,54 @@
+"""Rows under headings, so that their own names are short enough to read."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from twinbench.plan.model import Plan
+from twinbench.report.rows import Row
+from twinbench.workloads.params import as_written
+from twinbench_tui.live.entries import Entry
+
+
+class TableLine(NamedTuple):
+    name: str
+    entry: Entry | None = None  # None for a heading
+    indented: bool = False
+
+
+def group_entries(plan: Plan, entries: Sequence[Entry], room: int) -> list[TableLine]:
+    """`room` is the most that a name can take."""
+    if len(plan.comparisons) > 1:
+        return _by_point(plan, entries)
+    if all(len(entry.name) <= room for entry in entries):
+        return [TableLine(entry.name, entry) for entry in entries]
+    return _by_workload(entries)
+
+
+def _by_point(plan: Plan, entries: Sequence[Entry]) -> list[TableLine]:
+    one_control = len({pair.control for pair in plan.comparisons}) == 1
+    lines = []
+    for label, group in groupby(entries, key=lambda entry: entry.point.label):
+        lines.append(TableLine(label))
+        for entry in group:
+            source, pair = entry.source, entry.comparison
+            if isinstance(source, Row):
+                name = pair.arm if one_control else f"{pair.arm} vs {pair.control}"
+            else:
+                name = f"Δ {pair.arm} : {source.interaction.first.arm}"
+            lines.append(TableLine(name, entry, indented=True))
+    return lines
+
+
+def _by_workload(entries: Sequence[Entry]) -> list[TableLine]:
+    """The heading names the parameters, and each row gives their values."""
+    lines = []
+    for (workload, *params), group in groupby(
+        entries, key=lambda entry: (entry.point.workload, *entry.point.params)
+    ):
+        if params:
+            lines.append(TableLine(f"{workload} by {', '.join(params)}"))
+        for entry in group:
+            values = ", ".join(map(as_written, entry.point.params.values()))
+            lines.append(TableLine(values or workload, entry, indented=bool(params)))
+    return lines

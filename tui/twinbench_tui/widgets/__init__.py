@@ -1,0 +1,1 @@
+"""Parts that any screen can use."""

@@ -10,6 +10,7 @@ import os
 import random
 import time
 
+from twinbench.host.bench import Bench
 from twinbench.host.placement import Placement
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.verify import verify_arm
@@ -17,7 +18,7 @@ from twinbench.plan.reader import read_plan
 from twinbench.report.rows import find_deltas
 from twinbench.stats.schedule import schedule_trials
 from twinbench.store.ownership import take_ownership
-from twinbench.store.records import Activity, Bench, Boot, Budget, Spec, Status, Trial
+from twinbench.store.records import Activity, Boot, Budget, Spec, Status, Trial
 from twinbench.store.writer import RunWriter, create_run
 from twinbench.workloads.points import expand
 

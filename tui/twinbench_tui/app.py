@@ -17,7 +17,7 @@ from twinbench_tui.live.screen import LiveScreen
 from twinbench_tui.terminal.affinity import off_the_guests_cpus
 from twinbench_tui.terminal.glyphs import ConsoleGlyphs, is_linux_console
 from twinbench_tui.terminal.signals import ending_with_the_terminal
-from twinbench_tui.terminal.themes import choose_theme, opposite_theme
+from twinbench_tui.terminal.themes import ANSI_DARK, choose_theme, opposite_theme
 
 
 class TwinbenchApp(App[None]):
@@ -35,6 +35,7 @@ class TwinbenchApp(App[None]):
     def __init__(self, first_screen: Screen[None]) -> None:
         theme = choose_theme(os.environ)
         super().__init__(ansi_color=theme.startswith("ansi") or None)
+        self.register_theme(ANSI_DARK)
         self.theme = theme
         self.animation_level = "none"  # frames cost CPU time on the host being measured
         self._first_screen = first_screen

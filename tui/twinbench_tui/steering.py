@@ -4,14 +4,11 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from textual.message import Message
 
 from twinbench.errors import TwinbenchError
-from twinbench.runner.control import send_command
-
-Command = Literal["pause", "resume", "stop"]
+from twinbench.runner.control import Command, send_command
 
 
 @dataclass

@@ -41,6 +41,15 @@ async def test_each_row_gives_its_verdict_in_words_with_a_bar_and_rounds(make_ru
         assert re.search(r"\+49\.\d% to \+50\.\d%", viewer.line_with("lower is better"))
 
 
+@pytest.mark.parametrize("width", [80, 100, 125, 171])
+async def test_a_long_unit_cuts_no_name_or_number(make_run, view, width):
+    run = make_run(PAIR.replace("compute", "bind"))
+    run.add_rounds(5)
+    async with view(run, (width, 36)) as viewer:
+        for name in ("context-switch", "bind"):
+            assert "…" not in viewer.line_with(name, "●")
+
+
 async def test_an_interaction_has_a_row_of_its_own(make_run, view):
     plan = EIGHT_ARMS.rpartition("factors.cpus")[0] + 'workloads = [{name = "syscall"}]'
     run = make_run(plan, effects=lambda _, arm: 0.4 * (arm.name == "on/large"), noise=0)

@@ -3,7 +3,8 @@ import threading
 import pytest
 
 from tests.support.runs import PAIR
-from twinbench.errors import StoreError, TwinbenchError
+from twinbench.errors import StoreError
+from twinbench.runner.control import listen, serve_commands
 from twinbench.store.records import Failure
 from twinbench_tui import feed, steering
 from twinbench_tui.live import screen
@@ -35,6 +36,15 @@ async def test_p_pauses_and_then_resumes(make_run, view, sent):
         assert "Pausing…" not in viewer.text
         await viewer.press("p")
         await viewer.until(lambda: sent == ["pause", "resume"])
+
+
+async def test_commands_reach_the_runners_socket(make_run, view):
+    run, received = make_run(), []
+    with listen(run.path) as listener:
+        serve_commands(listener, lambda command, _: received.append(command))
+        async with view(run) as viewer:
+            await viewer.press("p")
+            await viewer.until(lambda: received == ["pause"])
 
 
 async def test_stopping_asks_first(make_run, view, sent):
@@ -78,14 +88,10 @@ async def test_help_explains_the_keys_and_signs(make_run, view):
         assert not has_left(viewer)
 
 
-async def test_a_runner_that_does_not_answer_is_reported(make_run, view, monkeypatch):
-    def refuse(*_):
-        raise TwinbenchError("No [b]runner answers.", "Resume the run.")
-
-    monkeypatch.setattr(steering, "send_command", refuse)
+async def test_a_runner_that_does_not_answer_is_reported(make_run, view):
     async with view(make_run()) as viewer:
         await viewer.press("p")
-        await viewer.sees("No [b]runner answers.", "Resume the run.")
+        await viewer.sees("The runner of 3f2a91bc", "twinbench runs")
         assert "Pausing…" not in viewer.text
 
 

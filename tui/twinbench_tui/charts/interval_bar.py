@@ -51,7 +51,7 @@ class Axis:
     def scale(self) -> Content:
         """The heading of a column of bars."""
         low, high = f"{1 / (1 + self.reach) - 1:+.0%}", f"{self.reach:+.0%}"
-        if len(high) + 2 >= self.half:
+        if len(high) + 3 >= self.half:
             low, high = " -", "+ "
         return Content(f"{low:<{self.half}}0{high:>{self.half}}")
 

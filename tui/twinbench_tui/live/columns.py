@@ -25,7 +25,7 @@ _INTERVAL = len("+1,000% to +1,000%")
 _VERDICT = len("provisional")
 _THIS_ROUND = len("this round")
 _NARROWEST_BAR, _WIDEST_BAR = 13, 61
-_MEDIUM, _LARGE = 110, 150  # widths from which more columns fit
+_MEDIUM, _LARGE = 120, 165  # widths from which more columns fit
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,10 @@ class Columns:
         entries = [each.entry for each in lines if each.entry]
         medium, large = width >= _MEDIUM, width >= _LARGE
         values = [
-            _value(each, value, medium) for each in entries for value in (each.control, each.arm)
+            _value(each, value, large) for each in entries for value in (each.control, each.arm)
         ]
-        value = max([_VALUE + 3 * medium, *map(cell_len, values)])
-        gap, rounds = 1 + medium, 20 if large else 8 if width >= 90 else 6
+        value = max([_VALUE + 3 * large, *map(cell_len, values)])
+        gap, rounds = 1 + (width >= 95), 20 if large else 8 if width >= 90 else 6
         interval, this_round = _INTERVAL * medium, _THIS_ROUND * large
         fixed = [value, value, _CHANGE, interval, _VERDICT, rounds, this_round]
         room = width - _MARKER - sum(each + gap for each in fixed if each) - gap
@@ -90,7 +90,7 @@ class Columns:
         if isinstance(entry.source, Row):
             name = left(line(table_line.name), self.name - indent)
             values = [
-                right(line(_value(entry, value, bool(self.interval)), look), self.value)
+                right(line(_value(entry, value, bool(self.this_round)), look), self.value)
                 for value in (entry.control, entry.arm)
             ]
         else:  # it has no values, and a long name

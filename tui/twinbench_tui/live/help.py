@@ -25,12 +25,12 @@ def describe_screen(result: Result) -> Iterator[Item]:
         "━━●━━": "The change and its 95% interval, valid however often you look.",
         "┊ │ ┊": f"Zero and the {margin} margin. Beyond it the axis is logarithmic.",
         "○": f"No interval yet: the first comes after round {result.first_interval_round}.",
-        "~+4.2%": "Provisional: from the round under way, which does not count yet.",
+        "~+4.2%": "Provisional: from the round under way, which doesn't count yet.",
         "▃▅▄▄": "The change in each of the latest rounds.",
         "▶": "Being measured now.",
         "≠": "The arms differ here.",
         "unchecked": "Delivered to the guest, but twinbench cannot see its effect.",
-        "Δ b : a": "An interaction: how the change in arm b differs from that in arm a.",
+        "Δ b : a": "An interaction: the change in arm b against that in arm a.",
     }
     verdicts = {
         "worse": "The interval excludes zero, on the bad side for this metric.",

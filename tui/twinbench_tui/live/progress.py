@@ -5,11 +5,11 @@ from textual.content import Content
 from twinbench.plan.units import format_duration
 from twinbench.report.result import Result
 from twinbench.report.wording import describe_activity
+from twinbench.runner.control import Command
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, line
 from twinbench_tui.live.pane import Pane
-from twinbench_tui.steering import Command
 
 _REQUESTS = {"pause": "Pausing…", "resume": "Resuming…", "stop": "Stopping…"}
 

@@ -9,6 +9,7 @@ from textual.timer import Timer
 from textual.widgets import Footer
 
 from twinbench.report.result import Result
+from twinbench.runner.control import Command
 from twinbench.text import plural
 from twinbench_tui.content import block, line
 from twinbench_tui.dialogs.confirm import Confirm
@@ -20,7 +21,7 @@ from twinbench_tui.live.comparisons import Comparisons
 from twinbench_tui.live.help import describe_screen
 from twinbench_tui.live.notices import Notices, describe_notices
 from twinbench_tui.live.progress import Progress
-from twinbench_tui.steering import Command, Refused, steer
+from twinbench_tui.steering import Refused, steer
 
 LINGER_SECONDS = 2.0
 _OTHER_LINES = 16  # all but the arms and the table's rows

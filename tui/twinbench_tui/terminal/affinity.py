@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from twinbench.store.records import Bench
+from twinbench.host.bench import Bench
 
 
 @contextlib.contextmanager

@@ -1,12 +1,17 @@
 """Which colours suit this terminal."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from textual.theme import BUILTIN_THEMES, Theme
 
 from twinbench_tui.terminal.glyphs import is_linux_console
 
 _LIGHT_BACKGROUNDS = ("7", "15")
+
+# Textual's has blue text, which is hard to read on a console's black, and a green accent, which
+# here would mean better.
+ANSI_DARK = replace(BUILTIN_THEMES["ansi-dark"], primary="ansi_cyan", accent="ansi_yellow")
 
 
 def choose_theme(environment: Mapping[str, str]) -> str:

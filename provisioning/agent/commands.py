@@ -1,0 +1,131 @@
+"""Running one shell command, within limits of time and output."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import time
+from pathlib import Path
+from typing import IO
+
+from .counters import read_counters
+from .frames import Message
+from .system import PAYLOAD, RequestError
+
+OUTPUT_LIMIT = 128 << 10  # of each stream
+PATH = (
+    f"/opt/twinbench/bin:{PAYLOAD}/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+)
+
+
+class _Capped:
+    """The start and the end of a stream, which is where tools put their headers and results."""
+
+    def __init__(self) -> None:
+        self.kept = bytearray()
+        self.dropped = 0
+
+    def add(self, data: bytes) -> None:
+        self.kept += data
+        excess = max(len(self.kept) - OUTPUT_LIMIT, 0)
+        del self.kept[OUTPUT_LIMIT // 2 : OUTPUT_LIMIT // 2 + excess]
+        self.dropped += excess
+
+    def text(self) -> str:
+        if self.dropped:
+            self.kept[OUTPUT_LIMIT // 2 : OUTPUT_LIMIT // 2] = b"\n[output cut]\n"
+        return self.kept.decode(errors="replace")
+
+
+def spawn(
+    command: str, folder: str, env: dict[str, str], output: int | IO[bytes]
+) -> subprocess.Popen[bytes]:
+    """In a process group of its own, so that all it starts can be ended together."""
+    if "TB_SCRATCH" in env:
+        Path(env["TB_SCRATCH"]).mkdir(parents=True, exist_ok=True)
+    child = subprocess.Popen(
+        ["/bin/sh", "-c", command],
+        cwd=PAYLOAD / folder,
+        env={"PATH": PATH, "HOME": "/root", "LC_ALL": "C.UTF-8", **env},
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+    )
+    with contextlib.suppress(OSError):  # undo the agent's own protection
+        Path(f"/proc/{child.pid}/oom_score_adj").write_text("0")
+    return child
+
+
+def signal_group(child: subprocess.Popen[bytes], number: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(child.pid, number)
+
+
+def run(
+    command: str, folder: str, env: dict[str, str], timeout: float, leave_children: bool = False
+) -> Message:
+    before = read_counters()
+    started = time.monotonic()
+    with spawn(command, folder, env, subprocess.PIPE) as child:
+        assert child.stdout and child.stderr
+        stdout, stderr = _Capped(), _Capped()
+        streams = {child.stdout.fileno(): stdout, child.stderr.fileno(): stderr}
+        timed_out = not _follow(child, streams, started + timeout)
+        elapsed = time.monotonic() - started
+        after = read_counters()
+        if timed_out or not leave_children:
+            signal_group(child, signal.SIGKILL)
+        for descriptor in select.select(list(streams), [], [], 0)[0]:
+            streams[descriptor].add(os.read(descriptor, 1 << 20))
+    return {
+        "status": child.returncode,
+        "timed_out": timed_out,
+        "elapsed": elapsed,
+        "stdout": stdout.text(),
+        "stderr": stderr.text(),
+        "dropped": stdout.dropped + stderr.dropped,
+        "before": before,
+        "after": after,
+    }
+
+
+def must_run(command: str, timeout: float = 60, **env: str) -> str:
+    """For the agent's own needs: the command's output, or an error with it."""
+    result = run(command, ".", env, timeout, leave_children=True)
+    if result["status"]:
+        raise RequestError(f"`{command}` failed: {(result['stdout'] + result['stderr'])[-2000:]}")
+    return str(result["stdout"])
+
+
+def find_missing(programs: list[str]) -> Message:
+    def exists(program: str) -> bool:
+        return any(os.access(Path(folder, program), os.X_OK) for folder in PATH.split(":"))
+
+    return {"missing": [program for program in programs if not exists(program)]}
+
+
+def _follow(child: subprocess.Popen[bytes], streams: dict[int, _Capped], deadline: float) -> bool:
+    """Collect output until the shell itself ends; its children may keep the pipes open."""
+    try:
+        ended = [os.pidfd_open(child.pid)]
+    except (AttributeError, OSError):  # before Python 3.9 or Linux 5.3
+        ended = []
+    try:
+        while child.poll() is None:
+            left = deadline - time.monotonic()
+            if left <= 0:
+                return False
+            ready = select.select([*streams, *ended], [], [], left if ended else 0.005)[0]
+            for descriptor in streams.keys() & ready:
+                data = os.read(descriptor, 65536)
+                streams[descriptor].add(data)
+                if not data:
+                    del streams[descriptor]
+        return True
+    finally:
+        for descriptor in ended:
+            os.close(descriptor)

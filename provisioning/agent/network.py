@@ -1,0 +1,35 @@
+"""Addresses on the links between an arm and the driver. There is no default route."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+from .commands import must_run
+from .frames import Message
+from .system import RequestError, read_text
+
+_WAIT_SECONDS = 20
+
+
+def set_addresses(addresses: dict[str, str]) -> Message:
+    """MAC address -> IPv4 address with its prefix length."""
+    for mac, address in addresses.items():
+        must_run(
+            'ip address add "$ADDRESS" dev "$DEVICE" && exec ip link set "$DEVICE" up',
+            ADDRESS=address,
+            DEVICE=find_device(mac),
+        )
+    return {}
+
+
+def find_device(mac: str) -> str:
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while time.monotonic() < deadline:
+        for device in Path("/sys/class/net").iterdir():
+            if read_text(device / "address") == mac:
+                return device.name
+        time.sleep(0.1)
+    raise RequestError(
+        "its network card did not appear; the kernel needs virtio_net or xen-netfront"
+    )

@@ -1,0 +1,81 @@
+"""What this guest really is, read from the running kernel."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from .commands import run
+from .frames import Message
+from .system import read_text
+
+_TELLING = re.compile(
+    "unknown kernel command line|unknown option|malformed|isolation|pcid|spectre|mitigation"
+    "|retbleed|mds|taa|mmio|srbds|gds|speculat|hypervisor detected",
+    re.IGNORECASE,
+)
+
+
+def observe(env: dict[str, str]) -> Message:
+    cpu = _fields(read_text("/proc/cpuinfo").partition("\n\n")[0])
+    flags = cpu.get("flags", "").split()
+    log = [line for line in _kernel_log() if _TELLING.search(line)]
+    folder = Path("/sys/devices/system/cpu/vulnerabilities")
+    return {
+        "kernel": os.uname().release,
+        "kernel_build": os.uname().version,
+        "cmdline": read_text("/proc/cmdline"),
+        "virt": _virt(flags, log),
+        "cpu_model": cpu.get("model name", ""),
+        "cpu_flags": flags,
+        "cpu_bugs": cpu.get("bugs", "").split(),
+        "vulnerabilities": {path.name: read_text(path) for path in sorted(folder.glob("*"))},
+        "vcpus": os.sysconf("SC_NPROCESSORS_ONLN"),
+        "memory": int(_fields(read_text("/proc/meminfo"))["MemTotal"].split()[0]) << 10,
+        "kernel_log": "\n".join(log[:200]),
+        "disk_driver": _disk_driver(),
+        "env": _as_commands_see(env),
+    }
+
+
+def is_xen_guest() -> bool:
+    """dom0 has the feature bit XENFEAT_dom0."""
+    features = read_text("/sys/hypervisor/properties/features")
+    return read_text("/sys/hypervisor/type") == "xen" and not int(features or "0", 16) >> 11 & 1
+
+
+def _virt(flags: list[str], log: list[str]) -> str:
+    xen_type = read_text("/sys/hypervisor/guest_type")
+    if xen_type:
+        return f"xen-{xen_type.lower()}"
+    if "hypervisor" not in flags:
+        return "metal"
+    clocks = read_text("/sys/devices/system/clocksource/clocksource0/available_clocksource")
+    if "kvm-clock" in clocks or "Hypervisor detected: KVM" in log:
+        return "kvm"
+    return "qemu" if read_text("/sys/class/dmi/id/sys_vendor") == "QEMU" else "unknown"
+
+
+def _fields(text: str) -> dict[str, str]:
+    pairs = (line.partition(":") for line in text.splitlines())
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _kernel_log() -> list[str]:
+    return str(run("exec dmesg -t", ".", {}, 30)["stdout"]).splitlines()
+
+
+def _disk_driver() -> str:
+    device = Path("/").stat().st_dev
+    block = Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}").resolve()
+    drivers = (folder / "device" / "driver" for folder in (block, block.parent))
+    return next((driver.resolve().name for driver in drivers if driver.exists()), "")
+
+
+def _as_commands_see(env: dict[str, str]) -> dict[str, str]:
+    if not env:
+        return {}
+    seen = str(run("exec /usr/bin/env -0", ".", env, 30)["stdout"]).split("\0")
+    pairs = (entry.partition("=") for entry in seen)
+    return {name: value for name, _, value in pairs if name in env}

@@ -1,0 +1,52 @@
+"""One request at a time: {"id", "op", "args"} is answered by {"id", "result"} or {"id", "error"}."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Callable
+
+from . import commands, counters, network, observe, xen
+from .frames import Decoder, Message, encode
+from .services import Services
+from .system import RequestError, write_all
+
+
+def serve(reader: int, writer: int) -> None:
+    """Until the controller goes away."""
+    services = Services()
+    operations: dict[str, Callable[..., Any]] = {
+        "observe": observe.observe,
+        "find_missing": commands.find_missing,
+        "set_addresses": network.set_addresses,
+        "read_counters": counters.read_counters,
+        "run": commands.run,
+        "start_service": services.start,
+        "check_service": services.check,
+        "stop_service": services.stop,
+        "observe_xen": xen.observe_xen,
+        "start_domain": xen.start_domain,
+    }
+    decoder = Decoder()
+    answered, reply = 0, encode({"id": 0, "result": {}})  # the greeting
+    write_all(writer, reply)
+    try:
+        for data in iter(lambda: os.read(reader, 65536), b""):
+            for request in decoder.feed(data).messages:
+                if request["op"] == "relay":
+                    xen.relay(reader, writer)
+                    return
+                # A request comes twice when its reply was damaged, and must not run twice.
+                if request["id"] != answered:
+                    answered, reply = request["id"], encode(_answer(operations, request))
+                write_all(writer, reply)
+    finally:
+        services.stop_all()
+
+
+def _answer(operations: dict[str, Callable[..., Any]], request: Message) -> Message:
+    if request["op"] not in operations:
+        return {"id": request["id"], "error": f"the agent has no operation {request['op']}"}
+    try:
+        return {"id": request["id"], "result": operations[request["op"]](**request["args"])}
+    except (RequestError, OSError) as error:
+        return {"id": request["id"], "error": str(error)}

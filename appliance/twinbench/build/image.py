@@ -20,7 +20,7 @@ from twinbench.process import run_program
 
 # Raise this when the build's own code changes what ends up in an image.
 _RECIPE = "1"
-_SPACE_NEEDED = 4 << 30
+SPACE_NEEDED = 4 << 30
 
 
 class Manifest(Frozen):
@@ -106,8 +106,8 @@ def _build(
 ) -> None:
     started = time.monotonic()
     version = packer.packer_version()  # a missing Packer should not cost a whole first stage
-    if (free := shutil.disk_usage(work).free) < _SPACE_NEEDED:
-        raise OSError(f"{free >> 20} MiB are free, and a build needs {_SPACE_NEEDED >> 20}")
+    if (free := shutil.disk_usage(work).free) < SPACE_NEEDED:
+        raise OSError(f"{free >> 20} MiB are free, and a build needs {SPACE_NEEDED >> 20}")
 
     with (work.parent / f"{definition.name}.log").open("w", buffering=1) as log:
 

@@ -24,6 +24,9 @@ def find_labels(spec: Spec, boots: Mapping[str, Boot]) -> tuple[Label, ...]:
     if spec.bench.nested:
         text = "Xen runs inside a guest, which charges HVM and PVH for exits that PV avoids."
         labels.append(Label("nested", text))
+    elif spec.bench.host_is_guest:
+        text = "This host is itself a virtual machine, where every exit from a guest costs more."
+        labels.append(Label("nested", text))
     forced = [
         f"Arm {name}: {sentence}"
         for name, boot in boots.items()

@@ -2,9 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-from twinbench.mitigations.observation import Observation, XenHost
+from twinbench.host.bench import Bench
+from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.verify import Verification
-from twinbench.plan.model import Frozen, Plan, Scale
+from twinbench.plan.model import Arm, Frozen, Plan, Scale
 from twinbench.workloads.points import Point
 
 State = Literal["running", "paused", "finished", "stopped", "interrupted", "failed"]
@@ -12,27 +13,9 @@ LIVE_STATES: tuple[State, ...] = ("running", "paused")
 EventKind = Literal["action", "warning", "note"]
 
 
-class Placement(Frozen):
-    """Host CPUs, by their numbers."""
-
-    arms: tuple[int, ...]
-    driver: tuple[int, ...]
-    controller: tuple[int, ...]
-
-
-class Bench(Frozen):
-    """Where and how the guests run."""
-
-    uri: str
-    hostname: str
-    cpu_model: str
-    accelerator: Literal["kvm", "qemu", "xen"]
-    why_emulated: str | None = None
-    nested: bool = False  # arms run under a Xen of their own, inside a guest
-    link: Literal["udp", "bridge"]
-    placement: Placement
-    versions: dict[str, str] = {}
-    xen: XenHost | None = None  # of a Xen host
+class StoredKernel(Frozen):
+    folder: str  # in the cache
+    release: str
 
 
 class Spec(Frozen):
@@ -44,17 +27,20 @@ class Spec(Frozen):
     command: tuple[str, ...]
     plan_text: str
     plan: Plan  # with every arm's virt, vcpus and memory filled in
+    driver: Arm | None = None
     points: tuple[Point, ...]
     family: int  # comparisons and interactions over all points
     scale: Scale
     seed: int
     bench: Bench
     image: dict[str, object]  # its manifest
-    sources: dict[str, str] = {}  # an arm's `kernel` or `image` -> its folder in the cache
+    # The cache's folders for each `kernel` and `image` that the arms name. "default" is always there.
+    kernels: dict[str, StoredKernel] = {}
+    own_images: dict[str, str] = {}
 
     @property
     def emulated(self) -> bool:
-        return self.bench.accelerator == "qemu" or self.bench.why_emulated is not None
+        return self.bench.why_emulated is not None
 
 
 class Budget(Frozen):
@@ -87,6 +73,7 @@ class Status(Frozen):
     activity: Activity = Activity()
     dropped: dict[int, str] = {}  # point -> why it is no longer measured
     failure: Failure | None = None
+    pid: int | None = None  # of its latest runner
 
 
 class Boot(Frozen):

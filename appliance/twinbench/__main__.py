@@ -1,0 +1,3 @@
+from twinbench.cli.main import main
+
+main()

@@ -1,0 +1,69 @@
+"""A kernel made ready for direct boot: its image, a small initramfs and a disk of its modules."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from twinbench import paths
+from twinbench.build import bzimage, initramfs
+from twinbench.build.cache import Progress, build_once, digest_inputs
+from twinbench.build.disks import make_file_system
+from twinbench.build.image import Image
+from twinbench.build.kernel_sources import KernelSource
+from twinbench.errors import InputError
+from twinbench.process import run_program
+
+# Raise this when the code below changes what a kernel's folder holds.
+_RECIPE = "1"
+
+
+@dataclass(frozen=True)
+class Kernel:
+    folder: Path
+
+    @property
+    def release(self) -> str:
+        return (self.folder / "release").read_text()
+
+
+def build_kernel(source: KernelSource, image: Image, progress: Progress) -> Kernel:
+    busybox = image.manifest.digests["busybox"]
+    digest = digest_inputs(_RECIPE, source.digest(), initramfs.INIT, busybox, *initramfs.DRIVERS)
+
+    def build(work: Path, output: Path) -> None:
+        progress(f"Preparing kernel {source.name} for direct boot", "")
+        _build(source, image.folder / "busybox", work, output)
+
+    folder = paths.cache() / "kernels" / digest[:16]
+    build_once(folder, build, progress)
+    return Kernel(folder)
+
+
+def _build(source: KernelSource, busybox: Path, work: Path, output: Path) -> None:
+    kernel_file, found_modules = source.unpack(work)
+    packed = kernel_file.read_bytes()
+    release = bzimage.read_release(packed)
+    if release is None or not re.fullmatch(r"\d[\w.+~-]*", release):
+        raise InputError(
+            f"The kernel in {source.name} is not an x86 bzImage.", "Give a kernel for x86-64."
+        )
+    (output / "release").write_text(release)
+    (output / "bzImage").write_bytes(packed)
+    if elf := bzimage.unpack(packed, work):
+        (output / "vmlinux").write_bytes(elf)
+
+    # kmod looks under lib or usr/lib, depending on how the host's was built.
+    root = work / "root"
+    modules = root / "usr/lib/modules"
+    modules.mkdir(parents=True)
+    (root / "lib").symlink_to("usr/lib")
+    if found_modules:
+        found_modules.rename(modules / release)
+    (modules / release).mkdir(exist_ok=True)
+    run_program(["depmod", "-C", "/dev/null", "-b", root, release])
+    initramfs.make_initramfs(root, release, busybox, work, output / "initramfs")
+
+    # Under a nested Xen the toolstack loads the kernel, and this disk is how dom0 gets it.
+    shutil.copytree(output, modules / "boot")
+    make_file_system(modules, output / "modules.img", "twinbench-mods")

@@ -1,0 +1,53 @@
+"""The operator's own disk image, copied into the cache so that nothing can write to the original."""
+
+import json
+import secrets
+from pathlib import Path
+
+from twinbench import paths
+from twinbench.build.cache import Progress, build_once, digest_file
+from twinbench.build.seed import write_seed
+from twinbench.errors import InputError
+from twinbench.process import ProgramError, run_program
+
+_HINT = "Give a qcow2 or raw disk image that boots by BIOS and has cloud-init."
+
+
+def import_image(path: Path, progress: Progress) -> Path:
+    """The folder of the copy, which is one qcow2 file whatever the original's format and backing."""
+    try:
+        chain = json.loads(
+            run_program(["qemu-img", "info", "--output=json", "--backing-chain", path])
+        )
+    except ProgramError as error:
+        raise InputError(f"{path} cannot be read. {error.message}", _HINT) from error
+    digests = "-".join(digest_file(Path(layer["filename"]))[:16] for layer in chain)
+
+    def build(work: Path, output: Path) -> None:
+        progress(f"Copying {path.name}", "")
+        run_program(["qemu-img", "convert", "-O", "qcow2", path, output / "disk.qcow2"])
+        run_program(["qemu-img", "dd", "bs=512", "count=1", f"if={path}", "of=mbr"], cwd=work)
+        if (work / "mbr").read_bytes()[510:] != b"\x55\xaa":
+            raise InputError(f"{path} has no boot sector.", _HINT)
+
+    folder = paths.cache() / "own-images" / digests
+    build_once(folder, build, progress)
+    return folder
+
+
+def write_adoption_seed(path: Path, cmdline: str) -> None:
+    """Has cloud-init install the agent and set the command line, then say so and power off."""
+    script = (
+        "mkdir -p /run/payload && mount -o ro LABEL=twinbench-files /run/payload"
+        ' && sh /run/payload/boot/adopt-image "$0" > /dev/ttyS0 2>&1; sync; poweroff -f'
+    )
+    config = {
+        "runcmd": [["sh", "-c", script, cmdline]],
+        "users": [],
+        "ssh_genkeytypes": ["ed25519"],
+        "growpart": {"mode": "off"},
+        "resize_rootfs": False,
+        "package_update": False,
+        "package_upgrade": False,
+    }
+    write_seed(path, f"twinbench-{secrets.token_hex(4)}", config)

@@ -1,0 +1,39 @@
+"""twinbench build."""
+
+import click
+
+from twinbench.cli.output import build_progress, json_option, show, show_json
+
+
+@click.group()
+def build() -> None:
+    """Build an image with Packer."""
+
+
+@build.command()
+@click.option("--image", "name", default="base", show_default=True, help="A name or a .toml file.")
+@click.option("--refresh", is_flag=True, help="Build again, with today's packages.")
+@click.option("--validate", "only_validate", is_flag=True, help="Only run `packer validate`.")
+@json_option
+def guest(name: str, refresh: bool, only_validate: bool, as_json: bool) -> None:
+    """Build a guest image, unless the cache has it. Runs do this by themselves."""
+    from twinbench.build.definition import find_definition
+    from twinbench.build.image import build_image, validate
+    from twinbench.build.kernel import build_kernel
+    from twinbench.build.kernel_sources import find_image_source
+
+    definition = find_definition(name)
+    if only_validate:
+        validate(definition)
+        show_json(valid=True) if as_json else show("Packer finds the guest template valid.")
+        return
+    with build_progress() as progress:
+        image = build_image(definition, progress, refresh)
+        build_kernel(find_image_source("default", image), image, progress)
+    if as_json:
+        show_json(folder=image.folder, manifest=image.manifest.model_dump())
+    else:
+        show(f"Image {definition.name}, built {image.manifest.built}, is ready in {image.folder}")
+
+
+COMMANDS: tuple[click.Command, ...] = (build,)

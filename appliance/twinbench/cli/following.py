@@ -1,0 +1,76 @@
+"""Following a run to its end, in the TUI or in plain lines."""
+
+import contextlib
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from twinbench.cli.ending import conclude
+from twinbench.cli.output import note
+from twinbench.cli.plain import follow_in_lines
+from twinbench.errors import TwinbenchError
+from twinbench.report.formats import render
+from twinbench.report.result import read_result
+from twinbench.runner.control import send_command
+from twinbench.store.reader import Run
+from twinbench_tui.terminal.fitness import can_draw
+
+
+@dataclass(frozen=True)
+class Viewing:
+    detach: bool
+    plain: bool
+    limit: float | None
+    as_json: bool
+
+    def __post_init__(self) -> None:
+        if self.detach and self.limit is not None:
+            raise click.UsageError(
+                "--fail-if-worse needs the result, and --detach does not wait for it. "
+                "Give it to `twinbench attach` or `twinbench report` instead."
+            )
+
+
+def follow(run_file: Path, viewing: Viewing, started_here: bool) -> None:
+    """In plain lines, Ctrl+C interrupts a run that this command started, and only leaves any other."""
+    with Run(run_file) as run:
+        if viewing.detach:
+            pass
+        elif viewing.plain or viewing.as_json or not can_draw():
+            try:
+                follow_in_lines(run)
+            except KeyboardInterrupt:
+                if started_here:
+                    _interrupt(run)
+        else:
+            from twinbench_tui.app import watch
+
+            watch(run_file, leave_when_done=started_here)
+        if not read_result(run).live:
+            _wait_for_runner(run)
+        result = read_result(run)
+
+    if viewing.as_json or not (result.live or result.status.failure):
+        click.echo(render("json" if viewing.as_json else "text", [result]))
+    if result.live:
+        name = result.spec.id
+        note(
+            f"Run {name} goes on. Watch it: twinbench attach {name}; end it: twinbench stop {name}"
+        )
+    else:
+        conclude(result, viewing.limit)
+
+
+def _interrupt(run: Run) -> None:
+    note("Interrupting the run; its complete rounds are kept.")
+    with contextlib.suppress(TwinbenchError):  # it has ended meanwhile
+        send_command(run.path, "interrupt")
+    _wait_for_runner(run)
+
+
+def _wait_for_runner(run: Run) -> None:
+    """Until it has let go of the run, so that the next command finds it free."""
+    while run.is_live():
+        time.sleep(0.05)

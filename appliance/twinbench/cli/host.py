@@ -1,0 +1,70 @@
+"""twinbench doctor and twinbench mitigations."""
+
+import dataclasses
+import sys
+import textwrap
+from typing import BinaryIO
+
+import click
+
+from twinbench.cli.options import connect_option
+from twinbench.cli.output import json_option, show, show_json
+from twinbench.errors import InputError
+from twinbench.text import columns
+
+_MAX_LISTING = 1 << 20
+
+
+@click.command()
+@connect_option
+@json_option
+def doctor(uri: str | None, as_json: bool) -> None:
+    """Can this host measure, how noisy is it, and what should be fixed?"""
+    from twinbench.doctor.checks import examine
+
+    findings = examine(uri)
+    able = all(finding.level != "problem" for finding in findings)
+    if as_json:
+        show_json(can_measure=able, checks=[dataclasses.asdict(each) for each in findings])
+    else:
+        for finding in findings:
+            head = f"{finding.level:<8} {finding.name:<15} "
+            for text in filter(None, (finding.state, finding.advice)):
+                indent = " " * len(head)
+                show(textwrap.fill(text, 80, initial_indent=head, subsequent_indent=indent))
+                head = indent
+        show("\nThis host can measure." if able else "\nFix the problems above before a run.")
+    sys.exit(0 if able else 1)
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"), required=False)
+@json_option
+def mitigations(file: BinaryIO | None, as_json: bool) -> None:
+    """Show this host's mitigations, or those in a pasted sysfs or lscpu listing (- for stdin)."""
+    from twinbench.host.facts import read_vulnerabilities
+    from twinbench.mitigations.listing import read_listing
+    from twinbench.mitigations.states import describe
+
+    if file is None:
+        lines = read_vulnerabilities()
+        if not lines:
+            raise InputError(
+                "This kernel lists no CPU vulnerabilities, so their state is unknown.",
+                "Linux lists them from 4.15 on, in /sys/devices/system/cpu/vulnerabilities.",
+            )
+    else:
+        content = file.read(_MAX_LISTING + 1)
+        if len(content) > _MAX_LISTING:
+            raise InputError(f"{file.name} is over 1 MiB.", "Give only the listing itself.")
+        encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8"
+        lines = read_listing(content.decode(encoding, errors="replace"))
+    found = describe(lines)
+    if as_json:
+        show_json(mitigations={name: each.model_dump() for name, each in found.items()})
+    else:
+        rows = [[name, each.state, each.text] for name, each in found.items()]
+        show(columns([["vulnerability", "state", "the kernel says"], *rows]))
+
+
+COMMANDS: tuple[click.Command, ...] = (doctor, mitigations)

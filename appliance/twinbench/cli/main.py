@@ -1,0 +1,64 @@
+"""The `twinbench` command. Commands import what they need when they run, to keep --help quick."""
+
+import io
+import os
+import signal
+import sys
+from types import FrameType
+
+import click
+
+from twinbench import __version__
+from twinbench.cli import building, host, listing, reporting, running, steering
+from twinbench.errors import TwinbenchError
+from twinbench.text import printable
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="twinbench")
+@click.pass_context
+def twinbench(context: click.Context) -> None:
+    """Measure what a kernel setting, a kernel or a virtualization type costs.
+
+    With no command, opens the latest run in the TUI.
+
+    \b
+    Start with:
+      twinbench doctor
+      twinbench run pti
+      twinbench compare mitigations=off mitigations=auto -w syscall
+    """
+    if context.invoked_subcommand is None:
+        steering.open_latest(context)
+
+
+for module in (building, host, listing, reporting, running, steering):
+    for command in module.COMMANDS:
+        twinbench.add_command(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    # As an exception, so that a build's clean-up runs.
+    signal.signal(signal.SIGTERM, _interrupt)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, _hang_up)
+    try:
+        twinbench(prog_name="twinbench")
+    except TwinbenchError as error:
+        click.echo(printable(f"Error: {error.message}\n{error.hint or ''}".strip()), err=True)
+        sys.exit(error.exit_status)
+
+
+def _interrupt(_number: int, _frame: FrameType | None) -> None:
+    raise KeyboardInterrupt
+
+
+def _hang_up(_number: int, _frame: FrameType | None) -> None:
+    """Not an interrupt: a run that this command was following goes on without its terminal."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(nowhere, stream.fileno())
+    sys.exit(1)

@@ -1,0 +1,66 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import click
+
+from twinbench.cli.output import json_option
+from twinbench.errors import InputError
+from twinbench.plan.units import parse_duration, parse_percent
+
+Function = TypeVar("Function", bound=Callable[..., object])
+Decorator = Callable[[Function], Function]
+
+ROUNDS = click.IntRange(1, 10_000)
+
+
+def _read_with(parse: Callable[[str], float]) -> Callable[..., float | None]:
+    def read(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+        try:
+            return None if text is None else parse(text)
+        except InputError as error:
+            raise click.BadParameter(f"{error.message}. {error.hint}") from error
+
+    return read
+
+
+connect_option = click.option(
+    "--connect", "uri", metavar="URI", help="The libvirt to use, such as qemu:///system."
+)
+gate_option = click.option(
+    "--fail-if-worse",
+    "limit",
+    metavar="PERCENT",
+    callback=_read_with(parse_percent),
+    help="Exit 3 if a whole interval is worse than this, such as 5%.",
+)
+plain_option = click.option("--plain", is_flag=True, help="Print lines instead of the TUI.")
+detach_option = click.option("--detach", is_flag=True, help="Return at once; the run goes on.")
+
+
+def plan_options(function: Function) -> Function:
+    """Those that decide what a run does."""
+    for option in (
+        connect_option,
+        click.option(
+            "--budget",
+            "seconds",
+            metavar="TIME",
+            callback=_read_with(parse_duration),
+            help="Start no round that would end later than this, such as 8h.",
+        ),
+        click.option(
+            "--scale",
+            type=click.Choice(["smoke", "standard", "full"], case_sensitive=False),
+            help="Default: standard, or smoke under emulation.",
+        ),
+        click.option("--rounds", type=ROUNDS, metavar="N", help="Run exactly N rounds."),
+    ):
+        function = option(function)
+    return function
+
+
+def viewing_options(function: Function) -> Function:
+    """Those that decide how a run is followed."""
+    return detach_option(plain_option(gate_option(json_option(function))))

@@ -1,0 +1,57 @@
+"""A live run in plain lines, for pipes, logs and serial lines."""
+
+import time
+from collections.abc import Iterator
+
+from twinbench.cli.output import note
+from twinbench.report.result import Result, read_result
+from twinbench.report.wording import describe_activity, format_change, format_interval, name_row
+from twinbench.store.reader import Run
+from twinbench_tui.terminal.affinity import off_the_guests_cpus
+
+_POLL_SECONDS = 0.5
+
+
+def follow_in_lines(run: Run) -> None:
+    """Returns when the run has ended. Nothing is said twice."""
+    said: set[object] = set()
+    note(f"Run {run.spec.id}: {run.spec.plan.title}")
+    with off_the_guests_cpus(run.spec.bench):
+        while (result := read_result(run)).live:
+            for key, line in _news(result):
+                if key not in said:
+                    said.add(key)
+                    note(line)
+            time.sleep(_POLL_SECONDS)
+
+
+def _news(result: Result) -> Iterator[tuple[object, str]]:
+    """Each line that holds now, with the key under which it is news only once."""
+    spec, status = result.spec, result.status
+    for label in result.labels:
+        yield label.name, f"{label.name.upper()}: {label.text}"
+    for warning in result.warnings:
+        yield "".join(filter(str.isalpha, warning)), f"Warning: {warning}"
+    for arm in result.arms:
+        if arm.boot and arm.verified:
+            seen = arm.boot.observation
+            yield arm.arm.name, f"Arm {arm.arm.name} verified: {seen.virt}, Linux {seen.kernel}"
+
+    for row in result.primary_rows:
+        judgement, name = row.judgement, name_row(spec, row)
+        if judgement.rounds:
+            yield (
+                (name, judgement.rounds),
+                f"  {name} after round {judgement.rounds}: {format_change(judgement.change)} "
+                f"({format_interval(judgement.interval)}), {judgement.verdict}",
+            )
+        elif row.provisional_change is not None and status.activity.point != row.point.index:
+            yield (name, 0), f"  {name}: {format_change(row.provisional_change)}, provisional"
+
+    activity = status.activity
+    if activity.phase != "warming up":
+        brief = (
+            activity.model_copy(update={"detail": ""}) if activity.point is not None else activity
+        )
+        line = describe_activity(spec, status.model_copy(update={"activity": brief}), result.rounds)
+        yield (line, sum(event.kind == "action" for event in result.events)), line

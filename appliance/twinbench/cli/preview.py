@@ -1,0 +1,86 @@
+"""What `check` prints: a plan as this host would run it."""
+
+from twinbench.build.image import find_image
+from twinbench.plan.model import Arm, Cpu
+from twinbench.plan.units import format_duration, format_size
+from twinbench.runner.proposal import Proposal
+from twinbench.stats.interval import rounds_for_first_interval
+from twinbench.text import columns, plural
+
+
+def describe_proposal(proposal: Proposal) -> dict[str, object]:
+    plan = proposal.plan
+    return {
+        "title": plan.title,
+        "scale": proposal.scale,
+        "emulated": proposal.bench.why_emulated is not None,
+        "nested": proposal.bench.nested,
+        "image": proposal.image.name,
+        "arms": [arm.model_dump() for arm in plan.arms],
+        "comparisons": [pair.model_dump() for pair in plan.comparisons],
+        "interactions": [each.model_dump() for each in plan.interactions],
+        "points": [
+            {"workload": point.workload, "params": point.params, **point.sizing.model_dump()}
+            for point in proposal.expansion.points
+        ],
+        "first_interval_round": rounds_for_first_interval(proposal.family),
+        "max_rounds": proposal.budget.rounds,
+        "estimated_round_seconds": round(proposal.round_seconds),
+        "estimated_max_seconds": round(_longest(proposal)),
+        "warnings": proposal.warnings,
+    }
+
+
+def format_proposal(proposal: Proposal) -> str:
+    plan, bench = proposal.plan, proposal.bench
+    arms = [
+        [arm.name, arm.virt, str(arm.vcpus), format_size(arm.memory or 0), _settings(arm)]
+        for arm in plan.arms
+    ]
+    points = [
+        [point.label, str(point.sizing.trials), format_duration(point.sizing.seconds)]
+        for point in proposal.expansion.points
+    ]
+    first = rounds_for_first_interval(proposal.family)
+    built = "" if find_image(proposal.image) else ", which the run will build first"
+    lines = [
+        plan.title,
+        "",
+        columns([["arm", "virt", "vCPUs", "memory", "settings"], *arms], right=(2, 3)),
+        "",
+        *(f"Compares {pair.arm} against {pair.control}" for pair in plan.comparisons),
+        "",
+        columns([["workload", "trials an arm", "each"], *points], right=(1, 2)),
+        "",
+        f"Scale {proposal.scale}, {plural(len(points), 'point')}, image {proposal.image.name}{built}.",
+        f"Estimate: {format_duration(round(proposal.round_seconds))} a round; "
+        f"the first interval after {first} rounds; at most "
+        f"{plural(proposal.budget.rounds, 'round')}, {format_duration(round(_longest(proposal)))}.",
+        *([f"EMULATED: {bench.why_emulated}"] if bench.why_emulated else []),
+        *(["NESTED: each Xen arm boots its own Xen inside a guest."] if bench.nested else []),
+        *(f"Warning: {warning}" for warning in proposal.warnings),
+    ]
+    return "\n".join(lines)
+
+
+def _longest(proposal: Proposal) -> float:
+    total = proposal.budget.rounds * proposal.round_seconds
+    return min(total, max(proposal.budget.seconds or total, proposal.round_seconds))
+
+
+def _settings(arm: Arm) -> str:
+    named = {
+        "kernel": arm.kernel,
+        "image": arm.image,
+        "xen": arm.xen_cmdline,
+        "cpu": _cpu(arm.cpu),
+        "env": " ".join(arm.env),
+        "setup": arm.setup and "yes",
+    }
+    parts = [arm.cmdline, *(f"{name}: {value}" for name, value in named.items() if value)]
+    return "; ".join(filter(None, parts)) or "the defaults"
+
+
+def _cpu(cpu: Cpu) -> str:
+    features = [*(f"+{name}" for name in cpu.add), *(f"-{name}" for name in cpu.mask)]
+    return ",".join(filter(None, [cpu.model, *features]))

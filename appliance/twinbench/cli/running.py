@@ -1,0 +1,85 @@
+"""The commands that take a plan: check, run and compare."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from twinbench.cli.options import plan_options, viewing_options
+from twinbench.cli.output import build_progress, json_option, note, show, show_json
+
+if TYPE_CHECKING:
+    from twinbench.runner.plan_files import PlanFile
+
+
+@click.command()
+@click.argument("plan")
+@plan_options
+@json_option
+def check(plan: str, as_json: bool, **options: Any) -> None:
+    """Validate a plan, expand it and estimate its time, without booting anything."""
+    from twinbench.cli.preview import describe_proposal, format_proposal
+    from twinbench.runner.plan_files import open_plan
+    from twinbench.runner.proposal import Options, propose
+
+    proposal = propose(open_plan(plan), Options(**options))
+    show_json(**describe_proposal(proposal)) if as_json else show(format_proposal(proposal))
+
+
+@click.command()
+@click.argument("plan")
+@plan_options
+@viewing_options
+def run(plan: str, **options: Any) -> None:
+    """Run a plan: a file, or a name from `twinbench plans`."""
+    from twinbench.runner.plan_files import open_plan
+
+    _start(open_plan(plan), **options)
+
+
+@click.command()
+@click.argument("a", metavar="CMDLINE")
+@click.argument("b", metavar="CMDLINE")
+@click.option("-w", "--workload", "workloads", multiple=True, required=True, metavar="NAME...")
+@click.argument("more_workloads", nargs=-1, metavar="")
+@plan_options
+@viewing_options
+def compare(
+    a: str, b: str, workloads: tuple[str, ...], more_workloads: tuple[str, ...], **options: Any
+) -> None:
+    """Compare two kernel command lines, without a plan file. The first is the control.
+
+    \b
+    twinbench compare pti=off pti=on -w syscall -w fork
+    twinbench compare "" mitigations=off -w syscall fork
+    """
+    from twinbench.runner.plan_files import plan_for_cmdlines
+
+    names = [name for word in (*workloads, *more_workloads) for name in word.split(",")]
+    _start(plan_for_cmdlines(a, b, names), **options)
+
+
+def _start(
+    plan_file: PlanFile,
+    detach: bool,
+    plain: bool,
+    limit: float | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    from twinbench.cli.following import Viewing, follow
+    from twinbench.runner.launch import start_run
+    from twinbench.runner.proposal import Options, propose
+
+    viewing = Viewing(detach, plain, limit, as_json)
+    proposal = propose(plan_file, Options(**options))
+    if proposal.bench.why_emulated:
+        note(f"NO HARDWARE VIRTUALIZATION: guests will be emulated. {proposal.bench.why_emulated}")
+    with build_progress() as progress:
+        run_file = start_run(proposal, ["twinbench", *sys.argv[1:]], progress)
+    follow(run_file, viewing, started_here=True)
+
+
+COMMANDS: tuple[click.Command, ...] = (check, run, compare)

@@ -1,0 +1,21 @@
+"""Where and how a run's guests run. Stored with the run: add fields with defaults, drop none."""
+
+from typing import Literal
+
+from twinbench.host.placement import Placement
+from twinbench.mitigations.observation import XenHost
+from twinbench.plan.model import Frozen
+
+
+class Bench(Frozen):
+    uri: str
+    hostname: str
+    cpu_model: str
+    accelerator: Literal["kvm", "qemu", "xen"]
+    why_emulated: str | None = None
+    nested: bool = False  # arms run under a Xen of their own, inside a guest
+    host_is_guest: bool = False
+    link: Literal["udp", "bridge"]
+    placement: Placement
+    versions: dict[str, str] = {}
+    xen: XenHost | None = None  # of a Xen host

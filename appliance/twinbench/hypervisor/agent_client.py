@@ -1,0 +1,113 @@
+"""The controller's side of the agent protocol, over any byte stream. The guest is not trusted."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from twinbench.agent.frames import Decoder, Message, encode
+from twinbench.errors import GuestError, TwinbenchError
+from twinbench.hypervisor.console import Console
+from twinbench.text import last_lines, printable
+
+Reply = TypeVar("Reply", bound=BaseModel)
+
+_POLL_SECONDS = 0.2
+_PANIC_DRAIN_SECONDS = 1.0  # the cause and the trace follow the first line
+_MOST_REPEATS = 5
+
+
+class AgentRefusedError(TwinbenchError):
+    """The agent is well, but could not do what was asked."""
+
+
+class Done(BaseModel):
+    """The reply to a request that has no result."""
+
+
+class AgentClient:
+    """`checkpoint` is called during every wait, and raises to abandon it."""
+
+    def __init__(self, guest: str, console: Console, checkpoint: Callable[[], None]) -> None:
+        self._guest, self._console, self._checkpoint = guest, console, checkpoint
+        self._send: Callable[[bytes], None] = lambda _data: None
+        self._decoder = Decoder()
+        self._changed = threading.Condition()
+        self._replies: deque[Message] = deque(maxlen=4)
+        self._damaged = False
+        self._ended = False
+        self._last_id = 0
+
+    def attach(self, send: Callable[[bytes], None]) -> None:
+        self._send = send
+
+    def on_data(self, data: bytes) -> None:
+        decoded = self._decoder.feed(data)
+        self._console.add(decoded.other_text)
+        with self._changed:
+            self._replies.extend(decoded.messages)
+            self._damaged |= decoded.damaged
+            self._changed.notify()
+
+    def on_end(self) -> None:
+        with self._changed:
+            self._ended = True
+            self._changed.notify()
+
+    def wait_for_greeting(self, timeout: float) -> None:
+        self._await({"id": 0, "op": "greet"}, timeout, "while booting")
+
+    def wait_for_end(self, timeout: float, when: str) -> None:
+        """For a guest that has no agent yet, and powers itself off."""
+        deadline = time.monotonic() + timeout
+        while not self._ended:
+            self._checkpoint()
+            if time.monotonic() > deadline:
+                raise self.failure(f"did not power off within {timeout:.0f} s {when}")
+            time.sleep(_POLL_SECONDS)
+
+    def relay(self, timeout: float) -> None:
+        """From now on talk through this agent to the one in the domain that it started."""
+        self._send(encode({"op": "relay"}))
+        self.wait_for_greeting(timeout)
+
+    def call(self, operation: str, reply: type[Reply], wait: float, **arguments: object) -> Reply:
+        self._last_id += 1
+        request = {"id": self._last_id, "op": operation, "args": arguments}
+        self._send(encode(request))
+        answer = self._await(request, wait, f"during '{operation}'")
+        if "error" in answer:
+            raise AgentRefusedError(printable(str(answer["error"])[-2000:]))
+        try:
+            return reply.model_validate(answer.get("result"))
+        except ValidationError as error:
+            raise self.failure(f"sent a malformed reply to '{operation}'") from error
+
+    def failure(self, what: str) -> GuestError:
+        tail = last_lines(self._console.text(), 25) or "    (it printed nothing)"
+        return GuestError(
+            f"{self._guest} {what}. The end of its console:\n{tail}",
+            "Check its kernel, command line and memory against that output.",
+        )
+
+    def _await(self, request: Message, timeout: float, when: str) -> Message:
+        deadline, repeats = time.monotonic() + timeout, 0
+        while True:
+            self._checkpoint()
+            with self._changed:
+                if not (self._replies or self._damaged or self._ended):
+                    self._changed.wait(_POLL_SECONDS)
+                while self._replies:
+                    if (answer := self._replies.popleft()).get("id") == request["id"]:
+                        return answer
+                damaged, self._damaged = self._damaged, False
+            if self._console.panicked or self._ended:
+                time.sleep(_PANIC_DRAIN_SECONDS)
+                raise self.failure(f"{'panicked' if self._console.panicked else 'stopped'} {when}")
+            if time.monotonic() > deadline:
+                raise self.failure(f"gave no answer for {timeout:.0f} s {when}")
+            if damaged and (repeats := repeats + 1) <= _MOST_REPEATS:
+                self._send(encode(request))

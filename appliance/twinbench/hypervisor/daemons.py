@@ -1,0 +1,40 @@
+"""libvirt's system daemons, started on hosts where no service manager does it."""
+
+import os
+import socket
+import time
+from pathlib import Path
+
+from twinbench.process import find_program, run_program
+
+_SOCKETS = Path("/run/libvirt")
+_DAEMONS = {"virtlogd": ["virtlogd-sock"], "libvirtd": ["libvirt-sock", "virtqemud-sock"]}
+_START_SECONDS = 30
+
+
+def system_daemon_answers() -> bool:
+    return _answers(_DAEMONS["libvirtd"])
+
+
+def start_system_daemons() -> None:
+    """They stay up afterwards, as they would under a service manager."""
+    if os.geteuid() != 0:
+        return
+    for daemon, sockets in _DAEMONS.items():
+        if _answers(sockets) or not find_program(daemon):
+            continue
+        if Path("/run/systemd/system").is_dir():
+            run_program(["systemctl", "start", daemon])
+        else:
+            run_program([daemon, "--daemon"])
+        deadline = time.monotonic() + _START_SECONDS
+        while not _answers(sockets) and time.monotonic() < deadline:
+            time.sleep(0.1)
+
+
+def _answers(names: list[str]) -> bool:
+    for name in names:
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(str(_SOCKETS / name)) == 0:
+                return True
+    return False

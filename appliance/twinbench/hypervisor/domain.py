@@ -1,0 +1,67 @@
+"""One transient libvirt domain, from its start to its end."""
+
+import contextlib
+from collections.abc import Sequence
+
+import libvirt
+
+from twinbench.agent.frames import CHANNEL_NAME
+from twinbench.hypervisor.agent_client import AgentClient
+from twinbench.hypervisor.connection import explained
+from twinbench.hypervisor.console import Console
+from twinbench.hypervisor.domain_xml import Machine, domain_xml
+from twinbench.hypervisor.streams import Stream
+
+
+class Domain:
+    """All that it creates is undone by `cleanup`."""
+
+    def __init__(
+        self,
+        connection: libvirt.virConnect,
+        machine: Machine,
+        console: Console,
+        agent: AgentClient,
+        cleanup: contextlib.ExitStack,
+    ) -> None:
+        self._connection, self._agent = connection, agent
+        self._paused = True  # until both streams are open, so that no byte is lost
+        flags = libvirt.VIR_DOMAIN_START_PAUSED
+        if not machine.on_xen:
+            flags |= libvirt.VIR_DOMAIN_START_AUTODESTROY
+        with explained(f"start {machine.name}"):
+            self._domain = connection.createXML(domain_xml(machine), flags)
+            cleanup.callback(self._destroy)
+            serial = connection.newStream(libvirt.VIR_STREAM_NONBLOCK)
+            self._domain.openConsole(None, serial)
+            if machine.on_xen:  # Xen's driver has no channels: the agent shares the console
+                channel = serial
+            else:
+                cleanup.callback(Stream(serial, console.add, lambda: None).close)
+                channel = connection.newStream(libvirt.VIR_STREAM_NONBLOCK)
+                self._domain.openChannel(CHANNEL_NAME, channel)
+            stream = Stream(channel, agent.on_data, agent.on_end)
+            cleanup.callback(stream.close)
+            agent.attach(stream.send)
+        self.set_paused(False)
+
+    def set_paused(self, paused: bool) -> None:
+        if paused == self._paused:
+            return
+        try:
+            self._domain.suspend() if paused else self._domain.resume()
+        except libvirt.libvirtError as error:
+            raise self._agent.failure(f"is gone ({error})") from error
+        self._paused = paused
+
+    def pin(self, vcpus: Sequence[int], helpers: Sequence[int]) -> None:
+        """Each vCPU to its host CPU, and QEMU's other threads to `helpers`."""
+        with explained("pin the guest's CPUs"):
+            count = self._connection.getCPUMap()[0]
+            for vcpu, host_cpu in enumerate(vcpus):
+                self._domain.pinVcpu(vcpu, tuple(cpu == host_cpu for cpu in range(count)))
+            self._domain.pinEmulator(tuple(cpu in helpers for cpu in range(count)))
+
+    def _destroy(self) -> None:
+        with contextlib.suppress(libvirt.libvirtError):  # gone already, or left to the sweep
+            self._domain.destroy()

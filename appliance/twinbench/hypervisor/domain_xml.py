@@ -1,0 +1,144 @@
+"""A guest's machine, as libvirt's domain XML."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from twinbench.agent.frames import CHANNEL_NAME
+from twinbench.hypervisor.links import Card
+from twinbench.hypervisor.xml import element, to_text
+from twinbench.plan.model import Cpu
+
+NAMESPACE = "urn:twinbench:1"
+XEN_DISKS = "efgh"  # HVM would also emulate xvda to xvdd as IDE, which cannot be read-only
+_XEN_MACHINES = {
+    "xen-pv": ("xen", "xenpv"),
+    "xen-pvh": ("xenpvh", "xenpvh"),
+    "xen-hvm": ("hvm", "xenfv"),
+}
+
+
+class Disk(NamedTuple):
+    path: str
+    writable: bool = False  # an overlay; all else is a raw file
+
+
+class DirectBoot(NamedTuple):
+    kernel: str
+    initrd: str
+    cmdline: str
+
+
+@dataclass(frozen=True)
+class Machine:
+    name: str
+    run: str
+    virt: str  # of libvirt's own domain: kvm, qemu, or on a Xen host one of Xen's types
+    vcpus: int
+    memory: int
+    cpu: Cpu  # with no model: the host's own
+    disks: tuple[Disk, ...]
+    boot: DirectBoot | None  # None: from the first disk
+    cards: tuple[Card, ...] = ()
+    pins: tuple[int, ...] = ()  # a host CPU for each vCPU, from the start
+
+    @property
+    def on_xen(self) -> bool:
+        return self.virt in _XEN_MACHINES
+
+
+def domain_xml(machine: Machine) -> str:
+    pins = [element("vcpupin", vcpu=vcpu, cpuset=cpu) for vcpu, cpu in enumerate(machine.pins)]
+    devices = _xen_devices(machine) if machine.on_xen else _qemu_devices(machine)
+    return to_text(
+        element(
+            "domain",
+            element("name", machine.name),
+            element("metadata", element(f"{{{NAMESPACE}}}guest", run=machine.run)),
+            element("memory", str(machine.memory >> 20), unit="MiB"),
+            element("vcpu", str(machine.vcpus)),
+            element("cputune", *pins) if pins else None,
+            _os(machine),
+            element("features", *map(element, _features(machine))),
+            _cpu(machine),
+            # A guest that panics reboots, and so vanishes at once instead of hanging.
+            *(element(f"on_{event}", "destroy") for event in ("poweroff", "reboot", "crash")),
+            element("devices", *devices),
+            type="xen" if machine.on_xen else machine.virt,
+        )
+    )
+
+
+def cpu_xml(cpu: Cpu) -> Element:
+    features = [
+        element("feature", policy=policy, name=name)
+        for policy, names in (("require", cpu.add), ("disable", cpu.mask))
+        for name in names
+    ]
+    if cpu.model is None:
+        return element("cpu", *features, mode="host-passthrough", check="none")
+    # The guest is asked what it really got, so QEMU may leave out what it cannot offer.
+    model = element("model", cpu.model, fallback="forbid")
+    return element("cpu", model, *features, mode="custom", match="exact", check="none")
+
+
+def _cpu(machine: Machine) -> Element | None:
+    cpu = cpu_xml(machine.cpu)
+    if machine.on_xen:
+        return None if machine.cpu == Cpu() else cpu
+    cpu.append(element("topology", sockets=1, cores=machine.vcpus, threads=1))
+    return cpu
+
+
+def _os(machine: Machine) -> Element:
+    kind, board = _XEN_MACHINES.get(machine.virt, ("hvm", "pc"))
+    parts = [element("boot", dev="hd")]
+    if machine.boot:
+        parts = [element(tag, text) for tag, text in machine.boot._asdict().items()]
+    return element("os", element("type", kind, arch="x86_64", machine=board), *parts)
+
+
+def _features(machine: Machine) -> tuple[str, ...]:
+    return () if machine.virt == "xen-pv" else ("acpi", "apic", "pae")
+
+
+def _disk(disk: Disk, device: str, bus: str, **driver: str) -> Element:
+    return element(
+        "disk",
+        element("driver", name="qemu", type="qcow2" if disk.writable else "raw", **driver),
+        element("source", file=disk.path),
+        element("target", dev=device, bus=bus),
+        None if disk.writable else element("readonly"),
+        type="file",
+        device="disk",
+    )
+
+
+def _card(card: Card, *more: Element | None) -> Element:
+    return element(
+        "interface", element("mac", address=card.mac), card.source, *more, type=card.kind
+    )
+
+
+def _qemu_devices(machine: Machine) -> Iterator[Element]:
+    for letter, disk in zip("abcdefgh", machine.disks, strict=False):
+        # Overlays are thrown away, and a wait for the host's disk would only add noise.
+        yield _disk(disk, f"vd{letter}", "virtio", cache="unsafe")
+    for card in machine.cards:
+        # On a bridge libvirt picks vhost by itself wherever KVM and the module allow.
+        yield _card(card, element("model", type="virtio"), element("rom", enabled="no"))
+    yield element("serial", type="pty")
+    yield element("channel", element("target", type="virtio", name=CHANNEL_NAME), type="unix")
+    yield element("controller", type="usb", model="none")
+    yield element("memballoon", model="none")
+    if machine.boot is None:  # some boot loaders stall without a screen
+        yield element("video", element("model", type="vga"))
+
+
+def _xen_devices(machine: Machine) -> Iterator[Element]:
+    for letter, disk in zip(XEN_DISKS, machine.disks, strict=False):
+        yield _disk(disk, f"xvd{letter}", "xen")
+    for card in machine.cards:
+        yield _card(card, element("model", type="netfront") if machine.virt == "xen-hvm" else None)
+    yield element("console", element("target", type="xen"), type="pty")

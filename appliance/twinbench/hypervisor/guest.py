@@ -1,0 +1,158 @@
+"""An arm or the driver as a libvirt domain that boots our image directly, on QEMU, KVM or Xen."""
+
+import contextlib
+import math
+import secrets
+from dataclasses import dataclass
+
+from twinbench.hypervisor.agent_client import AgentClient, Done
+from twinbench.hypervisor.console import Console
+from twinbench.hypervisor.domain import Domain
+from twinbench.hypervisor.domain_xml import DirectBoot, Disk, Machine
+from twinbench.hypervisor.links import Card
+from twinbench.hypervisor.site import Site
+from twinbench.mitigations.observation import Observation
+from twinbench.plan.model import Arm, Cpu
+
+# A panic reboots after the console has drained. A busy host can fail the kernel's timer test.
+_COMMON_WORDS = "quiet panic=2 no_timer_check"
+# Without KVM, an Intel model makes the guest see Meltdown and MDS, and so use its mitigations.
+EMULATED_MODEL = "Skylake-Server"
+# The one emulated CPU under which Xen starts all three kinds of domain. SMAP crashes dom0.
+EMULATED_XEN_CPU = Cpu(
+    model="qemu64",
+    add=("svm", "npt", "cx16", "popcnt", "ssse3", "sse4.1", "sse4.2", "rdrand"),
+)
+
+
+@dataclass(frozen=True)
+class Seat:
+    """One guest's share of the host."""
+
+    title: str  # for messages: "Arm on", "The driver"
+    cpus: tuple[int, ...]
+    cards: tuple[Card, ...]
+
+
+class Guest:
+    """Boots afresh at each `start`. Other kinds of guest change the steps marked as hooks."""
+
+    boot_seconds = 45  # allowed with hardware virtualization and a core to itself
+
+    def __init__(self, site: Site, arm: Arm, seat: Seat) -> None:
+        self.site, self.arm, self.seat = site, arm, seat
+        self._cleanup = contextlib.ExitStack()
+        self._domain: Domain | None = None
+        self._reset()
+
+    def prepare(self) -> None:
+        """Hook: what is done once, before the first boot."""
+
+    def start(self) -> None:
+        self._launch(self._machine())
+
+    def finish_boot(self) -> Observation:
+        self.agent.wait_for_greeting(self._boot_timeout())
+        return self._settle()
+
+    def set_paused(self, paused: bool) -> None:
+        assert self._domain
+        self._domain.set_paused(paused)
+
+    def stop(self) -> None:
+        self._domain = None
+        self._cleanup.close()
+
+    def _machine(self) -> Machine:
+        """Hook: the libvirt domain of one boot."""
+        site, arm = self.site, self.arm
+        on_xen = site.bench.accelerator == "xen"
+        # The decompressor also randomises the kernel's layout, as in real use. It is skipped where
+        # it takes seconds, and where there is no firmware to run it.
+        image = site.kernel_image(arm.kernel, unpacked=arm.virt not in ("kvm", "xen-hvm"))
+        return self._describe(
+            self._lean_disks(arm.kernel),
+            DirectBoot(
+                site.kernel_file(arm.kernel, image),
+                site.kernel_file(arm.kernel, "initramfs"),
+                kernel_cmdline("hvc0" if on_xen else "ttyS0", arm.cmdline),
+            ),
+        )
+
+    def _settle(self) -> Observation:
+        """Once the arm's own agent is up. Guests boot unpinned, so that they boot side by side."""
+        assert self._domain
+        addresses = {card.mac: f"{card.address}/24" for card in self.seat.cards}
+        self.agent.call("set_addresses", Done, self._boot_timeout(), addresses=addresses)
+        seen = self.agent.call("observe", Observation, self._boot_timeout(), env=self.arm.env)
+        if self.site.bench.accelerator != "xen":
+            self._domain.pin(self._host_cpus(), self.site.bench.placement.controller)
+        return seen.model_copy(update={"xen": self.site.bench.xen})
+
+    def _host_cpus(self) -> tuple[int, ...]:
+        """Hook: the host CPU of each of the domain's vCPUs."""
+        cpus = self.seat.cpus
+        return tuple(cpus[vcpu % len(cpus)] for vcpu in range(self.arm.vcpus or 1))
+
+    def _describe(self, disks: tuple[Disk, ...], boot: DirectBoot | None) -> Machine:
+        assert self.arm.vcpus and self.arm.memory
+        return Machine(
+            name=self._new_name(),
+            run=self.site.run,
+            virt=self.arm.virt,
+            vcpus=self.arm.vcpus,
+            memory=self.arm.memory,
+            cpu=self._cpu(),
+            disks=disks,
+            boot=boot,
+            cards=self.seat.cards,
+            # libvirt's Python binding cannot pin a running Xen domain.
+            pins=self._host_cpus() if self.site.bench.accelerator == "xen" else (),
+        )
+
+    def _cpu(self) -> Cpu:
+        cpu = self.arm.cpu
+        if cpu.model or (self.arm.virt != "qemu" and self.site.bench.accelerator != "qemu"):
+            return cpu
+        # Arms beside a nested Xen get its CPU, so that the type is all that differs.
+        base = EMULATED_XEN_CPU if self.site.bench.nested else Cpu(model=EMULATED_MODEL)
+        kept = [name for name in base.add if name not in (*cpu.add, *cpu.mask)]
+        return Cpu(model=base.model, add=(*kept, *cpu.add), mask=cpu.mask)
+
+    def _lean_disks(self, kernel: str | None) -> tuple[Disk, ...]:
+        """In the order that the initramfs expects."""
+        return (
+            self._overlay(self.site.image_file("disk.qcow2")),
+            Disk(self.site.kernel_file(kernel, "modules.img")),
+            Disk(self.site.payload()),
+        )
+
+    def _overlay(self, backing: str) -> Disk:
+        name = f"{self._new_name()}.qcow2"
+        path = self.site.pool.create_overlay(name, backing)
+        self._cleanup.callback(self.site.pool.delete, name)
+        return Disk(path, writable=True)
+
+    def _launch(self, machine: Machine) -> None:
+        self._reset()
+        self._domain = Domain(
+            self.site.connection, machine, self.console, self.agent, self._cleanup
+        )
+
+    def _reset(self) -> None:
+        self.console = Console()
+        self.agent = AgentClient(self.seat.title, self.console, self.site.checkpoint)
+
+    def _new_name(self) -> str:
+        return f"{self.site.prefix}{secrets.token_hex(3)}"
+
+    def _boot_timeout(self) -> float:
+        bench = self.site.bench
+        slow = bench.why_emulated or bench.host_is_guest or bench.accelerator == "xen"
+        cores = len({*bench.placement.arms, *bench.placement.driver, *bench.placement.controller})
+        return self.boot_seconds * (3 if slow else 1) * math.ceil(len(self.site.arms) / cores)
+
+
+def kernel_cmdline(console: str, words: str) -> str:
+    """The arm's words come last, where they win."""
+    return f"console={console} {_COMMON_WORDS} {words}".strip()

@@ -1,0 +1,70 @@
+"""A run's guests and their links on one libvirt host, and the promise that none outlives the run."""
+
+import contextlib
+import secrets
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from twinbench.host.bench import Bench
+from twinbench.hypervisor.connection import connect
+from twinbench.hypervisor.guest import Guest, Seat
+from twinbench.hypervisor.links import Link, bridge_link, udp_link
+from twinbench.hypervisor.nested_xen import NestedXenGuest
+from twinbench.hypervisor.own_image import OwnImageGuest
+from twinbench.hypervisor.site import Site, Supplies
+from twinbench.hypervisor.sweep import sweep, swept_at_exit
+from twinbench.hypervisor.volumes import Pool, pool_folder
+from twinbench.plan.model import Arm
+
+
+@dataclass(frozen=True)
+class Lab:
+    arms: dict[str, Guest]
+    driver: Guest | None
+    addresses: dict[str, tuple[str, str]]  # arm -> its own and the driver's on their link
+    scratch: str = "/var/tmp/twinbench"
+
+
+@contextlib.contextmanager
+def open_lab(
+    run: str,
+    bench: Bench,
+    arms: tuple[Arm, ...],
+    driver: Arm | None,
+    supplies: Supplies,
+    checkpoint: Callable[[], None],
+) -> Iterator[Lab]:
+    # A resumed run gets a new prefix, so that a killed runner's sweeper cannot touch its guests.
+    prefix = f"tb-{run}-{secrets.token_hex(2)}-"
+    with contextlib.ExitStack() as stack:
+        connection = stack.enter_context(connect(bench.uri))
+        pool = Pool(connection, pool_folder(bench.uri))
+        sweep(connection, pool, f"tb-{run}-")  # what a power cut left
+        stack.enter_context(swept_at_exit(bench.uri, prefix))
+        site = Site(connection, pool, bench, run, prefix, arms, supplies, checkpoint)
+
+        links: dict[str, Link] = {}
+        for number, arm in enumerate(arms if driver else ()):
+            links[arm.name] = (
+                stack.enter_context(bridge_link(connection, f"{prefix}{number}", number))
+                if bench.link == "bridge"
+                else udp_link(number)
+            )
+        guests = {}
+        for arm in arms:
+            cards = (links[arm.name].arm,) if links else ()
+            seat = Seat(f"Arm {arm.name}", bench.placement.arms, cards)
+            guests[arm.name] = _kind(bench, arm)(site, arm, seat)
+        cards_of_driver = tuple(link.driver for link in links.values())
+        seat = Seat("The driver", bench.placement.driver, cards_of_driver)
+        yield Lab(
+            guests,
+            Guest(site, driver, seat) if driver else None,
+            {name: (link.arm.address, link.driver.address) for name, link in links.items()},
+        )
+
+
+def _kind(bench: Bench, arm: Arm) -> type[Guest]:
+    if arm.image:
+        return OwnImageGuest
+    return NestedXenGuest if bench.nested and arm.virt.startswith("xen") else Guest

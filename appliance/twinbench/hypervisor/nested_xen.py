@@ -1,0 +1,111 @@
+"""An arm that brings its own Xen: a libvirt guest boots Xen, whose dom0 starts the arm's domain."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+
+from twinbench.errors import RefusedError
+from twinbench.hypervisor.agent_client import AgentRefusedError, Done
+from twinbench.hypervisor.domain_xml import XEN_DISKS, DirectBoot, Machine
+from twinbench.hypervisor.guest import Guest, kernel_cmdline
+from twinbench.mitigations.observation import Observation, XenHost
+from twinbench.plan.model import Arm
+
+_DOM0_MIB = 768
+_XEN_MIB = 320  # Xen itself, its paging pools and an HVM domain's device model
+_SCRIPTS = "/run/payload/boot/xen"
+
+
+def outer_memory(arms: Sequence[Arm]) -> int:
+    """Every Xen arm of a plan gets the same outer machine."""
+    largest = max(arm.memory or 0 for arm in arms if arm.virt.startswith("xen"))
+    return largest + largest // 50 + ((_DOM0_MIB + _XEN_MIB) << 20)
+
+
+class NestedXenGuest(Guest):
+    """dom0 has the outer machine's first vCPU to itself, and sleeps unless the domain does I/O."""
+
+    boot_seconds = 120
+
+    def finish_boot(self) -> Observation:
+        timeout = self._boot_timeout()
+        self.agent.wait_for_greeting(timeout)
+        try:
+            xen = self.agent.call("observe_xen", XenHost, timeout)
+            uplink = _uplink(self.seat.cards[0].mac) if self.seat.cards else None
+            self.agent.call("start_domain", Done, timeout, config=self._config(), uplink=uplink)
+        except AgentRefusedError as error:
+            raise self.agent.failure(f"could not start its Xen domain: {error.message}") from error
+        self.agent.relay(timeout)
+        return self._settle().model_copy(update={"xen": xen})
+
+    def _machine(self) -> Machine:
+        site = self.site
+        kernel = site.kernel_file(None, site.kernel_image(None, unpacked=True))
+        initramfs = site.kernel_file(None, "initramfs")
+        if " " in kernel:
+            raise RefusedError(
+                f"QEMU cannot load Xen's dom0 from a path with a space: {site.pool.folder}",
+                "Point TWINBENCH_CACHE at a folder without one.",
+            )
+        xen_words = (
+            "console=com1 com1=115200,8n1 loglvl=all conring_size=64k no_timer_check "
+            f"dom0_mem={_DOM0_MIB}M,max:{_DOM0_MIB}M dom0_max_vcpus=1 dom0_vcpus_pin"
+        )
+        # Multiboot modules are separated by commas, so a literal one is doubled.
+        modules = [f"{kernel} {kernel_cmdline('hvc0', '')}", initramfs]
+        boot = DirectBoot(
+            site.image_file("xen"),
+            ",".join(module.replace(",", ",,") for module in modules),
+            f"{xen_words} {self.arm.xen_cmdline}".strip(),
+        )
+        # dom0's disks, then the arm's, which dom0 passes on as they are.
+        disks = (*self._lean_disks(None), *self._lean_disks(self.arm.kernel))
+        return replace(
+            self._describe(disks, boot),
+            virt=site.bench.accelerator,
+            vcpus=len(self._host_cpus()),
+            memory=outer_memory(site.arms),
+            cards=tuple(replace(card, mac=_uplink(card.mac)) for card in self.seat.cards),
+        )
+
+    def _host_cpus(self) -> tuple[int, ...]:
+        most = max(arm.vcpus or 1 for arm in self.site.arms if arm.virt.startswith("xen"))
+        cpus = self.seat.cpus
+        dom0 = self.site.bench.placement.controller[0]
+        return (dom0, *(cpus[vcpu % len(cpus)] for vcpu in range(most)))
+
+    def _config(self) -> str:
+        """For xl. Every type gets the same PV disks and the same PV network card."""
+        arm = self.arm
+        assert arm.vcpus and arm.memory
+        image = self.site.kernel_image(arm.kernel, unpacked=arm.virt != "xen-hvm")
+        disks = zip(XEN_DISKS, "def", ("rw", "ro", "ro"), strict=False)
+        settings: dict[str, object] = {
+            "name": "arm",
+            "type": arm.virt.removeprefix("xen-"),
+            "kernel": f"/run/{image}",
+            "ramdisk": "/run/initramfs",
+            "cmdline": kernel_cmdline("hvc0", arm.cmdline),
+            "memory": arm.memory >> 20,
+            "vcpus": arm.vcpus,
+            "cpus": [str(vcpu + 1) for vcpu in range(arm.vcpus)],
+            "disk": [
+                f"vdev=xvd{inner},access={access},script={_SCRIPTS}/attach-disk,target=/dev/vd{outer}"
+                for inner, outer, access in disks
+            ],
+            "vif": [
+                f"type=vif,mac={card.mac},script={_SCRIPTS}/attach-link" for card in self.seat.cards
+            ],
+            "on_reboot": "destroy",
+        }
+        if arm.virt == "xen-hvm":
+            settings |= {"vga": "none", "vnc": 0, "nographic": 1}
+        return "".join(
+            f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
+        )
+
+
+def _uplink(mac: str) -> str:
+    """The domain takes the link's own address, so dom0's card needs another."""
+    return f"{mac[:-2]}fe"

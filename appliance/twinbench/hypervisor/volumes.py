@@ -1,0 +1,104 @@
+"""Files reach the host as storage volumes, so the same code serves every libvirt address."""
+
+import contextlib
+import getpass
+import hashlib
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+import libvirt
+
+from twinbench import paths
+from twinbench.hypervisor.connection import explained, is_local, is_system
+from twinbench.hypervisor.xml import element, to_text
+
+_SPACE_HINT = "Check the free space in that folder."
+_CHUNK = 262_120  # the largest message that every libvirt daemon takes
+
+
+def pool_folder(uri: str) -> str:
+    if is_system(uri):
+        return "/var/lib/libvirt/images/twinbench"  # where QEMU and AppArmor allow disks
+    if is_local(uri):
+        return str(paths.cache() / "volumes")
+    return f"/var/tmp/twinbench-{getpass.getuser()}"
+
+
+class Pool:
+    """A transient pool over a folder that lasts, so that an image is uploaded once."""
+
+    def __init__(self, connection: libvirt.virConnect, folder: str) -> None:
+        self.folder = folder
+        self._connection = connection
+        self._uploading = threading.Lock()
+        name = f"twinbench-{hashlib.sha256(folder.encode()).hexdigest()[:8]}"
+        with explained(f"open a storage pool in {folder}"):
+            try:
+                self._pool = connection.storagePoolLookupByName(name)
+                self._pool.refresh()
+            except libvirt.libvirtError:
+                self._pool = self._create(name)
+
+    def _create(self, name: str) -> libvirt.virStoragePool:
+        # Volumes are readable by QEMU's user, and nobody can list their names.
+        permissions = element("permissions", element("mode", "0711"))
+        target = element("target", element("path", self.folder), permissions)
+        return self._connection.storagePoolCreateXML(
+            to_text(element("pool", element("name", name), target, type="dir")),
+            libvirt.VIR_STORAGE_POOL_CREATE_WITH_BUILD,
+        )
+
+    def upload(self, source: Path, name: str) -> str:
+        """The volume's path. `name` stands for the content: one that is there already is kept."""
+        receipt = f"{name}.whole"  # an upload that was cut short has none
+        with self._uploading, explained(f"copy {source.name} to {self.folder}", _SPACE_HINT):
+            if not {name, receipt} <= set(self._pool.listVolumes()):
+                for stale in (receipt, name):
+                    self.delete(stale)
+                self._send(source, self._create_volume(name, 0, "raw"))
+                self._create_volume(receipt, 0, "raw")
+        return f"{self.folder}/{name}"
+
+    def create_overlay(self, name: str, backing: str) -> str:
+        """A throw-away layer over the qcow2 volume at the path `backing`."""
+        store = element("backingStore", element("path", backing), element("format", type="qcow2"))
+        with explained(f"create a disk in {self.folder}", _SPACE_HINT):
+            return str(self._create_volume(name, None, "qcow2", store).path())
+
+    def delete(self, name: str) -> None:
+        with explained(f"delete {name} from {self.folder}"):
+            if name in self._pool.listVolumes():
+                self._pool.storageVolLookupByName(name).delete()
+
+    def names(self) -> list[str]:
+        with explained(f"list {self.folder}"):
+            return list(self._pool.listVolumes())
+
+    def _create_volume(
+        self, name: str, size: int | None, kind: str, *more: ElementTree.Element
+    ) -> libvirt.virStorageVol:
+        target = element(
+            "target", element("format", type=kind), element("permissions", element("mode", "0644"))
+        )
+        capacity = None if size is None else element("capacity", str(size))
+        volume = element("volume", element("name", name), capacity, target, *more)
+        return self._pool.createXML(to_text(volume))
+
+    def _send(self, source: Path, volume: libvirt.virStorageVol) -> None:
+        with source.open("rb") as file, self._stream() as stream:
+            volume.upload(stream, 0, 0)
+            while data := file.read(_CHUNK):
+                stream.send(data)
+
+    @contextlib.contextmanager
+    def _stream(self) -> Iterator[libvirt.virStream]:
+        stream = self._connection.newStream()
+        try:
+            yield stream
+        except BaseException:
+            with contextlib.suppress(libvirt.libvirtError):
+                stream.abort()
+            raise
+        stream.finish()

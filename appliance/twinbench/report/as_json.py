@@ -1,0 +1,119 @@
+"""The result as JSON. Scripts are written against these keys: add to them, never rename or drop."""
+
+import json
+from collections.abc import Sequence
+
+from twinbench.mitigations.states import describe
+from twinbench.report.result import ArmResult, Result
+from twinbench.report.rows import InteractionRow, Row
+from twinbench.stats.judge import Judgement
+
+FORMAT = 1
+
+
+def render(results: Sequence[Result]) -> str:
+    runs = [describe_result(result) for result in results]
+    return json.dumps(runs[0] if len(runs) == 1 else {"format": FORMAT, "runs": runs}, indent=1)
+
+
+def describe_result(result: Result) -> dict[str, object]:
+    spec, failure = result.spec, result.status.failure
+    return {
+        "format": FORMAT,
+        "run": spec.id,
+        "file": str(result.file),
+        "title": spec.plan.title,
+        "created": spec.created,
+        "state": result.status.state,
+        "error": failure and {"message": failure.message, "hint": failure.hint},
+        "emulated": spec.emulated,
+        "nested": any(label.name == "nested" for label in result.labels),
+        "labels": [label._asdict() for label in result.labels],
+        "scale": spec.scale,
+        "seed": spec.seed,
+        "margin_pct": _percent(spec.plan.stop.margin),
+        "rounds": result.rounds,
+        "host": spec.bench.model_dump(mode="json") | {"facts": result.host},
+        "arms": [_arm(arm) for arm in result.arms],
+        "differences": [
+            {"control": pair.control, "arm": pair.arm, "what": each.what}
+            | {"control_state": each.control, "arm_state": each.arm}
+            for pair, found in result.differences.items()
+            for each in found
+        ],
+        "results": [_row(row) for row in result.rows],
+        "interactions": [_interaction(row) for row in result.interactions],
+        "warnings": list(result.warnings),
+    }
+
+
+def _arm(result: ArmResult) -> dict[str, object]:
+    """What the guest reported is null until it has booted."""
+    boot = result.boot
+    seen, checks = (boot.observation, boot.verification) if boot else (None, None)
+    mitigations = describe(seen.vulnerabilities) if seen else {}
+    return {
+        "name": result.arm.name,
+        "levels": result.arm.levels,
+        "virt": seen and seen.virt,
+        "kernel": seen and seen.kernel,
+        "cmdline": seen and seen.cmdline,
+        "cpu_model": seen and seen.cpu_model,
+        "vcpus": seen and seen.vcpus,
+        "memory": seen and seen.memory,
+        "xen": seen and seen.xen and seen.xen.model_dump(exclude={"log"}),
+        "boot_seconds": boot and round(boot.seconds, 2),
+        "verified": result.verified,
+        "checked": checks.checked if checks else [],
+        "unchecked": checks.unchecked if checks else [],
+        "forced": checks.forced if checks else [],
+        "mitigations": {name: each.model_dump() for name, each in mitigations.items()},
+    }
+
+
+def _row(row: Row) -> dict[str, object]:
+    judgement = row.judgement
+    low, high = judgement.difference_interval or (None, None)
+    return {
+        "workload": row.point.workload,
+        "params": row.point.params,
+        "metric": row.metric.name,
+        "primary": row.primary,
+        "unit": row.metric.unit,
+        "better": row.metric.better,
+        "control": row.comparison.control,
+        "arm": row.comparison.arm,
+        "control_value": judgement.control,
+        "arm_value": judgement.arm,
+        **_change(judgement),
+        "difference": judgement.difference,
+        "low_difference": low,
+        "high_difference": high,
+        "verdict": judgement.verdict if row.primary else None,
+        "withheld": judgement.withheld if row.primary else None,
+    }
+
+
+def _interaction(row: InteractionRow) -> dict[str, object]:
+    return {
+        "workload": row.point.workload,
+        "params": row.point.params,
+        "metric": row.point.definition.metrics[0].name,
+        **row.interaction.model_dump(),
+        **_change(row.judgement),
+        "verdict": row.judgement.verdict,
+    }
+
+
+def _change(judgement: Judgement) -> dict[str, object]:
+    low, high = judgement.interval or (None, None)
+    return {
+        "rounds": judgement.rounds,
+        "change_pct": _percent(judgement.change),
+        "low_pct": _percent(low),
+        "high_pct": _percent(high),
+    }
+
+
+def _percent(fraction: float | None) -> float | None:
+    return None if fraction is None else round(fraction * 100, 4)

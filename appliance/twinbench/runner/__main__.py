@@ -1,0 +1,32 @@
+"""The detached runner. `launch` starts it, holding the run's lock and its control socket."""
+
+import logging
+import os
+import signal
+import socket
+import sys
+from pathlib import Path
+
+from twinbench.runner.control import serve_commands
+from twinbench.runner.job import open_libvirt_lab, run_job
+from twinbench.runner.steering import Steering
+from twinbench.store.ownership import private_file
+from twinbench.store.writer import RunWriter
+
+
+def main(run_file: Path, lock: int, listener: int) -> None:
+    logging.basicConfig(level=logging.DEBUG, format="%(asctime)s %(message)s")
+    for descriptor in (lock, listener):
+        os.set_inheritable(descriptor, False)  # a daemon that we start must not hold the run
+    with RunWriter(run_file) as writer:
+        steering = Steering(writer)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: steering.submit("interrupt"))
+        serve_commands(socket.socket(fileno=listener), steering.submit)
+        writer.update(pid=os.getpid())
+        run_job(writer, steering, open_libvirt_lab)
+    private_file(run_file, ".sock").unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))

@@ -1,0 +1,95 @@
+"""The start of a round: every arm boots afresh, and must prove what it is before any trial."""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from twinbench.errors import RefusedError
+from twinbench.mitigations.verify import Problem, verify_arm, verify_pair
+from twinbench.plan.model import Arm
+from twinbench.runner.guests import Guest, Lab, side_by_side
+from twinbench.runner.replies import REPLY_SECONDS, Missing, run_command
+from twinbench.store.records import Boot, Spec
+from twinbench.text import printable
+
+_SETUP_SECONDS = 900
+
+
+def boot_guests(spec: Spec, lab: Lab, order: Sequence[str], with_driver: bool) -> dict[str, Boot]:
+    """Returns with all of them paused."""
+    guests: dict[str | None, Guest] = {name: lab.arms[name] for name in order}
+    if with_driver and lab.driver:
+        guests[None] = lab.driver
+    started = time.monotonic()
+    for guest in guests.values():
+        guest.start()
+
+    def finish(name: str | None) -> Boot | None:
+        guest = guests[name]
+        seen, boot = guest.finish_boot(), None
+        if name is not None:
+            arm = spec.plan.arm(name)
+            _check_programs(spec, arm, guest)
+            seen = seen.model_copy(update={"setup_done": _run_setup(arm, guest)})
+            kernel = None if arm.image else spec.kernels[arm.kernel or "default"].release
+            boot = Boot(
+                arm=name,
+                seconds=time.monotonic() - started,
+                observation=seen,
+                verification=verify_arm(arm, seen, kernel=kernel),
+            )
+        guest.set_paused(True)
+        return boot
+
+    return {boot.arm: boot for boot in side_by_side(finish, guests, guests.values()) if boot}
+
+
+def refuse_unverified(spec: Spec, boots: Mapping[str, Boot]) -> None:
+    plan = spec.plan
+    problems = [
+        (f"arm {arm.name}: ", problem)
+        for arm in plan.arms
+        for problem in boots[arm.name].verification.problems
+    ] or [
+        (f"arms {pair.control} and {pair.arm}: ", problem)
+        for pair in plan.comparisons
+        for problem in verify_pair(
+            plan.arm(pair.control),
+            boots[pair.control].observation,
+            plan.arm(pair.arm),
+            boots[pair.arm].observation,
+        )
+    ]
+    refuse(plan.source, problems)
+
+
+def refuse(source: str, problems: Sequence[tuple[str, Problem]]) -> None:
+    """Each problem comes with the words that name its arms."""
+    if problems:
+        lines = [f"  {about}{each.setting}: {each.reason}" for about, each in problems]
+        fixes = dict.fromkeys(each.fix for _, each in problems)
+        heading = f"{source}: this comparison would be meaningless."
+        raise RefusedError("\n".join([heading, *lines]), " ".join(fixes))
+
+
+def _run_setup(arm: Arm, guest: Guest) -> bool:
+    if arm.setup is None:
+        return False
+    finished = run_command(
+        guest.agent, arm.setup, folder=".", env=arm.env, timeout=_SETUP_SECONDS, leave_children=True
+    )
+    if finished.status:
+        raise RefusedError(
+            f"The setup of arm {arm.name} {finished.describe_failure()}",
+            "Correct the command. It runs as root, under sh, with no network.",
+        )
+    return True
+
+
+def _check_programs(spec: Spec, arm: Arm, guest: Guest) -> None:
+    needed = {name: point.workload for point in spec.points for name in point.definition.requires}
+    found = guest.agent.call("find_missing", Missing, REPLY_SECONDS, programs=list(needed))
+    if missing := [f"{name} (for {needed[name]})" for name in needed if name in found.missing]:
+        raise RefusedError(
+            printable(f"Arm {arm.name} lacks {', '.join(missing)}."),
+            "Use an image that has them, or leave those workloads out.",
+        )

@@ -1,0 +1,38 @@
+"""Roughly how long a round will take, before one has been timed."""
+
+import math
+from collections.abc import Sequence
+
+from twinbench.host.bench import Bench
+from twinbench.plan.model import Arm, Plan
+from twinbench.workloads.points import Point
+
+# Seconds under emulation; hardware virtualization is taken as this many times faster.
+_HARDWARE_FACTOR = 5
+_BOOT = {"lean": 12, "xen-pv": 45, "xen-pvh": 70, "xen-hvm": 90, "own image": 70}
+_SERVER_START = 10
+_AROUND_TRIAL = 0.08
+_AROUND_DRIVER_TRIAL = 0.5
+
+
+def estimate_round(plan: Plan, points: Sequence[Point], bench: Bench) -> float:
+    speed = 1 if bench.why_emulated else _HARDWARE_FACTOR
+    placement, arms = bench.placement, len(plan.arms)
+    cores = len({*placement.arms, *placement.driver, *placement.controller})
+    guests = arms + any(point.definition.needs_driver for point in points)
+    overhead = max(_boot(arm, bench) for arm in plan.arms) * math.ceil(guests / cores) * 1.0
+    measuring = 0.0
+    for point in points:
+        trials = arms * (point.sizing.trials + point.sizing.warmup)
+        measuring += trials * point.sizing.seconds
+        overhead += trials * (
+            _AROUND_DRIVER_TRIAL if point.definition.needs_driver else _AROUND_TRIAL
+        )
+        overhead += arms * _SERVER_START if point.definition.server else 0
+    return measuring + overhead / speed
+
+
+def _boot(arm: Arm, bench: Bench) -> int:
+    if arm.image:
+        return _BOOT["own image"]
+    return _BOOT.get(arm.virt if bench.nested else "lean", _BOOT["lean"])

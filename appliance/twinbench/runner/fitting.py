@@ -1,0 +1,147 @@
+"""A plan's arms fitted to one host: their types and sizes are settled, or they are refused."""
+
+from collections.abc import Sequence
+
+from twinbench.errors import PlanError, RefusedError
+from twinbench.host.bench import Bench
+from twinbench.host.placement import default_vcpus, place
+from twinbench.hypervisor.connection import is_system
+from twinbench.hypervisor.nested_xen import outer_memory
+from twinbench.hypervisor.survey import Survey
+from twinbench.plan.model import Arm, Plan, Virt
+from twinbench.plan.reader import without_arms
+from twinbench.plan.units import format_size
+from twinbench.workloads.points import Point
+
+_GIB = 1 << 30
+_QEMU_MEMORY = 128 << 20  # for each guest, beyond the guest's own
+
+
+def fit_arms(plan: Plan, points: Sequence[Point], host: Survey) -> tuple[Plan, list[str]]:
+    """The plan with every arm's virt, vcpus and memory set, and what was left out of it."""
+    warnings, left_out = [], []
+    for arm in plan.arms:
+        if obstacle := _find_obstacle(arm, host):
+            key, problem, hint = obstacle
+            if not arm.optional:
+                raise PlanError(plan.source, f"arms.{arm.name}.{key}", problem, hint)
+            left_out.append(arm.name)
+            warnings.append(f"Arm {arm.name} is left out: {problem}.")
+    plan = without_arms(plan, left_out) if left_out else plan
+
+    least = max(point.definition.memory or 0 for point in points)
+    for arm in plan.arms:
+        if arm.memory and arm.memory < least:
+            problem = f"the workloads need at least {format_size(least)}"
+            raise PlanError(plan.source, f"arms.{arm.name}.memory", problem, "Give it more.")
+    roomy = host.accelerator != "qemu" and host.free_memory > (len(plan.arms) + 1) * 4 * _GIB
+    arms = [
+        arm.model_copy(
+            update={
+                "virt": _best_virt(host) if arm.virt == "auto" else arm.virt,
+                "vcpus": arm.vcpus
+                or (1 if host.accelerator == "qemu" else default_vcpus(host.cores)),
+                "memory": arm.memory or max(least, 2 * _GIB if roomy else _GIB),
+            }
+        )
+        for arm in plan.arms
+    ]
+    return plan.model_copy(update={"arms": tuple(arms)}), warnings
+
+
+def fit_bench(plan: Plan, host: Survey) -> Bench:
+    why_emulated = host.why_no_kvm
+    if asking := [arm.name for arm in plan.arms if arm.virt == "qemu"]:
+        why_emulated = why_emulated or f"Emulation was asked for by: {', '.join(asking)}."
+    privileged = is_system(host.uri) and host.accelerator != "qemu"
+    return Bench(
+        uri=host.uri,
+        hostname=host.hostname,
+        cpu_model=host.cpu_model,
+        accelerator=host.accelerator,
+        why_emulated=why_emulated,
+        nested=host.accelerator != "xen" and any(arm.virt.startswith("xen") for arm in plan.arms),
+        host_is_guest=host.is_guest,
+        link="bridge" if privileged else "udp",
+        placement=place(host.cores, max(arm.vcpus or 1 for arm in plan.arms)),
+        versions=host.versions,
+        xen=host.xen,
+    )
+
+
+def fit_driver(points: Sequence[Point], bench: Bench, host: Survey) -> Arm | None:
+    needs = [point.definition.memory or _GIB for point in points if point.definition.needs_driver]
+    if not needs:
+        return None
+    return Arm(
+        name="driver",
+        # The load generator should be as fast as it can be, and the same for every arm.
+        cmdline="mitigations=off",
+        virt=_best_virt(host),
+        vcpus=len(bench.placement.driver),
+        memory=max(*needs, _GIB),
+    )
+
+
+def refuse_oversize(plan: Plan, driver: Arm | None, bench: Bench, host: Survey) -> None:
+    """All guests are up at once, and one that swaps measures the swap."""
+    needed = sum(
+        _QEMU_MEMORY
+        + (outer_memory(plan.arms) if bench.nested and "xen" in arm.virt else arm.memory or 0)
+        for arm in (*plan.arms, *filter(None, [driver]))
+    )
+    if needed > host.free_memory:
+        raise RefusedError(
+            f"{plan.source}: its guests need {format_size(needed)} of memory together, "
+            f"and the host has {format_size(host.free_memory)} available.",
+            "Give the arms less `memory`, use fewer arms, or free some.",
+        )
+
+
+def _best_virt(host: Survey) -> Virt:
+    if host.accelerator == "xen":
+        return "xen-pvh" if "xen-pvh" in host.virts else "xen-pv"
+    return host.accelerator
+
+
+def _find_obstacle(arm: Arm, host: Survey) -> tuple[str, str, str] | None:
+    """The key at fault, the problem and the next step."""
+    if arm.virt == "metal" or arm.host_cmdline:
+        key = "virt" if arm.virt == "metal" else "host_cmdline"
+        problem = "this arm measures the host itself, and twinbench never reboots or loads it"
+        return key, problem, "Compare guests instead."
+    if arm.virt != "auto" and arm.virt not in host.virts:
+        return "virt", *_why_not_offered(arm.virt, host)
+    cpus = sum(len(core.cpus) for core in host.cores)
+    if arm.vcpus and arm.vcpus > cpus:
+        return "vcpus", f"the host has only {cpus} CPUs", f"Use {cpus} or fewer."
+    if arm.image and arm.kernel:
+        return "kernel", "an image of your own boots its own kernel", "Remove `kernel` or `image`."
+    if arm.image and (arm.virt.startswith("xen") or host.accelerator == "xen"):
+        return "image", "an image of your own runs on KVM or QEMU only", "Use one of those."
+    if host.accelerator == "xen" and arm.xen_cmdline:
+        problem = "on a Xen host all arms share the host's Xen and its command line"
+        return (
+            "xen_cmdline",
+            problem,
+            "Run this plan on a KVM host, where each arm has its own Xen.",
+        )
+    if host.accelerator == "xen" and (arm.cpu.model or arm.cpu.add):
+        return (
+            "cpu",
+            "Xen shows guests the host's CPU, and can only mask its features",
+            "Only mask.",
+        )
+    return None
+
+
+def _why_not_offered(virt: Virt, host: Survey) -> tuple[str, str]:
+    choices = f"This host offers: {', '.join(host.virts)}."
+    if host.accelerator == "xen":
+        return f"this Xen host cannot run {virt} guests", choices
+    if virt == "kvm":
+        return "this host cannot use KVM", f"{host.why_no_kvm} {choices}"
+    return (
+        f"{virt} needs nested virtualization, which this host's KVM has switched off",
+        f"Load kvm_intel or kvm_amd with nested=1. {choices}",
+    )

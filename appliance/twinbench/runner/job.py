@@ -1,0 +1,76 @@
+"""A runner's whole life: whatever happens in between, the run's file ends in a true state."""
+
+import contextlib
+import logging
+import os
+import shutil
+from collections.abc import Callable, Iterator
+
+from twinbench.errors import TwinbenchError
+from twinbench.host.suspend import hold_off_suspend
+from twinbench.hypervisor.connection import is_local
+from twinbench.hypervisor.lab import open_lab
+from twinbench.runner.guests import Lab
+from twinbench.runner.loop import run_rounds
+from twinbench.runner.steering import RunEnded, Steering
+from twinbench.runner.supplies import gather_supplies
+from twinbench.runner.turn import take_turn
+from twinbench.store.ownership import private_file
+from twinbench.store.records import Activity, Failure, State
+from twinbench.store.writer import RunWriter
+
+log = logging.getLogger(__name__)
+
+LabOpener = Callable[[RunWriter, Steering], contextlib.AbstractContextManager[Lab]]
+
+
+def run_job(writer: RunWriter, steering: Steering, opener: LabOpener) -> None:
+    state: State = "finished"
+    failure = None
+    try:
+        with opener(writer, steering) as lab:
+            run_rounds(writer, lab, steering)
+    except RunEnded as ended:
+        state = ended.state
+    except TwinbenchError as error:
+        state = "failed"
+        failure = Failure(message=error.message, hint=error.hint, exit_status=error.exit_status)
+    except Exception as error:
+        log.exception("the runner crashed")
+        state = "failed"
+        failure = Failure(
+            message=f"The runner met an error that it does not expect: {error!r}",
+            hint=f"Report it with {private_file(writer.path, '.log')}. Completed rounds are kept.",
+        )
+    steering.take_commands()
+    writer.discard_unfinished(failure.message if failure else f"the run was {state}")
+    writer.update(state=state, failure=failure, activity=Activity())
+    writer.flush()
+
+
+@contextlib.contextmanager
+def open_libvirt_lab(writer: RunWriter, steering: Steering) -> Iterator[Lab]:
+    spec, bench = writer.spec, writer.spec.bench
+
+    def while_waiting() -> None:
+        writer.update(activity=Activity(detail="waiting for another run on this host to end"))
+        steering.between_trials()
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(take_turn(bench.uri, while_waiting))
+        writer.update(activity=Activity(detail="sending disks to libvirt"))
+        if warning := stack.enter_context(hold_off_suspend()):
+            writer.add_event("warning", warning)
+        work = private_file(writer.path, ".work")
+        shutil.rmtree(work, ignore_errors=True)  # left by a runner that was killed
+        work.mkdir()
+        stack.callback(shutil.rmtree, work)
+        supplies = gather_supplies(writer, work)
+        lab = stack.enter_context(
+            open_lab(spec.id, bench, spec.plan.arms, spec.driver, supplies, steering.checkpoint)
+        )
+        # Only now, so that a session daemon that we started is not confined with us.
+        if is_local(bench.uri) and bench.accelerator != "xen":
+            with contextlib.suppress(OSError):
+                os.sched_setaffinity(0, bench.placement.controller)
+        yield lab

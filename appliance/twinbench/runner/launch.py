@@ -1,0 +1,139 @@
+"""Starting a run, or continuing one, in a process that outlives the terminal."""
+
+import os
+import secrets
+import subprocess
+import sys
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from twinbench import __version__, paths
+from twinbench.build.cache import Progress
+from twinbench.build.image import Image, build_image
+from twinbench.build.kernel import build_kernel
+from twinbench.build.own_image import import_image
+from twinbench.errors import InputError, RefusedError
+from twinbench.host.facts import read_facts
+from twinbench.hypervisor.connection import connect, is_local
+from twinbench.hypervisor.survey import survey_host
+from twinbench.runner.control import listen, send_command
+from twinbench.runner.loop import points_due
+from twinbench.runner.proposal import Proposal
+from twinbench.runner.steering import record_resume
+from twinbench.runner.supplies import find_stored_image
+from twinbench.store.catalog import new_run_file
+from twinbench.store.ownership import is_owned, private_file, take_ownership
+from twinbench.store.reader import Run
+from twinbench.store.records import Activity, Spec, Status, StoredKernel
+from twinbench.store.writer import RunWriter, create_run
+
+# Facts that decide what a trial costs. Rounds on both sides of a change would be unlike data.
+_FIXED_FACTS = ("kernel", "cpu_model", "microcode", "smt", "vulnerabilities")
+
+
+def start_run(proposal: Proposal, command: Sequence[str], progress: Progress) -> Path:
+    """Build what the run needs, store it and start its runner. Returns the run's file."""
+    image = build_image(proposal.image, progress)
+    run_file = new_run_file()
+    spec = Spec(
+        id=run_file.stem,
+        kernels=_build_kernels(proposal, image, progress),
+        own_images={
+            name: import_image(path, progress).name for name, path in proposal.own_images.items()
+        },
+        created=datetime.now(UTC).isoformat(timespec="milliseconds"),
+        version=__version__,
+        command=tuple(command),
+        plan_text=proposal.plan_file.text,
+        plan=proposal.plan,
+        driver=proposal.driver,
+        points=proposal.expansion.points,
+        family=proposal.family,
+        scale=proposal.scale,
+        seed=secrets.randbits(32),
+        bench=proposal.bench,
+        image=image.manifest.model_dump(),
+    )
+    lock = take_ownership(run_file)
+    try:
+        status = Status(state="running", budget=proposal.budget)
+        create_run(run_file, spec, status, proposal.expansion.files)
+        with RunWriter(run_file) as writer:
+            for warning in proposal.warnings:
+                writer.add_event("warning", warning)
+        _spawn(run_file, lock)
+    finally:
+        os.close(lock)
+    return run_file
+
+
+def resume_run(run_file: Path, rounds: int | None) -> None:
+    """Continue a paused, stopped or interrupted run; `rounds` adds to any run."""
+    if is_owned(run_file):
+        send_command(run_file, "resume", rounds)
+        return
+    lock = take_ownership(run_file)
+    try:
+        with RunWriter(run_file) as writer:
+            if rounds is None and writer.status().state == "finished":
+                raise InputError(
+                    f"Run {writer.spec.id} has finished.",
+                    f"Add rounds with `twinbench resume {writer.spec.id} --rounds 4`.",
+                )
+            if rounds or points_due(writer):
+                find_stored_image(writer.spec)
+                _refuse_changed_host(writer)
+            writer.discard_unfinished("the runner was killed")
+            record_resume(writer, rounds)
+            writer.update(state="running", failure=None, activity=Activity())
+        _spawn(run_file, lock)
+    finally:
+        os.close(lock)
+
+
+def _build_kernels(proposal: Proposal, image: Image, progress: Progress) -> dict[str, StoredKernel]:
+    kernels = {
+        name: build_kernel(source, image, progress)
+        for name, source in proposal.kernel_sources(image).items()
+    }
+    return {
+        name: StoredKernel(folder=kernel.folder.name, release=kernel.release)
+        for name, kernel in kernels.items()
+    }
+
+
+def _refuse_changed_host(run: Run) -> None:
+    bench = run.spec.bench
+    with connect(bench.uri) as connection:
+        now = survey_host(connection, bench.uri)
+    before = {name: getattr(bench, name) for name in ("hostname", "accelerator", "versions")}
+    changed = [name for name, value in before.items() if getattr(now, name) != value]
+    if is_local(bench.uri) and (facts := run.latest_host()):
+        current = read_facts()
+        changed += [name for name in _FIXED_FACTS if facts.get(name) != current.get(name)]
+    if changed:
+        raise RefusedError(
+            f"The host has changed since this run's last round: {', '.join(changed)}.",
+            "Its rounds would not be alike. Start a new run; this one's result stays readable.",
+        )
+
+
+def _spawn(run_file: Path, lock: int) -> None:
+    """The runner inherits the lock, so the run is never seen running without an owner."""
+    folders = {"TWINBENCH_HOME": str(paths.home()), "TWINBENCH_CACHE": str(paths.cache())}
+    with listen(run_file) as listener, private_file(run_file, ".log").open("ab") as log:
+        descriptors = (lock, listener.fileno())
+        runner = [sys.executable, "-P", "-m", "twinbench.runner", run_file, *map(str, descriptors)]
+        # Through a shell that exits at once, so that the runner is no child of ours.
+        subprocess.run(
+            ["sh", "-c", '"$@" &', "sh", *runner],
+            cwd="/",
+            env=os.environ | folders,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=descriptors,
+            start_new_session=True,
+            check=True,
+        )

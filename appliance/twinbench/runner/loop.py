@@ -1,0 +1,80 @@
+"""Round after round, until every point is settled or the budget is spent."""
+
+import statistics
+
+from twinbench.errors import GuestError
+from twinbench.host.noise import laptop_warnings, throttle_count
+from twinbench.hypervisor.connection import is_local
+from twinbench.report.rows import open_points
+from twinbench.runner.guests import Lab, side_by_side
+from twinbench.runner.round import Round
+from twinbench.runner.steering import Steering
+from twinbench.store.reader import Run
+from twinbench.store.writer import RunWriter
+from twinbench.workloads.points import Point
+
+_ATTEMPTS = 3  # at one round, once the guests are known to boot
+_VOID_ROUNDS = 2  # in a row, before a point is dropped
+
+
+def run_rounds(writer: RunWriter, lab: Lab, steering: Steering) -> None:
+    guests = list(lab.arms.values())
+    side_by_side(lambda guest: guest.prepare(), guests, guests)
+    failures = 0
+    while True:
+        steering.between_trials()
+        if not (points := points_due(writer)):
+            return
+        number, throttled = len(writer.round_seconds()) + 1, throttle_count()
+        try:
+            Round(writer, lab, steering, number, points).run()
+        except GuestError as error:
+            failures += 1
+            if number == 1 or failures == _ATTEMPTS:
+                raise
+            writer.discard_unfinished(error.message)
+            cause = error.message.partition(". The end")[0]
+            writer.add_event("warning", f"Round {number} was started again: {cause}.")
+            continue
+        failures = 0
+        _drop_failing_points(writer)
+        if is_local(writer.spec.bench.uri):
+            _warn_about_host(writer, throttled)
+
+
+def points_due(run: Run) -> list[Point]:
+    """Those of the next round; none if the run is over."""
+    status, done = run.status(), run.round_seconds()
+    budget = status.budget
+    if len(done) >= budget.rounds:
+        return []
+    if done and budget.seconds and sum(done) + statistics.fmean(done[-3:]) > budget.seconds:
+        return []
+    points = [point for point in run.spec.points if point.index not in status.dropped]
+    if budget.exact:
+        return points
+    unsettled = open_points(run.spec, run.deltas())
+    return [point for point in points if point.index in unsettled]
+
+
+def _drop_failing_points(writer: RunWriter) -> None:
+    still_useful = {
+        key.point
+        for key, rounds in writer.deltas().items()
+        if len(rounds) < _VOID_ROUNDS
+        or not all(delta.void for delta in list(rounds.values())[-_VOID_ROUNDS:])
+    }
+    reasons = {
+        point: f"it failed in {_VOID_ROUNDS} rounds in a row ({reason})"
+        for point, _, _, reason in writer.invalid_trials()
+        if point not in still_useful
+    }
+    writer.update(dropped=reasons | writer.status().dropped)
+
+
+def _warn_about_host(writer: RunWriter, throttled_before: int | None) -> None:
+    if throttle_count() != throttled_before:
+        writer.add_event("warning", "The CPU was slowed by heat during a round. Cool the host.")
+    if not any("battery" in event.text for event in writer.events()):
+        for warning in laptop_warnings():
+            writer.add_event("warning", warning)

@@ -1,0 +1,153 @@
+"""A plan checked against a host and ready to run. Nothing has been built or booted yet."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from twinbench.build.definition import ImageDefinition, smallest_definition
+from twinbench.build.image import Image, find_image
+from twinbench.build.kernel_sources import (
+    KernelSource,
+    find_image_source,
+    find_own_source,
+    names_a_path,
+)
+from twinbench.errors import InputError, PlanError
+from twinbench.host.bench import Bench
+from twinbench.host.kvm import why_no_kvm
+from twinbench.host.noise import laptop_warnings
+from twinbench.hypervisor.connection import connect, default_uri, is_local
+from twinbench.hypervisor.cpu_check import check_cpu_names
+from twinbench.hypervisor.survey import survey_host
+from twinbench.mitigations.verify import refuse_before_boot
+from twinbench.plan.model import Arm, Plan, Scale
+from twinbench.plan.units import format_duration
+from twinbench.runner.boot import refuse
+from twinbench.runner.estimate import estimate_round
+from twinbench.runner.fitting import fit_arms, fit_bench, fit_driver, refuse_oversize
+from twinbench.runner.plan_files import PlanFile
+from twinbench.stats.interval import rounds_for_first_interval
+from twinbench.store.records import Budget
+from twinbench.text import plural
+from twinbench.workloads.points import Expansion, expand
+
+
+@dataclass(frozen=True)
+class Options:
+    rounds: int | None = None
+    scale: Scale | None = None
+    seconds: float | None = None
+    uri: str | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    plan_file: PlanFile
+    plan: Plan  # fitted to the host
+    driver: Arm | None
+    expansion: Expansion
+    scale: Scale
+    bench: Bench
+    budget: Budget
+    family: int
+    image: ImageDefinition
+    own_kernels: dict[str, KernelSource]
+    own_images: dict[str, Path]
+    round_seconds: float  # an estimate
+    warnings: tuple[str, ...]
+
+    def kernel_sources(self, image: Image) -> dict[str, KernelSource]:
+        sources = {"default": find_image_source("default", image)}
+        for arm in self.plan.arms:
+            if arm.kernel:
+                with _blamed_on(self.plan, arm, "kernel"):
+                    own = self.own_kernels.get(arm.kernel)
+                    sources[arm.kernel] = own or find_image_source(arm.kernel, image)
+        return sources
+
+
+def propose(plan_file: PlanFile, options: Options) -> Proposal:
+    """A plan's own mistakes are raised first, so that they show on a host without libvirt too."""
+    plan, folder = plan_file.plan, plan_file.folder
+    scale = options.scale or ("smoke" if why_no_kvm() else "standard")
+    expansion = expand(plan, folder, scale)
+    refuse(plan.source, [("", problem) for problem in refuse_before_boot(plan)])
+    own_kernels, own_images = _find_own_files(plan, folder)
+
+    uri = options.uri or default_uri()
+    with connect(uri) as connection:
+        host = survey_host(connection, uri)
+        for arm in plan.arms:
+            with _blamed_on(plan, arm, "cpu"):
+                check_cpu_names(connection, arm.cpu)
+    if options.scale is None and scale != (scale := "smoke" if host.why_no_kvm else "standard"):
+        expansion = expand(plan, folder, scale)
+
+    points = expansion.points
+    plan, warnings = fit_arms(plan, points, host)
+    bench = fit_bench(plan, host)
+    driver = fit_driver(points, bench, host)
+    refuse_oversize(plan, driver, bench, host)
+    layers = {point.definition.image for point in points} | {"xen" if bench.nested else "base"}
+    family = len(points) * (len(plan.comparisons) + len(plan.interactions))
+    budget = _budget(plan, options)
+    round_seconds = estimate_round(plan, points, bench)
+    warnings += _short_budget(budget, family, round_seconds)
+    proposal = Proposal(
+        plan_file=plan_file,
+        plan=plan,
+        driver=driver,
+        expansion=expansion,
+        scale=scale,
+        bench=bench,
+        budget=budget,
+        family=family,
+        image=smallest_definition(layers),
+        own_kernels=own_kernels,
+        own_images=own_images,
+        round_seconds=round_seconds,
+        warnings=(*warnings, *(laptop_warnings() if is_local(uri) else ())),
+    )
+    if image := find_image(proposal.image):
+        proposal.kernel_sources(image)  # refuses a series that the image lacks
+    return proposal
+
+
+def _find_own_files(plan: Plan, folder: Path) -> tuple[dict[str, KernelSource], dict[str, Path]]:
+    kernels, images = {}, {}
+    for arm in plan.arms:
+        if arm.kernel and names_a_path(arm.kernel):
+            with _blamed_on(plan, arm, "kernel"):
+                kernels[arm.kernel] = find_own_source(arm.kernel, folder)
+        if arm.image:
+            images[arm.image] = path = folder / Path(arm.image).expanduser()
+            if not path.is_file():
+                hint = "Paths are relative to the plan."
+                raise PlanError(plan.source, f"arms.{arm.name}.image", f"{path} is no file", hint)
+    return kernels, images
+
+
+def _budget(plan: Plan, options: Options) -> Budget:
+    if options.rounds is not None:
+        return Budget(rounds=options.rounds, exact=True, seconds=options.seconds)
+    return Budget(rounds=plan.stop.max_rounds, seconds=options.seconds or plan.stop.max_time)
+
+
+def _short_budget(budget: Budget, family: int, round_seconds: float) -> list[str]:
+    needed = rounds_for_first_interval(family)
+    need = f"With {plural(family, 'comparison')}, the first interval needs {needed} rounds"
+    if budget.rounds < needed:
+        return [f"{need}; with {budget.rounds}, every verdict will be undecided."]
+    if budget.seconds and budget.seconds < needed * round_seconds:
+        about = format_duration(needed * round_seconds)
+        return [f"{need}, or about {about}; the budget is {format_duration(budget.seconds)}."]
+    return []
+
+
+@contextmanager
+def _blamed_on(plan: Plan, arm: Arm, key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise PlanError(plan.source, f"arms.{arm.name}.{key}", error.message, error.hint) from error

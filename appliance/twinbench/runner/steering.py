@@ -1,0 +1,76 @@
+"""The operator's wishes, taken in any thread and acted on at safe moments."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Literal
+
+from twinbench.runner.control import Command
+from twinbench.store.records import Budget
+from twinbench.store.writer import RunWriter
+
+_POLL_SECONDS = 0.1
+
+
+class RunEnded(Exception):
+    """Unwinds the round under way, which then does not count."""
+
+    def __init__(self, state: Literal["stopped", "interrupted"]) -> None:
+        self.state = state
+
+
+class Steering:
+    """`submit` takes no lock, so a signal handler may call it."""
+
+    def __init__(self, writer: RunWriter) -> None:
+        self._writer = writer
+        self._submitted: deque[tuple[Command, int | None]] = deque()
+        self._ending: Literal["stopped", "interrupted"] | None = None
+        self._paused = False
+        self.paused_seconds = 0.0
+
+    def submit(self, command: Command, rounds: int | None = None) -> None:
+        self._submitted.append((command, rounds))
+        if command in ("stop", "interrupt") and not self._ending:
+            self._ending = "stopped" if command == "stop" else "interrupted"
+
+    def checkpoint(self) -> None:
+        """For any thread, at any moment."""
+        if self._ending:
+            raise RunEnded(self._ending)
+
+    def between_trials(self, freeze: Callable[[], None] = lambda: None) -> None:
+        """Where a pause can take hold without spanning a timed interval."""
+        self.take_commands()
+        self.checkpoint()
+        if not self._paused:
+            return
+        started = time.monotonic()
+        freeze()
+        self._writer.update(state="paused")
+        while self._paused:
+            time.sleep(_POLL_SECONDS)
+            self.take_commands()
+            self.checkpoint()
+        self._writer.update(state="running")
+        self.paused_seconds += time.monotonic() - started
+
+    def take_commands(self) -> None:
+        """Store each with the run."""
+        while self._submitted:
+            command, rounds = self._submitted.popleft()
+            if command == "resume":
+                record_resume(self._writer, rounds)
+            else:
+                self._writer.add_event("action", command)
+            if command in ("pause", "resume"):
+                self._paused = command == "pause"
+
+
+def record_resume(writer: RunWriter, rounds: int | None) -> None:
+    """With `rounds`, exactly that many more than are complete, of every point."""
+    if rounds is None:
+        writer.add_event("action", "resume")
+        return
+    writer.add_event("action", f"resume --rounds {rounds}")
+    writer.update(budget=Budget(rounds=len(writer.round_seconds()) + rounds, exact=True))

@@ -1,4 +1,4 @@
-"""One request at a time: {"id", "op", "args"} is answered by {"id", "result"} or {"id", "error"}."""
+"""One request at a time: {"id", "op", "args"} gets {"id", "result"} or {"id", "error"}."""
 
 from __future__ import annotations
 

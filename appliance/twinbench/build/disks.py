@@ -21,7 +21,7 @@ def make_file_system(folder: Path, disk: Path, label: str) -> None:
 
 
 def make_payload(image: Image, files: Mapping[str, bytes], work: Path) -> Path:
-    """The disk with the agent and the workloads' files. It is why editing those rebuilds nothing."""
+    """A disk with the agent and the workloads' files, so that editing those rebuilds nothing."""
     root = work / "payload"
     shutil.copytree(paths.AGENT, root / "agent", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copytree(paths.DATA / "boot", root / "boot")

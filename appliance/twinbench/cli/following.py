@@ -34,7 +34,7 @@ class Viewing:
 
 
 def follow(run_file: Path, viewing: Viewing, started_here: bool) -> None:
-    """In plain lines, Ctrl+C interrupts a run that this command started, and only leaves any other."""
+    """In plain lines, Ctrl+C interrupts a run that this command started, and leaves any other."""
     with Run(run_file) as run:
         if viewing.detach:
             pass

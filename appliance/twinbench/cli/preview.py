@@ -52,7 +52,8 @@ def format_proposal(proposal: Proposal) -> str:
         "",
         columns([["workload", "trials an arm", "each"], *points], right=(1, 2)),
         "",
-        f"Scale {proposal.scale}, {plural(len(points), 'point')}, image {proposal.image.name}{built}.",
+        f"Scale {proposal.scale}, {plural(len(points), 'point')}, "
+        f"image {proposal.image.name}{built}.",
         f"Estimate: {format_duration(round(proposal.round_seconds))} a round; "
         f"the first interval after {first} rounds; at most "
         f"{plural(proposal.budget.rounds, 'round')}, {format_duration(round(_longest(proposal)))}.",

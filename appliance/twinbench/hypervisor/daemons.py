@@ -5,6 +5,7 @@ import socket
 import time
 from pathlib import Path
 
+from twinbench.host.facts import read_cpu_flags
 from twinbench.process import find_program, run_program
 
 _SOCKETS = Path("/run/libvirt")
@@ -26,10 +27,21 @@ def start_system_daemons() -> None:
         if Path("/run/systemd/system").is_dir():
             run_program(["systemctl", "start", daemon])
         else:
-            run_program([daemon, "--daemon"])
+            run_program([*_without_false_kvm(), daemon, "--daemon"])
         deadline = time.monotonic() + _START_SECONDS
         while not _answers(sockets) and time.monotonic() < deadline:
             time.sleep(0.1)
+
+
+def _without_false_kvm() -> list[str]:
+    """A software back end such as PVM offers /dev/kvm on a CPU without the means.
+
+    libvirt would probe it, and no guest of ours runs on it, so its daemon is not shown the device.
+    """
+    if not Path("/dev/kvm").exists() or read_cpu_flags() & {"vmx", "svm"}:
+        return []
+    cover = 'mount --bind /dev/null /dev/kvm && exec "$@"'
+    return ["unshare", "--mount", "--propagation=slave", "sh", "-c", cover, "sh"]
 
 
 def _answers(names: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""A run's guests and their links on one libvirt host, and the promise that none outlives the run."""
+"""A run's guests and their links on one libvirt host, none of which outlives the run."""
 
 import contextlib
 import secrets

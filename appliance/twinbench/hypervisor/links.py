@@ -33,7 +33,7 @@ class Link:
 def udp_link(number: int) -> Link:
     """Frames in datagrams on loopback, which needs no privilege.
 
-    A random one of loopback's 16 million addresses keeps clear of other users without probing ports.
+    A random one of loopback's 16 million addresses avoids other users, with no probing.
     """
     host = f"127.{1 + secrets.randbelow(254)}.{secrets.randbelow(256)}.{1 + secrets.randbelow(254)}"
     arm, driver = (

@@ -68,6 +68,14 @@ class Stop(Frozen):
     max_time: float | None = None  # seconds
 
 
+class Study(Frozen):
+    """The published study that a plan repeats. Its figures are context, never an expectation."""
+
+    by: str
+    found: str = ""
+    stand_ins: str = ""
+
+
 class Plan(Frozen):
     source: str  # the file or shipped name, for messages
     title: str
@@ -77,6 +85,8 @@ class Plan(Frozen):
     comparisons: tuple[Comparison, ...]
     interactions: tuple[Interaction, ...] = ()
     stop: Stop = Stop()
+    study: Study | None = None
+    checker: bool = False  # run spectre-meltdown-checker in each arm, once
 
     def arm(self, name: str) -> Arm:
         return next(arm for arm in self.arms if arm.name == name)

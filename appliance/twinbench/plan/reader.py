@@ -14,7 +14,7 @@ from twinbench.plan.comparisons import (
 )
 from twinbench.plan.document import read_toml
 from twinbench.plan.factors import cross
-from twinbench.plan.model import Arm, Entry, Plan, Stop
+from twinbench.plan.model import Arm, Entry, Plan, Stop, Study
 from twinbench.plan.schema import Count, Duration, Mistake, Percent, Table, Text, join_key, validate
 from twinbench.plan.units import quoted
 from twinbench.text import nearest
@@ -39,6 +39,12 @@ class _StopTable(Table):
     max_time: Annotated[Duration, Field(gt=0)] | None = _DEFAULT.max_time
 
 
+class _StudyTable(Table):
+    by: Text
+    found: Text = ""
+    stand_ins: Text = ""
+
+
 class _PlanTable(Table):
     title: Text = ""
     description: Text = ""
@@ -47,6 +53,8 @@ class _PlanTable(Table):
     compare: object = None
     workloads: object = None
     stop: _StopTable = _StopTable()
+    study: _StudyTable | None = None
+    checker: bool = False
 
 
 def read_plan(text: str | bytes, source: str) -> Plan:
@@ -68,6 +76,8 @@ def read_plan(text: str | bytes, source: str) -> Plan:
         comparisons=comparisons,
         interactions=find_interactions(arms, comparisons),
         stop=Stop(**table.stop.model_dump()),
+        study=Study(**table.study.model_dump()) if table.study else None,
+        checker=table.checker,
     )
 
 

@@ -52,7 +52,7 @@ def describe_activity(spec: Spec, status: Status, rounds_done: int) -> str:
     if status.state != "running":
         return status.state.capitalize()
     activity, budget = status.activity, status.budget
-    doing = activity.phase
+    doing: str = activity.phase
     if activity.point is not None:
         doing += f" {spec.points[activity.point].label}"
     if activity.detail:

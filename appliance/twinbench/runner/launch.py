@@ -124,10 +124,10 @@ def _spawn(run_file: Path, lock: int) -> None:
     folders = {"TWINBENCH_HOME": str(paths.home()), "TWINBENCH_CACHE": str(paths.cache())}
     with listen(run_file) as listener, private_file(run_file, ".log").open("ab") as log:
         descriptors = (lock, listener.fileno())
-        runner = [sys.executable, "-P", "-m", "twinbench.runner", run_file, *map(str, descriptors)]
+        runner = [sys.executable, "-P", "-m", "twinbench.runner", str(run_file)]
         # Through a shell that exits at once, so that the runner is no child of ours.
         subprocess.run(
-            ["sh", "-c", '"$@" &', "sh", *runner],
+            ["sh", "-c", '"$@" &', "sh", *runner, *map(str, descriptors)],
             cwd="/",
             env=os.environ | folders,
             stdin=subprocess.DEVNULL,

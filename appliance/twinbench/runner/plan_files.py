@@ -1,4 +1,4 @@
-"""Finding a plan's text: in a file, among the shipped or saved plans, or made from two command lines."""
+"""Finding a plan's text: in a file, shipped, saved, or made from two command lines."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""One attempt at a round: boot, verify, measure each point, and count it only if all of that ends."""
+"""One attempt at a round: boot, verify, measure each point, and count it only if it ends."""
 
 import contextlib
 import statistics
@@ -108,7 +108,7 @@ class Round:
         )
 
     def _counts(self, point: Point) -> list[int]:
-        """Of each arm's trials: ending level keeps failures that hit all arms from looking uneven."""
+        """Of each arm's trials: ending level keeps failures in all arms from looking uneven."""
         done = Counter(trial.arm for trial in self._trials if trial.point == point.index)
         return [done[arm] for arm in self._lab.arms]
 

@@ -75,7 +75,7 @@ class Run:
         """For each comparison of each metric: round number -> delta."""
         found: dict[DeltaKey, dict[int, Delta]] = defaultdict(dict)
         for row in self._query("SELECT * FROM deltas ORDER BY round"):
-            found[DeltaKey(*row[1:5])][row[0]] = Delta(*row[5:7], bool(row[7]), *row[8:])
+            found[DeltaKey(*row[1:5])][row[0]] = Delta(*row[5:])._replace(limited=bool(row[7]))
         return dict(found)
 
     def latest_boots(self) -> dict[str, Boot]:
@@ -103,8 +103,7 @@ class Run:
             attempt,
         )
         return [
-            Trial(*row[:3], bool(row[3]), *row[4:6], json.loads(row[6]), row[7], *row[8:])
-            for row in rows
+            Trial(*row)._replace(warmup=bool(row[3]), metrics=json.loads(row[6])) for row in rows
         ]
 
     def invalid_trials(self) -> list[tuple[int, str, int, str]]:

@@ -34,7 +34,7 @@ class Spec(Frozen):
     seed: int
     bench: Bench
     image: dict[str, object]  # its manifest
-    # The cache's folders for each `kernel` and `image` that the arms name. "default" is always there.
+    # The cache's folders for the arms' `kernel` and `image`. Kernel "default" is always there.
     kernels: dict[str, StoredKernel] = {}
     own_images: dict[str, str] = {}
 

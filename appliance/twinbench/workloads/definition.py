@@ -23,17 +23,21 @@ from twinbench.plan.schema import (
     one_of,
 )
 from twinbench.plan.units import quoted
+from twinbench.text import suggest
 from twinbench.workloads.params import Param
 
 Area = Literal["kernel", "compute", "memory", "network", "storage", "applications"]
 Better = Literal["lower", "higher"]
 Place = Literal["arm", "driver"]
-Parser = Literal["pairs", "elapsed", "dnsperf"]
+Parser = Literal["pairs", "elapsed", "dnsperf", "wrk", "fio", "iperf3"]
 
 SCALES: tuple[Scale, ...] = get_args(Scale)
 RUNNER_VARIABLES = ("TB_SECONDS", "TB_ARM_ADDRESS", "TB_DRIVER_ADDRESS", "TB_SCRATCH")
 # Keys of a plan's [[workloads]] table, which parameters share.
-ENTRY_KEYS = ("name", "path", "run", "seconds", "trials", "warmup", "scales", *SCALES)
+ENTRY_KEYS = (
+    *("name", "path", "run", "seconds", "trials", "warmup", "first_warmup", "scales"),
+    *SCALES,
+)
 ELAPSED = "elapsed"  # the command's own running time in seconds, a source under every parser
 
 
@@ -57,6 +61,15 @@ def _param_name(name: str) -> str:
     return name
 
 
+def _package(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]{1,99}", name):
+        raise Mistake(
+            f"{quoted(name)} is not the name of a Debian package",
+            "Use lower-case letters, digits and + . - signs, with no version.",
+        )
+    return name
+
+
 def _even(trials: int) -> int:
     if trials % 2:
         hint = f"Trials run in mirrored pairs: write {trials + 1}."
@@ -77,10 +90,12 @@ ScaleName = Annotated[Scale, one_of(SCALES, "scale")]
 class Service(Table):
     """What must be up while trials run."""
 
-    prepare: Shell | None = None  # once per boot
+    prepare: Shell | None = None  # before each start
     start: Shell | None = None  # stays in the foreground
     ready: Shell | None = None  # polled until its status is 0
     timeout: Seconds = 120.0  # for `prepare`, and again for becoming ready
+    # The parameters that it reads (default: all). It stays up across points that agree in them.
+    depends_on: Annotated[tuple[Name, ...], OneOrMany] | None = None
 
 
 class Trial(Table):
@@ -88,6 +103,10 @@ class Trial(Table):
     on: Annotated[Place, one_of(get_args(Place), "guest")] = "arm"
     parser: Annotated[Parser, one_of(get_args(Parser), "parser")] = "pairs"
     timeout: Seconds | None = None
+    # In the arm, outside the timed interval. `after` may print more name=number lines.
+    before: Shell | None = None
+    after: Shell | None = None
+    operations: Name | None = None  # the parsed name that counts a trial's operations
 
 
 class Metric(Table):
@@ -121,6 +140,7 @@ class Sizing(Table):
     seconds: Seconds
     trials: Annotated[Count, Field(ge=2, le=10_000), AfterValidator(_even)]
     warmup: Annotated[Count, Field(ge=0, le=10_000)]
+    first_warmup: Annotated[Count, Field(ge=0, le=10_000)] = 0  # more, after a server's start
 
 
 DEFAULT_SIZING: dict[Scale, Sizing] = {
@@ -138,7 +158,11 @@ class Definition(Table):
     area: Annotated[Area, one_of(get_args(Area), "area")] = "applications"
     image: Name = "base"  # the smallest image definition that has its tools
     requires: Annotated[tuple[Text, ...], OneOrMany] = ()  # programs needed in the arm
+    packages: Annotated[
+        tuple[Annotated[str, AfterValidator(_package)], ...], OneOrMany, Field(max_length=200)
+    ] = ()  # from Debian, added to the image
     memory: Size | None = None  # the least an arm needs, in bytes
+    disk: Size | None = None  # puts TB_SCRATCH on a disk that bypasses the host's page cache
     params: Annotated[
         dict[Annotated[str, AfterValidator(_param_name)], Param], Field(max_length=64)
     ] = {}
@@ -178,6 +202,15 @@ class Definition(Table):
         if self.trial.parser == "elapsed" and [metric.unit for metric in self.metrics] != ["s"]:
             hint = 'Declare one with unit = "s", leave metrics out, or use parser = "pairs".'
             raise Mistake("the elapsed parser gives one metric, in seconds", hint, "metrics")
+        return self
+
+    @model_validator(mode="after")
+    def _services_depend_on_parameters(self) -> Self:
+        for key, service in (("server", self.server), ("backend", self.backend)):
+            for name in (service.depends_on if service else None) or ():
+                if name not in self.params:
+                    problem = f"'{name}' is no parameter"
+                    raise Mistake(problem, suggest(name, self.params), f"{key}.depends_on")
         return self
 
     def source_of(self, metric: Metric) -> str:

@@ -9,10 +9,10 @@ from pydantic import BeforeValidator, model_validator
 
 from twinbench.plan.model import Scalar
 from twinbench.plan.schema import Mistake, Table, Text, choose, one_of, with_unit
-from twinbench.plan.units import parse_duration, parse_size, quoted
+from twinbench.plan.units import parse_duration, parse_percent, parse_size, quoted
 from twinbench.text import printable
 
-Kind = Literal["int", "number", "size", "duration", "choice", "bool", "text"]
+Kind = Literal["int", "number", "size", "duration", "rate", "choice", "bool", "text"]
 
 MAX_TEXT = 4096
 _SWITCHES = {"true": 1, "false": 0, "yes": 1, "no": 0, "on": 1, "off": 0, "1": 1, "0": 0}
@@ -69,6 +69,8 @@ class Param(Table):
             return _text(choose(value, self.choices))
         if self.kind == "text":
             return _text(value)
+        if self.kind == "rate" and str(value).strip().endswith("%"):
+            return _share_of_saturation(value)
         number = self._magnitude(value)
         if self.min is not None and number < self._magnitude(self.min):
             raise Mistake(f"{quoted(value)} is too small", f"The least is {self.min}.")
@@ -81,7 +83,7 @@ class Param(Table):
             return with_unit(parse_size, value)
         if self.kind == "duration":
             return with_unit(parse_duration, value)
-        if self.kind not in ("int", "number"):
+        if self.kind not in ("int", "number", "rate"):
             raise Mistake(f"a {self.kind} parameter has no range", "Remove it.")
         with contextlib.suppress(ValueError):
             return int(str(value))
@@ -93,6 +95,14 @@ class Param(Table):
         raise Mistake(
             f"expected {expected}, found {quoted(value)}", "Write it without a unit or separators."
         )
+
+
+def _share_of_saturation(value: Scalar) -> str:
+    """It keeps its sign, since only the runner's pilot can turn it into a number."""
+    share = with_unit(parse_percent, value)
+    if not 0 < share <= 10:
+        raise Mistake(f"{quoted(value)} is out of range", "Give over 0% and at most 1000%.")
+    return f"{share * 100:g}%"
 
 
 def _text(value: Scalar) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from twinbench.workloads.parsers.parsed import Parsed, Quantity, excerpt
+from twinbench.workloads.parsers.parsed import Metrics, Parsed, excerpt, output_lines, parsed_from
 
 _COUNT = r"([0-9]{1,20})\b"
 _DECIMAL = r"([0-9]{1,20}\.[0-9]{1,20})"
@@ -10,7 +10,7 @@ _ANSWERS = ("NOERROR", "NXDOMAIN")
 
 
 def parse(text: str) -> Parsed:
-    lines = [" ".join(line.split()) for line in text.lstrip("\ufeff").splitlines()]
+    lines = output_lines(text)
     runs = lines.count("Statistics:")
     if runs == 0:
         errors = [line for line in lines if line.lower().startswith("error")]
@@ -35,7 +35,7 @@ def _read(fields: dict[str, str]) -> Parsed:
     sent, completed, lost = (
         int(_match(fields, f"Queries {what}", _COUNT)[1]) for what in ("sent", "completed", "lost")
     )
-    metrics = {
+    metrics: Metrics = {
         "throughput": (float(_match(fields, "Queries per second", _DECIMAL)[1]), "q/s"),
         "sent": (sent, "queries"),
         "completed": (completed, "queries"),
@@ -57,8 +57,7 @@ def _read(fields: dict[str, str]) -> Parsed:
         for code in _ANSWERS:
             metrics[f"{code.lower()}_pct"] = (100 * codes.get(code, 0) / completed, "%")
         problem = _failures(codes, completed)
-    quantities = {name: Quantity(value=value, unit=unit) for name, (value, unit) in metrics.items()}
-    return Parsed(metrics=quantities, problem=problem)
+    return parsed_from(metrics, problem)
 
 
 def _failures(codes: dict[str, int], completed: int) -> str | None:

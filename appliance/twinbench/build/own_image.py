@@ -1,4 +1,4 @@
-"""The operator's own disk image, copied into the cache so that nothing can write to the original."""
+"""The operator's own disk image, copied into the cache so that nothing writes to the original."""
 
 import json
 import secrets
@@ -14,7 +14,7 @@ _HINT = "Give a qcow2 or raw disk image that boots by BIOS and has cloud-init."
 
 
 def import_image(path: Path, progress: Progress) -> Path:
-    """The folder of the copy, which is one qcow2 file whatever the original's format and backing."""
+    """The folder of the copy: one qcow2 file, whatever the original's format and backing."""
     try:
         chain = json.loads(
             run_program(["qemu-img", "info", "--output=json", "--backing-chain", path])

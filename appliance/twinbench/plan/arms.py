@@ -75,6 +75,14 @@ def _memory(value: object) -> int:
     return size
 
 
+def _hash_key(key: str) -> str:
+    digits = key.strip().lower().replace(":", "")
+    if not re.fullmatch("[0-9a-f]{80}", digits):
+        hint = "Write 80 hexadecimal digits; the colons of `ethtool -x` may stay."
+        raise Mistake(f"{quoted(key)} is not a key of 40 bytes", hint)
+    return digits
+
+
 def _variable(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,127}", name):
         hint = "Use letters, digits and underscores, starting with a letter."
@@ -112,6 +120,7 @@ class ArmTable(Table):
     image: _Line | None = None
     xen_cmdline: _Cmdline = ""
     host_cmdline: _Cmdline = ""
+    hash_key: Annotated[str, AfterValidator(_hash_key)] | None = None
     optional: bool = False
 
     @model_validator(mode="before")

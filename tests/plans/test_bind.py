@@ -1,0 +1,46 @@
+"""The matrix of the bind plan."""
+
+from pathlib import Path
+
+import pytest
+
+import twinbench
+from twinbench.plan.reader import read_plan
+from twinbench.stats.interval import rounds_for_first_interval
+from twinbench.workloads.definition import SCALES
+from twinbench.workloads.points import expand
+
+PLANS = Path(twinbench.__file__).parent / "plans"
+PLAN = read_plan((PLANS / "bind.toml").read_text(), "bind")
+
+
+def values(scale, variable):
+    points = expand(PLAN, PLANS, scale).points
+    return [point.env[variable] for point in points if variable in point.env]
+
+
+def test_isolation_is_priced_at_a_random_key_and_at_two_optional_fixed_ones():
+    assert len(PLAN.arms) == 6
+    assert [arm.name for arm in PLAN.arms if not arm.optional] == ["off/random", "on/random"]
+    assert len({arm.hash_key for arm in PLAN.arms if arm.optional} - {None}) == 2
+    assert (len(PLAN.comparisons), len(PLAN.interactions)) == (3, 2)
+
+
+@pytest.mark.parametrize(("scale", "steps"), [("smoke", 2), ("standard", 5), ("full", 36)])
+def test_the_ramp_rises_past_saturation(scale, steps):
+    shares = [float(rate.removesuffix("%")) for rate in values(scale, "TB_RATE")]
+    assert len(shares) == steps
+    assert shares == sorted(shares)
+    assert shares[0] < 50 < 100 < shares[-1]
+
+
+def test_only_the_full_scale_compiles_everything():
+    assert [values(scale, "TB_FILES") for scale in SCALES] == [["1"], ["16"], ["0"]]
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_every_workload_runs_for_more_rounds_than_the_first_interval_needs(scale):
+    points = expand(PLAN, PLANS, scale).points
+    assert {point.workload for point in points} == {"bind", "bind-ramp", "bind-compile"}
+    family = len(points) * (len(PLAN.comparisons) + len(PLAN.interactions))
+    assert PLAN.stop.max_rounds > rounds_for_first_interval(family)

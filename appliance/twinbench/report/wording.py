@@ -1,7 +1,5 @@
 """Numbers, rows and progress in words, the same on every screen and report."""
 
-import math
-
 from twinbench.report.rows import InteractionRow, Row
 from twinbench.stats.interval import Interval
 from twinbench.store.records import Spec, Status
@@ -13,7 +11,7 @@ def format_change(change: float | None) -> str:
     percent = change * 100
     if percent >= 1e6:
         return ">+1e6%"
-    return f"{percent:+,.0f}%" if abs(percent) >= 100 else f"{percent:+.1f}%"
+    return f"{percent:+,.0f}%" if abs(percent) >= 99.95 else f"{percent:+z.1f}%"
 
 
 def format_interval(interval: Interval | None) -> str:
@@ -23,15 +21,17 @@ def format_interval(interval: Interval | None) -> str:
 
 
 def format_value(value: float | None, unit: str) -> str:
-    """Three or four figures, with times in the unit that suits them."""
+    """At least three figures, zeros included, with times in the unit that suits them."""
     if value is None:
         return "-"
     times = ["ns", "us", "ms", "s"]
     if unit in times and value:
-        step = math.floor(math.log10(abs(value)) / 3)
-        target = min(max(times.index(unit) + step, 0), len(times) - 1)
+        exponent = int(f"{value:.2e}".partition("e")[2])  # once rounded: 999.7 ns is 1.00 us
+        target = min(max(times.index(unit) + exponent // 3, 0), len(times) - 1)
         value, unit = value / 1000 ** (target - times.index(unit)), times[target]
-    number = f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:.3g}"
+    if value == 0:
+        return f"0 {unit}".strip()
+    number = f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
     return f"{number} {unit}".strip()
 
 

@@ -40,6 +40,7 @@ class _Direction(BaseModel):
 class _Job(BaseModel):
     jobname: str = ""
     groupid: int = 0
+    job_start: int = 0
     options: dict[str, Any] = Field({}, alias="job options")
     error: int = 0
     total_err: Amount = 0  # those that continue_on_error passed over
@@ -51,22 +52,32 @@ class _Job(BaseModel):
 
     @property
     def directions(self) -> list[_Direction]:
-        apart = [each for each in (self.read, self.write, self.trim) if each and each.iops]
+        # Such a job reads only to verify, after its writes, so the two rates do not add up.
+        read = None if self.options.get("rw") in ("write", "randwrite") else self.read
+        apart = [each for each in (read, self.write, self.trim) if each and each.iops]
         return [self.mixed] if self.mixed and self.mixed.iops else apart
 
 
 class _Report(BaseModel):
+    options: dict[str, Any] = Field({}, alias="global options")
     jobs: list[_Job] = Field(validation_alias=AliasChoices("jobs", "client_stats"))
 
 
 def parse(text: str) -> Parsed:
     try:
         documents, remarks = find_documents(text, "fio", "--output-format=json")
-        # With --status-interval each report covers all that came before it.
-        report = read_as(_Report, documents[-1], "fio")
+        reports = [read_as(_Report, document, "fio") for document in documents]
     except Unreadable as problem:
         return Parsed(problem=str(problem))
-    jobs = [job for job in report.jobs if job.jobname != "All clients"]
+    starts = {job.job_start for report in reports for job in report.jobs[:1]} - {0}
+    if len(starts) > 1:
+        return Parsed(problem=f"the output holds {len(starts)} runs of fio, not one")
+    report = reports[-1]  # with --status-interval, each covers all that came before it
+    jobs = [
+        job.model_copy(update={"options": report.options | job.options})
+        for job in report.jobs
+        if job.jobname != "All clients"
+    ]
     metrics = _measure(jobs)
     for job in jobs:
         if job.error or job.total_err:

@@ -1,0 +1,53 @@
+"""Whatever a guest prints, a parser gives finite numbers or a problem that is safe to show."""
+
+import math
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.tool_outputs import GOOD
+from twinbench.text import printable
+from twinbench.workloads.parsers import PARSERS
+
+SEEDED = settings(derandomize=True, deadline=None, max_examples=150)
+ODD_VALUES = ("0", "-1", "1e999", "1e-320", "NaN", "9" * 400, "null", "true", '"\\u001b"', "[]")
+
+
+def assert_sound(tool, text):
+    parsed = PARSERS[tool](text)
+    assert all(0 <= each.value < math.inf for each in parsed.metrics.values())
+    assert parsed.problem or "throughput" in parsed.metrics
+    assert printable(parsed.problem or "") == (parsed.problem or "")
+
+
+@pytest.mark.parametrize("tool", GOOD)
+@SEEDED
+@given(data=st.data())
+def test_no_parser_raises_on_spliced_output(tool, data):
+    text = GOOD[tool]
+    start = data.draw(st.integers(0, len(text)))
+    end = start + data.draw(st.integers(0, 60))
+    damaged = text[:start] + data.draw(st.text()) + text[end:]
+    for parse in PARSERS.values():
+        parse(damaged)
+    assert_sound(tool, damaged)
+
+
+@pytest.mark.parametrize("tool", GOOD)
+def test_any_number_may_be_replaced_by_an_odd_value(tool):
+    text = GOOD[tool]
+    for number in re.finditer(r"(?<= )[0-9.]+", text):
+        for value in ODD_VALUES:
+            assert_sound(tool, text[: number.start()] + value + text[number.end() :])
+
+
+@pytest.mark.parametrize("tool", [*GOOD, "dnsperf"])
+@pytest.mark.parametrize(
+    "text",
+    ["", '{"a":' * 50_000, '{"end": 3}', '{"a": ' + "1" * 9000 + "}", "{\n" * 50_000, " " * 10**6],
+    ids=["empty", "deep", "wrong type", "long number", "braces", "spaces"],
+)
+def test_degenerate_output_is_a_problem(tool, text):
+    assert PARSERS[tool](text).problem

@@ -7,6 +7,8 @@ import shlex
 import shutil
 import signal
 import subprocess
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -44,10 +46,12 @@ def run_program(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     on_line: Callable[[str], None] | None = None,
+    give_up: Callable[[], bool] | None = None,
 ) -> str:
     """Run to the end and return what it printed on both streams.
 
     If we are interrupted, the program and its children are asked to end, and waited for.
+    The same goes once `give_up`, which is asked every second, says so.
     """
     words = [str(argument) for argument in arguments]
     program = find_program(words[0])
@@ -67,6 +71,8 @@ def run_program(
         process_group=0,
     ) as child:
         assert child.stdout is not None
+        if give_up:
+            threading.Thread(target=_watch, args=(child, give_up), daemon=True).start()
         try:
             for line in child.stdout:
                 lines.append(line)
@@ -80,6 +86,15 @@ def run_program(
         summary = f"{Path(words[0]).name} failed with status {child.returncode}"
         raise ProgramError(f"{summary}:\n{last_lines(output)}", output=output)
     return output
+
+
+def _watch(child: "subprocess.Popen[str]", give_up: Callable[[], bool]) -> None:
+    while child.returncode is None:
+        if give_up():
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGTERM)
+            return
+        time.sleep(1)
 
 
 def _end_group(child: "subprocess.Popen[str]") -> None:

@@ -50,3 +50,5 @@ def _answer(operations: dict[str, Callable[..., Any]], request: Message) -> Mess
         return {"id": request["id"], "result": operations[request["op"]](**request["args"])}
     except (RequestError, OSError) as error:
         return {"id": request["id"], "error": str(error)}
+    except (KeyError, TypeError, ValueError) as error:  # the guest would die with its agent
+        return {"id": request["id"], "error": f"{request['op']} failed: {error!r}"}

@@ -3,16 +3,19 @@
 import gzip
 import lzma
 import struct
+import zlib
 from pathlib import Path
 
-from twinbench.process import run_program
+from twinbench.errors import InputError
+from twinbench.process import ProgramError, run_program
 
+_HEADER_END = 0x250
 _PVH_ENTRY_NOTE = b"\x12\x00\x00\x00Xen\x00"  # XEN_ELFNOTE_PHYS32_ENTRY and its owner
 
 
 def read_release(image: bytes) -> str | None:
     """What `uname -r` will say; None if this is no bzImage."""
-    if image[0x202:0x206] != b"HdrS":
+    if len(image) < _HEADER_END or image[0x202:0x206] != b"HdrS":
         return None
     start = struct.unpack_from("<H", image, 0x20E)[0] + 0x200
     return image[start : start + 128].split(b" ")[0].decode("ascii", errors="replace")
@@ -22,7 +25,15 @@ def unpack(image: bytes, work: Path) -> bytes | None:
     """The ELF kernel, if it has an entry point that boots without the decompressor."""
     offset, length = struct.unpack_from("<II", image, 0x248)
     start = ((image[0x1F1] or 4) + 1) * 512 + offset
-    elf = _decompress(image[start : start + length], work)
+    try:
+        elf = _decompress(image[start : start + length], work)
+    except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, ProgramError) as error:
+        if isinstance(error, ProgramError) and error.hint:  # the program is not installed
+            raise
+        raise InputError(
+            f"The image of kernel {read_release(image)} is damaged: {error}",
+            "Build or download it again.",
+        ) from error
     return elf if elf and _PVH_ENTRY_NOTE in elf else None
 
 

@@ -3,8 +3,6 @@
 import tomllib
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from twinbench import paths
 from twinbench.errors import InputError
 from twinbench.plan.model import Frozen
@@ -33,7 +31,7 @@ def find_definition(name: str) -> ImageDefinition:
     """A shipped definition by name, or anyone's by the path of its .toml file."""
     try:
         return ImageDefinition.model_validate(_merged(name))
-    except (OSError, tomllib.TOMLDecodeError, ValidationError, RecursionError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(
             f"The image definition {name} cannot be read: {error}",
             f"Compare it with {FOLDER / 'base.toml'}.",
@@ -59,6 +57,8 @@ def _merged(name: str) -> dict[str, object]:
     own = tomllib.loads(path.read_text())
     parents = own.pop("extends", [])
     parents = [parents] if isinstance(parents, str) else parents
+    if not isinstance(parents, list) or not all(isinstance(each, str) for each in parents):
+        raise ValueError("`extends` takes a name or a list of names")
     merged: dict[str, object] = {}
     for layer in [*map(_merged, parents), {**own, "name": path.stem, "layers": [path.stem]}]:
         for key, value in layer.items():

@@ -1,5 +1,6 @@
 """Where an arm's kernel comes from: the image, the operator's packages, or a build tree."""
 
+import os
 import re
 import shutil
 from dataclasses import dataclass
@@ -73,7 +74,8 @@ class BuildTree:
         lines = order.read_text(errors="replace").split() if order.is_file() else []
         modules = [(self.folder / line).with_suffix(".ko") for line in lines]
         for module in modules:
-            if not module.is_file() or ".." in module.relative_to(self.folder).parts:
+            inside = module.is_relative_to(self.folder)
+            if not inside or not module.is_file() or ".." in module.relative_to(self.folder).parts:
                 raise InputError(f"{module} is missing.", f"Run `make modules` in {self.folder}.")
         return modules
 
@@ -87,7 +89,7 @@ def names_a_path(kernel: str) -> bool:
 
 def find_own_source(kernel: str, folder: Path) -> KernelSource:
     """`kernel` is a path, relative to `folder`."""
-    path = folder / Path(kernel).expanduser()
+    path = folder / os.path.expanduser(kernel)  # noqa: PTH111 (Path raises for an unknown user)
     if path.is_file():
         return Packages(kernel, (path,))
     if (path / _BZIMAGE).is_file():

@@ -29,16 +29,22 @@ def validate_template(definition: ImageDefinition, work: Path) -> None:
 def provision(definition: ImageDefinition, work: Path, on_line: Callable[[str], None]) -> Path:
     """Turn work/disk.raw into a sealed qcow2 file."""
     _prepare(definition, work)
-    variables = {
-        "accelerator": "tcg" if why_no_kvm() else "kvm",
-        "cpus": min(2, len(os.sched_getaffinity(0))),
-    }
+    variables = {"accelerator": "kvm", "cpus": min(2, len(os.sched_getaffinity(0)))}
+    if why_no_kvm():
+        # With two emulated CPUs, a kernel that patches its own code now and then panics.
+        variables = {"accelerator": "tcg", "cpus": 1}
+    console = work / "console.log"
+
+    def panicked() -> bool:
+        """Packer would go on waiting for SSH."""
+        return console.exists() and b"Kernel panic - not syncing" in console.read_bytes()
+
     options = [f"-var={name}={value}" for name, value in variables.items()]
     try:
-        _packer(["build", "-color=false", *options, TEMPLATE.name], work, on_line)
+        _packer(["build", "-color=false", *options, TEMPLATE.name], work, on_line, panicked)
     except ProgramError as error:
         message = error.message
-        if (console := work / "console.log").exists():
+        if console.exists():
             message += f"\nThe end of its console:\n{last_lines(console.read_text('latin-1'))}"
         raise BuildError(message, error.hint) from error
     return work / "output" / "disk.qcow2"
@@ -67,7 +73,12 @@ def _prepare(definition: ImageDefinition, work: Path) -> None:
     )
 
 
-def _packer(arguments: list[str], work: Path, on_line: Callable[[str], None] | None = None) -> str:
+def _packer(
+    arguments: list[str],
+    work: Path,
+    on_line: Callable[[str], None] | None = None,
+    give_up: Callable[[], bool] | None = None,
+) -> str:
     tools = paths.cache() / "tools"
     # Set-up fetches its own copy only when the one on PATH is missing or unusable.
     program = find_program(str(tools / "packer")) or find_program("packer")
@@ -76,4 +87,4 @@ def _packer(arguments: list[str], work: Path, on_line: Callable[[str], None] | N
     env = {"CHECKPOINT_DISABLE": "1", "PACKER_CACHE_DIR": str(work / "packer-cache")}
     if (tools / "plugins").is_dir():
         env["PACKER_PLUGIN_PATH"] = str(tools / "plugins")
-    return run_program([program, *arguments], cwd=work, env=env, on_line=on_line)
+    return run_program([program, *arguments], cwd=work, env=env, on_line=on_line, give_up=give_up)

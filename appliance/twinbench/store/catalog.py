@@ -1,5 +1,6 @@
 """The runs on this machine, and the names that they go by."""
 
+import os
 import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -41,7 +42,8 @@ def find_run(name: str) -> Path:
             return runs[0].file
         raise InputError("There are no runs yet.", "Start one: twinbench run pti")
     matches = [path for path in _run_files() if name and path.stem.startswith(name)]
-    if Path(name).is_file():
+    matches = [path for path in matches if path.stem == name] or matches
+    if os.path.isfile(name):  # noqa: PTH113 (Path.is_file raises for an overlong name)
         return Path(name).absolute()
     if len(matches) == 1:
         return matches[0]

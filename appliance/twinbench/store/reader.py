@@ -89,7 +89,8 @@ class Run:
 
     def latest_host(self) -> dict[str, Any]:
         rows = self._query("SELECT host FROM attempts ORDER BY id DESC LIMIT 1")
-        return dict(json.loads(rows[0][0])) if rows else {}
+        with explained(self.path):
+            return dict(json.loads(rows[0][0])) if rows else {}
 
     def running_attempt(self) -> int | None:
         rows = self._query("SELECT id, state FROM attempts ORDER BY id DESC LIMIT 1")
@@ -102,9 +103,11 @@ class Run:
             with_output,
             attempt,
         )
-        return [
-            Trial(*row)._replace(warmup=bool(row[3]), metrics=json.loads(row[6])) for row in rows
-        ]
+        with explained(self.path):
+            return [
+                Trial(*row)._replace(warmup=bool(row[3]), metrics=json.loads(row[6]))
+                for row in rows
+            ]
 
     def invalid_trials(self) -> list[tuple[int, str, int, str]]:
         """Point, arm, how many in rounds that count or may yet count, and the first reason."""
@@ -138,4 +141,4 @@ def _uri(path: Path) -> str:
         return f"{real.as_uri()}?mode=rw"  # the last to close then tidies away the log
     if Path(f"{real}-wal").exists():
         return f"{real.as_uri()}?mode=ro"
-    return f"{real.as_uri()}?immutable=1"  # SQLite could not make its log here
+    return f"{real.as_uri()}?mode=ro&immutable=1"  # SQLite could not make its log here

@@ -1,6 +1,7 @@
 """The tables of a run's file, and its format version."""
 
 import contextlib
+import json
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -104,7 +105,7 @@ def explained(path: Path) -> Iterator[None]:
             f"Cannot use {path}: {error}.",
             "Check its folder's free space and permissions. Completed rounds are kept.",
         ) from error
-    except (sqlite3.Error, ValidationError) as error:
+    except (sqlite3.Error, ValidationError, json.JSONDecodeError) as error:
         raise StoreError(
             f"{path} is damaged: {str(error).splitlines()[0]}.",
             "Restore it from a copy, or move it away. Other runs are not affected.",

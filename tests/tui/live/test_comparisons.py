@@ -17,7 +17,7 @@ async def test_the_first_trials_give_numbers_that_look_provisional(make_run, vie
         run.measure(0, trials=2)
         await viewer.sees("provisional")
         row = viewer.line_with("provisional")
-        assert re.search(r"▶ syscall +1\.5 us +2\.25 us +~\+50\.0% .*○", row)
+        assert re.search(r"▶ syscall +1\.50 us +2\.25 us +~\+50\.0% .*○", row)
         assert viewer.style_of("~+50.0%").italic
 
 

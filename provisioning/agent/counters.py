@@ -17,7 +17,8 @@ def read_counters() -> Message:
     return {
         "user": (user + nice) * _TICK,
         "system": (system + irq + softirq) * _TICK,
-        "idle": (idle + iowait) * _TICK,
+        "idle": idle * _TICK,
+        "waiting": iowait * _TICK,
         "steal": steal * _TICK,
         "context_switches": _field(stat, b"\nctxt "),
         "page_faults": _field(Path("/proc/vmstat").read_bytes(), b"\npgfault "),

@@ -23,6 +23,17 @@ def set_addresses(addresses: dict[str, str]) -> Message:
     return {}
 
 
+def set_hash_key(mac: str, key: str) -> Message:
+    """Answers with the key that the card then has."""
+    listing = must_run(
+        'ethtool -X "$DEVICE" hkey "$KEY" && exec ethtool -x "$DEVICE"',
+        DEVICE=find_device(mac),
+        KEY=bytes.fromhex(key).hex(":"),
+    )
+    found = listing.partition("RSS hash key:")[2].split()
+    return {"key": found[0].replace(":", "") if found else ""}
+
+
 def find_device(mac: str) -> str:
     deadline = time.monotonic() + _WAIT_SECONDS
     while time.monotonic() < deadline:

@@ -5,20 +5,25 @@ from __future__ import annotations
 import os
 from typing import Any, Callable
 
-from . import commands, counters, network, observe, xen
+from . import commands, counters, network, observe, storage, xen
 from .frames import Decoder, Message, encode
 from .services import Services
 from .system import RequestError, write_all
+from .system_calls import SystemCallCounter
 
 
 def serve(reader: int, writer: int) -> None:
     """Until the controller goes away."""
-    services = Services()
+    services, system_calls = Services(), SystemCallCounter()
     operations: dict[str, Callable[..., Any]] = {
         "observe": observe.observe,
         "find_missing": commands.find_missing,
         "set_addresses": network.set_addresses,
         "read_counters": counters.read_counters,
+        "start_counting": system_calls.start,
+        "stop_counting": system_calls.stop,
+        "set_hash_key": network.set_hash_key,
+        "mount_disk": storage.mount_disk,
         "run": commands.run,
         "start_service": services.start,
         "check_service": services.check,

@@ -1,6 +1,7 @@
 """Image definitions: the small files in images/, each of which may extend another."""
 
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 
 from twinbench import paths
@@ -48,6 +49,15 @@ def smallest_definition(layers: set[str]) -> ImageDefinition:
             f"A workload's `image` is one of: {', '.join(list_definitions())}.",
         )
     return min(enough, key=lambda definition: len(definition.packages))
+
+
+def with_packages(definition: ImageDefinition, packages: Iterable[str]) -> ImageDefinition:
+    """A variant of the image, which the cache keeps beside it."""
+    added = sorted(set(packages) - set(definition.packages))
+    if not added:
+        return definition
+    changes = {"name": f"{definition.name}+", "packages": (*definition.packages, *added)}
+    return definition.model_copy(update=changes)
 
 
 def _merged(name: str) -> dict[str, object]:

@@ -115,6 +115,8 @@ def _host_proxies() -> list[str]:
 def _hint(output: str) -> str:
     if "NO_PUBKEY" in output and "is not signed" in output:
         return "This host's debian-archive-keyring predates Debian 12; install a newer one."
+    if "Unable to locate package" in output or "has no installation candidate" in output:
+        return "Correct the name in `packages`: it must be a package of Debian 13's main archive."
     if "No space left" in output:
         return "Free some space in /var/tmp and in the cache."
     return "Check that a Debian mirror is reachable; TWINBENCH_MIRROR chooses another."

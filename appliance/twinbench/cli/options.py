@@ -48,7 +48,7 @@ def plan_options(function: Function) -> Function:
             "seconds",
             metavar="TIME",
             callback=_read_with(parse_duration),
-            help="Start no round that would end later than this, such as 8h.",
+            help="Fit trials and rounds to this deadline, such as 8h.",
         ),
         click.option(
             "--scale",

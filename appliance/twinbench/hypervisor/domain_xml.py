@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
 from twinbench.agent.frames import CHANNEL_NAME
@@ -21,7 +21,7 @@ _XEN_MACHINES = {
 
 class Disk(NamedTuple):
     path: str
-    writable: bool = False  # an overlay; all else is a raw file
+    kind: Literal["read-only", "overlay", "direct"] = "read-only"
 
 
 class DirectBoot(NamedTuple):
@@ -42,6 +42,7 @@ class Machine:
     boot: DirectBoot | None  # None: from the first disk
     cards: tuple[Card, ...] = ()
     pins: tuple[int, ...] = ()  # a host CPU for each vCPU, from the start
+    hashing: bool = False  # cards spread packets over a queue for each vCPU
 
     @property
     def on_xen(self) -> bool:
@@ -106,10 +107,10 @@ def _features(machine: Machine) -> tuple[str, ...]:
 def _disk(disk: Disk, device: str, bus: str, **driver: str) -> Element:
     return element(
         "disk",
-        element("driver", name="qemu", type="qcow2" if disk.writable else "raw", **driver),
+        element("driver", name="qemu", type="qcow2" if disk.kind == "overlay" else "raw", **driver),
         element("source", file=disk.path),
         element("target", dev=device, bus=bus),
-        None if disk.writable else element("readonly"),
+        element("readonly") if disk.kind == "read-only" else None,
         type="file",
         device="disk",
     )
@@ -123,11 +124,13 @@ def _card(card: Card, *more: Element | None) -> Element:
 
 def _qemu_devices(machine: Machine) -> Iterator[Element]:
     for letter, disk in zip("abcdefgh", machine.disks, strict=False):
-        # Overlays are thrown away, and a wait for the host's disk would only add noise.
-        yield _disk(disk, f"vd{letter}", "virtio", cache="unsafe")
+        # Only storage trials should wait for the host's disk: elsewhere that is just noise.
+        direct = {"cache": "none", "io": "native"} if disk.kind == "direct" else {"cache": "unsafe"}
+        yield _disk(disk, f"vd{letter}", "virtio", **direct)
     for card in machine.cards:
+        queues = element("driver", queues=machine.vcpus, rss="on") if machine.hashing else None
         # On a bridge libvirt picks vhost by itself wherever KVM and the module allow.
-        yield _card(card, element("model", type="virtio"), element("rom", enabled="no"))
+        yield _card(card, element("model", type="virtio"), queues, element("rom", enabled="no"))
     yield element("serial", type="pty")
     yield element("channel", element("target", type="virtio", name=CHANNEL_NAME), type="unix")
     yield element("controller", type="usb", model="none")

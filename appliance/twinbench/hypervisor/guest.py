@@ -5,7 +5,9 @@ import math
 import secrets
 from dataclasses import dataclass
 
-from twinbench.hypervisor.agent_client import AgentClient, Done
+from pydantic import BaseModel
+
+from twinbench.hypervisor.agent_client import AgentClient, AgentRefusedError, Done
 from twinbench.hypervisor.console import Console
 from twinbench.hypervisor.domain import Domain
 from twinbench.hypervisor.domain_xml import DirectBoot, Disk, Machine
@@ -13,6 +15,9 @@ from twinbench.hypervisor.links import Card
 from twinbench.hypervisor.site import Site
 from twinbench.mitigations.observation import Observation
 from twinbench.plan.model import Arm, Cpu
+
+SCRATCH = "/var/tmp/twinbench"
+DIRECT_SCRATCH = "/var/tmp/twinbench-direct"
 
 # A panic reboots after the console has drained. A busy host can fail the kernel's timer test.
 _COMMON_WORDS = "quiet panic=2 no_timer_check"
@@ -32,6 +37,11 @@ class Seat:
     title: str  # for messages: "Arm on", "The driver"
     cpus: tuple[int, ...]
     cards: tuple[Card, ...]
+    disk: int = 0  # bytes, for storage trials
+
+
+class _HashKey(BaseModel):
+    key: str
 
 
 class Guest:
@@ -56,8 +66,8 @@ class Guest:
         return self._settle()
 
     def set_paused(self, paused: bool) -> None:
-        assert self._domain
-        self._domain.set_paused(paused)
+        if self._domain:
+            self._domain.set_paused(paused)
 
     def stop(self) -> None:
         self._domain = None
@@ -71,7 +81,7 @@ class Guest:
         # it takes seconds, and where there is no firmware to run it.
         image = site.kernel_image(arm.kernel, unpacked=arm.virt not in ("kvm", "xen-hvm"))
         return self._describe(
-            self._lean_disks(arm.kernel),
+            (*self._lean_disks(arm.kernel), *self._direct_disks()),
             DirectBoot(
                 site.kernel_file(arm.kernel, image),
                 site.kernel_file(arm.kernel, "initramfs"),
@@ -82,12 +92,20 @@ class Guest:
     def _settle(self) -> Observation:
         """Once the arm's own agent is up. Guests boot unpinned, so that they boot side by side."""
         assert self._domain
-        addresses = {card.mac: f"{card.address}/24" for card in self.seat.cards}
-        self.agent.call("set_addresses", Done, self._boot_timeout(), addresses=addresses)
-        seen = self.agent.call("observe", Observation, self._boot_timeout(), env=self.arm.env)
+        call, wait, cards = self.agent.call, self._boot_timeout(), self.seat.cards
+        key = None
+        try:
+            call("set_addresses", Done, wait, addresses={c.mac: f"{c.address}/24" for c in cards})
+            if self.seat.disk:
+                call("mount_disk", Done, 3 * wait, size=self.seat.disk, folder=DIRECT_SCRATCH)
+            if self.arm.hash_key:
+                key = call("set_hash_key", _HashKey, wait, mac=cards[0].mac, key=self.arm.hash_key)
+            seen = call("observe", Observation, wait, env=self.arm.env)
+        except AgentRefusedError as error:
+            raise self.agent.failure(f"could not be set up: {error.message}") from error
         if self.site.bench.accelerator != "xen":
             self._domain.pin(self._host_cpus(), self.site.bench.placement.controller)
-        return seen.model_copy(update={"xen": self.site.bench.xen})
+        return seen.model_copy(update={"xen": self.site.bench.xen, "hash_key": key and key.key})
 
     def _host_cpus(self) -> tuple[int, ...]:
         """Hook: the host CPU of each of the domain's vCPUs."""
@@ -108,6 +126,8 @@ class Guest:
             cards=self.seat.cards,
             # libvirt's Python binding cannot pin a running Xen domain.
             pins=self._host_cpus() if self.site.bench.accelerator == "xen" else (),
+            # In every arm, so that the key is all that differs.
+            hashing=self.arm in self.site.arms and any(arm.hash_key for arm in self.site.arms),
         )
 
     def _cpu(self) -> Cpu:
@@ -131,7 +151,16 @@ class Guest:
         name = f"{self._new_name()}.qcow2"
         path = self.site.pool.create_overlay(name, backing)
         self._cleanup.callback(self.site.pool.delete, name)
-        return Disk(path, writable=True)
+        return Disk(path, "overlay")
+
+    def _direct_disks(self) -> tuple[Disk, ...]:
+        """The one for storage trials, if any. It comes last."""
+        if not self.seat.disk:
+            return ()
+        name = f"{self._new_name()}.raw"
+        path = self.site.pool.create_blank(name, self.seat.disk)
+        self._cleanup.callback(self.site.pool.delete, name)
+        return (Disk(path, "direct"),)
 
     def _launch(self, machine: Machine) -> None:
         self._reset()

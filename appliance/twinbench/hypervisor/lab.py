@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from twinbench.host.bench import Bench
 from twinbench.hypervisor.connection import connect
-from twinbench.hypervisor.guest import Guest, Seat
+from twinbench.hypervisor.guest import DIRECT_SCRATCH, SCRATCH, Guest, Seat
 from twinbench.hypervisor.links import Link, bridge_link, udp_link
 from twinbench.hypervisor.nested_xen import NestedXenGuest
 from twinbench.hypervisor.own_image import OwnImageGuest
@@ -22,7 +22,8 @@ class Lab:
     arms: dict[str, Guest]
     driver: Guest | None
     addresses: dict[str, tuple[str, str]]  # arm -> its own and the driver's on their link
-    scratch: str = "/var/tmp/twinbench"
+    scratch: str = SCRATCH
+    direct_scratch: str = DIRECT_SCRATCH
 
 
 @contextlib.contextmanager
@@ -31,9 +32,11 @@ def open_lab(
     bench: Bench,
     arms: tuple[Arm, ...],
     driver: Arm | None,
+    disk: int,
     supplies: Supplies,
     checkpoint: Callable[[], None],
 ) -> Iterator[Lab]:
+    """`disk` is the size of each arm's disk for storage trials, or 0."""
     # A resumed run gets a new prefix, so that a killed runner's sweeper cannot touch its guests.
     prefix = f"tb-{run}-{secrets.token_hex(2)}-"
     with contextlib.ExitStack() as stack:
@@ -53,7 +56,7 @@ def open_lab(
         guests = {}
         for arm in arms:
             cards = (links[arm.name].arm,) if links else ()
-            seat = Seat(f"Arm {arm.name}", bench.placement.arms, cards)
+            seat = Seat(f"Arm {arm.name}", bench.placement.arms, cards, disk)
             guests[arm.name] = _kind(bench, arm)(site, arm, seat)
         cards_of_driver = tuple(link.driver for link in links.values())
         seat = Seat("The driver", bench.placement.driver, cards_of_driver)

@@ -60,7 +60,7 @@ class NestedXenGuest(Guest):
             f"{xen_words} {self.arm.xen_cmdline}".strip(),
         )
         # dom0's disks, then the arm's, which dom0 passes on as they are.
-        disks = (*self._lean_disks(None), *self._lean_disks(self.arm.kernel))
+        disks = (*self._lean_disks(None), *self._lean_disks(self.arm.kernel), *self._direct_disks())
         return replace(
             self._describe(disks, boot),
             virt=site.bench.accelerator,
@@ -80,7 +80,9 @@ class NestedXenGuest(Guest):
         arm = self.arm
         assert arm.vcpus and arm.memory
         image = self.site.kernel_image(arm.kernel, unpacked=arm.virt != "xen-hvm")
-        disks = zip(XEN_DISKS, "def", ("rw", "ro", "ro"), strict=False)
+        disks = zip(
+            XEN_DISKS, "defg" if self.seat.disk else "def", ("rw", "ro", "ro", "rw"), strict=False
+        )
         settings: dict[str, object] = {
             "name": "arm",
             "type": arm.virt.removeprefix("xen-"),

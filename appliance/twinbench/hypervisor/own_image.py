@@ -29,7 +29,7 @@ class OwnImageGuest(Guest):
             seed = Path(work, "seed.iso")
             site.supplies.write_seed(seed, kernel_cmdline("ttyS0", self.arm.cmdline))
             seed_volume = site.pool.upload(seed, f"{self._new_name()}.iso")
-        disks = (Disk(self._adopted, writable=True), Disk(site.payload()), Disk(seed_volume))
+        disks = (Disk(self._adopted, "overlay"), Disk(site.payload()), Disk(seed_volume))
         try:
             # With no network card, cloud-init has no metadata service to look for.
             self._launch(replace(self._describe(disks, None), cards=()))
@@ -45,4 +45,5 @@ class OwnImageGuest(Guest):
             self.stop()
 
     def _machine(self) -> Machine:
-        return self._describe((self._overlay(self._adopted), Disk(self.site.payload())), None)
+        disks = (self._overlay(self._adopted), Disk(self.site.payload()), *self._direct_disks())
+        return self._describe(disks, None)

@@ -67,6 +67,12 @@ class Pool:
         with explained(f"create a disk in {self.folder}", _SPACE_HINT):
             return str(self._create_volume(name, None, "qcow2", store).path())
 
+    def create_blank(self, name: str, size: int) -> str:
+        """All of its space is taken now, so that no trial waits for the host to find some."""
+        with explained(f"create a disk of {size >> 20} MiB in {self.folder}", _SPACE_HINT):
+            allocation = element("allocation", str(size))
+            return str(self._create_volume(name, size, "raw", allocation).path())
+
     def delete(self, name: str) -> None:
         with explained(f"delete {name} from {self.folder}"):
             if name in self._pool.listVolumes():

@@ -34,6 +34,8 @@ def check_machine(arm: Arm, seen: Observation, kernel: str | None) -> Iterator[F
         yield Unchecked(f"image={arm.image}")
     if arm.host_cmdline:
         yield Unchecked(f"host_cmdline={arm.host_cmdline}")
+    if arm.hash_key:
+        yield _check_hash_key(arm.hash_key, seen)
     yield from _check_env(arm, seen)
     if arm.setup:
         yield _check_setup(seen)
@@ -94,6 +96,17 @@ def _check_memory(memory: int, seen: Observation) -> Finding:
         setting=setting,
         reason=f"The guest has {format_memory(seen.memory)}.",
         fix="Ask for a size that the host can give, and check that nothing balloons the guest.",
+    )
+
+
+def _check_hash_key(key: str, seen: Observation) -> Finding:
+    setting = f"hash_key={key[:8]}..."
+    if seen.hash_key == key:
+        return Checked(setting)
+    return Problem(
+        setting=setting,
+        reason="The network card reports another receive-hash key.",
+        fix="Use a kernel whose virtio_net supports RSS (5.18 or later), or remove hash_key.",
     )
 
 

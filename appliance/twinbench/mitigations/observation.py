@@ -30,4 +30,5 @@ class Observation(Frozen):
     disk_driver: str = ""  # of the root disk: virtio_blk, vbd, ...
     env: dict[str, str] = {}  # the arm's `env`, as a command in the guest sees it
     setup_done: bool = False  # the arm's `setup` ran and ended with status 0
+    hash_key: str | None = None  # read back from the network card, if the arm set one
     xen: XenHost | None = None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from twinbench.mitigations.findings import Checked, Finding, Forced, Problem, Unchecked
-from twinbench.mitigations.observation import Observation
+from twinbench.mitigations.observation import Observation, XenHost
 from twinbench.mitigations.states import classify
 from twinbench.mitigations.words import Word, holds, split_words
 from twinbench.mitigations.xen_log import read_complaints, read_summary, read_xpti
@@ -47,6 +47,15 @@ def check_xen(arm: Arm, seen: Observation) -> Iterator[Finding]:
             "Xen's page-table isolation (xpti) is forced on a CPU that Meltdown does not "
             "affect: this host does not pay that cost by default."
         )
+
+
+def host_provides(host: XenHost, xen_cmdline: str) -> bool:
+    """Whether a Xen that is already up was given each of these words, or behaves as if it was."""
+    seen = Observation(kernel="", cmdline="", virt="xen-pv", xen=host)
+    return all(
+        holds(host.cmdline, word) or isinstance(_check_effect(word, seen), Checked)
+        for word in split_words(xen_cmdline)
+    )
 
 
 def _find_refusal(word: Word, seen: Observation) -> Problem | None:

@@ -1,12 +1,13 @@
 """The result as JSON. Scripts are written against these keys: add to them, never rename or drop."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from twinbench.mitigations.states import describe
 from twinbench.report.result import ArmResult, Result
 from twinbench.report.rows import InteractionRow, Row
 from twinbench.stats.judge import Judgement
+from twinbench.workloads.ramps import offered_rates
 
 FORMAT = 1
 
@@ -29,6 +30,7 @@ def describe_result(result: Result) -> dict[str, object]:
         "emulated": spec.emulated,
         "nested": any(label.name == "nested" for label in result.labels),
         "labels": [label._asdict() for label in result.labels],
+        "study": spec.plan.study and spec.plan.study.model_dump(),
         "scale": spec.scale,
         "seed": spec.seed,
         "margin_pct": _percent(spec.plan.stop.margin),
@@ -41,7 +43,13 @@ def describe_result(result: Result) -> dict[str, object]:
             for pair, found in result.differences.items()
             for each in found
         ],
-        "results": [_row(row) for row in result.rows],
+        "results": [_row(row, result.status.saturation) for row in result.rows],
+        "saturation": result.status.saturation,
+        "dropped": [
+            {"workload": point.workload, "params": point.params, "reason": reason}
+            for index, reason in result.status.dropped.items()
+            for point in [spec.points[index]]
+        ],
         "interactions": [_interaction(row) for row in result.interactions],
         "warnings": list(result.warnings),
     }
@@ -68,15 +76,17 @@ def _arm(result: ArmResult) -> dict[str, object]:
         "unchecked": checks.unchecked if checks else [],
         "forced": checks.forced if checks else [],
         "mitigations": {name: each.model_dump() for name, each in mitigations.items()},
+        "checker": boot and boot.checker and boot.checker.model_dump(),
     }
 
 
-def _row(row: Row) -> dict[str, object]:
+def _row(row: Row, saturation: Mapping[str, float]) -> dict[str, object]:
     judgement = row.judgement
     low, high = judgement.difference_interval or (None, None)
     return {
         "workload": row.point.workload,
         "params": row.point.params,
+        "offered_rate": next(iter(offered_rates(row.point, saturation).values()), 0) or None,
         "metric": row.metric.name,
         "primary": row.primary,
         "unit": row.metric.unit,

@@ -7,13 +7,15 @@ from twinbench.plan.units import format_duration, format_size
 from twinbench.report.result import ArmResult, Result
 from twinbench.report.rows import Row
 from twinbench.report.wording import format_change, format_interval, format_value, name_interaction
+from twinbench.store.records import Checker
 from twinbench.text import columns, plural, printable
 
 _WIDTH = 80
+_MOST_ROWS = 200  # beyond which secondary metrics would bury the verdicts
 
 
 def render(results: Sequence[Result]) -> str:
-    return printable("\n\n".join("\n".join(_lines(result)) for result in results))
+    return printable("\n\n".join("\n".join(_lines(result)).rstrip() for result in results))
 
 
 def _lines(result: Result) -> Iterator[str]:
@@ -30,12 +32,15 @@ def _lines(result: Result) -> Iterator[str]:
     yield ""
     for arm in result.arms:
         yield from _arm(arm)
+    for ramp, rate in result.status.saturation.items():
+        yield f"In {ramp}, a rate of 100% is the control's saturation: {format_value(rate, '/s')}"
+    shown = result.primary_rows if len(result.rows) > _MOST_ROWS else list(result.rows)
     for pair in spec.plan.comparisons:
         yield from ("", f"{pair.arm} against {pair.control}")
         for each in result.differences.get(pair, ()):
             yield _wrap(f"  {each.what}: {each.control} -> {each.arm}", "      ")
         header = ["workload", pair.control, pair.arm, "change", "95% interval", "verdict"]
-        rows = [_cells(row) for row in result.rows if row.comparison == pair]
+        rows = [_cells(row) for row in shown if row.comparison == pair]
         yield from ("", columns([header, *rows], right=(1, 2, 3)))
     for interaction in spec.plan.interactions:
         found = [row for row in result.interactions if row.interaction == interaction]
@@ -54,6 +59,13 @@ def _lines(result: Result) -> Iterator[str]:
         yield columns([["workload", "change", "95% interval", "verdict"], *rows], right=(1,))
 
     yield from ("", _wrap(_legend(result)))
+    if len(shown) < len(result.rows):
+        yield f"For the secondary metrics: twinbench report {spec.id} --json"
+    if study := spec.plan.study:
+        yield from ("", _wrap(f"The study: {study.by}"))
+        context = {"It found, on other hardware and kernels": study.found, "Here": study.stand_ins}
+        yield from (_wrap(f"{title}: {text}") for title, text in context.items() if text)
+        yield ""
     for warning in result.warnings:
         yield _wrap(f"Warning: {warning}")
 
@@ -69,6 +81,18 @@ def _arm(result: ArmResult) -> Iterator[str]:
     for title, settings in (("seen by effect", checks.checked), ("unchecked", checks.unchecked)):
         if settings:
             yield _wrap(f"  {title}: {', '.join(settings)}", "    ")
+    if checker := result.boot.checker:
+        yield _wrap(f"  spectre-meltdown-checker: {_findings(checker)}", "    ")
+
+
+def _findings(checker: Checker) -> str:
+    words = {True: "vulnerable to", None: "cannot tell for", False: "not vulnerable to"}
+    groups = {
+        title: [each.cve for each in checker.findings if each.vulnerable is state]
+        for state, title in words.items()
+    }
+    listed = (f"{title} {', '.join(cves)}" for title, cves in groups.items() if cves)
+    return checker.problem or "; ".join(listed)
 
 
 def _cells(row: Row) -> list[str]:

@@ -57,12 +57,13 @@ class Result:
 
     @property
     def seconds_left(self) -> float | None:
-        """At most: points that settle leave early. None until a round has been timed."""
-        if not self.live or not self.round_seconds:
+        """At most: points that settle leave early. An estimate until a round has been timed."""
+        timed = self.round_seconds[-3:]
+        pace = statistics.fmean(timed) if timed else self.spec.estimated_round_seconds
+        if not self.live or pace is None:
             return None
         budget, activity = self.status.budget, self.status.activity
         under_way = activity.steps_done / activity.steps if activity.steps else 0
-        pace = statistics.fmean(self.round_seconds[-3:])
         left = (budget.rounds - self.rounds - under_way) * pace
         if budget.seconds is not None:
             left = min(left, budget.seconds - sum(self.round_seconds))

@@ -8,6 +8,7 @@ from twinbench.plan.model import Comparison, Interaction
 from twinbench.stats.delta import Delta, find_delta
 from twinbench.stats.judge import Judgement, Rules, as_change, judge, judge_interaction
 from twinbench.store.records import DeltaKey, Spec, Trial
+from twinbench.workloads.counters import SYSTEM_CALLS, is_counted_apart
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point
 
@@ -46,10 +47,13 @@ class InteractionRow:
 def find_deltas(spec: Spec, trials: Iterable[Trial], finished: bool) -> dict[DeltaKey, Delta]:
     """Of one round. In a finished round, trials that were cut short count against its pairs."""
     grouped: dict[int, dict[str, list[Trial]]] = defaultdict(lambda: defaultdict(list))
+    counting: dict[tuple[int, str], list[Trial]] = defaultdict(list)
     for trial in trials:
         by_arm = grouped[trial.point]
         if not trial.warmup:
             by_arm[trial.arm].append(trial)
+        elif SYSTEM_CALLS.name in trial.metrics:
+            counting[trial.point, trial.arm].append(trial)
     deltas = {}
     for index, by_arm in grouped.items():
         point = spec.points[index]
@@ -57,7 +61,10 @@ def find_deltas(spec: Spec, trials: Iterable[Trial], finished: bool) -> dict[Del
             control, arm = by_arm[pair.control], by_arm[pair.arm]
             limited = 2 * sum(trial.limited for trial in control + arm) > len(control + arm)
             for metric in point.definition.metrics:
-                delta = find_delta(_values(control, metric), _values(arm, metric), limited)
+                sides = control, arm
+                if is_counted_apart(point.definition, metric):
+                    sides = counting[index, pair.control], counting[index, pair.arm]
+                delta = find_delta(_values(sides[0], metric), _values(sides[1], metric), limited)
                 if finished and min(len(control), len(arm)) < point.sizing.trials:
                     delta = Delta(delta.control_failures, delta.arm_failures)
                 deltas[DeltaKey(index, metric.name, pair.control, pair.arm)] = delta

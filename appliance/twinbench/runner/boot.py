@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from twinbench.errors import RefusedError
 from twinbench.mitigations.verify import Problem, verify_arm, verify_pair
 from twinbench.plan.model import Arm
+from twinbench.runner.checker import run_checker
 from twinbench.runner.guests import Guest, Lab, side_by_side
 from twinbench.runner.replies import REPLY_SECONDS, Missing, run_command
 from twinbench.store.records import Boot, Spec
@@ -14,8 +15,10 @@ from twinbench.text import printable
 _SETUP_SECONDS = 900
 
 
-def boot_guests(spec: Spec, lab: Lab, order: Sequence[str], with_driver: bool) -> dict[str, Boot]:
-    """Returns with all of them paused."""
+def boot_guests(
+    spec: Spec, lab: Lab, order: Sequence[str], with_driver: bool, earlier: Mapping[str, Boot]
+) -> dict[str, Boot]:
+    """Returns with all of them paused. `earlier` holds each arm's last boot in this run."""
     guests: dict[str | None, Guest] = {name: lab.arms[name] for name in order}
     if with_driver and lab.driver:
         guests[None] = lab.driver
@@ -36,7 +39,10 @@ def boot_guests(spec: Spec, lab: Lab, order: Sequence[str], with_driver: bool) -
                 seconds=time.monotonic() - started,
                 observation=seen,
                 verification=verify_arm(arm, seen, kernel=kernel),
+                checker=earlier[name].checker if name in earlier else None,
             )
+            if spec.plan.checker and boot.checker is None:
+                boot = boot.model_copy(update={"checker": run_checker(guest)})
         guest.set_paused(True)
         return boot
 

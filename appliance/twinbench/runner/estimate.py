@@ -11,6 +11,7 @@ from twinbench.workloads.points import Point
 _HARDWARE_FACTOR = 5
 _BOOT = {"lean": 12, "xen-pv": 45, "xen-pvh": 70, "xen-hvm": 90, "own image": 70}
 _SERVER_START = 10
+_ASIDE = 0.5
 _AROUND_TRIAL = 0.08
 _AROUND_DRIVER_TRIAL = 0.5
 
@@ -21,14 +22,18 @@ def estimate_round(plan: Plan, points: Sequence[Point], bench: Bench) -> float:
     cores = len({*placement.arms, *placement.driver, *placement.controller})
     guests = arms + any(point.definition.needs_driver for point in points)
     overhead = max(_boot(arm, bench) for arm in plan.arms) * math.ceil(guests / cores) * 1.0
-    measuring = 0.0
+    measuring, serving = 0.0, None
     for point in points:
-        trials = arms * (point.sizing.trials + point.sizing.warmup)
-        measuring += trials * point.sizing.seconds
-        overhead += trials * (
-            _AROUND_DRIVER_TRIAL if point.definition.needs_driver else _AROUND_TRIAL
-        )
-        overhead += arms * _SERVER_START if point.definition.server else 0
+        definition, sizing = point.definition, point.sizing
+        count = sizing.trials + sizing.warmup + bool(definition.trial.operations)
+        if definition.server and serving != point.service_key(definition.server):
+            count += sizing.first_warmup
+            overhead += _SERVER_START * math.ceil(arms / cores)
+        serving = point.service_key(definition.server)
+        asides = len(list(filter(None, (definition.trial.before, definition.trial.after))))
+        around = _AROUND_DRIVER_TRIAL if definition.needs_driver else _AROUND_TRIAL
+        measuring += arms * count * sizing.seconds
+        overhead += arms * count * (around + asides * _ASIDE)
     return measuring + overhead / speed
 
 

@@ -11,6 +11,7 @@ from twinbench.hypervisor.survey import Survey
 from twinbench.plan.model import Arm, Plan, Virt
 from twinbench.plan.reader import without_arms
 from twinbench.plan.units import format_size
+from twinbench.runner.obstacles import find_obstacle
 from twinbench.workloads.points import Point
 
 _GIB = 1 << 30
@@ -20,8 +21,9 @@ _QEMU_MEMORY = 128 << 20  # for each guest, beyond the guest's own
 def fit_arms(plan: Plan, points: Sequence[Point], host: Survey) -> tuple[Plan, list[str]]:
     """The plan with every arm's virt, vcpus and memory set, and what was left out of it."""
     warnings, left_out = [], []
+    with_driver = any(point.definition.needs_driver for point in points)
     for arm in plan.arms:
-        if obstacle := _find_obstacle(arm, host):
+        if obstacle := find_obstacle(arm, host, with_driver):
             key, problem, hint = obstacle
             if not arm.optional:
                 raise PlanError(plan.source, f"arms.{arm.name}.{key}", problem, hint)
@@ -39,6 +41,8 @@ def fit_arms(plan: Plan, points: Sequence[Point], host: Survey) -> tuple[Plan, l
         arm.model_copy(
             update={
                 "virt": _best_virt(host) if arm.virt == "auto" else arm.virt,
+                # A Xen host was found to run that way already, and its own state is recorded.
+                "xen_cmdline": "" if host.xen else arm.xen_cmdline,
                 "vcpus": arm.vcpus
                 or (1 if host.accelerator == "qemu" else default_vcpus(host.cores)),
                 "memory": arm.memory or max(least, 2 * _GIB if roomy else _GIB),
@@ -83,6 +87,12 @@ def fit_driver(points: Sequence[Point], bench: Bench, host: Survey) -> Arm | Non
     )
 
 
+def disk_size(points: Sequence[Point]) -> int:
+    """Of each arm's disk for storage trials: room for every workload, and for the file system."""
+    wanted = sum({point.workload: point.definition.disk or 0 for point in points}.values())
+    return ((wanted * 21 // 20 >> 20) + 256) << 20 if wanted else 0
+
+
 def refuse_oversize(plan: Plan, driver: Arm | None, bench: Bench, host: Survey) -> None:
     """All guests are up at once, and one that swaps measures the swap."""
     needed = sum(
@@ -102,46 +112,3 @@ def _best_virt(host: Survey) -> Virt:
     if host.accelerator == "xen":
         return "xen-pvh" if "xen-pvh" in host.virts else "xen-pv"
     return host.accelerator
-
-
-def _find_obstacle(arm: Arm, host: Survey) -> tuple[str, str, str] | None:
-    """The key at fault, the problem and the next step."""
-    if arm.virt == "metal" or arm.host_cmdline:
-        key = "virt" if arm.virt == "metal" else "host_cmdline"
-        problem = "this arm measures the host itself, and twinbench never reboots or loads it"
-        return key, problem, "Compare guests instead."
-    if arm.virt != "auto" and arm.virt not in host.virts:
-        return "virt", *_why_not_offered(arm.virt, host)
-    cpus = sum(len(core.cpus) for core in host.cores)
-    if arm.vcpus and arm.vcpus > cpus:
-        return "vcpus", f"the host has only {cpus} CPUs", f"Use {cpus} or fewer."
-    if arm.image and arm.kernel:
-        return "kernel", "an image of your own boots its own kernel", "Remove `kernel` or `image`."
-    if arm.image and (arm.virt.startswith("xen") or host.accelerator == "xen"):
-        return "image", "an image of your own runs on KVM or QEMU only", "Use one of those."
-    if host.accelerator == "xen" and arm.xen_cmdline:
-        problem = "on a Xen host all arms share the host's Xen and its command line"
-        return (
-            "xen_cmdline",
-            problem,
-            "Run this plan on a KVM host, where each arm has its own Xen.",
-        )
-    if host.accelerator == "xen" and (arm.cpu.model or arm.cpu.add):
-        return (
-            "cpu",
-            "Xen shows guests the host's CPU, and can only mask its features",
-            "Only mask.",
-        )
-    return None
-
-
-def _why_not_offered(virt: Virt, host: Survey) -> tuple[str, str]:
-    choices = f"This host offers: {', '.join(host.virts)}."
-    if host.accelerator == "xen":
-        return f"this Xen host cannot run {virt} guests", choices
-    if virt == "kvm":
-        return "this host cannot use KVM", f"{host.why_no_kvm} {choices}"
-    return (
-        f"{virt} needs nested virtualization, which this host's KVM has switched off",
-        f"Load kvm_intel or kvm_amd with nested=1. {choices}",
-    )

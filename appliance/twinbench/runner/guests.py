@@ -25,7 +25,8 @@ class Guest(Protocol):
     def finish_boot(self) -> Observation:
         """Wait until it can run a trial."""
 
-    def set_paused(self, paused: bool) -> None: ...
+    def set_paused(self, paused: bool) -> None:
+        """Does nothing to a guest that is not up."""
 
     def stop(self) -> None:
         """Safe at any moment, and more than once."""
@@ -45,6 +46,15 @@ class Lab(Protocol):
     @property
     def scratch(self) -> str:
         """The folder, inside the guests, that workloads may write in."""
+
+    @property
+    def direct_scratch(self) -> str:
+        """The same on the disk that bypasses the host's page cache."""
+
+
+def pause_all(lab: Lab) -> None:
+    for guest in filter(None, (*lab.arms.values(), lab.driver)):
+        guest.set_paused(True)
 
 
 def side_by_side(

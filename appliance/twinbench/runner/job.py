@@ -10,6 +10,7 @@ from twinbench.errors import TwinbenchError
 from twinbench.host.suspend import hold_off_suspend
 from twinbench.hypervisor.connection import is_local
 from twinbench.hypervisor.lab import open_lab
+from twinbench.runner.fitting import disk_size
 from twinbench.runner.guests import Lab
 from twinbench.runner.loop import run_rounds
 from twinbench.runner.steering import RunEnded, Steering
@@ -66,8 +67,9 @@ def open_libvirt_lab(writer: RunWriter, steering: Steering) -> Iterator[Lab]:
         work.mkdir()
         stack.callback(shutil.rmtree, work)
         supplies = gather_supplies(writer, work)
+        arms, disk = spec.plan.arms, disk_size(spec.points)
         lab = stack.enter_context(
-            open_lab(spec.id, bench, spec.plan.arms, spec.driver, supplies, steering.checkpoint)
+            open_lab(spec.id, bench, arms, spec.driver, disk, supplies, steering.checkpoint)
         )
         # Only now, so that a session daemon that we started is not confined with us.
         if is_local(bench.uri) and bench.accelerator != "xen":

@@ -54,6 +54,7 @@ def start_run(proposal: Proposal, command: Sequence[str], progress: Progress) ->
         seed=secrets.randbits(32),
         bench=proposal.bench,
         image=image.manifest.model_dump(),
+        estimated_round_seconds=proposal.round_seconds,
     )
     lock = take_ownership(run_file)
     try:

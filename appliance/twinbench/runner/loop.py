@@ -61,8 +61,8 @@ def _drop_failing_points(writer: RunWriter) -> None:
     still_useful = {
         key.point
         for key, rounds in writer.deltas().items()
-        if len(rounds) < _VOID_ROUNDS
-        or not all(delta.void for delta in list(rounds.values())[-_VOID_ROUNDS:])
+        if key.metric == writer.spec.points[key.point].definition.metrics[0].name
+        and sum(delta.void for delta in list(rounds.values())[-_VOID_ROUNDS:]) < _VOID_ROUNDS
     }
     reasons = {
         point: f"it failed in {_VOID_ROUNDS} rounds in a row ({reason})"

@@ -1,116 +1,130 @@
-"""One point in one round: its servers come up, its trials run one arm at a time, the servers go."""
+"""One trial of one point in one arm, with the other arms paused."""
 
+import contextlib
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import NamedTuple
 
 from twinbench.hypervisor.agent_client import AgentRefusedError, Done
-from twinbench.runner.guests import Guest, Lab, side_by_side
-from twinbench.runner.replies import REPLY_SECONDS, Counters, Finished, run_command
+from twinbench.runner.environment import Environment
+from twinbench.runner.guests import Guest
+from twinbench.runner.replies import REPLY_SECONDS, Count, Counters, Finished, run_command
+from twinbench.runner.services import why_down
+from twinbench.runner.usage import had_time_to_spare, usage_metrics
 from twinbench.stats.schedule import Step
-from twinbench.store.records import Spec, Trial
-from twinbench.workloads.definition import Service
-from twinbench.workloads.points import Point
+from twinbench.store.records import Trial
+from twinbench.workloads.counters import SYSTEM_CALLS
 from twinbench.workloads.reading import read_trial
 
 _OWN_COMMAND_SECONDS = 600  # the limit of a trial that does not go by TB_SECONDS
 _STORED_OUTPUT = 32 << 10
 
 
+class Outcome(NamedTuple):
+    trial: Trial
+    found: dict[str, float]  # every number that was parsed, declared or not
+
+
+class _Timed(NamedTuple):
+    finished: Finished
+    used: Counters  # by the arm
+    system_calls: float | None
+
+
 class Measurement:
-    def __init__(self, spec: Spec, lab: Lab, point: Point) -> None:
-        self._spec, self._lab, self._point = spec, lab, point
-        self._definition = point.definition
-        self._driver = lab.driver if point.definition.needs_driver else None
-        self._folder = f"workloads/{point.folder}"
+    def __init__(self, place: Environment, warn: Callable[[str], None]) -> None:
+        self._place, self._warn = place, warn
+        self._point, self._definition = place.point, place.point.definition
+        self._driver = place.lab.driver if self._definition.needs_driver else None
 
-    def start_services(self) -> dict[str, str]:
-        """Why an arm cannot run this point, for each that cannot. Arms start side by side."""
-        arms = self._lab.arms
-        if self._driver and (backend := self._definition.backend):
-            env = self._env(self._spec.plan.arms[0].name)
-            if problem := self._start(self._driver, backend, env):
-                return dict.fromkeys(arms, f"the back end {problem}")
-        if not (server := self._definition.server):
-            return {}
-
-        def start(arm: str) -> str | None:
-            problem = self._start(arms[arm], server, self._arm_env(arm))
-            arms[arm].set_paused(True)
-            return problem
-
-        problems = zip(arms, side_by_side(start, arms, arms.values()), strict=True)
-        return {arm: f"the server {problem}" for arm, problem in problems if problem}
-
-    def stop_services(self) -> None:
-        """So that no idle server disturbs the next point."""
-        for guest in self._guests_with_services():
-            guest.set_paused(False)
-            guest.agent.call("stop_service", Done, REPLY_SECONDS, name=self._point.folder)
-            guest.set_paused(True)
-        self.freeze()
-
-    def freeze(self) -> None:
-        for guest in (*self._lab.arms.values(), self._driver):
-            if guest:
-                guest.set_paused(True)
-
-    def run_trial(self, step: Step) -> Trial:
-        arm = self._lab.arms[step.arm]
-        for other in self._lab.arms.values():
-            if other is not arm:
-                other.set_paused(True)
-        for guest in filter(None, (arm, self._driver)):
-            guest.set_paused(False)
-
-        started, limited = time.time(), False
-        if self._definition.trial.on == "driver":
-            assert self._driver
-            before = arm.agent.call("read_counters", Counters, REPLY_SECONDS)
-            finished = self._run(self._driver, self._env(step.arm))
-            used = arm.agent.call("read_counters", Counters, REPLY_SECONDS).since(before)
-            limited = self._is_limited(used, finished.after.since(finished.before))
-        else:
-            finished = self._run(arm, self._arm_env(step.arm))
-            used = finished.after.since(finished.before)
+    def run_trial(self, step: Step, count_system_calls: bool = False) -> Outcome:
+        definition, started = self._definition, time.time()
+        arm = self._wake(step.arm)
+        before = self._run_aside(step.arm, definition.trial.before)
+        if before and before.status:
+            problem = self._find_outage(arm) or f"`before` {before.describe_failure()}"
+            failed = Trial(self._point.index, *step, started, 0.0, {}, problem)
+            return Outcome(failed._replace(output=_shorten(before.output)), {})
+        finished, used, system_calls = self._run_timed(step.arm, count_system_calls)
+        after = self._run_aside(step.arm, definition.trial.after)
 
         reading = read_trial(
-            self._definition,
+            definition,
             status=finished.status,
             stdout=finished.stdout,
             stderr=finished.stderr,
             elapsed=finished.elapsed,
+            afterwards=after.stdout if after else "",
         )
-        problem = reading.problem
+        trouble = reading.problem
         if finished.timed_out:
-            problem = f"it hit its time limit of {self._timeout():g} s"
-        elif finished.dropped:
-            problem = problem and f"{problem} ({finished.dropped} bytes of output were cut)"
-        if problem:
-            problem = self._server_problem(arm) or problem
-        return Trial(
+            trouble = f"it hit its time limit of {self._timeout():g} s"
+        elif after and after.status and not finished.status:
+            trouble = f"`after` {after.describe_failure()}"
+        if finished.dropped:
+            self._warn(
+                f"{self._point.label} floods its output, so only the start and the end were read. "
+                "Printing costs time too: send the rest to /dev/null."
+            )
+        operations = reading.found.get(definition.trial.operations or "", 0)
+        counted = usage_metrics(used, operations, finished.elapsed)
+        if system_calls is not None and finished.elapsed:
+            counted[SYSTEM_CALLS.name] = system_calls / finished.elapsed
+        trial = Trial(
             self._point.index,
             *step,
             started=started,
             elapsed=finished.elapsed,
-            metrics=reading.values,
-            problem=problem,
-            limited=limited,
+            metrics={k: v for k, v in counted.items() if math.isfinite(v)} | reading.values,
+            problem=trouble and (self._find_outage(arm) or trouble),
+            limited=bool(reading.found.get("limited", self._is_limited(finished, used))),
             steal=used.steal / used.total if used.total else 0.0,
-            output=_shorten(finished.output),
+            output=_shorten(finished.output + (after.output if after else "")),
         )
+        return Outcome(trial, reading.found)
 
-    def _is_limited(self, arm: Counters, driver: Counters) -> bool:
-        """Throughput says little about an arm that had time to spare."""
-        if self._definition.metrics[0].better != "higher" or not (arm.total and driver.total):
+    def _wake(self, name: str) -> Guest:
+        lab = self._place.lab
+        for other in lab.arms.keys() - {name}:
+            lab.arms[other].set_paused(True)
+        if lab.driver:
+            lab.driver.set_paused(self._driver is None)
+        lab.arms[name].set_paused(False)
+        return lab.arms[name]
+
+    def _run_timed(self, name: str, counting: bool) -> _Timed:
+        arm, command = self._place.lab.arms[name], self._definition.trial.run
+        counter = None
+        if counting:
+            with contextlib.suppress(AgentRefusedError):  # a kernel without tracepoints
+                counter = arm.agent.call("start_counting", Done, REPLY_SECONDS)
+        if self._definition.trial.on == "driver":
+            assert self._driver
+            before = arm.agent.call("read_counters", Counters, REPLY_SECONDS)
+            finished = self._run(self._driver, command, self._place.in_driver(name))
+            used = arm.agent.call("read_counters", Counters, REPLY_SECONDS).since(before)
+        else:
+            finished = self._run(arm, command, self._place.in_arm(name))
+            used = finished.after.since(finished.before)
+        calls = arm.agent.call("stop_counting", Count, REPLY_SECONDS).count if counter else None
+        return _Timed(finished, used, calls)
+
+    def _is_limited(self, finished: Finished, used: Counters) -> bool:
+        definition = self._definition
+        if definition.trial.on != "driver" or definition.metrics[0].better != "higher":
             return False
-        driver_saturated = driver.busy > 0.9 * driver.total and arm.busy < 0.75 * arm.total
-        return driver_saturated or arm.busy < 0.5 * self._point.sizing.seconds
+        driver = finished.after.since(finished.before)
+        return had_time_to_spare(used, driver, self._point.sizing.seconds)
 
-    def _run(self, guest: Guest, env: dict[str, str]) -> Finished:
-        command = self._definition.trial.run
-        return run_command(
-            guest.agent, command, folder=self._folder, env=env, timeout=self._timeout()
-        )
+    def _run_aside(self, arm: str, command: str | None) -> Finished | None:
+        if command is None:
+            return None
+        return self._run(self._place.lab.arms[arm], command, self._place.in_arm(arm))
+
+    def _run(self, guest: Guest, command: str, env: dict[str, str]) -> Finished:
+        folder = self._place.folder
+        return run_command(guest.agent, command, folder=folder, env=env, timeout=self._timeout())
 
     def _timeout(self) -> float:
         trial = self._definition.trial
@@ -120,62 +134,12 @@ class Measurement:
             return _OWN_COMMAND_SECONDS
         return 60 + 3 * self._point.sizing.seconds
 
-    def _start(self, guest: Guest, service: Service, env: dict[str, str]) -> str | None:
-        guest.set_paused(False)
-        if service.prepare:
-            finished = run_command(
-                guest.agent,
-                service.prepare,
-                folder=self._folder,
-                env=env,
-                timeout=service.timeout,
-                leave_children=True,
-            )
-            if finished.status:
-                return f"could not be prepared: it {finished.describe_failure()}"
-        if service.start:
-            try:
-                guest.agent.call(
-                    "start_service",
-                    Done,
-                    service.timeout + REPLY_SECONDS,
-                    name=self._point.folder,
-                    command=service.start,
-                    ready=service.ready,
-                    folder=self._folder,
-                    env=env,
-                    timeout=service.timeout,
-                )
-            except AgentRefusedError as error:
-                return f"did not start: {error.message}"
+    def _find_outage(self, arm: Guest) -> str | None:
+        if cause := why_down(arm, self._definition.server):
+            return f"the server is down: {cause}"
+        if self._driver and (cause := why_down(self._driver, self._definition.backend)):
+            return f"the back end is down: {cause}"
         return None
-
-    def _server_problem(self, arm: Guest) -> str | None:
-        if self._definition.server and self._definition.server.start:
-            try:
-                arm.agent.call("check_service", Done, REPLY_SECONDS, name=self._point.folder)
-            except AgentRefusedError as error:
-                return f"the server is down: {error.message}"
-        return None
-
-    def _guests_with_services(self) -> Iterator[Guest]:
-        if self._definition.server:
-            yield from self._lab.arms.values()
-        if self._driver and self._definition.backend:
-            yield self._driver
-
-    def _arm_env(self, arm: str) -> dict[str, str]:
-        return self._spec.plan.arm(arm).env | self._env(arm)
-
-    def _env(self, arm: str) -> dict[str, str]:
-        """Without the arm's own variables, which must not change the driver."""
-        own, driver = self._lab.addresses.get(arm, ("127.0.0.1", "127.0.0.1"))
-        return self._point.env | {
-            "TB_SECONDS": f"{self._point.sizing.seconds:g}",
-            "TB_ARM_ADDRESS": own,
-            "TB_DRIVER_ADDRESS": driver,
-            "TB_SCRATCH": f"{self._lab.scratch}/{self._point.folder}",
-        }
 
 
 def _shorten(output: str) -> str:

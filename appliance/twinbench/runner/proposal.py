@@ -1,11 +1,12 @@
 """A plan checked against a host and ready to run. Nothing has been built or booted yet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from twinbench.build.definition import ImageDefinition, smallest_definition
+from twinbench.build.definition import ImageDefinition, smallest_definition, with_packages
 from twinbench.build.image import Image, find_image
 from twinbench.build.kernel_sources import (
     KernelSource,
@@ -24,13 +25,16 @@ from twinbench.mitigations.verify import refuse_before_boot
 from twinbench.plan.model import Arm, Plan, Scale
 from twinbench.plan.units import format_duration
 from twinbench.runner.boot import refuse
+from twinbench.runner.deadline import fit_points
 from twinbench.runner.estimate import estimate_round
-from twinbench.runner.fitting import fit_arms, fit_bench, fit_driver, refuse_oversize
+from twinbench.runner.fitting import disk_size, fit_arms, fit_bench, fit_driver, refuse_oversize
 from twinbench.runner.plan_files import PlanFile
 from twinbench.stats.interval import rounds_for_first_interval
 from twinbench.store.records import Budget
 from twinbench.text import plural
-from twinbench.workloads.points import Expansion, expand
+from twinbench.workloads.points import Expansion, Point, expand
+
+_SPARE_ROUNDS = 3  # beyond the first interval, which is too wide to decide much
 
 
 @dataclass(frozen=True)
@@ -89,9 +93,19 @@ def propose(plan_file: PlanFile, options: Options) -> Proposal:
     bench = fit_bench(plan, host)
     driver = fit_driver(points, bench, host)
     refuse_oversize(plan, driver, bench, host)
-    layers = {point.definition.image for point in points} | {"xen" if bench.nested else "base"}
     family = len(points) * (len(plan.comparisons) + len(plan.interactions))
     budget = _budget(plan, options)
+    if options.seconds:
+        rounds = budget.rounds
+        if not budget.exact:
+            rounds = min(rounds, rounds_for_first_interval(family) + _SPARE_ROUNDS)
+        estimate = partial(estimate_round, plan, bench=bench)
+        points = fit_points(points, options.seconds / rounds, estimate)
+        if points != expansion.points:
+            expansion = expansion.model_copy(update={"points": points})
+            warnings.append(f"Trials were cut down towards {rounds} rounds within the budget.")
+    if bench.accelerator == "xen" and disk_size(points):
+        warnings.append("libvirt's Xen driver cannot bypass dom0's page cache for storage trials.")
     round_seconds = estimate_round(plan, points, bench)
     warnings += _short_budget(budget, family, round_seconds)
     proposal = Proposal(
@@ -103,7 +117,7 @@ def propose(plan_file: PlanFile, options: Options) -> Proposal:
         bench=bench,
         budget=budget,
         family=family,
-        image=smallest_definition(layers),
+        image=_choose_image(plan, points, bench),
         own_kernels=own_kernels,
         own_images=own_images,
         round_seconds=round_seconds,
@@ -112,6 +126,13 @@ def propose(plan_file: PlanFile, options: Options) -> Proposal:
     if image := find_image(proposal.image):
         proposal.kernel_sources(image)  # refuses a series that the image lacks
     return proposal
+
+
+def _choose_image(plan: Plan, points: Sequence[Point], bench: Bench) -> ImageDefinition:
+    layers = {point.definition.image for point in points}
+    layers |= {"xen" if bench.nested else "base", "servers" if plan.checker else "base"}
+    packages = (name for point in points for name in point.definition.packages)
+    return with_packages(smallest_definition(layers), packages)
 
 
 def _find_own_files(plan: Plan, folder: Path) -> tuple[dict[str, KernelSource], dict[str, Path]]:
@@ -140,8 +161,11 @@ def _short_budget(budget: Budget, family: int, round_seconds: float) -> list[str
     if budget.rounds < needed:
         return [f"{need}; with {budget.rounds}, every verdict will be undecided."]
     if budget.seconds and budget.seconds < needed * round_seconds:
-        about = format_duration(needed * round_seconds)
-        return [f"{need}, or about {about}; the budget is {format_duration(budget.seconds)}."]
+        about = format_duration(round(needed * round_seconds))
+        return [
+            f"No interval can be reached in {format_duration(budget.seconds)}. {need}, or about "
+            f"{about}: allow that, or choose a smaller scale."
+        ]
     return []
 
 

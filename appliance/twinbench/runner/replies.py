@@ -20,6 +20,7 @@ class Counters(BaseModel):
     user: Amount
     system: Amount
     idle: Amount
+    waiting: Amount  # for a disk
     steal: Amount
     context_switches: Amount
     page_faults: Amount
@@ -33,7 +34,7 @@ class Counters(BaseModel):
 
     @property
     def total(self) -> float:
-        return self.busy + self.idle + self.steal
+        return self.busy + self.idle + self.waiting + self.steal
 
 
 class Finished(BaseModel):
@@ -54,6 +55,10 @@ class Finished(BaseModel):
         ending = "hit its time limit" if self.timed_out else f"ended with status {self.status}"
         last_lines = " | ".join(self.output.strip().splitlines()[-3:])[-400:]
         return f"{ending}: {last_lines}" if last_lines else ending
+
+
+class Count(BaseModel):
+    count: Amount
 
 
 class Missing(BaseModel):

@@ -3,7 +3,6 @@
 import contextlib
 import statistics
 import time
-from collections import Counter
 from collections.abc import Sequence
 
 from twinbench.host.facts import read_facts
@@ -11,8 +10,9 @@ from twinbench.hypervisor.connection import is_local
 from twinbench.report.rows import find_deltas
 from twinbench.runner.boot import boot_guests, refuse_unverified
 from twinbench.runner.guests import Guest, Lab
-from twinbench.runner.measure import Measurement
+from twinbench.runner.services import Services
 from twinbench.runner.steering import Steering
+from twinbench.runner.visit import Visit
 from twinbench.stats.schedule import boot_order, schedule_trials
 from twinbench.store.records import Activity, Trial
 from twinbench.store.writer import RunWriter
@@ -58,70 +58,35 @@ class Round:
                 stack.callback(guest.stop)
             stack.callback(self._store_consoles, guests)
             self._show(Activity(phase="booting"))
-            boots = boot_guests(self._spec, self._lab, self._boot_order, with_driver)
+            earlier = self._writer.latest_boots()
+            boots = boot_guests(self._spec, self._lab, self._boot_order, with_driver, earlier)
             for boot in boots.values():
                 self._writer.add_boot(self._attempt, boot)
             self._store_consoles(guests)
             refuse_unverified(self._spec, boots)
+            services = Services(self._spec, self._lab)
             for point in self._points:
-                self._measure(point)
+                steps = self._schedule[point.index]
+                visit = Visit(
+                    self._writer, self._lab, self._steering, self._attempt, point, self._show
+                )
+                visit.run(services, steps)
+                self._trials += visit.trials
+                self._steps_done += len(steps)
         self._warn_about_steal()
         seconds = time.monotonic() - started - (self._steering.paused_seconds - paused_before)
         deltas = find_deltas(self._spec, self._trials, finished=True)
         self._writer.complete_attempt(self._attempt, seconds, deltas)
-
-    def _measure(self, point: Point) -> None:
-        steps = self._schedule[point.index]
-        steps_after = self._steps_done + len(steps)
-        measurement = Measurement(self._spec, self._lab, point)
-        self._steering.between_trials()
-        if point.definition.server or point.definition.backend:
-            self._show(Activity(phase="preparing", point=point.index))
-        unable = measurement.start_services()
-        for arm, problem in unable.items():
-            self._store(Trial(point.index, arm, 0, False, time.time(), 0.0, {}, problem))
-
-        invalid: Counter[str] = Counter()
-        for step in () if unable else steps:
-            self._steering.between_trials(measurement.freeze)
-            count = point.sizing.warmup if step.warmup else point.sizing.trials
-            self._show(
-                Activity(
-                    phase="warming up" if step.warmup else "measuring",
-                    point=point.index,
-                    detail=f"arm {step.arm}, trial {step.number + 1} of {count}",
-                )
-            )
-            trial = measurement.run_trial(step)
-            self._store(trial)
-            self._steps_done += 1
-            invalid[step.arm] += bool(trial.problem) and not step.warmup
-            if self._is_lost(point, invalid) and len(set(self._counts(point))) == 1:
-                break  # the rest could not make this round count, and each may be a time-out
-        measurement.stop_services()
-        self._steps_done = steps_after
-
-    def _is_lost(self, point: Point, invalid: Counter[str]) -> bool:
-        return all(
-            2 * max(invalid[pair.control], invalid[pair.arm]) > point.sizing.trials
-            for pair in self._spec.plan.comparisons
-        )
-
-    def _counts(self, point: Point) -> list[int]:
-        """Of each arm's trials: ending level keeps failures in all arms from looking uneven."""
-        done = Counter(trial.arm for trial in self._trials if trial.point == point.index)
-        return [done[arm] for arm in self._lab.arms]
-
-    def _store(self, trial: Trial) -> None:
-        self._writer.add_trial(self._attempt, trial)
-        self._trials.append(trial._replace(output=""))
 
     def _store_consoles(self, guests: dict[str, Guest]) -> None:
         for name, guest in guests.items():
             self._writer.set_console(self._attempt, name, guest.console.text())
 
     def _show(self, activity: Activity) -> None:
-        progress = {"steps_done": self._steps_done, "steps": sum(map(len, self._schedule.values()))}
+        progress = {
+            "steps_done": self._steps_done + activity.steps_done,
+            "steps": sum(map(len, self._schedule.values())),
+        }
         self._writer.update(activity=activity.model_copy(update=progress))
 
     def _warn_about_steal(self) -> None:

@@ -37,6 +37,7 @@ class Spec(Frozen):
     # The cache's folders for the arms' `kernel` and `image`. Kernel "default" is always there.
     kernels: dict[str, StoredKernel] = {}
     own_images: dict[str, str] = {}
+    estimated_round_seconds: float | None = None
 
     @property
     def emulated(self) -> bool:
@@ -72,8 +73,23 @@ class Status(Frozen):
     budget: Budget
     activity: Activity = Activity()
     dropped: dict[int, str] = {}  # point -> why it is no longer measured
+    saturation: dict[str, float] = {}  # ramp -> the control's highest rate, from its pilot
     failure: Failure | None = None
     pid: int | None = None  # of its latest runner
+
+
+class CveFinding(Frozen):
+    cve: str
+    name: str
+    vulnerable: bool | None  # None if the checker cannot tell
+    text: str
+
+
+class Checker(Frozen):
+    """What spectre-meltdown-checker said."""
+
+    findings: tuple[CveFinding, ...] = ()
+    problem: str | None = None
 
 
 class Boot(Frozen):
@@ -81,6 +97,7 @@ class Boot(Frozen):
     seconds: float
     observation: Observation
     verification: Verification
+    checker: Checker | None = None  # from the arm's first boot in the run
 
 
 class Trial(NamedTuple):

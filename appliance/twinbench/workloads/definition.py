@@ -38,6 +38,7 @@ ENTRY_KEYS = (
     *("name", "path", "run", "seconds", "trials", "warmup", "first_warmup", "scales"),
     *SCALES,
 )
+MAX_METRICS = 64
 ELAPSED = "elapsed"  # the command's own running time in seconds, a source under every parser
 
 
@@ -169,7 +170,7 @@ class Definition(Table):
     server: Service | None = None  # runs in the arm
     backend: Service | None = None  # runs in the driver
     trial: Trial
-    metrics: Annotated[tuple[Metric, ...], Field(max_length=64)] = (ELAPSED_TIME,)  # primary first
+    metrics: Annotated[tuple[Metric, ...], Field(max_length=MAX_METRICS)] = (ELAPSED_TIME,)
     checks: Annotated[tuple[Check, ...], Field(max_length=64)] = ()
     scales: dict[ScaleName, Sizing] = {}
 
@@ -202,6 +203,9 @@ class Definition(Table):
         if self.trial.parser == "elapsed" and [metric.unit for metric in self.metrics] != ["s"]:
             hint = 'Declare one with unit = "s", leave metrics out, or use parser = "pairs".'
             raise Mistake("the elapsed parser gives one metric, in seconds", hint, "metrics")
+        if self.trial.parser == "elapsed" and self.trial.operations:
+            hint = 'Use parser = "pairs", and print the count as a name=number line.'
+            raise Mistake("the elapsed parser reads no count of operations", hint, "operations")
         return self
 
     @model_validator(mode="after")

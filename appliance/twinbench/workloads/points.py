@@ -9,13 +9,16 @@ from twinbench.errors import PlanError
 from twinbench.plan.model import Frozen, Plan, Scalar, Scale
 from twinbench.plan.schema import Mistake
 from twinbench.text import suggest
-from twinbench.workloads.definition import SCALES, Definition, Sizing, variable
+from twinbench.workloads.counters import with_counters
+from twinbench.workloads.definition import SCALES, Definition, Service, Sizing, variable
 from twinbench.workloads.files import Bundle, guest_folder
 from twinbench.workloads.origins import Origin, find_origin
 from twinbench.workloads.params import Param, as_scalar, as_written
 from twinbench.workloads.settings import Settings, settings_at
 
 MAX_POINTS = 1000
+
+ServiceKey = tuple[str, ...]
 
 
 class Point(Frozen):
@@ -29,6 +32,13 @@ class Point(Frozen):
     env: dict[str, str]  # every parameter, normalised
     definition: Definition
     sizing: Sizing
+
+    def service_key(self, service: Service | None) -> ServiceKey | None:
+        """Points with the same key can share one running server, or one back end."""
+        if service is None:
+            return None
+        names = self.definition.params if service.depends_on is None else service.depends_on
+        return (self.folder, *(self.env[variable(name)] for name in names))
 
 
 class Expansion(Frozen):
@@ -78,7 +88,7 @@ def _points_at(
 
 
 def _sweep(origin: Origin, settings: Settings, start: int) -> Iterator[Point]:
-    definition = origin.definition
+    definition = with_counters(origin.definition)
     sizing = settings.validate(
         Sizing, definition.sizing(settings.scale).model_dump() | settings.pick(Sizing.model_fields)
     )

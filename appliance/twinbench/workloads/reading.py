@@ -3,9 +3,9 @@
 import math
 
 from twinbench.plan.model import Frozen
-from twinbench.workloads.definition import ELAPSED, Check, Definition
-from twinbench.workloads.parsers import PARSERS
-from twinbench.workloads.parsers.parsed import excerpt
+from twinbench.workloads.definition import ELAPSED, Check, Definition, Parser
+from twinbench.workloads.parsers import PARSERS, pairs
+from twinbench.workloads.parsers.parsed import Parsed, excerpt
 
 
 class Reading(Frozen):
@@ -13,12 +13,20 @@ class Reading(Frozen):
 
     values: dict[str, float]
     problem: str | None = None
+    found: dict[str, float] = {}  # all that was parsed, by the parser's names
 
 
 def read_trial(
-    definition: Definition, *, status: int, stdout: str, stderr: str, elapsed: float
+    definition: Definition,
+    *,
+    status: int,
+    stdout: str,
+    stderr: str,
+    elapsed: float,
+    afterwards: str = "",
 ) -> Reading:
-    parsed = PARSERS[definition.trial.parser](stdout)
+    """`afterwards` is what the trial's `after` command printed."""
+    parsed = _parse(definition.trial.parser, stdout, afterwards)
     found = {ELAPSED: elapsed} | {name: each.value for name, each in parsed.metrics.items()}
     declared = {
         metric.name: found[source]
@@ -37,7 +45,18 @@ def read_trial(
             or next(filter(None, failed), None)
         )
     values = {name: value for name, value in declared.items() if math.isfinite(value)}
-    return Reading(values=values, problem=problem)
+    return Reading(values=values, problem=problem, found=found)
+
+
+def _parse(parser: Parser, stdout: str, afterwards: str) -> Parsed:
+    """A workload's own name=number lines may stand beside a tool's output."""
+    parts = [PARSERS[parser](stdout), pairs.parse(afterwards)]
+    if parser not in ("pairs", "elapsed"):
+        parts.insert(1, pairs.parse(stdout))
+    return Parsed(
+        metrics={name: each for part in parts for name, each in part.metrics.items()},
+        problem=next(filter(None, (part.problem for part in parts)), None),
+    )
 
 
 def _primary_problem(definition: Definition, values: dict[str, float], stdout: str) -> str | None:

@@ -1,0 +1,36 @@
+"""Trial counts and lengths, cut down until enough rounds fit in a time budget."""
+
+from collections.abc import Callable, Sequence
+
+from twinbench.workloads.points import Point
+
+_FEWEST_TRIALS = 4  # two mirrored pairs, of which trimming keeps two
+_STEPS = 60
+_STEP = 0.93
+
+
+def fit_points(
+    points: Sequence[Point], round_seconds: float, estimate: Callable[[Sequence[Point]], float]
+) -> tuple[Point, ...]:
+    """The least cut that brings a round within `round_seconds`, or else the deepest there is."""
+    fitted = tuple(points)
+    for step in range(1, _STEPS + 1):
+        if estimate(fitted) <= round_seconds:
+            break
+        fitted = tuple(_cut(point, _STEP**step) for point in points)
+    return fitted
+
+
+def _cut(point: Point, share: float) -> Point:
+    """No trial gets shorter than at smoke scale, where its checks are known to hold."""
+    sizing = point.sizing
+    shortest = min(sizing.seconds, point.definition.sizing("smoke").seconds)
+    seconds = max(sizing.seconds * share, shortest)
+    changes = {
+        # Some load generators take only whole seconds.
+        "seconds": float(round(seconds)) if seconds >= 1 else round(seconds, 3),
+        "trials": max(2 * round(sizing.trials * share / 2), min(sizing.trials, _FEWEST_TRIALS)),
+        "warmup": max(round(sizing.warmup * share), min(sizing.warmup, 1)),
+    }
+    changes["seconds"] = min(max(changes["seconds"], shortest), sizing.seconds)
+    return point.model_copy(update={"sizing": sizing.model_copy(update=changes)})

@@ -1,0 +1,122 @@
+"""One point in one round: its servers, its pilot, and its trials in their order."""
+
+import math
+import statistics
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from twinbench.runner.environment import Environment
+from twinbench.runner.guests import Lab, pause_all
+from twinbench.runner.measure import Measurement, Outcome
+from twinbench.runner.services import Services
+from twinbench.runner.steering import Steering
+from twinbench.stats.schedule import Step
+from twinbench.store.records import Activity, Trial
+from twinbench.store.writer import RunWriter
+from twinbench.workloads.counters import SYSTEM_CALLS
+from twinbench.workloads.points import Point
+from twinbench.workloads.ramps import SATURATION_METRIC, find_shares, ramp_name
+
+PILOT_TRIALS = 3
+
+
+class Visit:
+    """`show` is told what is happening and how many scheduled steps are done."""
+
+    def __init__(
+        self,
+        writer: RunWriter,
+        lab: Lab,
+        steering: Steering,
+        attempt: int,
+        point: Point,
+        show: Callable[[Activity], None],
+    ) -> None:
+        self._writer, self._lab, self._steering = writer, lab, steering
+        self._attempt, self._point, self._show = attempt, point, show
+        self._steps_done = 0
+        self._measurement = self._measure_at({})
+        self.trials: list[Trial] = []  # without their output
+
+    def run(self, services: Services, steps: Sequence[Step]) -> None:
+        point, arms = self._point, list(self._lab.arms)
+        self._steering.between_trials(partial(pause_all, self._lab))
+        fresh = not services.serves(point)
+        if fresh and point.definition.server:
+            self._show(Activity(phase="preparing", point=point.index))
+        unable = services.switch_to(point)
+        if not unable:
+            for number in range(point.sizing.first_warmup if fresh else 0):
+                for arm in arms:
+                    self._trial(Step(arm, number, True), f"arm {arm}, a new server")
+            if problem := self._fix_rates():
+                unable = dict.fromkeys(arms, problem)
+        for arm, problem in unable.items():
+            self._store(Trial(point.index, arm, 0, False, time.time(), 0.0, {}, problem))
+        if not unable and self._follow(steps) and SYSTEM_CALLS in point.definition.metrics:
+            for arm in arms:
+                self._trial(Step(arm, 0, True), f"arm {arm}, counting system calls", counting=True)
+        if any(trial.problem for trial in self.trials[-2 * len(arms) :]):
+            services.stop()  # the next point should not inherit a server that may be broken
+
+    def _follow(self, steps: Sequence[Step]) -> bool:
+        """False if it gave up: the rest could not make this round count, and each may time out."""
+        sizing, pairs = self._point.sizing, self._writer.spec.plan.comparisons
+        invalid: Counter[str] = Counter()
+        for step in steps:
+            count = sizing.warmup if step.warmup else sizing.trials
+            trial = self._trial(step, f"arm {step.arm}, trial {step.number + 1} of {count}").trial
+            self._steps_done += 1
+            invalid[step.arm] += bool(trial.problem) and not step.warmup
+            # Ending level keeps failures in all arms from looking uneven.
+            if self._steps_done % len(self._lab.arms) == 0 and all(
+                2 * max(invalid[pair.control], invalid[pair.arm]) > sizing.trials for pair in pairs
+            ):
+                return False
+        return True
+
+    def _fix_rates(self) -> str | None:
+        """A ramp's first visit measures the control's saturation; all later ones reuse it."""
+        if not find_shares(self._point):
+            return None
+        saturation, name = self._writer.status().saturation, ramp_name(self._point)
+        if name not in saturation:
+            control = self._writer.spec.plan.arms[0].name
+            pilots = [
+                self._trial(Step(control, number, True), f"arm {control}, finding its saturation")
+                for number in range(PILOT_TRIALS)
+            ]
+            rates = [
+                found.get(SATURATION_METRIC, 0) for trial, found in pilots if not trial.problem
+            ]
+            if not rates or not 0 < (rate := statistics.median(rates)) < math.inf:
+                cause = pilots[-1].trial.problem or f"it printed no {SATURATION_METRIC}"
+                return f"the pilot found no saturation: {cause}"
+            saturation = saturation | {name: rate}
+            self._writer.update(saturation=saturation)
+        self._measurement = self._measure_at(saturation)
+        return None
+
+    def _measure_at(self, saturation: dict[str, float]) -> Measurement:
+        place = Environment(self._writer.spec, self._lab, self._point, saturation)
+        return Measurement(place, partial(self._writer.add_event, "warning"))
+
+    def _trial(self, step: Step, detail: str, counting: bool = False) -> Outcome:
+        self._steering.between_trials(partial(pause_all, self._lab))
+        self._show(
+            Activity(
+                phase="warming up" if step.warmup and not counting else "measuring",
+                point=self._point.index,
+                detail=detail,
+                steps_done=self._steps_done,
+            )
+        )
+        outcome = self._measurement.run_trial(step, counting)
+        self._store(outcome.trial)
+        return outcome
+
+    def _store(self, trial: Trial) -> None:
+        self._writer.add_trial(self._attempt, trial)
+        self.trials.append(trial._replace(output=""))

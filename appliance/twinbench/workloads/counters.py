@@ -1,0 +1,25 @@
+"""The secondary metrics that a workload gains by saying how it counts its operations."""
+
+from twinbench.workloads.definition import MAX_METRICS, Definition, Metric
+
+USER_CPU = Metric(name="user_cpu_per_op", unit="us")
+SYSTEM_CPU = Metric(name="system_cpu_per_op", unit="us")
+CONTEXT_SWITCHES = Metric(name="context_switches", unit="/s")
+PAGE_FAULTS = Metric(name="page_faults", unit="/s")
+# Counting these slows them, so they come from an extra trial whose other numbers are not used.
+SYSTEM_CALLS = Metric(name="system_calls", unit="/s")
+
+_ALL = (USER_CPU, SYSTEM_CPU, SYSTEM_CALLS, CONTEXT_SWITCHES, PAGE_FAULTS)
+
+
+def with_counters(definition: Definition) -> Definition:
+    """A metric that the workload declares under one of these names stays its own."""
+    if definition.trial.operations is None:
+        return definition
+    taken = {metric.name for metric in definition.metrics}
+    added = (metric for metric in _ALL if metric.name not in taken)
+    return definition.model_copy(update={"metrics": (*definition.metrics, *added)[:MAX_METRICS]})
+
+
+def is_counted_apart(definition: Definition, metric: Metric) -> bool:
+    return definition.trial.operations is not None and metric == SYSTEM_CALLS

@@ -18,6 +18,7 @@ KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 _DPKG_OPTIONS = (
     "force-unsafe-io",  # nothing is lost in a crash that the next build would not redo
     "path-exclude=/usr/share/man/*",
+    "path-include=/usr/share/man/man[1-9]",  # Java's packages put links in these folders
     "path-exclude=/usr/share/locale/*",
     "path-exclude=/usr/share/doc/*",
     "path-include=/usr/share/doc/*/copyright",

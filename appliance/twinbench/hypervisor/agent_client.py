@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from twinbench.agent.frames import Decoder, Message, encode
 from twinbench.errors import GuestError, TwinbenchError
 from twinbench.hypervisor.console import Console
-from twinbench.text import last_lines, printable
+from twinbench.text import printable
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -87,9 +87,8 @@ class AgentClient:
             raise self.failure(f"sent a malformed reply to '{operation}'") from error
 
     def failure(self, what: str) -> GuestError:
-        tail = last_lines(self._console.text(), 25) or "    (it printed nothing)"
         return GuestError(
-            f"{self._guest} {what}. The end of its console:\n{tail}",
+            f"{self._guest} {what}. The end of its console:\n{self._console.summary()}",
             "Check its kernel, command line and memory against that output.",
         )
 

@@ -2,10 +2,15 @@
 
 import re
 
-from twinbench.text import printable
+from twinbench.text import last_lines, printable
 
 _KEPT = 64 << 10
 _FATAL = re.compile(rb"Kernel panic - not syncing|\(XEN\) Panic on CPU|Hardware Dom0 crashed")
+
+# Stack traces and registers, which would push a panic's cause out of its last lines.
+_TRACE = re.compile(
+    r"\+0x[0-9a-f]+/0x|</?(TASK|IRQ)>|Call Trace:|\bCode: |\b([A-Z]{2,3}|[A-Z]+\d+): +[0-9a-f]{4}"
+)
 
 
 class Console:
@@ -19,3 +24,7 @@ class Console:
 
     def text(self) -> str:
         return printable(self._tail.decode(errors="replace"))
+
+    def summary(self) -> str:
+        lines = (line for line in self.text().splitlines() if not _TRACE.search(line))
+        return last_lines("\n".join(lines), 20) or "    (it printed nothing)"

@@ -40,8 +40,9 @@ def _without_false_kvm() -> list[str]:
     """
     if not Path("/dev/kvm").exists() or read_cpu_flags() & {"vmx", "svm"}:
         return []
-    cover = 'mount --bind /dev/null /dev/kvm && exec "$@"'
-    return ["unshare", "--mount", "--propagation=slave", "sh", "-c", cover, "sh"]
+    # Root's alone: if QEMU could open it, libvirt would probe again for every guest.
+    cover = 'rm -f "$0"; mknod -m 600 "$0" c 1 3 && mount --bind "$0" /dev/kvm && exec "$@"'
+    return ["unshare", "--mount", "--propagation=slave", "sh", "-c", cover, "/run/twinbench-no-kvm"]
 
 
 def _answers(names: list[str]) -> bool:

@@ -9,7 +9,7 @@ from twinbench.host.facts import read_facts
 from twinbench.hypervisor.connection import is_local
 from twinbench.report.rows import find_deltas
 from twinbench.runner.boot import boot_guests, refuse_unverified
-from twinbench.runner.guests import Guest, Lab
+from twinbench.runner.guests import Guest, Lab, side_by_side
 from twinbench.runner.services import Services
 from twinbench.runner.steering import Steering
 from twinbench.runner.visit import Visit
@@ -54,8 +54,7 @@ class Round:
         if with_driver and self._lab.driver:
             guests[DRIVER] = self._lab.driver
         with contextlib.ExitStack() as stack:
-            for guest in guests.values():
-                stack.callback(guest.stop)
+            stack.callback(side_by_side, lambda guest: guest.stop(), guests.values(), ())
             stack.callback(self._store_consoles, guests)
             self._show(Activity(phase="booting"))
             earlier = self._writer.latest_boots()

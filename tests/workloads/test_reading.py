@@ -1,7 +1,7 @@
 import pytest
 
 from twinbench.workloads.definition import Definition
-from twinbench.workloads.reading import Reading, read_trial
+from twinbench.workloads.reading import read_trial
 
 CACHE = Definition(
     name="cache",
@@ -20,19 +20,23 @@ def read(stdout, status=0, stderr="", definition=CACHE):
 
 
 def test_only_declared_metrics_are_kept_under_their_own_names():
-    assert read("rps=200\nerrors=0\nhits=85\nother=1") == Reading(
-        values={"throughput": 200, "errors": 0, "wall": 1.5}
+    reading = read("rps=200\nerrors=0\nhits=85\nother=1")
+    assert (reading.values, reading.problem) == (
+        {"throughput": 200, "errors": 0, "wall": 1.5},
+        None,
     )
 
 
 @pytest.mark.parametrize("line", ["", "errors=nan"])
 def test_a_secondary_metric_without_a_number_is_left_out(line):
-    assert read(f"rps=2\nhits=90\n{line}") == Reading(values={"throughput": 2, "wall": 1.5})
+    reading = read(f"rps=2\nhits=90\n{line}")
+    assert (reading.values, reading.problem) == ({"throughput": 2, "wall": 1.5}, None)
 
 
 def test_a_timed_command_may_print_anything():
     timed = Definition(name="job", trial={"run": "true", "parser": "elapsed"})
-    assert read("problem=none\nelapsed=9", definition=timed) == Reading(values={"time": 1.5})
+    reading = read("problem=none\nelapsed=9", definition=timed)
+    assert (reading.values, reading.problem) == ({"time": 1.5}, None)
 
 
 @pytest.mark.parametrize(

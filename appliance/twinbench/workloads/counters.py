@@ -2,12 +2,18 @@
 
 from twinbench.workloads.definition import MAX_METRICS, Definition, Metric
 
-USER_CPU = Metric(name="user_cpu_per_op", unit="us")
-SYSTEM_CPU = Metric(name="system_cpu_per_op", unit="us")
-CONTEXT_SWITCHES = Metric(name="context_switches", unit="/s")
-PAGE_FAULTS = Metric(name="page_faults", unit="/s")
+
+def _counter(name: str, unit: str) -> Metric:
+    """Its source keeps it apart from a workload's own metric or output line of the same name."""
+    return Metric(name=name, unit=unit, source=f"runner.{name}")
+
+
+USER_CPU = _counter("user_cpu_per_op", "us")
+SYSTEM_CPU = _counter("system_cpu_per_op", "us")
+CONTEXT_SWITCHES = _counter("context_switches", "/s")
+PAGE_FAULTS = _counter("page_faults", "/s")
 # Counting these slows them, so they come from an extra trial whose other numbers are not used.
-SYSTEM_CALLS = Metric(name="system_calls", unit="/s")
+SYSTEM_CALLS = _counter("system_calls", "/s")
 
 _ALL = (USER_CPU, SYSTEM_CPU, SYSTEM_CALLS, CONTEXT_SWITCHES, PAGE_FAULTS)
 

@@ -72,6 +72,8 @@ class Param(Table):
         if self.kind == "rate" and str(value).strip().endswith("%"):
             return _share_of_saturation(value)
         number = self._magnitude(value)
+        if self.kind == "rate" and number < 0:
+            raise Mistake(f"a rate cannot be negative, as {quoted(value)} is", "0 means no limit.")
         if self.min is not None and number < self._magnitude(self.min):
             raise Mistake(f"{quoted(value)} is too small", f"The least is {self.min}.")
         if self.max is not None and number > self._magnitude(self.max):

@@ -1,6 +1,9 @@
 """The commands that list things: plans, workloads, kernels and runs."""
 
 import dataclasses
+import json
+import shlex
+from pathlib import Path
 
 import click
 
@@ -30,13 +33,21 @@ def plans(as_json: bool) -> None:
 
 
 @click.group(invoke_without_command=True)
+@click.option("--markdown", is_flag=True, help="Print the reference page of the shipped ones.")
 @json_option
 @click.pass_context
-def workloads(context: click.Context, as_json: bool) -> None:
-    """List the workloads that a plan can name."""
+def workloads(context: click.Context, markdown: bool, as_json: bool) -> None:
+    """List the workloads that a plan can name, show one, or start your own."""
     from twinbench.workloads.catalog import list_workloads
+    from twinbench.workloads.description import as_markdown
 
+    if markdown and (as_json or context.invoked_subcommand):
+        raise click.UsageError("--markdown prints the whole page, so give it alone.")
     if context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
+        return
+    if markdown:
+        show(as_markdown(list_workloads(shipped_only=True)))
         return
     found = list_workloads()
     if as_json:
@@ -45,6 +56,56 @@ def workloads(context: click.Context, as_json: bool) -> None:
     else:
         rows = [[each.name, each.title, ", ".join(each.params)] for each in found]
         show(columns([["workload", "measures", "parameters"], *rows]))
+
+
+@workloads.command("show")
+@click.argument("name")
+@json_option
+def show_workload(name: str, as_json: bool) -> None:
+    """Show a workload's parameters, metrics, checks and scales. NAME may be a folder."""
+    from twinbench.workloads.catalog import find_workload
+    from twinbench.workloads.counters import with_counters
+    from twinbench.workloads.definition import SCALES
+    from twinbench.workloads.description import as_text
+
+    definition, folder = find_workload(name)
+    if as_json:
+        scales = {scale: definition.sizing(scale).model_dump() for scale in SCALES}
+        fields = with_counters(definition).model_dump(mode="json")
+        show_json(**fields | {"scales": scales, "folder": folder})
+    else:
+        show(f"{as_text(definition)}\n\nIts files are in {folder}")
+
+
+@workloads.command("new")
+@click.argument("name")
+@click.option(
+    "--folder",
+    "parent",
+    metavar="DIR",
+    type=click.Path(path_type=Path),
+    help="Write DIR/NAME. Default: workloads/ in TWINBENCH_HOME, where plans find it by name.",
+)
+@json_option
+def new_workload(name: str, parent: Path | None, as_json: bool) -> None:
+    """Start a workload of your own from a commented example that runs as it is."""
+    from twinbench.workloads.scaffold import create_workload, is_listed, own_workloads
+
+    folder = create_workload(name, (parent or own_workloads()).absolute())
+    files = sorted(file.name for file in folder.iterdir())
+    if as_json:
+        show_json(name=name, folder=folder, files=files)
+        return
+    show(f"Wrote {' and '.join(files)} in {folder}\n")
+    if is_listed(folder):
+        show(f"Try it: twinbench compare pti=off pti=on -w {shlex.quote(name)} --rounds 1")
+        return
+    show(
+        "Save this as try.toml, then: twinbench run try.toml --rounds 1\n\n"
+        '    arms.off.cmdline = "pti=off"\n'
+        '    arms.on.cmdline = "pti=on"\n'
+        f"    workloads = [{{ path = {json.dumps(str(folder), ensure_ascii=False)} }}]"
+    )
 
 
 @click.command()

@@ -1,29 +1,43 @@
 """The workloads that can be asked for by name: the shipped ones and the operator's own."""
 
+import os
 from pathlib import Path
 
 from twinbench import paths
-from twinbench.errors import PlanError
+from twinbench.errors import InputError, PlanError
 from twinbench.plan.document import MAX_BYTES, read_toml
-from twinbench.plan.schema import validate
+from twinbench.plan.schema import Mistake, choose, validate
 from twinbench.plan.units import quoted
 from twinbench.workloads.definition import Definition
 
 DEFINITION_FILE = "workload.toml"
 
 
-def find_folders() -> dict[str, Path]:
+def find_folders(shipped_only: bool = False) -> dict[str, Path]:
     """Each workload's folder, by name. The operator's replaces a shipped one of the same name."""
     found = {
         file.parent.name: file.parent
-        for root in (paths.DATA, paths.home())
+        for root in ((paths.DATA,) if shipped_only else (paths.DATA, paths.home()))
         for file in (root / "workloads").glob(f"[!.]*/{DEFINITION_FILE}")
     }
     return dict(sorted(found.items()))
 
 
-def list_workloads() -> list[Definition]:
-    return [load_listed(folder) for folder in find_folders().values()]
+def list_workloads(shipped_only: bool = False) -> list[Definition]:
+    return [load_listed(folder) for folder in find_folders(shipped_only).values()]
+
+
+def find_workload(name: str) -> tuple[Definition, Path]:
+    """By its name in the catalog or, failing that, by the path of its folder."""
+    folders = find_folders()
+    try:
+        folder = folders[choose(name, folders, "workload")]
+    except Mistake as mistake:
+        if not os.path.isfile(Path(name, DEFINITION_FILE)):  # noqa: PTH113 (Path's can raise)
+            raise InputError(f"There is no workload {quoted(name)}.", mistake.hint) from None
+        folder = Path(name).resolve()
+        return load(folder, folder.name), folder
+    return load_listed(folder), folder
 
 
 def load_listed(folder: Path) -> Definition:

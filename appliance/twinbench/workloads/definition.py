@@ -42,7 +42,7 @@ MAX_METRICS = 64
 ELAPSED = "elapsed"  # the command's own running time in seconds, a source under every parser
 
 
-def _name(name: str) -> str:
+def check_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.+-]{0,63}", name):
         raise Mistake(
             f"{quoted(name)} is not a valid name",
@@ -83,7 +83,7 @@ def variable(param: str) -> str:
     return f"TB_{param.upper()}"
 
 
-Name = Annotated[str, AfterValidator(_name)]
+Name = Annotated[str, AfterValidator(check_name)]
 Seconds = Annotated[Duration, Field(gt=0, le=86400)]
 ScaleName = Annotated[Scale, one_of(SCALES, "scale")]
 

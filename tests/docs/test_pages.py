@@ -1,0 +1,67 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from twinbench import paths
+from twinbench.plan.arms import ArmTable
+from twinbench.plan.reader import read_plan
+from twinbench.workloads import definition
+from twinbench.workloads.catalog import list_workloads
+from twinbench.workloads.description import as_markdown
+from twinbench.workloads.points import expand
+
+DOCS = Path(__file__).parents[2] / "docs"
+STUDIES = ("varnish", "bind", "api-gateway", "log-pipeline", "scorecard", "capacity")
+
+
+def page(name):
+    return (DOCS / name).read_text(encoding="utf-8")
+
+
+def test_the_page_of_workloads_is_not_stale():
+    fresh = page("workloads.md") == f"{as_markdown(list_workloads(shipped_only=True))}\n"
+    assert fresh, "Run: twinbench workloads --markdown > docs/workloads.md"
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_the_page_of_studies_gives_each_plans_true_size(name, tmp_path, monkeypatch):
+    monkeypatch.setenv("TWINBENCH_HOME", str(tmp_path))
+    plan = read_plan((paths.SHIPPED_PLANS / f"{name}.toml").read_bytes(), name)
+    points = [len(expand(plan, tmp_path, scale).points) for scale in definition.SCALES]
+    cells = " | ".join(map(str, (len(plan.arms), *points, plan.stop.max_rounds)))
+    assert f"| [{name}](#{name}) | {cells} |" in page("studies.md")
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("plans.md", ArmTable),
+        ("plans.md", definition.Sizing),
+        ("own-workloads.md", definition.Definition),
+        ("own-workloads.md", definition.Service),
+        ("own-workloads.md", definition.Trial),
+        ("own-workloads.md", definition.Metric),
+    ],
+)
+def test_every_key_of_the_formats_is_documented(name, table):
+    assert [key for key in table.model_fields if not re.search(f"`{key}[`.]", page(name))] == []
+
+
+@pytest.mark.parametrize("name", ["plans.md", "own-workloads.md"])
+def test_examples_are_toml_and_whole_plans_among_them_expand(name, tmp_path):
+    examples = re.findall(r"(?s)```toml\n(.*?)```", page(name))
+    plans = [text for text in examples if tomllib.loads(text).keys() & {"arms", "factors"}]
+    assert examples
+    for text in plans:
+        assert expand(read_plan(text, name), tmp_path, "smoke").points
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in DOCS.glob("*.md")))
+def test_links_between_pages_lead_somewhere(name):
+    for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page(name)):
+        assert (DOCS / (target or name)).exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", page(target or name).lower())
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]

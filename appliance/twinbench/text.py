@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Container, Iterable, Sequence
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[@-~])")
@@ -22,7 +23,8 @@ def last_lines(text: str, count: int = 15) -> str:
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.0) -> str | None:
     """The choice most like `word`."""
     by_lower = {choice.lower(): choice for choice in choices}
-    matches = difflib.get_close_matches(word.lower()[:100], by_lower, n=1, cutoff=cutoff)
+    plain = unicodedata.normalize("NFKC", word[:100]).lower()  # as typed with full-width letters
+    matches = difflib.get_close_matches(plain, by_lower, n=1, cutoff=cutoff)
     return by_lower[matches[0]] if matches else None
 
 

@@ -54,12 +54,12 @@ class Domain:
             raise self._agent.failure(f"is gone ({error})") from error
         self._paused = paused
 
-    def pin(self, vcpus: Sequence[int], helpers: Sequence[int]) -> None:
-        """Each vCPU to its host CPU, and QEMU's other threads to `helpers`."""
+    def pin(self, vcpus: Sequence[Sequence[int]], helpers: Sequence[int]) -> None:
+        """Each vCPU to its host CPUs, and QEMU's other threads to `helpers`."""
         with explained("pin the guest's CPUs"):
             count = self._connection.getCPUMap()[0]
-            for vcpu, host_cpu in enumerate(vcpus):
-                self._domain.pinVcpu(vcpu, tuple(cpu == host_cpu for cpu in range(count)))
+            for vcpu, host_cpus in enumerate(vcpus):
+                self._domain.pinVcpu(vcpu, tuple(cpu in host_cpus for cpu in range(count)))
             self._domain.pinEmulator(tuple(cpu in helpers for cpu in range(count)))
 
     def _destroy(self) -> None:

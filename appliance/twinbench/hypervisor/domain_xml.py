@@ -11,6 +11,7 @@ from twinbench.hypervisor.xml import element, to_text
 from twinbench.plan.model import Cpu
 
 NAMESPACE = "urn:twinbench:1"
+_QEMU = "http://libvirt.org/schemas/domain/qemu/1.0"
 XEN_DISKS = "efgh"  # HVM would also emulate xvda to xvdd as IDE, which cannot be read-only
 _XEN_MACHINES = {
     "xen-pv": ("xen", "xenpv"),
@@ -30,6 +31,11 @@ class DirectBoot(NamedTuple):
     cmdline: str
 
 
+class Module(NamedTuple):
+    path: str
+    words: str = ""
+
+
 @dataclass(frozen=True)
 class Machine:
     name: str
@@ -41,6 +47,7 @@ class Machine:
     disks: tuple[Disk, ...]
     boot: DirectBoot | None  # None: from the first disk
     cards: tuple[Card, ...] = ()
+    modules: tuple[Module, ...] = ()  # for a multiboot kernel, in place of the initrd
     pins: tuple[int, ...] = ()  # a host CPU for each vCPU, from the start
     hashing: bool = False  # cards spread packets over a queue for each vCPU
 
@@ -66,6 +73,7 @@ def domain_xml(machine: Machine) -> str:
             # A guest that panics reboots, and so vanishes at once instead of hanging.
             *(element(f"on_{event}", "destroy") for event in ("poweroff", "reboot", "crash")),
             element("devices", *devices),
+            _multiboot(machine.modules) if machine.modules else None,
             type="xen" if machine.on_xen else machine.virt,
         )
     )
@@ -82,6 +90,13 @@ def cpu_xml(cpu: Cpu) -> Element:
     # The guest is asked what it really got, so QEMU may leave out what it cannot offer.
     model = element("model", cpu.model, fallback="forbid")
     return element("cpu", model, *features, mode="custom", match="exact", check="none")
+
+
+def _multiboot(modules: tuple[Module, ...]) -> Element:
+    """QEMU takes the list in -initrd, where libvirt would take it for one file's name."""
+    listed = ",".join(" ".join(module).strip().replace(",", ",,") for module in modules)
+    arguments = (element(f"{{{_QEMU}}}arg", value=value) for value in ("-initrd", listed))
+    return element(f"{{{_QEMU}}}commandline", *arguments)
 
 
 def _cpu(machine: Machine) -> Element | None:
@@ -104,7 +119,7 @@ def _features(machine: Machine) -> tuple[str, ...]:
     return () if machine.virt == "xen-pv" else ("acpi", "apic", "pae")
 
 
-def _disk(disk: Disk, device: str, bus: str, **driver: str) -> Element:
+def _disk(disk: Disk, device: str, bus: str, form: str = "disk", **driver: str) -> Element:
     return element(
         "disk",
         element("driver", name="qemu", type="qcow2" if disk.kind == "overlay" else "raw", **driver),
@@ -112,7 +127,7 @@ def _disk(disk: Disk, device: str, bus: str, **driver: str) -> Element:
         element("target", dev=device, bus=bus),
         element("readonly") if disk.kind == "read-only" else None,
         type="file",
-        device="disk",
+        device=form,
     )
 
 
@@ -127,6 +142,9 @@ def _qemu_devices(machine: Machine) -> Iterator[Element]:
         # Only storage trials should wait for the host's disk: elsewhere that is just noise.
         direct = {"cache": "none", "io": "native"} if disk.kind == "direct" else {"cache": "unsafe"}
         yield _disk(disk, f"vd{letter}", "virtio", **direct)
+    for letter, module in zip("abcd", machine.modules, strict=False):
+        # Never read as a drive: AppArmor and SELinux let QEMU open only what the domain names.
+        yield _disk(Disk(module.path), f"hd{letter}", "ide", "cdrom")
     for card in machine.cards:
         queues = element("driver", queues=machine.vcpus, rss="on") if machine.hashing else None
         # On a bridge libvirt picks vhost by itself wherever KVM and the module allow.

@@ -1,7 +1,9 @@
 """An arm or the driver as a libvirt domain that boots our image directly, on QEMU, KVM or Xen."""
 
 import contextlib
+import logging
 import math
+import os
 import secrets
 from dataclasses import dataclass
 
@@ -15,6 +17,8 @@ from twinbench.hypervisor.links import Card
 from twinbench.hypervisor.site import Site
 from twinbench.mitigations.observation import Observation
 from twinbench.plan.model import Arm, Cpu
+
+log = logging.getLogger(__name__)
 
 SCRATCH = "/var/tmp/twinbench"
 DIRECT_SCRATCH = "/var/tmp/twinbench-direct"
@@ -69,6 +73,16 @@ class Guest:
         if self._domain:
             self._domain.set_paused(paused)
 
+    def set_pinned(self, pinned: bool) -> None:
+        if not self._domain or self.site.bench.accelerator == "xen":
+            return
+        placement, cpus = self.site.bench.placement, self._host_cpus()
+        if pinned:
+            self._domain.pin([(cpu,) for cpu in cpus], placement.controller)
+        else:
+            anywhere = (*placement.arms, *placement.driver, *placement.controller)
+            self._domain.pin([anywhere] * len(cpus), anywhere)
+
     def stop(self) -> None:
         self._domain = None
         self._cleanup.close()
@@ -91,8 +105,8 @@ class Guest:
 
     def _settle(self) -> Observation:
         """Once the arm's own agent is up. Guests boot unpinned, so that they boot side by side."""
-        assert self._domain
         call, wait, cards = self.agent.call, self._boot_timeout(), self.seat.cards
+        log.debug("%s: its agent is up", self.seat.title)
         key = None
         try:
             call("set_addresses", Done, wait, addresses={c.mac: f"{c.address}/24" for c in cards})
@@ -103,8 +117,7 @@ class Guest:
             seen = call("observe", Observation, wait, env=self.arm.env)
         except AgentRefusedError as error:
             raise self.agent.failure(f"could not be set up: {error.message}") from error
-        if self.site.bench.accelerator != "xen":
-            self._domain.pin(self._host_cpus(), self.site.bench.placement.controller)
+        self.set_pinned(True)
         return seen.model_copy(update={"xen": self.site.bench.xen, "hash_key": key and key.key})
 
     def _host_cpus(self) -> tuple[int, ...]:
@@ -176,6 +189,8 @@ class Guest:
         return f"{self.site.prefix}{secrets.token_hex(3)}"
 
     def _boot_timeout(self) -> float:
+        if (seconds := os.environ.get("TWINBENCH_BOOT_SECONDS", "")).isdecimal():
+            return int(seconds)
         bench = self.site.bench
         slow = bench.why_emulated or bench.host_is_guest or bench.accelerator == "xen"
         cores = len({*bench.placement.arms, *bench.placement.driver, *bench.placement.controller})

@@ -1,18 +1,22 @@
 """An arm that brings its own Xen: a libvirt guest boots Xen, whose dom0 starts the arm's domain."""
 
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 from twinbench.errors import RefusedError
 from twinbench.hypervisor.agent_client import AgentRefusedError, Done
-from twinbench.hypervisor.domain_xml import XEN_DISKS, DirectBoot, Machine
+from twinbench.hypervisor.domain_xml import XEN_DISKS, DirectBoot, Machine, Module
 from twinbench.hypervisor.guest import Guest, kernel_cmdline
 from twinbench.mitigations.observation import Observation, XenHost
 from twinbench.plan.model import Arm
 
+log = logging.getLogger(__name__)
+
 _DOM0_MIB = 768
 _XEN_MIB = 320  # Xen itself, its paging pools and an HVM domain's device model
+_DOM0_WORDS = "mitigations=off"  # like the driver, it is the same for all arms and should be quick
 _SCRIPTS = "/run/payload/boot/xen"
 
 
@@ -30,12 +34,15 @@ class NestedXenGuest(Guest):
     def finish_boot(self) -> Observation:
         timeout = self._boot_timeout()
         self.agent.wait_for_greeting(timeout)
+        log.debug("%s: dom0 is up", self.seat.title)
         try:
             xen = self.agent.call("observe_xen", XenHost, timeout)
+            log.debug("%s: Xen's daemons are up", self.seat.title)
             uplink = _uplink(self.seat.cards[0].mac) if self.seat.cards else None
             self.agent.call("start_domain", Done, timeout, config=self._config(), uplink=uplink)
         except AgentRefusedError as error:
             raise self.agent.failure(f"could not start its Xen domain: {error.message}") from error
+        log.debug("%s: its domain has started", self.seat.title)
         self.agent.relay(timeout)
         return self._settle().model_copy(update={"xen": xen})
 
@@ -50,19 +57,19 @@ class NestedXenGuest(Guest):
             )
         xen_words = (
             "console=com1 com1=115200,8n1 loglvl=all conring_size=64k no_timer_check "
+            "bootscrub=off "  # its memory is new, and scrubbing would run on into the trials
             f"dom0_mem={_DOM0_MIB}M,max:{_DOM0_MIB}M dom0_max_vcpus=1 dom0_vcpus_pin"
         )
-        # Multiboot modules are separated by commas, so a literal one is doubled.
-        modules = [f"{kernel} {kernel_cmdline('hvc0', '')}", initramfs]
         boot = DirectBoot(
             site.image_file("xen"),
-            ",".join(module.replace(",", ",,") for module in modules),
+            initramfs,
             f"{xen_words} {self.arm.xen_cmdline}".strip(),
         )
         # dom0's disks, then the arm's, which dom0 passes on as they are.
         disks = (*self._lean_disks(None), *self._lean_disks(self.arm.kernel), *self._direct_disks())
         return replace(
             self._describe(disks, boot),
+            modules=(Module(kernel, kernel_cmdline("hvc0", _DOM0_WORDS)), Module(initramfs)),
             virt=site.bench.accelerator,
             vcpus=len(self._host_cpus()),
             memory=outer_memory(site.arms),

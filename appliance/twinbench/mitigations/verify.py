@@ -68,7 +68,7 @@ def _wording(arm: Arm) -> list[str]:
 def _meaning(arm: Arm) -> tuple[object, ...]:
     """All that an arm asks for, whichever way its known switches are spelt."""
     return (
-        arm.model_dump(exclude={"name", "levels", "optional", "cmdline", "xen_cmdline"}),
+        arm.model_dump(exclude={"name", "levels", "optional", "scales", "cmdline", "xen_cmdline"}),
         departures(arm.cmdline),
         [word for word in split_words(arm.cmdline) if word.name not in NAMES],
         read_options(arm.xen_cmdline),

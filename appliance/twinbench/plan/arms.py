@@ -7,8 +7,8 @@ from typing import Annotated, Any, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from twinbench.plan.cpu import CpuTable, merge_cpus, split_cpu
-from twinbench.plan.model import Virt
-from twinbench.plan.schema import Count, Mistake, Shell, Table, choose, with_unit
+from twinbench.plan.model import Scale, Virt
+from twinbench.plan.schema import Count, Mistake, OneOrMany, Shell, Table, choose, one_of, with_unit
 from twinbench.plan.units import format_size, parse_size, quoted
 
 MAX_ARMS = 64
@@ -99,6 +99,7 @@ def _variable_value(value: object) -> object:
 
 
 Name = Annotated[str, AfterValidator(_name)]
+ScaleName = Annotated[Scale, one_of(get_args(Scale), "scale")]
 _Cmdline = Annotated[str, AfterValidator(check_cmdline)]
 _Line = Annotated[str, AfterValidator(_one_line), BeforeValidator(_not_a_decimal)]
 _Cpu = Annotated[CpuTable, BeforeValidator(split_cpu), AfterValidator(lambda cpu: merge_cpus(cpu))]
@@ -122,6 +123,7 @@ class ArmTable(Table):
     host_cmdline: _Cmdline = ""
     hash_key: Annotated[str, AfterValidator(_hash_key)] | None = None
     optional: bool = False
+    scales: Annotated[tuple[ScaleName, ...], Field(min_length=1), OneOrMany] = get_args(Scale)
 
     @model_validator(mode="before")
     @classmethod

@@ -14,6 +14,7 @@ MAX_BYTES = 256 * 1024
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){64}""")
 # What is in the failing line or in tomllib's message -> the likely fix.
 _HINTS = [
+    (r"\A```", "Remove the lines of backticks that came with the copied text."),
     ("[\u2018\u2019\u201c\u201d]", 'Replace the curly quotes with straight ones (").'),
     ("[\u00a0\u2007\u202f\u200b]", "Retype the line: it has an invisible or no-break space."),
     ("twice|overwrite|Duplicate", "Give each key once, and each workload its own [[workloads]]."),

@@ -52,6 +52,8 @@ def _merge(key: str, earlier: Any, later: Any) -> Any:
         return merge_cpus(earlier, later)
     if key == "optional":
         return earlier or later
+    if key == "scales":
+        return tuple(scale for scale in earlier if scale in later)
     if key == "env":
         for variable in later:
             _agree(earlier.get(variable, later[variable]), later[variable], variable)

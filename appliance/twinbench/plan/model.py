@@ -1,6 +1,6 @@
 """A plan once it has been read: factors are crossed, units are numbers, comparisons are named."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -39,6 +39,7 @@ class Arm(Frozen):
     hash_key: str | None = None  # the network card's receive-hash key, in hexadecimal
     levels: dict[str, str] = {}  # factor -> level, for an arm crossed from factors
     optional: bool = False  # left out, with a warning, on a host that cannot run it
+    scales: tuple[Scale, ...] = get_args(Scale)  # at the others it is left out
 
 
 class Entry(Frozen):
@@ -86,6 +87,7 @@ class Plan(Frozen):
     comparisons: tuple[Comparison, ...]
     interactions: tuple[Interaction, ...] = ()
     stop: Stop = Stop()
+    scaled_stops: dict[Scale, Stop] = {}  # in place of `stop`
     study: Study | None = None
     checker: bool = False  # run spectre-meltdown-checker in each arm, once
 

@@ -1,6 +1,6 @@
 """A plan's text, read into a Plan. Workloads' own keys are checked when they are expanded."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, Field
 
@@ -14,7 +14,7 @@ from twinbench.plan.comparisons import (
 )
 from twinbench.plan.document import read_toml
 from twinbench.plan.factors import cross
-from twinbench.plan.model import Arm, Entry, Plan, Stop, Study
+from twinbench.plan.model import Arm, Entry, Plan, Scale, Stop, Study
 from twinbench.plan.schema import Count, Duration, Mistake, Percent, Table, Text, join_key, validate
 from twinbench.plan.units import quoted
 from twinbench.text import nearest
@@ -33,10 +33,21 @@ def _margin(fraction: float) -> float:
     return fraction
 
 
-class _StopTable(Table):
+class _Limits(Table):
     margin: Annotated[Percent, AfterValidator(_margin)] = _DEFAULT.margin
     max_rounds: Annotated[Count, Field(ge=1, le=10_000)] = _DEFAULT.max_rounds
     max_time: Annotated[Duration, Field(gt=0)] | None = _DEFAULT.max_time
+
+
+class _StopTable(_Limits):
+    smoke: _Limits | None = None
+    standard: _Limits | None = None
+    full: _Limits | None = None
+
+    def at(self, limits: _Limits) -> Stop:
+        """With a scale's own keys laid over these."""
+        own = {key: getattr(self, key) for key in Stop.model_fields}
+        return Stop(**own | limits.model_dump(include=set(own), exclude_unset=True))
 
 
 class _StudyTable(Table):
@@ -75,7 +86,12 @@ def read_plan(text: str | bytes, source: str) -> Plan:
         workloads=_entries(table.workloads, source),
         comparisons=comparisons,
         interactions=find_interactions(arms, comparisons),
-        stop=Stop(**table.stop.model_dump()),
+        stop=table.stop.at(table.stop),
+        scaled_stops={
+            scale: table.stop.at(limits)
+            for scale in get_args(Scale)
+            if (limits := getattr(table.stop, scale))
+        },
         study=Study(**table.study.model_dump()) if table.study else None,
         checker=table.checker,
     )

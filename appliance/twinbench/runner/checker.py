@@ -25,6 +25,8 @@ def run_checker(guest: Guest) -> Checker:
         last_line = finished.stdout.strip().rpartition("\n")[2]
         entries = TypeAdapter(list[_Entry]).validate_json(last_line)
     except ValidationError:
+        entries = []
+    if not entries:
         return Checker(problem=f"it gave no findings, and {finished.describe_failure()}")
     return Checker(
         findings=tuple(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from twinbench.workloads.points import Point
 
 _FEWEST_TRIALS = 4  # two mirrored pairs, of which trimming keeps two
-_STEPS = 60
+_STEPS = 200  # enough to take the longest and the most trials down to their floors
 _STEP = 0.93
 
 

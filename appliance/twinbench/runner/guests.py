@@ -28,6 +28,9 @@ class Guest(Protocol):
     def set_paused(self, paused: bool) -> None:
         """Does nothing to a guest that is not up."""
 
+    def set_pinned(self, pinned: bool) -> None:
+        """Once booted it is, to the cores that all arms share. Unpinned, arms can overlap."""
+
     def stop(self) -> None:
         """Safe at any moment, and more than once."""
 

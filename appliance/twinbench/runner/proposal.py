@@ -23,6 +23,7 @@ from twinbench.hypervisor.cpu_check import check_cpu_names
 from twinbench.hypervisor.survey import survey_host
 from twinbench.mitigations.verify import refuse_before_boot
 from twinbench.plan.model import Arm, Plan, Scale
+from twinbench.plan.scales import at_scale
 from twinbench.plan.units import format_duration
 from twinbench.runner.boot import refuse
 from twinbench.runner.deadline import fit_points
@@ -89,7 +90,7 @@ def propose(plan_file: PlanFile, options: Options) -> Proposal:
         expansion = expand(plan, folder, scale)
 
     points = expansion.points
-    plan, warnings = fit_arms(plan, points, host)
+    plan, warnings = fit_arms(at_scale(plan, scale), points, host)
     bench = fit_bench(plan, host)
     driver = fit_driver(points, bench, host)
     refuse_oversize(plan, driver, bench, host)

@@ -41,8 +41,10 @@ class Services:
             return {}
 
         def start(arm: str) -> str | None:
+            arms[arm].set_pinned(False)
             problem = _start(arms[arm], server, place.folder, place.in_arm(arm))
             arms[arm].set_paused(True)
+            arms[arm].set_pinned(True)
             return problem
 
         if driver and definition.needs_driver:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from twinbench.plan.arms import ScaleName
 from twinbench.plan.model import Scale
 from twinbench.plan.schema import (
     Count,
@@ -85,7 +86,6 @@ def variable(param: str) -> str:
 
 Name = Annotated[str, AfterValidator(check_name)]
 Seconds = Annotated[Duration, Field(gt=0, le=86400)]
-ScaleName = Annotated[Scale, one_of(SCALES, "scale")]
 
 
 class Service(Table):

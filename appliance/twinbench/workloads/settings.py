@@ -8,10 +8,11 @@ from typing import Annotated
 from pydantic import Field
 
 from twinbench.errors import PlanError
+from twinbench.plan.arms import ScaleName
 from twinbench.plan.model import Entry, Scale
 from twinbench.plan.schema import M, Mistake, OneOrMany, Table, join_key, validate
 from twinbench.plan.units import quoted
-from twinbench.workloads.definition import SCALES, ScaleName
+from twinbench.workloads.definition import SCALES
 
 
 class _Presence(Table):

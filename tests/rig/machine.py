@@ -1,0 +1,134 @@
+"""A whole emulated host, with real Xen or real KVM, in which twinbench itself runs."""
+
+import contextlib
+import json
+import shlex
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+
+import twinbench_tui
+from twinbench import paths
+from twinbench.build.definition import find_definition
+from twinbench.build.disks import make_payload
+from twinbench.build.image import build_image
+from twinbench.build.kernel import build_kernel
+from twinbench.build.kernel_sources import find_image_source
+from twinbench.hypervisor.agent_client import AgentClient
+from twinbench.hypervisor.console import Console
+from twinbench.hypervisor.guest import EMULATED_XEN_CPU, kernel_cmdline
+from twinbench.process import run_program
+from twinbench.runner.replies import run_command
+
+HERE = Path(__file__).parent
+ENVIRONMENT = {
+    "PYTHONPATH": "/mnt/source",
+    "TWINBENCH_CACHE": "/mnt/cache",
+    "TWINBENCH_HOME": "/root/home",
+    "TWINBENCH_BOOT_SECONDS": "900",
+}
+
+
+class Rig:
+    def __init__(self, agent):
+        self._agent = agent
+
+    def shell(self, command, timeout=1800):
+        finished = run_command(
+            self._agent, command, folder=".", env=ENVIRONMENT, timeout=timeout, leave_children=True
+        )
+        assert finished.status == 0, finished.output
+        return finished.stdout
+
+    def start_run(self, plan):
+        """Detached, since a viewer would take much of this slow host's time."""
+        self.shell(f"printf %s {shlex.quote(plan)} > /root/plan.toml")
+        return self.twinbench("run /root/plan.toml --scale smoke --rounds 1 --detach")["run"]
+
+    def wait_for_result(self, run):
+        self.shell("while pgrep -f 'twinbench[.]runner' > /dev/null; do sleep 5; done")
+        return self.twinbench(f"report {run}")
+
+    def twinbench(self, arguments):
+        return json.loads(self.shell(f"python3 -m twinbench {arguments} --json"))
+
+
+@contextlib.contextmanager
+def boot_rig(work, hypervisor):
+    image, kernel = _build(str(HERE / "rig.toml"))
+    overlay = work / "rig.qcow2"
+    run_program(["qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", image.disk, overlay])
+    disks = [overlay, kernel / "modules.img", make_payload(image, {}, work), _supplies(work)]
+    command = [
+        *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot"),
+        *("-m", "6G", "-smp", "2", "-serial", f"file:{work / 'console.log'}"),
+        *("-cpu", ",+".join((EMULATED_XEN_CPU.model, *EMULATED_XEN_CPU.add))),
+        *("-chardev", "stdio,id=agent,signal=off", "-device", "virtio-serial"),
+        *("-device", "virtserialport,chardev=agent,name=twinbench"),
+        *_boot_options(hypervisor, image, kernel),
+    ]
+    for disk in disks:
+        kind = "qcow2" if disk == overlay else "raw"
+        shared = ",readonly=on" if disk.parent == kernel else ""
+        command += ["-drive", f"file={disk},if=virtio,format={kind},cache=unsafe{shared}"]
+    agent = AgentClient("The rig", Console(), lambda: None)
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as qemu:
+        try:
+            agent.attach(qemu.stdin.write)
+            threading.Thread(target=_listen, args=(qemu.stdout, agent), daemon=True).start()
+            agent.wait_for_greeting(600)
+            rig = Rig(agent)
+            rig.shell(f"mount /dev/vdd /mnt && sh /mnt/set-up.sh {hypervisor}")
+            yield rig
+        finally:
+            qemu.kill()
+            for disk in (overlay, disks[-1]):
+                disk.unlink()
+
+
+def _build(name):
+    image = build_image(find_definition(name), lambda *_: None)
+    return image, build_kernel(find_image_source("default", image), image, lambda *_: None).folder
+
+
+def _boot_options(hypervisor, image, kernel):
+    linux, initramfs = kernel / "vmlinux", kernel / "initramfs"
+    if hypervisor == "kvm":
+        # One thread: Linux patching its own code can crash when emulated CPUs run in parallel.
+        words = kernel_cmdline("ttyS0", "mitigations=off")
+        return (
+            "-accel",
+            "tcg,thread=single",
+            "-kernel",
+            linux,
+            "-initrd",
+            initramfs,
+            "-append",
+            words,
+        )
+    modules = f"{linux} {kernel_cmdline('hvc0', 'mitigations=off')},{initramfs}"
+    words = "console=com1 loglvl=all no_timer_check dom0_mem=2G,max:2G dom0_max_vcpus=1"
+    return "-accel", "tcg", "-kernel", image.folder / "xen", "-initrd", modules, "-append", words
+
+
+def _supplies(work):
+    """A disk with this checkout, and a cache that has the base image."""
+    root = work / "supplies"
+    image, kernel = _build("base")
+    for folder in (image.folder, kernel):
+        shutil.copytree(folder, root / "cache" / folder.relative_to(paths.cache()))
+    for package in (paths.DATA.parent, Path(twinbench_tui.__file__).parent):
+        shutil.copytree(package, root / "source" / package.name)
+    shutil.copy(HERE / "set-up.sh", root)
+    run_program(["mke2fs", "-q", "-t", "ext4", "-d", root, work / "supplies.img", "6G"])
+    shutil.rmtree(root)
+    return work / "supplies.img"
+
+
+def _listen(stream, agent):
+    while data := stream.read(65536):
+        agent.on_data(data)
+    agent.on_end()

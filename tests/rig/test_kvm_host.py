@@ -1,0 +1,48 @@
+"""Real KVM, on an emulated CPU that offers SVM."""
+
+import pytest
+
+from tests.guests.results import assert_all_measured, by_arm
+from tests.rig.machine import boot_rig
+
+pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(3600)]
+
+PLAN = """
+arms.off = {cmdline = "pti=off", memory = "512M"}
+arms.on = {cmdline = "pti=on", memory = "512M"}
+[[workloads]]
+name = "ping"
+run = 'busybox ping -c 1 -w 30 "$TB_ARM_ADDRESS"'
+on = "driver"
+trials = 10
+"""
+# Guests are pinned once they have booted, and the driver is the last to start.
+PINNED_GUEST = """
+until
+    name=$(virsh -q list --name | head -n 1) && virsh dumpxml "$name" > /tmp/guest.xml &&
+        grep -q vcpupin /tmp/guest.xml
+do
+    pgrep -f 'twinbench[.]runner' > /dev/null || break
+    sleep 5
+done 2> /dev/null
+cat /tmp/guest.xml
+ps -eL -o comm= | grep vhost
+ip -4 -o address show type bridge
+"""
+
+
+def test_kvm_guests_get_the_hosts_cpu_pins_and_an_isolated_bridge(tmp_path):
+    with boot_rig(tmp_path, "kvm") as rig:
+        run = rig.start_run(PLAN)
+        seen = rig.shell(PINNED_GUEST)
+        result = rig.wait_for_result(run)
+        bridges_left = rig.shell("ip -o link show type bridge")
+
+    assert result["error"] is None
+    assert_all_measured(result)
+    assert by_arm(result, "virt") == {"off": "kvm", "on": "kvm"}
+    assert (result["emulated"], result["nested"], result["host"]["link"]) == (False, True, "bridge")
+    for expected in ("type='kvm'", "host-passthrough", "vcpupin", "vhost-"):
+        assert expected in seen
+    assert " inet " not in seen
+    assert bridges_left == ""

@@ -1,0 +1,59 @@
+"""libvirt's real Xen driver, in a dom0."""
+
+import pytest
+
+from tests.guests.results import assert_all_measured, by_arm
+from tests.rig.machine import boot_rig
+
+pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(3600)]
+
+LEFT = "virsh -c xen:///system -q list; ls /var/lib/libvirt/images/twinbench /sys/class/net"
+
+
+@pytest.fixture(scope="module")
+def rig(tmp_path_factory):
+    with boot_rig(tmp_path_factory.mktemp("xen"), "xen") as rig:
+        yield rig
+
+
+def leftovers(rig):
+    return [word for word in rig.shell(LEFT).split() if word.startswith("tb")]
+
+
+def test_all_three_types_run_side_by_side_with_the_driver(rig):
+    run = rig.start_run(
+        """
+        arms.pv = {virt = "xen-pv", memory = "512M"}
+        arms.pvh = {virt = "xen-pvh", memory = "512M"}
+        arms.hvm = {virt = "xen-hvm", memory = "512M"}
+        [[workloads]]
+        name = "syscall"
+        trials = 2
+        [[workloads]]
+        name = "ping"
+        run = 'busybox ping -c 1 -w 30 "$TB_ARM_ADDRESS"'
+        on = "driver"
+        disk = "16M"
+        trials = 2
+        """
+    )
+    result = rig.wait_for_result(run)
+
+    assert result["error"] is None
+    assert_all_measured(result)
+    assert result["host"]["uri"] == "xen:///system"
+    assert by_arm(result, "virt") == {"pv": "xen-pv", "pvh": "xen-pvh", "hvm": "xen-hvm"}
+    assert "XPTI" in result["host"]["xen"]["log"]
+    assert leftovers(rig) == []
+
+
+def test_guests_of_a_killed_runner_are_removed_without_auto_destroy(rig):
+    run = rig.start_run(
+        'arms = {a.virt = "xen-pv", b.virt = "xen-pv"}\nworkloads = ["syscall"]',
+    )
+    rig.shell("until virsh -c xen:///system list | grep -q 'tb-.*running'; do sleep 1; done", 600)
+    rig.shell("pkill -KILL -f 'twinbench[.]runner'")
+    rig.shell("while pgrep -f 'hypervisor[.]sweep' > /dev/null; do sleep 2; done", 600)
+
+    assert leftovers(rig) == []
+    assert rig.twinbench(f"report {run}")["state"] == "interrupted"

@@ -111,6 +111,7 @@ def _boot_options(hypervisor, image, kernel):
         )
     modules = f"{linux} {kernel_cmdline('hvc0', 'mitigations=off')},{initramfs}"
     words = "console=com1 loglvl=all no_timer_check dom0_mem=2G,max:2G dom0_max_vcpus=1"
+    words += " bootscrub=off"
     return "-accel", "tcg", "-kernel", image.folder / "xen", "-initrd", modules, "-append", words
 
 
@@ -122,6 +123,13 @@ def _supplies(work):
         shutil.copytree(folder, root / "cache" / folder.relative_to(paths.cache()))
     for package in (paths.DATA.parent, Path(twinbench_tui.__file__).parent):
         shutil.copytree(package, root / "source" / package.name)
+    # Uploading these inside the rig takes many minutes. The payload still goes that way.
+    volumes = {f"image-{image.digest[:16]}-disk.qcow2": image.disk}
+    volumes |= {f"kernel-{kernel.name}-{file.name}": file for file in kernel.iterdir()}
+    (root / "pool").mkdir()
+    for name, file in volumes.items():
+        (root / "pool" / name).hardlink_to(root / "cache" / file.relative_to(paths.cache()))
+        (root / "pool" / f"{name}.whole").touch()
     shutil.copy(HERE / "set-up.sh", root)
     run_program(["mke2fs", "-q", "-t", "ext4", "-d", root, work / "supplies.img", "6G"])
     shutil.rmtree(root)

@@ -2,6 +2,8 @@
 # Do what a service manager and udev would on a real host. twinbench starts libvirt by itself.
 set -eu
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
+mkdir -p /var/lib/libvirt/images/twinbench
+mount --bind /mnt/pool /var/lib/libvirt/images/twinbench
 modprobe -a bridge tun
 if [ "$1" = xen ]; then
     sh /run/payload/boot/xen/start-dom0 > /dev/null

@@ -12,6 +12,8 @@ from twinbench.hypervisor.console import Console
 from twinbench.hypervisor.domain_xml import Machine, domain_xml
 from twinbench.hypervisor.streams import Stream
 
+_XEN_HINT = "Xen's reasons are at the end of /var/log/libvirt/libxl/libxl-driver.log."
+
 
 class Domain:
     """All that it creates is undone by `cleanup`."""
@@ -29,7 +31,8 @@ class Domain:
         flags = libvirt.VIR_DOMAIN_START_PAUSED
         if not machine.on_xen:
             flags |= libvirt.VIR_DOMAIN_START_AUTODESTROY
-        with explained(f"start {machine.name}"):
+        hint = _XEN_HINT if machine.on_xen else "Run `twinbench doctor`."
+        with explained(f"start the {machine.virt} guest {machine.name}", hint):
             self._domain = connection.createXML(domain_xml(machine), flags)
             cleanup.callback(self._destroy)
             serial = connection.newStream(libvirt.VIR_STREAM_NONBLOCK)

@@ -1,0 +1,61 @@
+"""Every shipped workload, on its real servers."""
+
+import pytest
+
+from tests.guests.results import assert_all_measured, by_arm, primary
+from twinbench.runner.plan_files import open_plan
+from twinbench.workloads.catalog import find_folders
+from twinbench.workloads.points import expand
+
+pytestmark = [pytest.mark.guests, pytest.mark.timeout(3600)]
+
+STUDIES = ("varnish", "bind", "scorecard", "api-gateway", "log-pipeline", "capacity")
+
+
+def workloads_of(name):
+    plan_file = open_plan(name)
+    return {point.workload for point in expand(plan_file.plan, plan_file.folder, "smoke").points}
+
+
+def pair_with(names):
+    return "arms = {a = {}, b = {}}\n" + "".join(
+        f'[[workloads]]\nname = "{name}"\ntrials = 2\nwarmup = 1\n' for name in names
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_study_gives_valid_trials_of_each_workload(twinbench, name):
+    result = twinbench.json("run", name, "--scale", "smoke", "--rounds", 1)
+
+    assert_all_measured(result)
+    assert {row["workload"] for row in primary(result)} == workloads_of(name)
+    if name == "scorecard":
+        assert all(checker["findings"] for checker in by_arm(result, "checker").values())
+
+
+def test_the_workloads_of_no_study_give_valid_trials(twinbench):
+    others = set(find_folders()).difference(*map(workloads_of, STUDIES))
+
+    result = twinbench.run(pair_with(sorted(others)))
+
+    assert_all_measured(result)
+    assert {row["workload"] for row in primary(result)} == others
+
+
+def test_a_ramp_and_the_example_workload_work(twinbench):
+    assert twinbench("workloads", "new", "mine").returncode == 0
+
+    result = twinbench.run(pair_with(["mine", "bind-ramp"]) + 'rate = "40%"\nlost_after = "3s"')
+
+    assert_all_measured(result)
+    [ramp] = primary(result, "bind-ramp")
+    [saturation] = result["saturation"].values()
+    assert ramp["offered_rate"] == round(0.4 * saturation)
+
+
+@pytest.mark.slow
+def test_a_workloads_packages_make_a_variant_of_the_image(twinbench):
+    result = twinbench.run(pair_with(["greet"]) + 'run = "hello"\npackages = "hello"')
+
+    assert_all_measured(result)

@@ -37,13 +37,16 @@ def test_every_type_reports_itself_and_has_a_network_and_a_disk(twinbench):
     result = twinbench.run(
         """
         arms = {pv.virt = "xen-pv", pvh.virt = "xen-pvh", hvm.virt = "xen-hvm"}
-        workloads = [
-            {name = "bind", trials = 2},
-            {name = "own-disk", run = "df $TB_SCRATCH | grep xvd", disk = "16M", trials = 2},
-        ]
+        [[workloads]]
+        name = "disk-and-link"
+        run = 'df "$TB_SCRATCH" | grep xvdh && busybox ping -c 1 -w 30 "$TB_DRIVER_ADDRESS"'
+        backend.prepare = "true"
+        disk = "16M"
+        trials = 2
+        warmup = 0
         """
     )
 
     assert_all_measured(result)
     assert by_arm(result, "virt") == {"pv": "xen-pv", "pvh": "xen-pvh", "hvm": "xen-hvm"}
-    assert len(primary(result)) == 4
+    assert len(primary(result)) == 2

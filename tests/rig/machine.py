@@ -1,10 +1,13 @@
 """A whole emulated host, with real Xen or real KVM, in which twinbench itself runs."""
 
+import base64
 import contextlib
+import io
 import json
 import shlex
 import shutil
 import subprocess
+import tarfile
 import threading
 from pathlib import Path
 
@@ -19,7 +22,10 @@ from twinbench.hypervisor.agent_client import AgentClient
 from twinbench.hypervisor.console import Console
 from twinbench.hypervisor.guest import EMULATED_XEN_CPU, kernel_cmdline
 from twinbench.process import run_program
+from twinbench.report.formats import render
+from twinbench.report.result import read_result
 from twinbench.runner.replies import run_command
+from twinbench.store.reader import Run
 
 HERE = Path(__file__).parent
 ENVIRONMENT = {
@@ -31,8 +37,8 @@ ENVIRONMENT = {
 
 
 class Rig:
-    def __init__(self, agent):
-        self._agent = agent
+    def __init__(self, agent, work):
+        self._agent, self._work = agent, work
 
     def shell(self, command, timeout=1800):
         finished = run_command(
@@ -47,8 +53,20 @@ class Rig:
         return self.twinbench("run /root/plan.toml --scale smoke --rounds 1 --detach")["run"]
 
     def wait_for_result(self, run):
-        self.shell("while pgrep -f 'twinbench[.]runner' > /dev/null; do sleep 5; done")
-        return self.twinbench(f"report {run}")
+        self.wait_for_end_of("twinbench[.]runner")
+        return self.report(run)
+
+    def report(self, run):
+        """Read here, where Python starts in a moment."""
+        packed = self.shell("tar -C /root/home/runs --exclude=.live -cz . | base64 -w0")
+        with tarfile.open(fileobj=io.BytesIO(base64.b64decode(packed))) as archive:
+            archive.extractall(self._work / "runs")
+        with Run(self._work / "runs" / f"{run}.db") as stored:
+            return json.loads(render("json", [read_result(stored)]))
+
+    def wait_for_end_of(self, pattern):
+        """Without polling by new processes, each of which costs an emulated dom0 a second."""
+        self.shell(f"pidwait -f '{pattern}' || true")
 
     def twinbench(self, arguments):
         return json.loads(self.shell(f"python3 -m twinbench {arguments} --json"))
@@ -80,7 +98,7 @@ def boot_rig(work, hypervisor):
             agent.attach(qemu.stdin.write)
             threading.Thread(target=_listen, args=(qemu.stdout, agent), daemon=True).start()
             agent.wait_for_greeting(600)
-            rig = Rig(agent)
+            rig = Rig(agent, work)
             rig.shell(f"mount /dev/vdd /mnt && sh /mnt/set-up.sh {hypervisor}")
             yield rig
         finally:

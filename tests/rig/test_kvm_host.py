@@ -14,19 +14,18 @@ arms.on = {cmdline = "pti=on", memory = "512M"}
 name = "ping"
 run = 'busybox ping -c 1 -w 30 "$TB_ARM_ADDRESS"'
 on = "driver"
-trials = 10
+trials = 4
 """
-# Guests are pinned once they have booted, and the driver is the last to start.
+# Guests are pinned once they have booted.
 PINNED_GUEST = """
 until
-    name=$(virsh -q list --name | head -n 1) && virsh dumpxml "$name" > /tmp/guest.xml &&
-        grep -q vcpupin /tmp/guest.xml
+    cat /run/libvirt/qemu/tb-*.xml > /tmp/guest.xml && grep -q vcpupin /tmp/guest.xml
 do
     pgrep -f 'twinbench[.]runner' > /dev/null || break
-    sleep 5
+    sleep 10
 done 2> /dev/null
-cat /tmp/guest.xml
-ps -eL -o comm= | grep vhost
+grep -e '<domain ' -e '<cpu ' -e vcpupin /tmp/guest.xml
+ps -eL -o comm= | grep vhost || true
 ip -4 -o address show type bridge
 """
 

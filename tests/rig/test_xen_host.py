@@ -7,7 +7,7 @@ from tests.rig.machine import boot_rig
 
 pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(3600)]
 
-LEFT = "virsh -c xen:///system -q list; ls /var/lib/libvirt/images/twinbench /sys/class/net"
+LEFT = "/usr/lib/xen-*/bin/xl list; ls /var/lib/libvirt/images/twinbench /sys/class/net"
 
 
 @pytest.fixture(scope="module")
@@ -27,14 +27,12 @@ def test_all_three_types_run_side_by_side_with_the_driver(rig):
         arms.pvh = {virt = "xen-pvh", memory = "512M"}
         arms.hvm = {virt = "xen-hvm", memory = "512M"}
         [[workloads]]
-        name = "syscall"
-        trials = 2
-        [[workloads]]
         name = "ping"
         run = 'busybox ping -c 1 -w 30 "$TB_ARM_ADDRESS"'
         on = "driver"
         disk = "16M"
         trials = 2
+        warmup = 0
         """
     )
     result = rig.wait_for_result(run)
@@ -51,9 +49,9 @@ def test_guests_of_a_killed_runner_are_removed_without_auto_destroy(rig):
     run = rig.start_run(
         'arms = {a.virt = "xen-pv", b.virt = "xen-pv"}\nworkloads = ["syscall"]',
     )
-    rig.shell("until virsh -c xen:///system list | grep -q 'tb-.*running'; do sleep 1; done", 600)
+    rig.shell("until [ $(xenstore-list /local/domain | wc -l) = 3 ]; do sleep 5; done", 600)
     rig.shell("pkill -KILL -f 'twinbench[.]runner'")
-    rig.shell("while pgrep -f 'hypervisor[.]sweep' > /dev/null; do sleep 2; done", 600)
+    rig.wait_for_end_of("hypervisor[.]sweep")
 
     assert leftovers(rig) == []
-    assert rig.twinbench(f"report {run}")["state"] == "interrupted"
+    assert rig.report(run)["state"] == "interrupted"

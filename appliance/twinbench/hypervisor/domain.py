@@ -16,7 +16,7 @@ _XEN_HINT = "Xen's reasons are at the end of /var/log/libvirt/libxl/libxl-driver
 
 
 class Domain:
-    """All that it creates is undone by `cleanup`."""
+    """It begins paused. All that it creates is undone by `cleanup`."""
 
     def __init__(
         self,
@@ -27,7 +27,7 @@ class Domain:
         cleanup: contextlib.ExitStack,
     ) -> None:
         self._connection, self._agent = connection, agent
-        self._paused = True  # until both streams are open, so that no byte is lost
+        self._paused = True  # so that no byte is lost before both streams are open
         flags = libvirt.VIR_DOMAIN_START_PAUSED
         if not machine.on_xen:
             flags |= libvirt.VIR_DOMAIN_START_AUTODESTROY
@@ -46,7 +46,6 @@ class Domain:
             stream = Stream(channel, agent.on_data, agent.on_end)
             cleanup.callback(stream.close)
             agent.attach(stream.send)
-        self.set_paused(False)
 
     def set_paused(self, paused: bool) -> None:
         if paused == self._paused:

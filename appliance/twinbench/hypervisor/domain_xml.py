@@ -12,7 +12,7 @@ from twinbench.plan.model import Cpu
 
 NAMESPACE = "urn:twinbench:1"
 _QEMU = "http://libvirt.org/schemas/domain/qemu/1.0"
-XEN_DISKS = "efgh"  # HVM would also emulate xvda to xvdd as IDE, which cannot be read-only
+XEN_DISKS = "efgh"  # HVM would also emulate xvda to xvdd as IDE, which takes memory and time
 _XEN_MACHINES = {
     "xen-pv": ("xen", "xenpv"),
     "xen-pvh": ("xenpvh", "xenpvh"),

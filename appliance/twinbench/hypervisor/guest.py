@@ -63,9 +63,11 @@ class Guest:
         """Hook: what is done once, before the first boot."""
 
     def start(self) -> None:
+        """It stays paused, since a booting guest can starve the creation of the next."""
         self._launch(self._machine())
 
     def finish_boot(self) -> Observation:
+        self.set_paused(False)
         self.agent.wait_for_greeting(self._boot_timeout())
         return self._settle()
 
@@ -154,15 +156,15 @@ class Guest:
 
     def _lean_disks(self, kernel: str | None) -> tuple[Disk, ...]:
         """In the order that the initramfs expects."""
-        return (
-            self._overlay(self.site.image_file("disk.qcow2")),
-            Disk(self.site.kernel_file(kernel, "modules.img")),
-            Disk(self.site.payload()),
-        )
+        root = self._overlay(self.site.image_file("disk.qcow2"))
+        shared = self.site.kernel_file(kernel, "modules.img"), self.site.payload()
+        if self.site.bench.accelerator == "xen":  # QEMU 10's Xen back end fails on read-only disks
+            return root, *(self._overlay(path, "raw") for path in shared)
+        return root, *map(Disk, shared)
 
-    def _overlay(self, backing: str) -> Disk:
+    def _overlay(self, backing: str, kind: str = "qcow2") -> Disk:
         name = f"{self._new_name()}.qcow2"
-        path = self.site.pool.create_overlay(name, backing)
+        path = self.site.pool.create_overlay(name, backing, kind)
         self._cleanup.callback(self.site.pool.delete, name)
         return Disk(path, "overlay")
 

@@ -33,6 +33,7 @@ class NestedXenGuest(Guest):
 
     def finish_boot(self) -> Observation:
         timeout = self._boot_timeout()
+        self.set_paused(False)
         self.agent.wait_for_greeting(timeout)
         log.debug("%s: dom0 is up", self.seat.title)
         try:

@@ -33,6 +33,7 @@ class OwnImageGuest(Guest):
         try:
             # With no network card, cloud-init has no metadata service to look for.
             self._launch(replace(self._describe(disks, None), cards=()))
+            self.set_paused(False)
             self.agent.wait_for_end(self._boot_timeout(), "while cloud-init set it up")
             if _ADOPTED not in self.console.text():
                 raise self.agent.failure("could not be set up by cloud-init")

@@ -61,9 +61,9 @@ class Pool:
                 self._create_volume(receipt, 0, "raw")
         return f"{self.folder}/{name}"
 
-    def create_overlay(self, name: str, backing: str) -> str:
-        """A throw-away layer over the qcow2 volume at the path `backing`."""
-        store = element("backingStore", element("path", backing), element("format", type="qcow2"))
+    def create_overlay(self, name: str, backing: str, kind: str = "qcow2") -> str:
+        """A throw-away layer over the volume at the path `backing`, whose format is `kind`."""
+        store = element("backingStore", element("path", backing), element("format", type=kind))
         with explained(f"create a disk in {self.folder}", _SPACE_HINT):
             return str(self._create_volume(name, None, "qcow2", store).path())
 

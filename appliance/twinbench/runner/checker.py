@@ -7,7 +7,9 @@ from twinbench.runner.replies import run_command
 from twinbench.store.records import Checker, CveFinding
 from twinbench.text import printable
 
-_COMMAND = "spectre-meltdown-checker --batch json"
+# Its search through the kernel image takes over ten minutes under emulation, and the disk holds
+# only the default kernel anyway.
+_COMMAND = "spectre-meltdown-checker --sysfs-only --batch json"
 _SECONDS = 600
 
 

@@ -79,6 +79,10 @@ def test_an_arm_beside_one_with_a_hash_key_gets_the_same_card(described):
     assert described().find("devices/interface/driver") is None
 
 
+def test_a_card_with_a_hash_key_does_without_vhost(described):
+    assert values(described(**KINDS["hashing"]), "devices/interface/driver", "name") == ["qemu"]
+
+
 def test_a_xen_hosts_guests_are_pinned_from_the_start(described):
     assert values(described(**KINDS["xen-pv"]), "cputune/vcpupin", "cpuset") == ["2", "3"]
 

@@ -146,8 +146,10 @@ def _qemu_devices(machine: Machine) -> Iterator[Element]:
         # Never read as a drive: AppArmor and SELinux let QEMU open only what the domain names.
         yield _disk(Disk(module.path), f"hd{letter}", "ide", "cdrom")
     for card in machine.cards:
-        queues = element("driver", queues=machine.vcpus, rss="on") if machine.hashing else None
-        # On a bridge libvirt picks vhost by itself wherever KVM and the module allow.
+        # On a bridge libvirt picks vhost by itself wherever KVM and the module allow. But under
+        # vhost a card has no hash key unless QEMU can load eBPF, which it seldom may.
+        hashing = element("driver", name="qemu", queues=machine.vcpus, rss="on")
+        queues = hashing if machine.hashing else None
         yield _card(card, element("model", type="virtio"), queues, element("rom", enabled="no"))
     yield element("serial", type="pty")
     yield element("channel", element("target", type="virtio", name=CHANNEL_NAME), type="unix")

@@ -67,6 +67,11 @@ def test_kvm_shows_the_hosts_cpu_and_emulation_an_intel_model_less_what_is_maske
     assert values(cpu, "feature[@policy='disable']", "name") == ["pcid"]
 
 
+def test_only_a_nested_xen_is_shown_the_hosts_invariant_tsc(described):
+    assert described(**KINDS["nested"]).find("cpu").get("migratable") == "off"
+    assert described().find("cpu").get("migratable") is None
+
+
 def test_only_the_storage_disk_waits_for_the_host_and_shared_disks_are_read_only(described):
     disks = described(disk=1 << 20).findall("devices/disk")
     assert [disk.find("driver").get("cache") for disk in disks] == ["unsafe"] * 3 + ["none"]

@@ -103,6 +103,10 @@ def _cpu(machine: Machine) -> Element | None:
     cpu = cpu_xml(machine.cpu)
     if machine.on_xen:
         return None if machine.cpu == Cpu() else cpu
+    if machine.modules and machine.cpu.model is None:
+        # This shows Xen an invariant TSC. Without one, Xen on AMD steers its clock by a timer that
+        # stops during a pause while the TSC goes on, and so runs slow after each.
+        cpu.set("migratable", "off")
     cpu.append(element("topology", sockets=1, cores=machine.vcpus, threads=1))
     return cpu
 

@@ -73,6 +73,11 @@ def test_one_emulated_arm_labels_the_run(proposed):
     assert proposed({"virt": "qemu"}).bench.why_emulated == "Emulation was asked for by: b."
 
 
+def test_emulation_that_is_asked_for_gets_the_defaults_of_emulation(proposed):
+    proposal = proposed({"virt": "qemu"}, host=kvm_host())
+    assert (proposal.scale, [arm.vcpus for arm in proposal.plan.arms]) == ("smoke", [1, 1])
+
+
 def test_a_workloads_least_memory_sizes_arms_and_driver_and_refuses_a_smaller_arm(proposed):
     hungry = NETWORKED | {"memory": "3G"}
     proposal = proposed(None, hungry)

@@ -37,20 +37,24 @@ def fit_arms(plan: Plan, points: Sequence[Point], host: Survey) -> tuple[Plan, l
             problem = f"the workloads need at least {format_size(least)}"
             raise PlanError(plan.source, f"arms.{arm.name}.memory", problem, "Give it more.")
     roomy = host.accelerator != "qemu" and host.free_memory > (len(plan.arms) + 1) * 4 * _GIB
+    vcpus = 1 if is_emulated(plan, host) else default_vcpus(host.cores)
     arms = [
         arm.model_copy(
             update={
                 "virt": _best_virt(host) if arm.virt == "auto" else arm.virt,
                 # A Xen host was found to run that way already, and its own state is recorded.
                 "xen_cmdline": "" if host.xen else arm.xen_cmdline,
-                "vcpus": arm.vcpus
-                or (1 if host.accelerator == "qemu" else default_vcpus(host.cores)),
+                "vcpus": arm.vcpus or vcpus,
                 "memory": arm.memory or max(least, 2 * _GIB if roomy else _GIB),
             }
         )
         for arm in plan.arms
     ]
     return plan.model_copy(update={"arms": tuple(arms)}), warnings
+
+
+def is_emulated(plan: Plan, host: Survey) -> bool:
+    return host.accelerator == "qemu" or any(arm.virt == "qemu" for arm in plan.arms)
 
 
 def fit_bench(plan: Plan, host: Survey) -> Bench:

@@ -28,7 +28,14 @@ from twinbench.plan.units import format_duration
 from twinbench.runner.boot import refuse
 from twinbench.runner.deadline import fit_points
 from twinbench.runner.estimate import estimate_round
-from twinbench.runner.fitting import disk_size, fit_arms, fit_bench, fit_driver, refuse_oversize
+from twinbench.runner.fitting import (
+    disk_size,
+    fit_arms,
+    fit_bench,
+    fit_driver,
+    is_emulated,
+    refuse_oversize,
+)
 from twinbench.runner.plan_files import PlanFile
 from twinbench.stats.interval import rounds_for_first_interval
 from twinbench.store.records import Budget
@@ -86,7 +93,8 @@ def propose(plan_file: PlanFile, options: Options) -> Proposal:
         for arm in plan.arms:
             with _blamed_on(plan, arm, "cpu"):
                 check_cpu_names(connection, arm.cpu)
-    if options.scale is None and scale != (scale := "smoke" if host.why_no_kvm else "standard"):
+    emulated = is_emulated(plan, host)
+    if options.scale is None and scale != (scale := "smoke" if emulated else "standard"):
         expansion = expand(plan, folder, scale)
 
     points = expansion.points

@@ -16,6 +16,14 @@ is_offered() {
     [[ $(apt-cache policy "$1") =~ Candidate:\ [0-9] ]]
 }
 
+# xen_packages CAPABILITIES_FILE: what a dom0 needs besides. libvirt and Xen only recommend them.
+xen_packages() {
+    grep -qs control_d "$1" || return 0
+    echo libvirt-daemon-driver-xen
+    # Xen's back end for qcow2 disks, where the distribution has split it from qemu-system-x86.
+    ! is_offered qemu-system-xen || echo qemu-system-xen
+}
+
 # prepare_apt NAME...: become root and refresh the lists, for the packages that need it.
 prepare_apt() {
     can_become_root || fail "installing packages takes root, and sudo is missing or did not agree." \

@@ -49,6 +49,16 @@ def test_it_says_what_it_installs_and_the_disk_it_takes_before_it_does(host):
     assert "--no-install-recommends" in install and install.endswith(" mmdebstrap zstd")
 
 
+@pytest.mark.parametrize(
+    ("capabilities", "expected"),
+    [("control_d\n", ["libvirt-daemon-driver-xen", "qemu-system-xen"]), ("", [])],
+)
+def test_only_a_dom0_gets_libvirts_xen_driver(host, capabilities, expected):
+    (host.root / "capabilities").write_text(capabilities)
+    result = host.call("apt.sh", "xen_packages capabilities")
+    assert (result.returncode, result.stdout.split()) == (0, expected)
+
+
 def test_the_second_time_it_installs_nothing_and_asks_nothing_of_sudo(host):
     host.give_sudo()
     lack(host, "zstd")

@@ -20,7 +20,7 @@ class PathsOnly:
     def upload(self, _source, name):
         return f"{self.folder}/{name}"
 
-    def create_overlay(self, name, _backing_or_size):
+    def create_overlay(self, name, _backing_or_size, _kind=None):
         return f"{self.folder}/{name}"
 
     create_blank = create_overlay

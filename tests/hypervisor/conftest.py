@@ -11,6 +11,8 @@ from twinbench.hypervisor.links import udp_link
 from twinbench.hypervisor.site import Site, Supplies
 from twinbench.plan.model import Arm
 
+INERT = dict.fromkeys(("pin", "set_paused"), lambda *_: None)
+
 
 class PathsOnly:
     """A pool that makes nothing, and only says where a volume would be."""
@@ -42,7 +44,7 @@ def started(tmp_path, monkeypatch):
     """Starts an arm's guest as far as libvirt's door. Returns it, and the machine it asks for."""
     (tmp_path / "vmlinux").touch()
     monkeypatch.setattr(
-        guest, "Domain", lambda _, machine, *__: SimpleNamespace(machine=machine, pin=lambda *_: 0)
+        guest, "Domain", lambda _, machine, *__: SimpleNamespace(machine=machine, **INERT)
     )
 
     def started(bench=None, beside=(), disk=0, **fields):

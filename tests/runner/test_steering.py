@@ -88,4 +88,5 @@ def test_commands_cross_the_private_socket_even_from_a_deep_folder(tmp_path):
         with pytest.raises(TwinbenchError, match="does not answer"):
             send_command(run_file, "explode")
         send_command(run_file, "resume", 3)
-    assert taken == [("pause", None), ("resume", 3)]
+        send_command(run_file, "focus", 2, "fork")
+    assert taken == [("pause", None, None), ("resume", 3, None), ("focus", 2, "fork")]

@@ -149,7 +149,7 @@ def runs(as_json: bool) -> None:
             [
                 each.run,
                 f"{datetime.fromisoformat(each.created).astimezone():%Y-%m-%d %H:%M}",
-                each.state or "unreadable",
+                "waiting" if each.waiting else each.state or "unreadable",
                 str(each.rounds),
                 each.problem or each.title + (" (emulated)" if each.emulated else ""),
             ]

@@ -48,9 +48,10 @@ class Finding:
     advice: str = ""
 
 
-def examine(uri: str | None) -> list[Finding]:
+def examine(uri: str | None, with_noise: bool = True) -> list[Finding]:
+    """Looking for noise makes some, and takes a live run's guests for it."""
     uri = uri or default_uri()
-    return [*_libvirt(uri), *_images(), *(_noise() if is_local(uri) else ())]
+    return [*_libvirt(uri), *_images(), *(_noise() if with_noise and is_local(uri) else ())]
 
 
 def _libvirt(uri: str) -> Iterator[Finding]:

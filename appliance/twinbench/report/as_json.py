@@ -50,6 +50,13 @@ def describe_result(result: Result) -> dict[str, object]:
             for index, reason in result.status.dropped.items()
             for point in [spec.points[index]]
         ],
+        "skipped": list(result.status.skipped),
+        "waiting": result.status.waiting,
+        "actions": [
+            {"time": event.time, "text": event.text}
+            for event in result.events
+            if event.kind == "action"
+        ],
         "interactions": [_interaction(row) for row in result.interactions],
         "warnings": list(result.warnings),
     }

@@ -47,6 +47,8 @@ def find_warnings(
     warnings = [event.text for event in events if event.kind == "warning"]
     for index, reason in status.dropped.items():
         warnings.append(f"{spec.points[index].label} was dropped from the run: {reason}")
+    for workload in status.skipped:
+        warnings.append(f"{workload} was skipped by the operator; its complete rounds are kept.")
     for index, arm, count, reason in invalid:
         where = f"{spec.points[index].label} in arm {arm}"
         warnings.append(f"{where} had {plural(count, 'invalid trial')}; the first: {reason}")

@@ -3,6 +3,7 @@
 from twinbench.report.rows import InteractionRow, Row
 from twinbench.stats.interval import Interval
 from twinbench.store.records import Spec, Status
+from twinbench.text import plural
 
 
 def format_change(change: float | None) -> str:
@@ -52,6 +53,8 @@ def describe_activity(spec: Spec, status: Status, rounds_done: int) -> str:
     if status.state != "running":
         return status.state.capitalize()
     activity, budget = status.activity, status.budget
+    if status.waiting:
+        return f"Waiting for its turn: {plural(activity.ahead, 'run')} ahead on this host"
     doing: str = activity.phase
     if activity.point is not None:
         doing += f" {spec.points[activity.point].label}"

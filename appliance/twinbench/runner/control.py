@@ -7,25 +7,33 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from twinbench.errors import TwinbenchError
 from twinbench.store.ownership import private_file
 
-Command = Literal["pause", "resume", "stop", "interrupt"]
-Handler = Callable[[Command, int | None], None]
+Command = Literal["pause", "resume", "stop", "interrupt", "extend", "skip", "unskip", "focus"]
+Handler = Callable[[Command, int | None, str | None], None]
 
 _TIMEOUT_SECONDS = 10
 _MAX_LINE = 4096
 
 
-def send_command(run_file: Path, command: Command, rounds: int | None = None) -> None:
+class Order(NamedTuple):
+    command: Command
+    rounds: int | None = None
+    workload: str | None = None
+
+
+def send_command(
+    run_file: Path, command: Command, rounds: int | None = None, workload: str | None = None
+) -> None:
     """Returns once the runner has taken it, which may be before it has taken effect."""
     try:
         with socket.socket(socket.AF_UNIX) as client, _address(run_file) as address:
             client.settimeout(_TIMEOUT_SECONDS)
             client.connect(address)
-            client.sendall(json.dumps({"command": command, "rounds": rounds}).encode() + b"\n")
+            client.sendall(json.dumps(Order(command, rounds, workload)._asdict()).encode() + b"\n")
             if not client.recv(_MAX_LINE):
                 raise ConnectionError("no answer")
     except OSError as error:
@@ -59,9 +67,9 @@ def _serve_one(client: socket.socket, handle: Handler) -> None:
     with client:
         client.settimeout(2)
         request = json.loads(client.recv(_MAX_LINE))
-        rounds = request["rounds"]
+        rounds, workload = request["rounds"], request.get("workload")
         if request["command"] in get_args(Command):
-            handle(request["command"], None if rounds is None else int(rounds))
+            handle(request["command"], None if rounds is None else int(rounds), workload)
             client.sendall(b'{"ok": true}\n')
 
 

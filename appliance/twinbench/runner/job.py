@@ -49,16 +49,23 @@ def run_job(writer: RunWriter, steering: Steering, opener: LabOpener) -> None:
     writer.flush()
 
 
+def wait_for_turn(writer: RunWriter, steering: Steering) -> contextlib.AbstractContextManager[None]:
+    """A run that is paused while it waits keeps its place, and lets later ones pass."""
+
+    def while_waiting(ahead: int, step_aside: Callable[[], None]) -> None:
+        if writer.status().activity.ahead != ahead:
+            writer.update(activity=Activity(ahead=ahead))
+        steering.between_trials(step_aside)
+
+    return take_turn(writer.spec.bench.uri, while_waiting)
+
+
 @contextlib.contextmanager
 def open_libvirt_lab(writer: RunWriter, steering: Steering) -> Iterator[Lab]:
     spec, bench = writer.spec, writer.spec.bench
 
-    def while_waiting() -> None:
-        writer.update(activity=Activity(detail="waiting for another run on this host to end"))
-        steering.between_trials()
-
     with contextlib.ExitStack() as stack:
-        stack.enter_context(take_turn(bench.uri, while_waiting))
+        stack.enter_context(wait_for_turn(writer, steering))
         writer.update(activity=Activity(detail="sending disks to libvirt"))
         if warning := stack.enter_context(hold_off_suspend()):
             writer.add_event("warning", warning)

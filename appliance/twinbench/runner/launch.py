@@ -17,16 +17,17 @@ from twinbench.errors import InputError, RefusedError
 from twinbench.host.facts import read_facts
 from twinbench.hypervisor.connection import connect, is_local
 from twinbench.hypervisor.survey import survey_host
-from twinbench.runner.control import listen, send_command
+from twinbench.runner.control import Order, listen, send_command
 from twinbench.runner.loop import points_due
+from twinbench.runner.orders import record_order
 from twinbench.runner.proposal import Proposal
-from twinbench.runner.steering import record_resume
 from twinbench.runner.supplies import find_stored_image
 from twinbench.store.catalog import new_run_file
 from twinbench.store.ownership import is_owned, private_file, take_ownership
 from twinbench.store.reader import Run
 from twinbench.store.records import Activity, Spec, Status, StoredKernel
 from twinbench.store.writer import RunWriter, create_run
+from twinbench.text import suggest
 
 # Facts that decide what a trial costs. Rounds on both sides of a change would be unlike data.
 _FIXED_FACTS = ("kernel", "cpu_model", "microcode", "smt", "vulnerabilities")
@@ -71,26 +72,51 @@ def start_run(proposal: Proposal, command: Sequence[str], progress: Progress) ->
 
 def resume_run(run_file: Path, rounds: int | None) -> None:
     """Continue a paused, stopped or interrupted run; `rounds` adds to any run."""
-    if is_owned(run_file):
-        send_command(run_file, "resume", rounds)
+    steer_run(run_file, Order("resume", rounds))
+
+
+def steer_run(run_file: Path, order: Order) -> None:
+    """For any run. One that has ended starts again if the order asks for rounds."""
+    if order.workload is not None:
+        _refuse_unknown_workload(run_file, order.workload)
+    if is_owned(run_file) or order.command in ("pause", "stop", "interrupt"):
+        send_command(run_file, *order)
         return
+    if order.command == "extend":
+        order = Order("resume", order.rounds)
     lock = take_ownership(run_file)
     try:
         with RunWriter(run_file) as writer:
-            if rounds is None and writer.status().state == "finished":
-                raise InputError(
-                    f"Run {writer.spec.id} has finished.",
-                    f"Add rounds with `twinbench resume {writer.spec.id} --rounds 4`.",
-                )
-            if rounds or points_due(writer):
-                find_stored_image(writer.spec)
-                _refuse_changed_host(writer)
-            writer.discard_unfinished("the runner was killed")
-            record_resume(writer, rounds)
-            writer.update(state="running", failure=None, activity=Activity())
+            if order.command != "resume" and not order.rounds:
+                record_order(writer, order)
+                return
+            _reopen(writer, order)
         _spawn(run_file, lock)
     finally:
         os.close(lock)
+
+
+def _reopen(writer: RunWriter, order: Order) -> None:
+    if order.rounds is None and writer.status().state == "finished":
+        raise InputError(
+            f"Run {writer.spec.id} has finished.",
+            f"Add rounds with `twinbench resume {writer.spec.id} --rounds 4`.",
+        )
+    if order.rounds or points_due(writer):
+        find_stored_image(writer.spec)
+        _refuse_changed_host(writer)
+    writer.discard_unfinished("the runner was killed")
+    record_order(writer, order)
+    writer.update(state="running", failure=None, activity=Activity())
+
+
+def _refuse_unknown_workload(run_file: Path, workload: str) -> None:
+    with Run(run_file) as run:
+        names = dict.fromkeys(point.workload for point in run.spec.points)
+    if workload not in names:
+        raise InputError(
+            f"Run {run_file.stem} has no workload '{workload}'.", suggest(workload, names)
+        )
 
 
 def _build_kernels(proposal: Proposal, image: Image, progress: Progress) -> dict[str, StoredKernel]:

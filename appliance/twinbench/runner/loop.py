@@ -45,12 +45,26 @@ def run_rounds(writer: RunWriter, lab: Lab, steering: Steering) -> None:
 def points_due(run: Run) -> list[Point]:
     """Those of the next round; none if the run is over."""
     status, done = run.status(), run.round_seconds()
-    budget = status.budget
+    points = [
+        point
+        for point in run.spec.points
+        if point.index not in status.dropped and point.workload not in status.skipped
+    ]
+    focus, number = status.focus, len(done) + 1
+    if focus is None or number > focus.last:
+        return _within_budget(run, points)
+    focused = [point for point in points if point.workload == focus.workload]
+    if number >= focus.first:
+        return focused or _within_budget(run, points)
+    return _within_budget(run, points) or focused
+
+
+def _within_budget(run: Run, points: list[Point]) -> list[Point]:
+    budget, done = run.status().budget, run.round_seconds()
     if len(done) >= budget.rounds:
         return []
     if done and budget.seconds and sum(done) + statistics.fmean(done[-3:]) > budget.seconds:
         return []
-    points = [point for point in run.spec.points if point.index not in status.dropped]
     if budget.exact:
         return points
     unsettled = open_points(run.spec, run.deltas())

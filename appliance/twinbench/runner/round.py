@@ -4,12 +4,13 @@ import contextlib
 import statistics
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from twinbench.host.facts import read_facts
 from twinbench.hypervisor.connection import is_local
 from twinbench.report.rows import find_deltas
 from twinbench.runner.boot import boot_guests, refuse_unverified
-from twinbench.runner.guests import Guest, Lab, side_by_side
+from twinbench.runner.guests import Guest, Lab, pause_all, side_by_side
 from twinbench.runner.services import Services
 from twinbench.runner.steering import Steering
 from twinbench.runner.visit import Visit
@@ -65,6 +66,10 @@ class Round:
             refuse_unverified(self._spec, boots)
             services = Services(self._spec, self._lab)
             for point in self._points:
+                self._steering.between_trials(partial(pause_all, self._lab))
+                if point.workload in self._writer.status().skipped:
+                    del self._schedule[point.index]
+                    continue
                 steps = self._schedule[point.index]
                 visit = Visit(
                     self._writer, self._lab, self._steering, self._attempt, point, self._show
@@ -72,6 +77,9 @@ class Round:
                 visit.run(services, steps)
                 self._trials += visit.trials
                 self._steps_done += len(steps)
+        if not self._trials:
+            self._writer.discard_unfinished("all of its workloads were skipped")
+            return
         self._warn_about_steal()
         seconds = time.monotonic() - started - (self._steering.paused_seconds - paused_before)
         deltas = find_deltas(self._spec, self._trials, finished=True)

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Literal
 
-from twinbench.runner.control import Command
-from twinbench.store.records import Budget
+from twinbench.runner.control import Command, Order
+from twinbench.runner.orders import record_order
 from twinbench.store.writer import RunWriter
 
 _POLL_SECONDS = 0.1
@@ -24,13 +24,15 @@ class Steering:
 
     def __init__(self, writer: RunWriter) -> None:
         self._writer = writer
-        self._submitted: deque[tuple[Command, int | None]] = deque()
+        self._submitted: deque[Order] = deque()
         self._ending: Literal["stopped", "interrupted"] | None = None
         self._paused = False
         self.paused_seconds = 0.0
 
-    def submit(self, command: Command, rounds: int | None = None) -> None:
-        self._submitted.append((command, rounds))
+    def submit(
+        self, command: Command, rounds: int | None = None, workload: str | None = None
+    ) -> None:
+        self._submitted.append(Order(command, rounds, workload))
         if command in ("stop", "interrupt") and not self._ending:
             self._ending = "stopped" if command == "stop" else "interrupted"
 
@@ -58,19 +60,7 @@ class Steering:
     def take_commands(self) -> None:
         """Store each with the run."""
         while self._submitted:
-            command, rounds = self._submitted.popleft()
-            if command == "resume":
-                record_resume(self._writer, rounds)
-            else:
-                self._writer.add_event("action", command)
-            if command in ("pause", "resume"):
-                self._paused = command == "pause"
-
-
-def record_resume(writer: RunWriter, rounds: int | None) -> None:
-    """With `rounds`, exactly that many more than are complete, of every point."""
-    if rounds is None:
-        writer.add_event("action", "resume")
-        return
-    writer.add_event("action", f"resume --rounds {rounds}")
-    writer.update(budget=Budget(rounds=len(writer.round_seconds()) + rounds, exact=True))
+            order = self._submitted.popleft()
+            record_order(self._writer, order)
+            if order.command in ("pause", "resume"):
+                self._paused = order.command == "pause"

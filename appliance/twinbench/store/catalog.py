@@ -24,6 +24,7 @@ class Summary:
     rounds: int = 0
     emulated: bool | None = None
     problem: str | None = None
+    waiting: bool = False  # running, but queued behind another run
 
 
 def new_run_file() -> Path:
@@ -32,7 +33,7 @@ def new_run_file() -> Path:
 
 def list_runs() -> list[Summary]:
     """Newest first. A damaged file is listed with its problem."""
-    return sorted(map(_summarise, _run_files()), key=lambda run: run.created, reverse=True)
+    return sorted(map(summarise, run_files()), key=lambda run: run.created, reverse=True)
 
 
 def find_run(name: str) -> Path:
@@ -41,7 +42,7 @@ def find_run(name: str) -> Path:
         if runs := list_runs():
             return runs[0].file
         raise InputError("There are no runs yet.", "Start one: twinbench run pti")
-    matches = [path for path in _run_files() if name and path.stem.startswith(name)]
+    matches = [path for path in run_files() if name and path.stem.startswith(name)]
     matches = [path for path in matches if path.stem == name] or matches
     if os.path.isfile(name):  # noqa: PTH113 (Path.is_file raises for an overlong name)
         return Path(name).absolute()
@@ -53,21 +54,23 @@ def find_run(name: str) -> Path:
     raise InputError(f"There is no run or file '{name}'.", "List runs with `twinbench runs`.")
 
 
-def _run_files() -> list[Path]:
+def run_files() -> list[Path]:
     return sorted((paths.home() / "runs").glob(f"*{_SUFFIX}"))
 
 
-def _summarise(path: Path) -> Summary:
+def summarise(path: Path) -> Summary:
     try:
         with Run(path) as run:
+            status = run.status()
             return Summary(
                 path.stem,
                 path,
                 run.spec.created,
                 run.spec.plan.title,
-                run.status().state,
+                status.state,
                 len(run.round_seconds()),
                 run.spec.emulated,
+                waiting=status.waiting,
             )
     except StoreError as error:
         changed = datetime.fromtimestamp(path.lstat().st_mtime, UTC).isoformat()

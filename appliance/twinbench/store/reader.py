@@ -12,8 +12,19 @@ from typing import Any, Self
 from twinbench.errors import StoreError
 from twinbench.stats.delta import Delta
 from twinbench.store.ownership import is_owned
-from twinbench.store.records import LIVE_STATES, Boot, DeltaKey, Event, Spec, Status, Trial
+from twinbench.store.records import (
+    LIVE_STATES,
+    Boot,
+    DeltaKey,
+    Event,
+    RoundTrial,
+    Spec,
+    Status,
+    Trial,
+)
 from twinbench.store.schema import check_format, explained
+
+_TRIAL = "point, arm, number, warmup, trials.started, elapsed, metrics, problem, limited, steal"
 
 
 class Run:
@@ -98,16 +109,25 @@ class Run:
 
     def trials(self, attempt: int, with_output: bool = False) -> list[Trial]:
         rows = self._query(
-            "SELECT point, arm, number, warmup, started, elapsed, metrics, problem, limited, steal,"
-            " iif(?, output, '') FROM trials WHERE attempt = ? ORDER BY id",
+            f"SELECT {_TRIAL}, iif(?, output, '') FROM trials WHERE attempt = ? ORDER BY id",
             with_output,
             attempt,
         )
         with explained(self.path):
-            return [
-                Trial(*row)._replace(warmup=bool(row[3]), metrics=json.loads(row[6]))
-                for row in rows
-            ]
+            return list(map(_trial, rows))
+
+    def point_trials(self, point: int, most: int, with_output: bool = False) -> list[RoundTrial]:
+        """The latest of one point, in their order. Those of discarded rounds are among them."""
+        rows = self._query(
+            f"SELECT round, state, {_TRIAL}, iif(?, output, '')"
+            " FROM attempts CROSS JOIN trials ON attempts.id = attempt WHERE point = ?"
+            " ORDER BY attempts.id DESC, trials.id DESC LIMIT ?",
+            with_output,
+            point,
+            most,
+        )
+        with explained(self.path):
+            return [RoundTrial(row[0], row[1], _trial(row[2:])) for row in reversed(rows)]
 
     def invalid_trials(self) -> list[tuple[int, str, int, str]]:
         """Point, arm, how many in rounds that count or may yet count, and the first reason."""
@@ -133,6 +153,10 @@ class Run:
     def _query(self, sql: str, *values: object) -> list[Any]:
         with explained(self.path):
             return self._db.execute(sql, values).fetchall()
+
+
+def _trial(row: tuple[Any, ...]) -> Trial:
+    return Trial(*row)._replace(warmup=bool(row[3]), metrics=json.loads(row[6]))
 
 
 def _uri(path: Path) -> str:

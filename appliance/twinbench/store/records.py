@@ -50,6 +50,14 @@ class Budget(Frozen):
     seconds: float | None = None
 
 
+class Focus(Frozen):
+    """Rounds that measure one workload alone, settled or not."""
+
+    workload: str
+    first: int
+    last: int
+
+
 class Failure(Frozen):
     message: str
     hint: str | None = None
@@ -64,6 +72,7 @@ class Activity(Frozen):
     point: int | None = None
     steps_done: int = 0  # of this round
     steps: int = 0
+    ahead: int = 0  # runs on the same host, while this one waits for its turn
 
 
 class Status(Frozen):
@@ -76,6 +85,12 @@ class Status(Frozen):
     saturation: dict[str, float] = {}  # ramp -> the control's highest rate, from its pilot
     failure: Failure | None = None
     pid: int | None = None  # of its latest runner
+    skipped: tuple[str, ...] = ()  # workloads that the operator has set aside
+    focus: Focus | None = None
+
+    @property
+    def waiting(self) -> bool:
+        return self.state == "running" and self.activity.ahead > 0
 
 
 class CveFinding(Frozen):
@@ -112,6 +127,12 @@ class Trial(NamedTuple):
     limited: bool = False  # by the driver or the link
     steal: float = 0.0  # the share of its CPU time that the host kept from the guest
     output: str = ""
+
+
+class RoundTrial(NamedTuple):
+    round: int
+    state: Literal["running", "complete", "discarded"]  # of that attempt at the round
+    trial: Trial
 
 
 class DeltaKey(NamedTuple):

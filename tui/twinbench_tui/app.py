@@ -13,6 +13,7 @@ from textual.screen import Screen
 
 from twinbench.report.result import read_result
 from twinbench.store.reader import Run
+from twinbench_tui.home.screen import HomeScreen
 from twinbench_tui.live.screen import LiveScreen
 from twinbench_tui.terminal.affinity import off_the_guests_cpus
 from twinbench_tui.terminal.glyphs import ConsoleGlyphs, is_linux_console
@@ -49,8 +50,10 @@ class TwinbenchApp(App[None]):
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         """The palette offers what the keys do just now, so a new key needs no second entry."""
+        offered = set()
         for node, binding, enabled, _ in screen.active_bindings.values():
-            if enabled and binding.tooltip and node is screen:
+            if enabled and binding.tooltip and node is screen and binding.action not in offered:
+                offered.add(binding.action)
                 yield SystemCommand(
                     binding.description,
                     binding.tooltip,
@@ -58,8 +61,22 @@ class TwinbenchApp(App[None]):
                 )
         yield SystemCommand("Theme", "Choose other colours", self.action_change_theme)
 
+    def get_key_display(self, binding: Binding) -> str:
+        """Consoles lack the sign for Enter, and few people know it."""
+        return super().get_key_display(binding).replace("⏎", "enter")
+
+    def action_home(self) -> None:
+        if any(isinstance(screen, HomeScreen) for screen in self.screen_stack):
+            self.pop_screen()
+        else:
+            self.switch_screen(HomeScreen())
+
     def action_light_or_dark(self) -> None:
         self.theme = opposite_theme(self.current_theme)
+
+
+def show_home() -> None:
+    asyncio.run(_show(TwinbenchApp(HomeScreen())))
 
 
 def watch(run_file: Path, *, leave_when_done: bool) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from textual.content import Content
 
+from twinbench.plan.units import format_duration
 from twinbench.text import printable
 
 GAP = Content("  ")
@@ -39,6 +40,12 @@ def right(content: Content, width: int) -> Content:
 def apart(start: Content, end: Content, width: int) -> Content:
     """One at each edge. If they don't fit, `start` gives way."""
     return left(start, width - end.cell_length - 1) + Content(" ") + end
+
+
+def roughly(seconds: float) -> str:
+    """Rounded up, since an estimate should not look exact."""
+    step = 600 if seconds > 7200 else 60 if seconds > 120 else 10
+    return format_duration((seconds // step + 1) * step)
 
 
 def widest(contents: Iterable[Content]) -> int:

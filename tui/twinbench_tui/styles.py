@@ -19,6 +19,7 @@ VERDICTS = {
 }
 STATES = {
     "running": ACTIVE,
+    "waiting": CAUTION,
     "paused": CAUTION,
     "finished": GOOD,
     "stopped": CAUTION,

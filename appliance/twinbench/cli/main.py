@@ -20,7 +20,7 @@ from twinbench.text import printable
 def twinbench(context: click.Context) -> None:
     """Measure what a kernel setting, a kernel or a virtualization type costs.
 
-    With no command, opens the latest run in the TUI.
+    With no command, opens the TUI, which leads from a plan to a report.
 
     \b
     Start with:
@@ -29,7 +29,7 @@ def twinbench(context: click.Context) -> None:
       twinbench compare mitigations=off mitigations=auto -w syscall
     """
     if context.invoked_subcommand is None:
-        steering.open_latest(context)
+        steering.open_home(context)
 
 
 for module in (building, host, listing, parsing, reporting, running, steering):

@@ -26,7 +26,7 @@ def describe_proposal(proposal: Proposal) -> dict[str, object]:
         "first_interval_round": rounds_for_first_interval(proposal.family),
         "max_rounds": proposal.budget.rounds,
         "estimated_round_seconds": round(proposal.round_seconds),
-        "estimated_max_seconds": round(_longest(proposal)),
+        "estimated_max_seconds": round(proposal.most_seconds),
         "warnings": proposal.warnings,
     }
 
@@ -56,17 +56,13 @@ def format_proposal(proposal: Proposal) -> str:
         f"image {proposal.image.name}{built}.",
         f"Estimate: {format_duration(round(proposal.round_seconds))} a round; "
         f"the first interval after {first} rounds; at most "
-        f"{plural(proposal.budget.rounds, 'round')}, {format_duration(round(_longest(proposal)))}.",
+        f"{plural(proposal.budget.rounds, 'round')}, "
+        f"{format_duration(round(proposal.most_seconds))}.",
         *([f"EMULATED: {bench.why_emulated}"] if bench.why_emulated else []),
         *(["NESTED: each Xen arm boots its own Xen inside a guest."] if bench.nested else []),
         *(f"Warning: {warning}" for warning in proposal.warnings),
     ]
     return "\n".join(lines)
-
-
-def _longest(proposal: Proposal) -> float:
-    total = proposal.budget.rounds * proposal.round_seconds
-    return min(total, max(proposal.budget.seconds or total, proposal.round_seconds))
 
 
 def _settings(arm: Arm) -> str:

@@ -67,14 +67,21 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
     follow(run_file, viewing, started_here=True)
 
 
-def open_latest(context: click.Context) -> None:
-    from twinbench.store.catalog import list_runs
+def open_home(context: click.Context) -> None:
     from twinbench_tui.terminal.fitness import can_draw
 
-    if can_draw() and list_runs():
-        context.invoke(attach, name="last")
-    else:
+    if not can_draw():
         click.echo(context.get_help())
+        return
+    from twinbench.store.catalog import run_files
+    from twinbench.store.ownership import is_owned
+    from twinbench_tui.app import show_home
+
+    show_home()
+    for name in (run_file.stem for run_file in run_files() if is_owned(run_file)):
+        note(
+            f"Run {name} goes on. Watch it: twinbench attach {name}; end it: twinbench stop {name}"
+        )
 
 
 def _steer(name: str, command: str) -> tuple[Path, str]:

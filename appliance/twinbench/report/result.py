@@ -11,7 +11,7 @@ from twinbench.report import cautions
 from twinbench.report.rows import InteractionRow, Row, find_deltas, judge_interactions, judge_rows
 from twinbench.stats.interval import rounds_for_first_interval
 from twinbench.store.reader import Run
-from twinbench.store.records import LIVE_STATES, Boot, Event, Spec, Status
+from twinbench.store.records import LIVE_STATES, Boot, Event, Focus, Spec, Status
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,12 @@ class Result:
     @property
     def rounds(self) -> int:
         return len(self.round_seconds)
+
+    @property
+    def focus(self) -> Focus | None:
+        """Unless its rounds are over."""
+        focus = self.status.focus
+        return focus if focus and focus.last > self.rounds else None
 
     @property
     def primary_rows(self) -> list[Row]:

@@ -99,6 +99,34 @@ def judge_interactions(spec: Spec, deltas: Deltas) -> list[InteractionRow]:
     return rows
 
 
+def judge_each_round(
+    spec: Spec, row: Row | InteractionRow, deltas: Deltas
+) -> list[tuple[int, float | None, Judgement]]:
+    """Each round's number, its own change, and the judgement as it stood after it."""
+    metric = row.metric if isinstance(row, Row) else row.point.definition.metrics[0]
+    pairs = (
+        [row.comparison]
+        if isinstance(row, Row)
+        else [row.interaction.first, row.interaction.second]
+    )
+    found = [
+        deltas.get(DeltaKey(row.point.index, metric.name, pair.control, pair.arm), {})
+        for pair in pairs
+    ]
+
+    def judged(numbers: list[int]) -> Judgement:
+        some = [{number: each[number] for number in numbers} for each in found]
+        if isinstance(row, Row):
+            return judge(list(some[0].values()), _rules(spec, metric))
+        return judge_interaction(some[0], some[1], _rules(spec, metric))
+
+    numbers = sorted(found[0].keys() & found[-1].keys())
+    return [
+        (number, judged([number]).change, judged(numbers[: at + 1]))
+        for at, number in enumerate(numbers)
+    ]
+
+
 def open_points(spec: Spec, deltas: Deltas) -> set[int]:
     """The points that more rounds would still tell something about."""
     primary = [row for row in judge_rows(spec, deltas, {}) if row.primary]

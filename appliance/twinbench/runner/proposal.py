@@ -20,7 +20,7 @@ from twinbench.host.kvm import why_no_kvm
 from twinbench.host.noise import laptop_warnings
 from twinbench.hypervisor.connection import connect, default_uri, is_local
 from twinbench.hypervisor.cpu_check import check_cpu_names
-from twinbench.hypervisor.survey import survey_host
+from twinbench.hypervisor.survey import Survey, survey_host
 from twinbench.mitigations.verify import refuse_before_boot
 from twinbench.plan.model import Arm, Plan, Scale
 from twinbench.plan.scales import at_scale
@@ -61,6 +61,12 @@ class Proposal:
     own_images: dict[str, Path]
     round_seconds: float  # an estimate
     warnings: tuple[str, ...]
+
+    @property
+    def most_seconds(self) -> float:
+        """An estimate, if no point settles early."""
+        total = self.budget.rounds * self.round_seconds
+        return min(total, max(self.budget.seconds or total, self.round_seconds))
 
     def kernel_sources(self, image: Image) -> dict[str, KernelSource]:
         sources = {"default": find_image_source("default", image)}
@@ -127,6 +133,12 @@ def propose(plan_file: PlanFile, options: Options) -> Proposal:
     if image := find_image(proposal.image):
         proposal.kernel_sources(image)  # refuses a series that the image lacks
     return proposal
+
+
+def survey_default_host() -> Survey:
+    uri = default_uri()
+    with connect(uri) as connection:
+        return survey_host(connection, uri)
 
 
 def _choose_image(plan: Plan, points: Sequence[Point], bench: Bench) -> ImageDefinition:

@@ -1,1 +1,1 @@
-"""Numbers drawn in one line of text."""
+"""Numbers drawn in text."""

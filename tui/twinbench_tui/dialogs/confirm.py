@@ -25,4 +25,4 @@ class Confirm(ModalScreen[bool]):
         dialog = Static(self._consequence + "\n\n" + keys, classes="dialog")
         dialog.border_title = self._question
         yield dialog
-        yield Footer(show_command_palette=False)
+        yield Footer(show_command_palette=False, compact=True)

@@ -40,4 +40,4 @@ class Page(ModalScreen[None]):
                     term = Static(item[0])
                     term.styles.width = indent
                     yield Horizontal(term, Static(item[1], classes="meaning"), classes="entry")
-        yield Footer(show_command_palette=False)
+        yield Footer(show_command_palette=False, compact=True)

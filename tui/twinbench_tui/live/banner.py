@@ -6,16 +6,14 @@ from twinbench.report.cautions import Label
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, join, line
 from twinbench_tui.live.pane import Pane
+from twinbench_tui.widgets.screen import heading
 
 
 class Banner(Pane):
     def draw(self) -> None:
-        spec, state, labels = self.result.spec, self.result.status.state, self.result.labels
-        title = Content.assemble(
-            ("twinbench", f"{styles.STRONG} {styles.ACTIVE}"),
-            GAP,
-            line(spec.plan.title or spec.plan.source, styles.STRONG),
-        )
+        spec, status, labels = self.result.spec, self.result.status, self.result.labels
+        state = "waiting" if status.waiting else status.state
+        title = heading(spec.plan.title or spec.plan.source)
         run = line(spec.id, styles.MUTED) + GAP + badge(state, styles.STATES[state])
         lines = [apart(title, run, self.line_width)]
         if len(labels) > 1 and self.screen.has_class("-short"):

@@ -17,7 +17,8 @@ from twinbench_tui import styles
 from twinbench_tui.content import apart, join, line
 from twinbench_tui.live.columns import Columns, format_live, room_for_names
 from twinbench_tui.live.entries import Entry, count_verdicts, list_entries
-from twinbench_tui.live.grouping import group_entries
+from twinbench_tui.live.grouping import group_by_verdict, group_entries, list_flat
+from twinbench_tui.live.ordering import ORDERS, PLAN_ORDER, sort_entries
 from twinbench_tui.live.pane import titled
 from twinbench_tui.live.table import ComparisonTable
 from twinbench_tui.widgets.lines import Lines
@@ -39,6 +40,24 @@ class Comparisons(Vertical):
         self._filter = Input(placeholder="words of a name or a verdict", compact=True, id="filter")
         self._filter.cursor_blink = False
         self._selected: Comparison | None = None
+        self._order, self._by_verdict = PLAN_ORDER, False
+
+    @property
+    def table(self) -> ComparisonTable:
+        return self._table
+
+    def next_order(self) -> None:
+        orders = list(ORDERS)
+        self._order = orders[(orders.index(self._order) + 1) % len(orders)]
+        self._rearrange()
+
+    def next_grouping(self) -> None:
+        self._by_verdict = not self._by_verdict
+        self._rearrange()
+
+    def _rearrange(self) -> None:
+        self._draw()
+        self._table.action_move_to_end(-1)
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._table, self._caption, self._filter)
@@ -46,7 +65,8 @@ class Comparisons(Vertical):
     def show_result(self, result: Result) -> None:
         before, self._result = self._result, result
         status = result.status
-        if result.rows is not before.rows or status.dropped != before.status.dropped:
+        left_out = [(each.dropped, each.skipped) for each in (status, before.status)]
+        if result.rows is not before.rows or left_out[0] != left_out[1]:
             self._entries = list_entries(result)
             self._draw()
         self._table.mark_measuring(status.activity.point if status.state == "running" else None)
@@ -73,7 +93,13 @@ class Comparisons(Vertical):
     def _draw(self) -> None:
         plan, width = self._result.spec.plan, self._table.line_width
         entries = [entry for entry in self._entries if entry.matches(self._filter.value)]
-        lines = group_entries(plan, entries, room_for_names(width))
+        entries, room = sort_entries(entries, self._order), room_for_names(width)
+        if self._by_verdict:
+            lines = group_by_verdict(entries, room)
+        elif self._order == PLAN_ORDER:
+            lines = group_entries(plan, entries, room)
+        else:
+            lines = list_flat(entries, room)
         columns = Columns.fitting(width, lines, plan.stop.margin)
         self._heading.show([columns.heading(plan)])
         self._table.show_rows(lines, columns)
@@ -95,23 +121,24 @@ class Comparisons(Vertical):
 
     def _title(self, shown: int) -> Content:
         result = self._result
+        order = line(self._order if self._order != PLAN_ORDER else "", styles.DIFFERENT)
         if self._filter.value:
             query = line(f"/{self._filter.value}", styles.DIFFERENT)
-            return titled("Comparisons", query, f"{shown} of {len(self._entries)}")
+            return titled("Comparisons", order, query, f"{shown} of {len(self._entries)}")
         margin = f"margin {result.spec.plan.stop.margin * 100:g}%"
         if result.rounds < result.first_interval_round:
             first = result.first_interval_round
             wait = f"first interval after round {first}"
             if not result.live:
                 wait = f"an interval needs {first} rounds"
-            return titled("Comparisons", line(wait), margin)
+            return titled("Comparisons", order, line(wait), margin)
         counts = count_verdicts(self._entries)
         tally = [
             line(f"{counts[verdict]} {verdict}", style)
             for verdict, style in styles.VERDICTS.items()
             if counts[verdict]
         ]
-        return titled("Comparisons", join(Content(", "), tally), margin)
+        return titled("Comparisons", order, join(Content(", "), tally), margin)
 
 
 def _caption(entry: Entry, width: int) -> Content:

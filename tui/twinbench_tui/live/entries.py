@@ -85,6 +85,8 @@ def _interaction(result: Result, row: InteractionRow) -> Entry:
 def _verdict(result: Result, row: Row | InteractionRow, under_way: bool) -> str:
     if row.judgement.verdict == "undecided" and row.point.index in result.status.dropped:
         return "dropped"
+    if row.point.workload in result.status.skipped and not row.judgement.settled:
+        return "skipped"
     if row.judgement.rounds:
         return row.judgement.verdict
     if under_way:

@@ -9,6 +9,8 @@ from twinbench.report.rows import Row
 from twinbench.workloads.params import as_written
 from twinbench_tui.live.entries import Entry
 
+_VERDICTS = ("worse", "better", "differs", "undecided", "same")
+
 
 class TableLine(NamedTuple):
     name: str
@@ -21,8 +23,33 @@ def group_entries(plan: Plan, entries: Sequence[Entry], room: int) -> list[Table
     if len(plan.comparisons) > 1:
         return _by_point(plan, entries)
     if all(len(entry.name) <= room for entry in entries):
-        return [TableLine(entry.name, entry) for entry in entries]
+        return list_flat(entries, room)
     return _by_workload(entries)
+
+
+def list_flat(entries: Sequence[Entry], room: int) -> list[TableLine]:
+    return [TableLine(_brief(entry, room), entry) for entry in entries]
+
+
+def group_by_verdict(entries: Sequence[Entry], room: int) -> list[TableLine]:
+    lines = []
+    for verdict in dict.fromkeys([*_VERDICTS, *(entry.verdict for entry in entries)]):
+        if found := [entry for entry in entries if entry.verdict == verdict]:
+            lines.append(TableLine(f"{verdict} ({len(found)})"))
+            lines += [TableLine(_brief(entry, room), entry, indented=True) for entry in found]
+    return lines
+
+
+def _brief(entry: Entry, room: int) -> str:
+    """With no heading to lean on, a long name keeps what tells it from its neighbours."""
+    point = entry.point
+    if len(entry.name) <= room or not isinstance(entry.source, Row):
+        return entry.name
+    arm = [entry.comparison.arm] if entry.name != point.label else []
+    telling = " ".join([*map(as_written, point.params.values()), *arm])
+    keep = max(room - len(telling) - 1, 4)
+    workload = point.workload if len(point.workload) <= keep else f"{point.workload[: keep - 1]}…"
+    return f"{workload} {telling}"
 
 
 def _by_point(plan: Plan, entries: Sequence[Entry]) -> list[TableLine]:

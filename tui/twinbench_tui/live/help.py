@@ -2,20 +2,27 @@
 
 from collections.abc import Iterator
 
-from textual.content import Content
-
 from twinbench.report.result import Result
-from twinbench_tui import styles
 from twinbench_tui.dialogs.page import Item
+from twinbench_tui.widgets.screen import EVERYWHERE, explain
 
 _KEYS = {
+    "↑ ↓, Enter": "Select a row; see its trials, rounds, output and consoles.",
+    "/, o, v": "Filter rows; put them in another order; group them by verdict.",
+    "a, w": "All about the arms; all warnings, labels and actions.",
+    "m": "The steering keys below, as a menu.",
+    "x": "Export a report.",
+    "h, Esc": "Home: the host, plans and all runs. This run goes on.",
+    "q": "Detach. The run goes on; `twinbench attach` comes back.",
+    **EVERYWHERE,
+}
+_STEERING = {
     "p": "Pause after the current trial, or resume.",
     "s": "Stop the run and keep its complete rounds. Asks first.",
-    "q, Ctrl+C": "Detach. The run goes on; `twinbench attach` comes back.",
-    "↑ ↓ j k": "Select a row. Also PgUp, PgDn, Home and End.",
-    "/": "Filter rows by name or verdict. Esc clears it.",
-    "a, w": "All about the arms; all warnings and labels.",
-    "t, Ctrl+P": "Light or dark; the command palette.",
+    "-": "Skip the selected workload from its next point on, or take it back.",
+    "f": "Spend the next rounds on the selected workload.",
+    "+": "Add rounds, also to a finished run.",
+    "n": "Queue another plan, to start when this run ends.",
 }
 
 
@@ -39,11 +46,4 @@ def describe_screen(result: Result) -> Iterator[Item]:
         "differs": "Of an interaction: the two changes are not alike.",
         "undecided": "Too early or too noisy to say. It does not mean no difference.",
     }
-    for index, (heading, terms) in enumerate(
-        {"Keys": _KEYS, "Signs": signs, "Verdicts": verdicts}.items()
-    ):
-        if index:
-            yield Content()
-        yield Content.styled(heading, styles.STRONG)
-        for term, meaning in terms.items():
-            yield Content.styled(term, styles.VERDICTS.get(term, styles.ACTIVE)), Content(meaning)
+    yield from explain({"Keys": _KEYS, "Signs": signs, "Steering": _STEERING, "Verdicts": verdicts})

@@ -5,25 +5,33 @@ from textual.content import Content
 from twinbench.plan.units import format_duration
 from twinbench.report.result import Result
 from twinbench.report.wording import describe_activity
-from twinbench.runner.control import Command
+from twinbench.runner.control import Order
 from twinbench.text import plural
 from twinbench_tui import styles
-from twinbench_tui.content import GAP, apart, line
+from twinbench_tui.content import GAP, apart, line, roughly
 from twinbench_tui.live.pane import Pane
 
-_REQUESTS = {"pause": "Pausing…", "resume": "Resuming…", "stop": "Stopping…"}
+_REQUESTS = {
+    "pause": "Pausing…",
+    "resume": "Resuming…",
+    "stop": "Stopping…",
+    "extend": "Adding rounds…",
+    "skip": "Skipping…",
+    "unskip": "Taking it back…",
+    "focus": "Changing the next rounds…",
+}
 
 
 class Progress(Pane):
-    _request: Command | None = None
+    _request: Order | None = None
 
-    def show_request(self, command: Command | None) -> None:
-        """Shown until the state changes: the runner first ends the trial or the boot under way."""
-        self._request = command
+    def show_request(self, order: Order | None) -> None:
+        """Shown until it takes effect: the runner first ends the trial or the boot under way."""
+        self._request = order
         self.draw()
 
     def show_result(self, result: Result) -> None:
-        if result.status.state != self.result.status.state:
+        if _steered(result) != _steered(self.result):
             self._request = None
         super().show_result(result)
 
@@ -38,11 +46,20 @@ class Progress(Pane):
         )
         now = line(_now(result))
         if self._request:
-            now = line(_REQUESTS[self._request], f"{styles.STRONG} {styles.CAUTION}") + GAP + now
+            now = (
+                line(_REQUESTS[self._request.command], f"{styles.STRONG} {styles.CAUTION}")
+                + GAP
+                + now
+            )
         last_part = now.plain.rfind(", ")
         if now.cell_length > self.line_width and last_part > 0:  # a long label gives way
             now = apart(now[:last_part], now[last_part + 2 :], self.line_width)
         self.show([bar + GAP + summary, now])
+
+
+def _steered(result: Result) -> object:
+    status = result.status
+    return status.state, status.budget, status.skipped, status.focus
 
 
 def _share_done(result: Result) -> float:
@@ -59,16 +76,14 @@ def _summary(result: Result) -> str:
         rounds = plural(result.rounds, "round")
         return f"{rounds} in {format_duration(sum(result.round_seconds))}" if result.rounds else ""
     done, left = f"{_share_done(result):.0%}", result.seconds_left
+    if focus := result.focus:
+        done = f"only {focus.workload} in rounds {focus.first} to {focus.last} · {done}"
+    if result.status.waiting:
+        return "not begun" if not result.rounds else done
     if left is None:
         return f"{done} · time left is known after round 1"
     bound = "about" if result.status.budget.exact else "at most"
-    return f"{done} · {bound} {format_duration(_rounded_up(left))} left"
-
-
-def _rounded_up(seconds: float) -> float:
-    """An estimate should not look exact."""
-    step = 60 if seconds > 120 else 10
-    return (seconds // step + 1) * step
+    return f"{done} · {bound} {roughly(left)} left"
 
 
 def _now(result: Result) -> str:
@@ -77,8 +92,8 @@ def _now(result: Result) -> str:
     return {
         "running": describe_activity(spec, status, result.rounds),
         "paused": "Paused. Press p to resume.",
-        "finished": f"Finished. For the report: twinbench report {spec.id}",
-        "stopped": f"Stopped. To go on: {resume}",
-        "interrupted": f"Interrupted. To go on: {resume}",
+        "finished": f"Finished. x saves a report and + adds rounds. Or: twinbench report {spec.id}",
+        "stopped": f"Stopped. To go on, press p. Or: {resume}",
+        "interrupted": f"Interrupted. To go on, press p. Or: {resume}",
         "failed": "Failed. Complete rounds are kept." if result.rounds else "Failed.",
     }[status.state]

@@ -4,16 +4,15 @@ from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.screen import Screen
 from textual.timer import Timer
-from textual.widgets import Footer
 
 from twinbench.report.result import Result
-from twinbench.runner.control import Command
-from twinbench.text import plural
-from twinbench_tui.content import block, line
-from twinbench_tui.dialogs.confirm import Confirm
+from twinbench.runner.control import Order
+from twinbench_tui import styles
+from twinbench_tui.content import left, line
+from twinbench_tui.detail.screen import DetailScreen
 from twinbench_tui.dialogs.page import Page
+from twinbench_tui.dialogs.picker import Picker
 from twinbench_tui.feed import Changed, Feed, Unreadable
 from twinbench_tui.live.arms import Arms, describe_arms
 from twinbench_tui.live.banner import Banner
@@ -21,24 +20,44 @@ from twinbench_tui.live.comparisons import Comparisons
 from twinbench_tui.live.help import describe_screen
 from twinbench_tui.live.notices import Notices, describe_notices
 from twinbench_tui.live.progress import Progress
-from twinbench_tui.steering import Refused, steer
+from twinbench_tui.live.steering import Steering
+from twinbench_tui.results.export import Export
+from twinbench_tui.terminal.affinity import make_way_for
+from twinbench_tui.widgets.menu import Option
+from twinbench_tui.widgets.screen import FullScreen, footer
 
 LINGER_SECONDS = 2.0
+_STEERING = ("pause", "resume", "stop", "skip", "spend", "add_rounds", "queue")
 _OTHER_LINES = 16  # all but the arms and the table's rows
 
 
-class LiveScreen(Screen[None]):
+class LiveScreen(FullScreen):
     CSS_PATH = "screen.tcss"
     AUTO_FOCUS = "ComparisonTable"
+    lesser = frozenset(
+        {*_STEERING, "sort", "group", "arms", "warnings"} - {"pause", "resume", "stop"}
+    )
     BINDINGS = [
+        Binding(
+            "enter", "detail", "Detail", tooltip="The selected row's trials, output and consoles"
+        ),
         Binding("p", "pause", "Pause", tooltip="Pause after the current trial"),
         Binding("p", "resume", "Resume", tooltip="Go on measuring"),
         Binding("s", "stop", "Stop", tooltip="End the run and keep its complete rounds"),
-        Binding("q", "detach", "Detach", tooltip="Leave, while the run goes on"),
-        Binding("q", "leave", "Quit", tooltip="Leave"),
+        Binding("m", "menu", "Steer", tooltip="All the ways to steer this run"),
+        Binding("minus", "skip", "Skip", tooltip="Skip the selected workload, or take it back"),
+        Binding("f", "spend", "Focus", tooltip="Spend the next rounds on the selected workload"),
+        Binding("plus", "add_rounds", "Add rounds", tooltip="Measure for more rounds"),
+        Binding("n", "queue", "Queue", tooltip="Queue another plan"),
+        Binding("x", "export", "Export", tooltip="Save a report"),
         Binding("slash", "filter", "Filter", tooltip="Show only some of the rows"),
+        Binding("o", "sort", "Sort", tooltip="Put the rows in another order"),
+        Binding("v", "group", "Group", tooltip="Group the rows by verdict, or by workload"),
         Binding("a", "arms", "Arms", tooltip="All that the guests reported"),
         Binding("w", "warnings", "Warnings", tooltip="All warnings, labels and actions"),
+        Binding("h,escape", "app.home", "Home", tooltip="The host, plans and all runs"),
+        Binding("q", "detach", "Detach", tooltip="Leave, while the run goes on"),
+        Binding("q", "leave", "Quit", tooltip="Leave"),
         Binding("question_mark", "help", "Help", tooltip="The keys, and how to read the screen"),
     ]
 
@@ -51,14 +70,17 @@ class LiveScreen(Screen[None]):
         self._banner, self._arms = Banner(result), Arms(result)
         self._comparisons, self._notices = Comparisons(result), Notices(result)
         self._progress = Progress(result)
+        self._steering = Steering(self, self._progress)
 
     def compose(self) -> ComposeResult:
         yield from (self._banner, self._arms, self._comparisons, self._notices, self._progress)
-        yield Footer(show_command_palette=False)
+        yield footer()
 
     def on_mount(self) -> None:
         self._show(self._result)
         self._feed.start()
+        if self._result.live:
+            make_way_for(self._result.spec.bench)
 
     def on_unmount(self) -> None:
         self._feed.close()
@@ -72,12 +94,6 @@ class LiveScreen(Screen[None]):
     def on_unreadable(self, message: Unreadable) -> None:
         self._notices.show_unreadable(message.error)
 
-    def on_refused(self, message: Refused) -> None:
-        error = message.error
-        self._progress.show_request(None)
-        text = block(f"{error.message}\n{error.hint or ''}").plain
-        self.notify(text, severity="error", timeout=10, markup=False)
-
     @on(Comparisons.Selected)
     def _select(self, message: Comparisons.Selected) -> None:
         self._arms.select(message.comparison)
@@ -89,6 +105,8 @@ class LiveScreen(Screen[None]):
         self._arms.limit(self._lines_for_arms())
         if result.status.state != before.status.state:
             self.refresh_bindings()
+            if result.live:
+                make_way_for(result.spec.bench)
         if self._leave_when_done and not result.live and self._leaving is None:
             self._leaving = self.set_timer(LINGER_SECONDS, self.app.exit)
 
@@ -106,28 +124,71 @@ class LiveScreen(Screen[None]):
         state, live = self._result.status.state, self._result.live
         return {
             "pause": state == "running",
-            "resume": state == "paused",
+            "resume": state not in ("running", "finished"),
             "stop": live,
             "detach": live,
             "leave": not live,
         }.get(action, True)
 
     def action_pause(self) -> None:
-        self._steer("pause")
+        self._steering.send(Order("pause"))
 
     def action_resume(self) -> None:
-        self._steer("resume")
+        self._steering.send(Order("resume"))
 
     def action_stop(self) -> None:
-        def answered(confirmed: bool | None) -> None:
-            if confirmed and self._result.live:
-                self._steer("stop")
+        self._steering.stop()
 
-        consequence = line(
-            f"It keeps {plural(self._result.rounds, 'complete round')} and discards the one under "
-            f"way. `twinbench resume {self._result.spec.id}` goes on from there."
-        )
-        self.app.push_screen(Confirm(Content("Stop this run?"), consequence), answered)
+    def action_skip(self) -> None:
+        if entry := self._comparisons.table.selected:
+            self._steering.skip(entry.point.workload)
+
+    def action_spend(self) -> None:
+        if entry := self._comparisons.table.selected:
+            self._stay()
+            self._steering.focus(entry.point.workload)
+
+    def action_add_rounds(self) -> None:
+        self._stay()
+        self._steering.add_rounds()
+
+    def action_queue(self) -> None:
+        self._stay()
+        self._steering.queue()
+
+    def action_menu(self) -> None:
+        async def chosen(action: str | None) -> None:
+            if action:
+                await self.run_action(action)
+
+        entry = self._comparisons.table.selected
+        workload = entry.point.workload if entry else "a workload"
+        options = [
+            Option(
+                binding.action,
+                left(line(self.app.get_key_display(binding), styles.STRONG), 3)
+                + line(binding.tooltip.replace("the selected workload", workload)),
+            )
+            for _, binding, _, _ in self.active_bindings.values()
+            if binding.action in _STEERING
+        ]
+        self.app.push_screen(Picker("Steer this run", options), chosen)
+
+    def action_detail(self) -> None:
+        table = self._comparisons.table
+        if entry := table.selected:
+            self._stay()
+            self.app.push_screen(DetailScreen(lambda: self._result, table.entries, entry))
+
+    def action_export(self) -> None:
+        self._stay()
+        self.app.push_screen(Export([self._result.file]))
+
+    def action_sort(self) -> None:
+        self._comparisons.next_order()
+
+    def action_group(self) -> None:
+        self._comparisons.next_grouping()
 
     def action_detach(self) -> None:
         self.app.exit()
@@ -147,6 +208,8 @@ class LiveScreen(Screen[None]):
     def action_help(self) -> None:
         self.app.push_screen(Page(Content("Help"), describe_screen(self._result)))
 
-    def _steer(self, command: Command) -> None:
-        self._progress.show_request(command)
-        steer(self._result.file, command, self.post_message)
+    def _stay(self) -> None:
+        """An operator who has turned to something else is not thrown out when the run ends."""
+        self._leave_when_done = False
+        if self._leaving:
+            self._leaving.stop()

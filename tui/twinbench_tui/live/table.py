@@ -43,6 +43,10 @@ class ComparisonTable(Lines, can_focus=True):
     def selected(self) -> Entry | None:
         return self._lines[self._rows[self._cursor]].entry if self._rows else None
 
+    @property
+    def entries(self) -> list[Entry]:
+        return [each.entry for each in self._lines if each.entry]
+
     def show_rows(self, lines: Sequence[TableLine], columns: Columns) -> None:
         """The cursor stays on its comparison, if that is still there."""
         name = self.selected.name if self.selected else None

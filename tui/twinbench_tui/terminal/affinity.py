@@ -2,18 +2,21 @@
 
 import contextlib
 import os
+import threading
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from twinbench.host.bench import Bench
+
+ROAMING = "roaming"  # the name of threads that must see every CPU
+_AT_START = os.sched_getaffinity(0)
 
 
 @contextlib.contextmanager
 def off_the_guests_cpus(bench: Bench) -> Iterator[None]:
     """Applies to this thread and to those it starts, so enter it before starting any."""
     allowed = os.sched_getaffinity(0)
-    spare = allowed & set(bench.placement.controller)
-    if urlsplit(bench.uri).netloc or not spare:
+    if not (spare := _spare(bench, allowed)):
         yield
         return
     os.sched_setaffinity(0, spare)
@@ -21,3 +24,22 @@ def off_the_guests_cpus(bench: Bench) -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, allowed)
+
+
+def make_way_for(bench: Bench) -> None:
+    """For a run that turns up later: moves the threads that are already there."""
+    if spare := _spare(bench, _AT_START):
+        for thread in threading.enumerate():
+            if thread.name != ROAMING and thread.native_id:
+                with contextlib.suppress(OSError):  # it has ended meanwhile
+                    os.sched_setaffinity(thread.native_id, spare)
+
+
+def use_all_cpus() -> None:
+    """For this thread."""
+    with contextlib.suppress(OSError):
+        os.sched_setaffinity(0, _AT_START)
+
+
+def _spare(bench: Bench, allowed: set[int]) -> set[int]:
+    return set() if urlsplit(bench.uri).netloc else allowed & set(bench.placement.controller)

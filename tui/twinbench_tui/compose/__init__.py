@@ -1,0 +1,1 @@
+"""Writing a plan without an editor."""

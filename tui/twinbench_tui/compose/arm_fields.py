@@ -1,0 +1,121 @@
+"""An arm's fields. The switches are other views of its `cmdline` and its `cpu`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from twinbench.mitigations.switches import SWITCHES, Switch, read_request, read_requests
+from twinbench.mitigations.words import split_words
+from twinbench_tui.compose.draft import Section, Table
+from twinbench_tui.compose.offer import Offer
+from twinbench_tui.compose.values import put, text_field, value_field
+from twinbench_tui.widgets.form import Field
+
+_HERE = {"on": "on in the host", "off": "off in the host", "not-affected": "CPU not affected"}
+_SHORT = {"spec_store_bypass_disable": "spec_store_bypass"}
+
+
+def arm_fields(
+    section: Section, offer: Offer, rename: Callable[[str], object]
+) -> list[Field | str]:
+    table, name = section.table, [section.name]
+
+    def write_name(text: str) -> None:
+        name[0] = text
+        rename(text.strip())
+
+    kernels = f"This image has {', '.join(offer.kernels)}. Or give a .deb or a build tree."
+    fields: list[Field | str] = [
+        Field("name", "name", lambda: name[0], write_name),
+        text_field(
+            table,
+            "cmdline",
+            "Any words for the kernel. The switches below write here too.",
+            "the kernel's defaults",
+        ),
+        text_field(table, "virt", "The types that this host can run.", "auto", ("", *offer.virts)),
+        replace(text_field(table, "kernel", "", "default", ("", *offer.kernels)), key="series"),
+        replace(text_field(table, "kernel", kernels, "or a path"), label="own kernel"),
+        value_field(table, "vcpus", blank="what suits this host"),
+        value_field(table, "memory", "Such as 512M or 2G.", "what the workloads need"),
+    ]
+    if any(virt.startswith("xen") for virt in offer.virts) or "xen_cmdline" in table:
+        fields.append(
+            text_field(table, "xen_cmdline", "For Xen, such as xpti=false.", "Xen's defaults")
+        )
+    cpu_help = "A model and features, such as Skylake-Server,+pcid,-smap."
+    return [
+        *fields,
+        "Mitigations",
+        *(_switch(table, switch, offer) for switch in SWITCHES.values()),
+        "CPU features",
+        Field(
+            "cpu",
+            "cpu",
+            lambda: _cpu(table),
+            lambda text: put(table, "cpu", text.strip()),
+            cpu_help,
+            "as the host's",
+        ),
+        *(_feature(table, feature) for feature in offer.features),
+    ]
+
+
+def _switch(table: Table, switch: Switch, offer: Offer) -> Field:
+    """A bare word, such as nopcid, is either given or not."""
+    bare = switch.name.startswith("no")
+
+    def read() -> str:
+        request = read_requests(table.get("cmdline", "")).get(switch.name)
+        if request is None:
+            return ""
+        return "given" if bare and "=" not in request.text else request.value
+
+    def write(value: str) -> None:
+        words = [
+            word.text
+            for word in split_words(table.get("cmdline", ""))
+            if not (request := read_request(word)) or request.switch is not switch
+        ]
+        if value:
+            words.append(switch.name if value == "given" else f"{switch.name}={value}")
+        put(table, "cmdline", " ".join(words))
+
+    notes = [
+        f"Since Linux {switch.since}." * bool(switch.since),
+        f"Needs {switch.needs}." * bool(switch.needs),
+    ]
+    return Field(
+        f"switch {switch.name}",
+        _SHORT.get(switch.name, switch.name),
+        read,
+        write,
+        help=" ".join(filter(None, notes)),
+        blank="default",
+        choices=("", *["given"] * bare, *sorted(switch.values, key=lambda value: value == "auto")),
+        remark=_HERE.get(offer.mitigations.get(switch.file, ""), ""),
+    )
+
+
+def _cpu(table: Table) -> str:
+    cpu = table.get("cpu", "")
+    if isinstance(cpu, str):
+        return cpu
+    words = [cpu.get("model", "")]
+    for sign, key in (("+", "add"), ("-", "mask")):
+        names = cpu.get(key, [])
+        words += [sign + name for name in ([names] if isinstance(names, str) else names)]
+    return ",".join(filter(None, words))
+
+
+def _feature(table: Table, feature: str) -> Field:
+    def words() -> list[str]:
+        return [word.strip() for word in _cpu(table).split(",") if word.strip()]
+
+    def write(value: str) -> None:
+        others = [word for word in words() if word[1:] != feature]
+        put(table, "cpu", ",".join([*others, f"-{feature}"] if value else others))
+
+    def read() -> str:
+        return "masked" if f"-{feature}" in words() else ""
+
+    return Field(f"feature {feature}", feature, read, write, blank="kept", choices=("", "masked"))

@@ -1,0 +1,92 @@
+"""A draft's outline, and beside it the fields of the selected part."""
+
+from functools import partial
+
+from textual import on
+from textual.app import ComposeResult
+from textual.containers import Container, Horizontal
+from textual.content import Content
+
+from twinbench_tui.compose.arm_fields import arm_fields
+from twinbench_tui.compose.checking import Review, locate
+from twinbench_tui.compose.draft import Draft, Section, Table
+from twinbench_tui.compose.fields import plan_fields, stop_fields, workload_fields
+from twinbench_tui.compose.offer import Offer
+from twinbench_tui.compose.outline import ADD_ARM, identify, outline
+from twinbench_tui.content import line
+from twinbench_tui.live.pane import titled
+from twinbench_tui.widgets.form import Field, Form
+from twinbench_tui.widgets.menu import Menu
+
+
+class Editor(Horizontal):
+    def __init__(self, draft: Draft, offer: Offer) -> None:
+        super().__init__()
+        self._draft, self._offer = draft, offer
+        self.menu, self._holder = Menu(classes="panel"), Container(id="fields", classes="panel")
+        self._form, self._shown = Form([]), ""
+        self._review: Review | None = None
+        self.clash: str | None = None  # a name that was typed, and that the draft cannot hold
+
+    @property
+    def section(self) -> Section | None:
+        sections = self._draft.sections()
+        return next((each for each in sections if identify(each) == self.menu.selected), None)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.menu, self._holder)
+
+    def on_mount(self) -> None:
+        self.menu.set_title(titled("Outline"))
+        self.show_review(None)
+
+    def show_review(self, review: Review | None, select: Table | None = None) -> None:
+        self._review, sections = review, self._draft.sections()
+        at_fault, key = locate(review.key, sections) if review and review.key else (None, "")
+        self.menu.offer(outline(sections, at_fault), None if select is None else str(id(select)))
+        problems = {"name": self.clash} if self.clash else {}
+        if review and at_fault and identify(at_fault) == self._shown:
+            problems[key if self._form.has_field(key) else key.partition(".")[0]] = review.text
+        self._form.show_problems(problems)
+        section = self.section
+        kind = section.kind if section and section.kind in ("arm", "workload") else ""
+        self._holder.border_title = (
+            titled(kind.capitalize(), line(section.label))
+            if section and kind
+            else titled(section.label)
+            if section
+            else Content()
+        )
+
+    async def open(self, table: Table | None = None, key: str | None = None) -> None:
+        """Go into the fields of that part, or of the selected one."""
+        self.show_review(self._review, table)
+        await self.follow_cursor()
+        self._form.enter(key)
+
+    @on(Menu.Moved)
+    async def follow_cursor(self) -> None:
+        if self._shown != self.menu.selected:
+            self._shown, self.clash = self.menu.selected or "", None
+            old, self._form = self._form, Form(self._fields())
+            async with self._holder.batch():
+                if old.is_attached:
+                    await old.remove()
+                await self._holder.mount(self._form)
+            self.show_review(self._review)
+
+    def _fields(self) -> list[Field | str]:
+        section = self.section
+        if section is None:
+            what = "another arm" if self.menu.selected == ADD_ARM else "one of the workloads"
+            return [f"Press Enter to add {what}."]
+        table = section.table
+        if section.kind == "arm":
+            return arm_fields(section, self._offer, partial(self._rename, table))
+        if section.kind == "workload":
+            own = "run" in table or "path" in table
+            return workload_fields(table, None if own else self._offer.workloads.get(section.label))
+        return plan_fields(self._draft) if section.kind == "plan" else stop_fields(table)
+
+    def _rename(self, table: Table, name: str) -> None:
+        self.clash = self._draft.rename(table, name)

@@ -1,0 +1,79 @@
+"""The parts of a draft, as a list to choose from."""
+
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from twinbench_tui import styles
+from twinbench_tui.compose.draft import Section
+from twinbench_tui.compose.offer import Offer
+from twinbench_tui.content import left, line
+from twinbench_tui.widgets.menu import Option
+from twinbench_tui.widgets.screen import EVERYWHERE
+
+ADD_ARM, ADD_WORKLOAD, OWN_COMMAND = "add an arm", "add a workload", "(command)"
+
+HELP = {
+    "In the outline": {
+        "↑ ↓, Enter": "Select a part of the plan; edit it.",
+        "a, w, d": "Add an arm; add a workload; delete the selected one.",
+        "v": "See the TOML that would be saved.",
+        "s, r": "Save; save and run. In a field: Ctrl+S and Ctrl+R.",
+        "q, Esc": "Back. Asks first if there are unsaved changes.",
+    },
+    "In the fields": {
+        "↑ ↓, Tab": "Go to another field.",
+        "← →, Space": "Change a < choice >.",
+        "Enter, Esc": "Back to the outline.",
+        **EVERYWHERE,
+    },
+    "Good to know": {
+        "control": "The first arm. Each of the others is compared with it.",
+        "other keys": "Those without a field are kept as they are. Comments are not.",
+    },
+}
+
+
+def identify(section: Section) -> str:
+    """By its table, which outlasts a new name or number."""
+    return str(id(section.table))
+
+
+def outline(sections: Sequence[Section], at_fault: Section | None) -> list[Option]:
+    def listed(kind: str) -> list[Option]:
+        options = []
+        for index, section in enumerate(each for each in sections if each.kind == kind):
+            control = kind == "arm" and not index and section.key.startswith("arms.")
+            note = line("control" * control, styles.MUTED)
+            if at_fault and at_fault.table is section.table:
+                note = line("✗", styles.BAD)
+            options.append(Option(identify(section), line(section.label), note))
+        return options
+
+    def title(text: str) -> Option:
+        return Option(None, line(text, f"{styles.STRONG} {styles.ACTIVE}"))
+
+    return [
+        title("Plan"),
+        *listed("plan"),
+        *listed("stop"),
+        title("Arms"),
+        *listed("arm"),
+        Option(ADD_ARM, line(f"+ {ADD_ARM}", styles.MUTED)),
+        title("Workloads"),
+        *listed("workload"),
+        Option(ADD_WORKLOAD, line(f"+ {ADD_WORKLOAD}", styles.MUTED)),
+    ]
+
+
+def workload_options(offer: Offer) -> list[Option]:
+    rows: list[tuple[str, str, str]] = [(name, each.title, each.area) for name, each in offer.workloads.items()]
+    rows.append((OWN_COMMAND, "A command of your own", ""))
+    return [
+        Option(
+            name,
+            left(line(name, styles.STRONG), 18) + line(title),
+            Content.styled(area, styles.MUTED),
+        )
+        for name, title, area in rows
+    ]

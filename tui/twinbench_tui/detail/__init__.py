@@ -1,0 +1,1 @@
+"""One comparison, down to its trials."""

@@ -1,0 +1,95 @@
+"""Both arms along a sweep or a ramp."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from textual.content import Content
+
+from twinbench.report.rows import Row
+from twinbench.report.wording import format_change, format_interval, format_value
+from twinbench.workloads.params import as_written
+from twinbench.workloads.ramps import offered_rates
+from twinbench_tui import styles
+from twinbench_tui.charts.plot import Range, Series, plot
+from twinbench_tui.content import GAP, apart, join, line, right, widest
+from twinbench_tui.detail.subject import MARKS, Subject, nothing
+
+
+def find_sweeps(subject: Subject) -> dict[str, list[Row]]:
+    """Each parameter that varies while the others stay as they are at this point."""
+    point = subject.entry.point
+    rows = [
+        row
+        for row in subject.result.primary_rows
+        if row.point.workload == point.workload
+        and row.comparison == subject.entry.comparison
+        and row.point.params.keys() == point.params.keys()
+    ]
+    sweeps = {
+        name: [row for row in rows if row.point.params | {name: value} == point.params]
+        for name, value in point.params.items()
+    }
+    return {name: found for name, found in sweeps.items() if len(found) > 1}
+
+
+def draw_curve(subject: Subject, width: int, height: int) -> list[Content]:
+    sweeps = find_sweeps(subject)
+    if not sweeps:
+        return nothing("This point is part of no sweep or ramp. A list of values makes one.")
+    name = sorted(sweeps, key=lambda name: -len(sweeps[name]))[subject.turn % len(sweeps)]
+    rows, metric = sweeps[name], subject.entry.point.definition.metrics[0]
+    places = [at / (len(rows) - 1) for at in range(len(rows))]
+    pairs = [(at, _values(row)) for at, row in zip(places, rows, strict=True)]
+    series = [
+        Series(
+            mark,
+            style,
+            [(at, value) for at, both in pairs if (value := both[side]) is not None],
+            True,
+        )
+        for side, (mark, style) in enumerate(MARKS)
+    ]
+    values = [value for each in series for _, value in each.points]
+    if not values:
+        return nothing("No point of this sweep has been measured yet.")
+    across = Range.around(values)
+    ticks = {at: as_written(row.point.params[name]) for at, row in zip(places, rows, strict=True)}
+    tall = max(height - 2 - len(rows), min(height - 1, 11))
+    about = f"{metric.name} by {name}" + ", logarithmic" * across.logarithmic
+    return [
+        apart(subject.legend(), line(about, styles.MUTED), width),
+        *plot(series, across, partial(format_value, unit=metric.unit), ticks, (width, tall)),
+        *_table(subject, name, rows),
+    ]
+
+
+def _values(row: Row) -> tuple[float | None, float | None]:
+    source = row.judgement if row.judgement.rounds else row.provisional or row.judgement
+    return source.control, source.arm
+
+
+def _table(subject: Subject, name: str, rows: Sequence[Row]) -> list[Content]:
+    table = [
+        [
+            line(each, styles.MUTED)
+            for each in (name, *subject.arms, "change", "interval", "verdict")
+        ]
+    ]
+    for row in rows:
+        judgement, value = row.judgement, as_written(row.point.params[name])
+        rates = offered_rates(row.point, subject.result.status.saturation).values()
+        if value.endswith("%") and (rate := next(iter(rates), 0)):
+            value += f" = {rate:,}/s"
+        look = "" if judgement.rounds else styles.PROVISIONAL
+        verdict = judgement.verdict if judgement.rounds else "provisional" * bool(row.provisional)
+        table.append(
+            [
+                line(value, styles.BADGE * (row.point.index == subject.entry.point.index)),
+                *(line(format_value(each, row.metric.unit), look) for each in _values(row)),
+                line(format_change(judgement.change)),
+                line(format_interval(judgement.interval)),
+                line(verdict, look or styles.VERDICTS[judgement.verdict]),
+            ]
+        )
+    widths = [widest(column) for column in zip(*table, strict=True)]
+    return [join(GAP, [*map(right, cells[:-1], widths), cells[-1]]) for cells in table]

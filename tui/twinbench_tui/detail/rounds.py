@@ -1,0 +1,87 @@
+"""The interval narrowing round by round, and the point's other metrics."""
+
+from collections.abc import Sequence
+
+from textual.content import Content
+
+from twinbench.report.rows import Row, judge_each_round
+from twinbench.report.wording import format_change, format_interval, format_value
+from twinbench.stats.judge import Judgement
+from twinbench_tui import styles
+from twinbench_tui.charts.interval_bar import Axis
+from twinbench_tui.content import GAP, join, left, line, right, widest
+from twinbench_tui.detail.subject import Subject, nothing
+
+_WIDEST_BAR = 101
+_NARROWEST_BAR = 11
+
+
+def draw_rounds(subject: Subject, width: int, _height: int) -> list[Content]:
+    steps = judge_each_round(subject.result.spec, subject.entry.source, subject.records.deltas)
+    if not steps:
+        return nothing("No round of this point is complete yet.")
+    rows = [[line(name) for name in ("round", "alone", "so far", "interval")]]
+    for number, alone, judgement in steps:
+        texts = (str(number), "void" if alone is None else format_change(alone))
+        rows.append([*map(line, texts), *_change(judgement)])
+    judgements = [judgement for _, _, judgement in steps]
+    return _table(subject, rows, judgements, [each.verdict for each in judgements], width)
+
+
+def draw_metrics(subject: Subject, width: int, _height: int) -> list[Content]:
+    entry = subject.entry
+    found = [
+        row
+        for row in subject.result.rows
+        if row.point.index == entry.point.index and row.comparison == entry.comparison
+    ]
+    rows = [[line(name) for name in ("metric", *subject.arms, "change", "interval")]]
+    for row in found:
+        judgement, unit = row.judgement, row.metric.unit
+        values = [line(format_value(value, unit)) for value in (judgement.control, judgement.arm)]
+        rows.append([line(row.metric.name, styles.STRONG * row.primary), *values, *_secondary(row)])
+    verdicts = [row.judgement.verdict if row.primary else "" for row in found]
+    note = "Only the first metric gets a verdict." if found[1:] else "It has no secondary metrics."
+    table = _table(subject, rows, [row.judgement for row in found], verdicts, width)
+    return [*table, *nothing(note)]
+
+
+def _change(judgement: Judgement) -> list[Content]:
+    interval = format_interval(judgement.interval) if judgement.interval else "none yet"
+    return [line(format_change(judgement.change)), line(interval)]
+
+
+def _secondary(row: Row) -> list[Content]:
+    """A ratio means nothing where values include zero."""
+    difference, bounds = row.judgement.difference, row.judgement.difference_interval
+    if difference is None:
+        return _change(row.judgement)
+    interval = f"{bounds.low:+.3g} to {bounds.high:+.3g}" if bounds else "none yet"
+    return [line(f"{difference:+.3g} {row.metric.unit}"), line(interval)]
+
+
+def _table(
+    subject: Subject,
+    rows: list[list[Content]],
+    judgements: Sequence[Judgement],
+    verdicts: Sequence[str],
+    width: int,
+) -> list[Content]:
+    """The first row is the heading. Bars take the room that is left, if there is enough."""
+    widths = [min(widest(column), width // 4) for column in zip(*rows, strict=True)]
+    room = width - sum(widths) - GAP.cell_length * (len(widths) + 1) - len("undecided")
+    changes = [each.change for each in judgements if each.change is not None]
+    changes += [bound for each in judgements[-1:] for bound in each.interval or ()]
+    axis = Axis.fitting(changes, subject.result.spec.plan.stop.margin, min(room, _WIDEST_BAR))
+    ends = [(axis.scale(), line("verdict"))]
+    for judgement, verdict in zip(judgements, verdicts, strict=True):
+        style = styles.VERDICTS.get(verdict, "")
+        ends.append((axis.bar(judgement.change, judgement.interval, style), line(verdict, style)))
+    lines = [
+        join(
+            GAP,
+            [left(name, widths[0]), *map(right, cells, widths[1:]), *end[room < _NARROWEST_BAR :]],
+        )
+        for (name, *cells), end in zip(rows, ends, strict=True)
+    ]
+    return [lines[0].stylize(styles.MUTED), *lines[1:]]

@@ -1,0 +1,198 @@
+"""The views of one comparison, kept current while the run goes on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+
+from twinbench.errors import TwinbenchError
+from twinbench.report.result import Result
+from twinbench.report.wording import format_interval
+from twinbench.text import plural
+from twinbench_tui import styles
+from twinbench_tui.content import GAP, apart, join, left, line
+from twinbench_tui.detail.curve import draw_curve, find_sweeps
+from twinbench_tui.detail.rounds import draw_metrics, draw_rounds
+from twinbench_tui.detail.subject import Records, Subject, nothing, read_records
+from twinbench_tui.detail.texts import draw_console, draw_output, name_guests
+from twinbench_tui.detail.trials import draw_spread, draw_trials
+from twinbench_tui.dialogs.page import Page
+from twinbench_tui.live.banner import Banner
+from twinbench_tui.live.columns import format_live
+from twinbench_tui.live.entries import Entry, list_entries
+from twinbench_tui.live.pane import titled
+from twinbench_tui.tasks import in_background
+from twinbench_tui.widgets.drawing import Drawing, Pager
+from twinbench_tui.widgets.screen import EVERYWHERE, FullScreen, explain, footer
+
+POLL_SECONDS = 2.0
+_VIEWS = {
+    "Trials": (draw_trials, "Each counted trial in its order. ~ marks the round under way."),
+    "Spread": (draw_spread, "How the trials of each arm are distributed, on one axis."),
+    "Rounds": (draw_rounds, "Each round's change, and the interval as it stood after it."),
+    "Metrics": (draw_metrics, "The secondary metrics, with intervals and no verdict."),
+    "Curve": (draw_curve, "Both arms along a sweep or a ramp."),
+    "Output": (draw_output, "What the latest trials printed."),
+    "Console": (draw_console, "Each guest's console, as of its latest boot or round."),
+}
+_KEYS = {
+    "← →, 1 to 7": "Another view. ↑ ↓ scroll it.",
+    "n, p": "The next or the previous comparison.",
+    "c": "Another guest's console, or the curve along another parameter.",
+    "q, Esc": "Back to the run.",
+    **EVERYWHERE,
+}
+
+
+class DetailScreen(FullScreen):
+    """`latest` gives the run as the live screen has it, and `entries` are in that one's order."""
+
+    AUTO_FOCUS = "Pager"
+    BINDINGS = [
+        Binding("right,l,tab", "step_view(1)", "View", key_display="←→", tooltip="The next view"),
+        Binding("left,h,shift+tab", "step_view(-1)", show=False),
+        *(
+            Binding(str(at + 1), f"view({at})", name, show=False, tooltip=about)
+            for at, (name, (_, about)) in enumerate(_VIEWS.items())
+        ),
+        Binding("n", "step_entry(1)", "Next row", tooltip="The next comparison"),
+        Binding("p", "step_entry(-1)", "Previous", tooltip="The previous comparison"),
+        Binding("c", "other_guest", "Other guest", tooltip="Another guest's console"),
+        Binding("c", "other_parameter", "Other parameter", tooltip="The curve along another"),
+        Binding("q,escape", "dismiss", "Back", tooltip="Return to the run"),
+        Binding("question_mark", "help", "Help", tooltip="The keys and the views"),
+    ]
+
+    def __init__(
+        self, latest: Callable[[], Result], entries: Sequence[Entry], entry: Entry
+    ) -> None:
+        super().__init__()
+        self._latest, self._names = latest, [each.name for each in entries]
+        self._subject, self._view = Subject(latest(), entry, Records()), "Trials"
+        self._reading, self._loaded = False, False
+        self._banner, self._head = Banner(latest()), Drawing(self._draw_head, classes="bar")
+        self._body = Pager(self._draw_body, classes="panel")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._banner, self._head, self._body, footer())
+
+    def on_mount(self) -> None:
+        self._read()
+        self.set_interval(POLL_SECONDS, self._poll)
+
+    def _poll(self) -> None:
+        latest, shown = self._latest(), self._subject.result
+        if latest.rows is not shown.rows and (
+            latest.rows,
+            latest.arms,
+            latest.status.state,
+            latest.status.activity.phase,
+        ) != (shown.rows, shown.arms, shown.status.state, shown.status.activity.phase):
+            self._read()
+
+    def _read(self) -> None:
+        if not self._reading:
+            self._reading = True
+            result, point = self._latest(), self._subject.entry.point.index
+            work = partial(read_records, result.file, point)
+            in_background(self, work, partial(self._show, result, point), self._fail)
+
+    def _fail(self, error: TwinbenchError) -> None:
+        self._reading = False
+        self._body.show(
+            line(f"✗ {error.message} {error.hint}", styles.BAD).wrap(self._body.line_width)
+        )
+
+    def _show(self, result: Result, point: int, records: Records) -> None:
+        self._reading = False
+        if point != self._subject.entry.point.index:
+            self._read()
+            return
+        entry = _find(result, self._subject.entry.name)
+        self._subject, self._loaded = Subject(result, entry, records, self._subject.turn), True
+        self._banner.show_result(result)
+        self._redraw()
+
+    def _redraw(self, rewind: bool = False) -> None:
+        self._head.redraw()
+        self._body.redraw()
+        note = name_guests(self._subject) if self._view == "Console" else ""
+        self._body.set_title(titled(self._view, note))
+        if rewind:
+            go = self._body.scroll_end if self._view == "Console" else self._body.scroll_home
+            self.call_after_refresh(go, animate=False)
+            self.refresh_bindings()
+
+    def _draw_head(self, width: int) -> list[Content]:
+        entry = self._subject.entry
+        judgement, style = entry.judgement, styles.VERDICTS.get(entry.verdict, styles.PROVISIONAL)
+        figures = [
+            line(format_live(entry.change, entry.provisional), style),
+            line(format_interval(judgement.interval) if judgement.interval else ""),
+            line(entry.verdict, f"{style} {styles.STRONG}"),
+        ]
+        tabs = [
+            Content.styled(f" {at} {name} ", styles.BADGE if name == self._view else styles.MUTED)
+            for at, name in enumerate(_VIEWS, 1)
+        ]
+        better = f"{entry.point.definition.metrics[0].better} is better"
+        about = line(f"{plural(judgement.rounds, 'round')}, {better}", styles.MUTED)
+        name, summary = line(entry.name, styles.STRONG), join(GAP, filter(None, figures))
+        if (name + GAP + about + GAP + summary).cell_length <= width:
+            name += GAP + about
+        return [apart(name, summary, width), Content.assemble(*tabs)]
+
+    def _draw_body(self, width: int) -> list[Content]:
+        """Where there is room, the first view takes in the next two."""
+        if not self._loaded:
+            return nothing("Reading…")
+        subject, height = self._subject, self._body.size.height
+        if self._view != "Trials" or width < 160 or height < 40:
+            return _VIEWS[self._view][0](subject, width, height)
+        half, lower = width // 2 - 2, height * 2 // 5
+        spread, rounds = draw_spread(subject, half, lower), draw_rounds(subject, half, lower)
+        rounds = rounds[:1] + rounds[1:][1 - lower :]
+        beside = [
+            left(Content.assemble(*spread[at : at + 1]), half + 4)
+            + Content.assemble(*rounds[at : at + 1])
+            for at in range(lower)
+        ]
+        return [*draw_trials(subject, width, height - lower - 1), Content(), *beside]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "other_parameter":
+            return self._view == "Curve" and len(find_sweeps(self._subject)) > 1
+        if action == "step_entry":
+            return len(self._names) > 1
+        return action != "other_guest" or self._view == "Console"
+
+    def action_view(self, index: int) -> None:
+        self._view = list(_VIEWS)[index % len(_VIEWS)]
+        self._redraw(rewind=True)
+
+    def action_step_view(self, step: int) -> None:
+        self.action_view(list(_VIEWS).index(self._view) + step)
+
+    def action_step_entry(self, step: int) -> None:
+        subject = self._subject
+        name = self._names[(self._names.index(subject.entry.name) + step) % len(self._names)]
+        self._subject, self._loaded = replace(subject, entry=_find(subject.result, name)), False
+        self._redraw(rewind=True)
+        self._read()
+
+    def action_other_guest(self) -> None:
+        self._subject = replace(self._subject, turn=self._subject.turn + 1)
+        self._redraw(rewind=True)
+
+    action_other_parameter = action_other_guest
+
+    def action_help(self) -> None:
+        views = {name: about for name, (_, about) in _VIEWS.items()}
+        self.app.push_screen(Page(Content("Help"), explain({"Keys": _KEYS, "Views": views})))
+
+
+def _find(result: Result, name: str) -> Entry:
+    return next(entry for entry in list_entries(result) if entry.name == name)

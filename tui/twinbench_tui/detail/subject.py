@@ -1,0 +1,57 @@
+"""All that the views of one comparison draw from."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from textual.content import Content
+
+from twinbench.report.result import Result
+from twinbench.report.rows import Deltas
+from twinbench.store.reader import Run
+from twinbench.store.records import RoundTrial
+from twinbench_tui import styles
+from twinbench_tui.content import GAP, join, line
+from twinbench_tui.live.entries import Entry
+
+MOST_TRIALS = 4000
+MOST_OUTPUTS = 60
+MARKS = (("○", styles.ACTIVE), ("●", styles.CAUTION))  # of the control and the other arm
+
+
+@dataclass(frozen=True)
+class Records:
+    trials: list[RoundTrial] = field(default_factory=list)
+    outputs: list[RoundTrial] = field(default_factory=list)
+    deltas: Deltas = field(default_factory=dict)
+    consoles: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Subject:
+    result: Result
+    entry: Entry
+    records: Records
+    turn: int = 0  # which guest or which parameter, counted round and round
+
+    @property
+    def arms(self) -> tuple[str, str]:
+        return self.entry.comparison.control, self.entry.comparison.arm
+
+    def legend(self) -> Content:
+        marks = zip(MARKS, self.arms, strict=True)
+        return join(GAP, [line(f"{mark} {arm}", style) for (mark, style), arm in marks])
+
+
+def read_records(run_file: Path, point: int) -> Records:
+    """For a worker's thread."""
+    with Run(run_file) as run, run.snapshot():
+        return Records(
+            trials=run.point_trials(point, MOST_TRIALS),
+            outputs=run.point_trials(point, MOST_OUTPUTS, with_output=True),
+            deltas=run.deltas(),
+            consoles=run.latest_consoles(),
+        )
+
+
+def nothing(text: str) -> list[Content]:
+    return [Content(), line(text, styles.MUTED)]

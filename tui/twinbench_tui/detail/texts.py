@@ -1,0 +1,56 @@
+"""What the tools and the guests printed, as text."""
+
+from rich.cells import chop_cells
+from textual.content import Content
+
+from twinbench.text import printable
+from twinbench_tui import styles
+from twinbench_tui.content import GAP, join, line
+from twinbench_tui.detail.subject import Subject, nothing
+
+_MOST_LINES = 400  # of one trial
+
+
+def draw_output(subject: Subject, width: int, _height: int) -> list[Content]:
+    lines = []
+    for number, state, trial in reversed(subject.records.outputs):
+        if trial.arm not in subject.arms:
+            continue
+        kind = "warm-up" if trial.warmup else "trial"
+        title = f"round {number}, arm {trial.arm}, {kind} {trial.number + 1}"
+        title += " (its round was discarded)" * (state == "discarded")
+        lines.append(line(title, f"{styles.STRONG} {styles.ACTIVE}"))
+        if trial.problem:
+            lines += line(f"✗ invalid: {trial.problem}", styles.BAD).wrap(width)
+        text = _wrap(trial.output, width) or ["(it printed nothing)"]
+        lines += map(Content, text[:_MOST_LINES])
+        if left_out := len(text[_MOST_LINES:]):
+            lines.append(line(f"… and {left_out} more lines, in the run's file", styles.MUTED))
+    if not lines:
+        return nothing("No trial of this point has run yet.")
+    return [line("The latest trials, newest first.", styles.MUTED), *lines]
+
+
+def list_guests(subject: Subject) -> list[str]:
+    """The comparison's own come first."""
+    consoles = subject.records.consoles
+    return [name for name in dict.fromkeys([*subject.arms, *consoles]) if name in consoles]
+
+
+def name_guests(subject: Subject) -> Content:
+    guests = list_guests(subject)
+    at = subject.turn % max(len(guests), 1)
+    others = (line(name, styles.MUTED) for name in guests[at + 1 :] + guests[:at])
+    return join(GAP, [*(line(name, styles.BADGE) for name in guests[at : at + 1]), *others])
+
+
+def draw_console(subject: Subject, width: int, _height: int) -> list[Content]:
+    if not (guests := list_guests(subject)):
+        return nothing("No guest has booted yet.")
+    text = subject.records.consoles[guests[subject.turn % len(guests)]]
+    return list(map(Content, _wrap(text, width))) or nothing("This guest printed nothing.")
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    lines = printable(text).expandtabs().rstrip().splitlines()
+    return [part for each in lines for part in chop_cells(each, width) or [""]]

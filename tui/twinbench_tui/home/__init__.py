@@ -1,0 +1,1 @@
+"""The first screen: this host, its plans and its runs."""

@@ -1,0 +1,108 @@
+"""This host, in a few lines or in full."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from textual.content import Content
+
+from twinbench.doctor import checks
+from twinbench.doctor.checks import Finding
+from twinbench.host.facts import read_facts, read_vulnerabilities
+from twinbench.mitigations.states import Mitigation, describe
+from twinbench.text import plural
+from twinbench_tui import styles
+from twinbench_tui.content import block, left, line
+from twinbench_tui.dialogs.page import Item
+
+_SIGNS = {"ok": ("✓", styles.GOOD), "warning": ("!", styles.CAUTION), "problem": ("✗", styles.BAD)}
+_STATES = {"on": styles.ACTIVE, "off": styles.CAUTION, "unknown": styles.CAUTION}
+_LABEL = 13
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    cpu: str
+    mitigations: dict[str, Mitigation]
+    findings: list[Finding]
+    noise_checked: bool
+
+    def finding(self, name: str) -> Finding | None:
+        return next((each for each in self.findings if each.name == name), None)
+
+
+def read_host(measuring: bool) -> Host:
+    """For a worker's thread."""
+    facts = read_facts()
+    return Host(
+        name=f"{facts['hostname']}, Linux {facts['kernel']}",
+        cpu=f"{facts['cpus']} x {facts['cpu_model'] or 'unknown CPU'}",
+        mitigations=describe(read_vulnerabilities()),
+        findings=checks.examine(None, with_noise=not measuring),
+        noise_checked=not measuring,
+    )
+
+
+def draw_host(host: Host | None, width: int, in_full: bool) -> list[Content]:
+    if host is None:
+        return [line("Looking at this host…", styles.MUTED)] + [Content()] * 4
+    accelerator = host.finding("accelerator") or host.finding("libvirt")
+    images = host.finding("images")
+    brief = [
+        (line("cpu", styles.MUTED), line(host.cpu)),
+        (line("accelerator", styles.MUTED), _state(accelerator)),
+        (line("mitigations", styles.MUTED), _count_mitigations(host)),
+        (line("images", styles.MUTED), _state(images)),
+        (line("doctor", styles.MUTED), _sum_up(host)),
+    ]
+    if not in_full:
+        return [left(name, _LABEL) + text for name, text in brief]
+    lines = []
+    for item in (*brief, Content(), *describe_host(host)):
+        if isinstance(item, Content):
+            lines += item.wrap(width) or [item]
+            continue
+        indent = _LABEL if item in brief else 27
+        for index, part in enumerate(item[1].wrap(max(width - indent, 10))):
+            lines.append(left(Content() if index else item[0], indent) + part)
+    return lines
+
+
+def describe_host(host: Host) -> Iterator[Item]:
+    """What needs attention comes first."""
+    yield line("What doctor found", styles.STRONG)
+    for each in sorted(
+        host.findings, key=lambda each: list(_SIGNS).index(each.level), reverse=True
+    ):
+        sign, style = _SIGNS[each.level]
+        advice = block(f"\n{each.advice}", styles.MUTED) if each.advice else Content()
+        yield line(f"{sign} {each.name}", style), block(each.state) + advice
+    if not host.noise_checked:
+        yield line("Noise is not checked while a run is measuring.", styles.MUTED)
+    yield Content()
+    yield line("This host's mitigations", styles.STRONG)
+    for name, mitigation in host.mitigations.items():
+        style = _STATES.get(mitigation.state, styles.MUTED)
+        yield line(name, style), line(mitigation.text, style)
+
+
+def _state(finding: Finding | None) -> Content:
+    if finding is None or finding.level == "ok":
+        return line(finding.state if finding else "unknown")
+    sign, style = _SIGNS[finding.level]
+    return line(f"{sign} {finding.state.replace('numbers will', 'numbers')}", style)
+
+
+def _count_mitigations(host: Host) -> Content:
+    counts = Counter(each.state for each in host.mitigations.values())
+    words = (f"{count} {state.replace('-', ' ')}" for state, count in sorted(counts.items())[::-1])
+    return line(", ".join(words) or "this kernel lists none")
+
+
+def _sum_up(host: Host) -> Content:
+    for level, verdict in (("problem", "cannot measure"), ("warning", "can measure")):
+        if names := [each.name for each in host.findings if each.level == level]:
+            sign, style = _SIGNS[level]
+            return line(f"{sign} {verdict}; {plural(len(names), level)}: {', '.join(names)}", style)
+    return line("✓ can measure; nothing to fix", styles.GOOD)

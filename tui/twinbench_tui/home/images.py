@@ -1,0 +1,88 @@
+"""Building a guest image ahead of the run that needs it."""
+
+from collections.abc import Callable
+
+from textual.content import Content
+from textual.screen import Screen
+
+from twinbench.build.cache import Progress
+from twinbench.build.definition import ImageDefinition, find_definition, list_definitions
+from twinbench.build.image import find_image
+from twinbench.errors import BuildError
+from twinbench.runner.builder import Builder
+from twinbench.store.catalog import run_files
+from twinbench.store.ownership import is_owned
+from twinbench_tui import styles
+from twinbench_tui.content import left, line
+from twinbench_tui.dialogs.confirm import Confirm
+from twinbench_tui.dialogs.picker import Picker
+from twinbench_tui.starting.building import Building
+from twinbench_tui.tasks import in_background, tell
+from twinbench_tui.widgets.menu import Option
+
+_Images = dict[str, tuple[ImageDefinition, str | None]]  # with the state of one that is there
+
+
+def offer_build(screen: Screen[None], when_built: Callable[[], object]) -> None:
+    def offer(found: tuple[_Images, bool]) -> None:
+        images, measuring = found
+        options = [
+            Option(
+                name,
+                left(line(name, styles.STRONG), 9) + line(definition.description),
+                line(state or "not built", styles.MUTED),
+            )
+            for name, (definition, state) in images.items()
+        ]
+
+        def chosen(name: str | None) -> None:
+            if name:
+                definition, state = images[name]
+                _confirm(screen, definition, state is not None, measuring, when_built)
+
+        screen.app.push_screen(Picker("Build which image?", options), chosen)
+
+    in_background(screen, lambda: (_list_images(), any(map(is_owned, run_files()))), offer)
+
+
+def _list_images() -> _Images:
+    images: _Images = {}
+    for definition in map(find_definition, list_definitions()):
+        try:
+            image = find_image(definition)
+            state = f"built {image.manifest.built[:10]}" if image else None
+            images[definition.name] = definition, state
+        except BuildError:
+            images[definition.name] = definition, "damaged"
+    return images
+
+
+def _confirm(
+    screen: Screen[None],
+    definition: ImageDefinition,
+    refresh: bool,
+    measuring: bool,
+    when_built: Callable[[], object],
+) -> None:
+    def work(builder: Builder, progress: Progress) -> bool:
+        builder.run(definition, progress, refresh)
+        return True
+
+    def ended(built: bool | None) -> None:
+        if built:
+            tell(screen, f"Image {definition.name} is ready.")
+            when_built()
+
+    def build(confirmed: bool | None) -> None:
+        if confirmed:
+            screen.app.push_screen(Building(f"Building image {definition.name}", work), ended)
+
+    reasons = [
+        "It is built already. With today's packages, runs that used it can gain no more rounds."
+        * refresh,
+        "A run is measuring, and a build would disturb it." * measuring,
+    ]
+    if any(reasons):
+        screen.app.push_screen(Confirm(Content("Build it anyway?"), line(" ".join(reasons))), build)
+    else:
+        build(True)

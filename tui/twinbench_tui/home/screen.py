@@ -1,0 +1,198 @@
+"""Where an operator starts, and comes back to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container, Vertical
+from textual.content import Content
+from textual.widgets import Input
+
+from twinbench.report.result import Result
+from twinbench.store.catalog import run_files
+from twinbench.store.ownership import is_owned
+from twinbench_tui import styles
+from twinbench_tui.compose.screen import open_composer
+from twinbench_tui.content import apart, line
+from twinbench_tui.dialogs.page import Page
+from twinbench_tui.home.help import HELP
+from twinbench_tui.home.host import Host, describe_host, draw_host, read_host
+from twinbench_tui.home.images import offer_build
+from twinbench_tui.home.lists import Plans, Runs
+from twinbench_tui.live.pane import titled
+from twinbench_tui.live.screen import LiveScreen
+from twinbench_tui.results.export import Export
+from twinbench_tui.results.reading import read_results
+from twinbench_tui.results.screen import SideBySide
+from twinbench_tui.starting.start import Start
+from twinbench_tui.tasks import in_background, tell
+from twinbench_tui.widgets.drawing import Drawing, Pager
+from twinbench_tui.widgets.filter import Filter
+from twinbench_tui.widgets.menu import Menu
+from twinbench_tui.widgets.screen import FullScreen, explain, footer, heading
+
+
+class HomeScreen(FullScreen):
+    AUTO_FOCUS = "Plans"
+    lesser = frozenset({"filter"})
+    BINDINGS = [
+        Binding("enter", "start", "Start", tooltip="Check the selected plan, then run it"),
+        Binding("enter", "open", "Open", tooltip="Look at the selected run"),
+        Binding("e", "edit", "Edit", tooltip="Compose a plan from the selected one"),
+        Binding("n", "new", "New plan", tooltip="Compose a plan from nothing"),
+        Binding("space", "mark", "Mark", tooltip="Choose runs to see or export together"),
+        Binding("c", "compare", "Side by side", tooltip="See the marked runs side by side"),
+        Binding("x", "export", "Export", tooltip="Save a report of the marked or selected runs"),
+        Binding("tab,shift+tab", "to_runs", "Runs", tooltip="Go to the list of runs"),
+        Binding("tab,shift+tab", "to_plans", "Plans", tooltip="Go to the list of plans"),
+        Binding("d", "doctor", "Doctor", tooltip="All about this host, and what to fix"),
+        Binding("b", "build", "Build", tooltip="Build a guest image ahead of a run"),
+        Binding("slash", "filter", "Filter", tooltip="Show only some plans and runs"),
+        Binding("escape", "clear_filter", show=False),
+        Binding("q", "app.quit", "Quit", tooltip="Leave, while runs go on"),
+        Binding("question_mark", "help", "Help", tooltip="The keys, and where to begin"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._host: Host | None = None
+        self._plans, self._runs, self._filter = Plans(), Runs(), Filter()
+        self._title = Drawing(self._draw_title, classes="bar")
+        self._host_pane = Pager(self._draw_host, id="host", classes="panel")
+        self._host_pane.can_focus = False
+        self._caption = Drawing(self._draw_caption, id="caption", classes="bar")
+
+    def compose(self) -> ComposeResult:
+        yield self._title
+        with Container(id="panes"):
+            yield self._host_pane
+            yield Vertical(self._plans, self._runs, self._caption, id="lists")
+        yield from (self._filter, footer())
+
+    def on_mount(self) -> None:
+        self._host_pane.set_title(titled("Host", "d shows all"))
+        self._examine()
+
+    def on_resize(self) -> None:
+        self.set_class(self.size.width >= 160 and self.size.height >= 32, "-roomy")
+
+    def on_screen_resume(self) -> None:
+        self._plans.look()
+        self._runs.look()
+
+    def _examine(self, then_show: bool = False) -> None:
+        def examined(host: Host) -> None:
+            self._host = host
+            self._title.redraw()
+            self._host_pane.redraw()
+            if then_show and self.app.screen is self:
+                self.app.push_screen(Page(Content("This host"), describe_host(host)))
+
+        in_background(
+            self, lambda: read_host(any(map(is_owned, run_files()))), examined, whole_host=True
+        )
+
+    def _draw_title(self, width: int) -> list[Content]:
+        host = line(self._host.name if self._host else "", styles.MUTED).truncate(width - 18, ellipsis=True)
+        return [apart(heading("Home"), host, width)]
+
+    def _draw_host(self, width: int) -> list[Content]:
+        return draw_host(self._host, width, self.has_class("-roomy"))
+
+    def _draw_caption(self, width: int) -> list[Content]:
+        lines = (self._runs if self._on_runs else self._plans).describe().wrap(width)
+        most = max(self._caption.size.height, 1)
+        if len(lines) > most:
+            lines[most - 1] = lines[most - 1].truncate(width - 2) + " …"
+        return lines[:most]
+
+    @property
+    def _on_runs(self) -> bool:
+        return self.focused is self._runs
+
+    @on(Menu.Moved)
+    def _follow_cursor(self) -> None:
+        self._caption.redraw()
+
+    @on(Input.Changed)
+    def _narrow(self) -> None:
+        for each in (self._plans, self._runs):
+            each.words = self._filter.value
+            each.draw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("start", "edit", "to_runs"):
+            return not self._on_runs
+        if action in ("open", "mark", "compare", "export", "to_plans"):
+            return self._on_runs
+        return True
+
+    def action_to_runs(self) -> None:
+        self.lesser = frozenset({"filter", "new", "doctor", "build"})
+        self.set_focus(self._runs)
+
+    def action_to_plans(self) -> None:
+        self.lesser = HomeScreen.lesser
+        self.set_focus(self._plans)
+
+    def action_start(self) -> None:
+        if self._plans.file:
+            self.app.push_screen(Start(self._plans.file), self._watch)
+
+    def action_open(self) -> None:
+        self._watch(self._runs.file)
+
+    def _watch(self, run_file: Path | None) -> None:
+        def opened(results: Sequence[Result]) -> None:
+            if self.app.screen is self:
+                self.app.push_screen(LiveScreen(results[0], leave_when_done=False))
+
+        if run_file:
+            in_background(self, lambda: read_results([run_file]), opened)
+
+    def action_edit(self) -> None:
+        if self._plans.file:
+            open_composer(self, self._plans.file, self._watch)
+
+    def action_new(self) -> None:
+        open_composer(self, None, self._watch)
+
+    def action_mark(self) -> None:
+        self._runs.toggle_mark()
+
+    def action_compare(self) -> None:
+        def opened(results: Sequence[Result]) -> None:
+            if self.app.screen is self:
+                self.app.push_screen(SideBySide(results))
+
+        files = list(self._runs.marked)
+        if len(files) == 1 and self._runs.file and self._runs.file not in files:
+            files.append(self._runs.file)
+        if len(files) < 2:
+            tell(self, "Mark two or more runs with Space first.")
+        else:
+            in_background(self, lambda: read_results(files), opened)
+
+    def action_export(self) -> None:
+        if files := self._runs.marked or list(filter(None, [self._runs.file])):
+            self.app.push_screen(Export(list(files)))
+
+    def action_doctor(self) -> None:
+        """Shows what is known at once, and looks again for the next time."""
+        if self._host:
+            self.app.push_screen(Page(Content("This host"), describe_host(self._host)))
+        self._examine(then_show=self._host is None)
+
+    def action_build(self) -> None:
+        offer_build(self, self._examine)
+
+    def action_filter(self) -> None:
+        self._filter.open()
+
+    def action_clear_filter(self) -> None:
+        self._filter.action_drop()
+
+    def action_help(self) -> None:
+        self.app.push_screen(Page(Content("Help"), explain(HELP)))

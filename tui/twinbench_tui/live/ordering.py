@@ -1,0 +1,32 @@
+"""The orders that rows can be put in."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from twinbench.report.rows import Row
+from twinbench_tui.live.entries import Entry
+
+
+def _cost(entry: Entry) -> float:
+    """As a log ratio, so that half the throughput ranks with twice the time."""
+    if entry.change is None or not isinstance(entry.source, Row):
+        return -math.inf
+    ratio = math.log(max(1 + entry.change, 1e-9))
+    return ratio if entry.source.metric.better == "lower" else -ratio
+
+
+def _doubt(entry: Entry) -> float:
+    interval = entry.judgement.interval
+    return interval.high - interval.low if interval else math.inf
+
+
+PLAN_ORDER = "plan order"
+ORDERS: dict[str, Callable[[Entry], float]] = {
+    PLAN_ORDER: lambda entry: entry.point.index,
+    "worst first": lambda entry: -_cost(entry),
+    "least sure first": lambda entry: -_doubt(entry),
+}
+
+
+def sort_entries(entries: Sequence[Entry], order: str) -> list[Entry]:
+    return sorted(entries, key=ORDERS[order])

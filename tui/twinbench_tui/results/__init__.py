@@ -1,0 +1,1 @@
+"""What becomes of finished runs: reports, and a look at several together."""

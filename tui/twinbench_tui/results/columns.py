@@ -1,0 +1,102 @@
+"""Several runs as columns. Each keeps its own rounds and verdicts: nothing is pooled."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from textual.content import Content
+
+from twinbench.report.result import Result
+from twinbench.report.rows import InteractionRow, Row
+from twinbench.report.wording import format_change, format_interval, name_interaction
+from twinbench.text import plural
+from twinbench_tui import styles
+from twinbench_tui.content import GAP, join, left, line, right
+from twinbench_tui.dialogs.picker import matches
+from twinbench_tui.live.entries import Entry, list_entries
+
+NAME = 14
+NARROWEST = 29
+_WIDEST = 60
+_ONE_LINE = len("+1,000%  +1,000% to +1,000%  provisional")
+
+_FACTS: dict[str, Callable[[Result], str]] = {
+    "plan": lambda result: result.spec.plan.title,
+    "host": lambda result: f"{result.spec.bench.hostname}, {result.spec.bench.accelerator}",
+    "cpu": lambda result: result.spec.bench.cpu_model,
+    "kernels": lambda result: ", ".join(
+        dict.fromkeys(arm.boot.observation.kernel for arm in result.arms if arm.boot)
+    ),
+    "scale": lambda result: f"{result.spec.scale}, margin {result.spec.plan.stop.margin * 100:g}%",
+    "labels": lambda result: " ".join(label.name.upper() for label in result.labels) or "none",
+}
+
+
+def columns_that_fit(width: int) -> int:
+    return max((width - NAME) // (NARROWEST + GAP.cell_length), 1)
+
+
+def draw_heading(results: Sequence[Result], width: int) -> list[Content]:
+    cells = [
+        line(each.spec.id, styles.STRONG)
+        + Content(" ")
+        + line(f"{each.status.state}, {plural(each.rounds, 'round')}")
+        for each in results
+    ]
+    return [_across(Content(), cells, width)]
+
+
+def draw_columns(results: Sequence[Result], query: str, width: int) -> list[Content]:
+    lines = []
+    for name, read in _FACTS.items():
+        values = list(map(read, results))
+        differs = len(set(values)) > 1
+        style = styles.CAUTION if name == "labels" else styles.DIFFERENT if differs else ""
+        label = Content.styled("≠ " if differs else "  ", styles.DIFFERENT) + line(
+            name, styles.MUTED
+        )
+        lines.append(_across(label, [line(value, style) for value in values], width))
+    found = [{_key(each): each for each in list_entries(result)} for result in results]
+    every = dict.fromkeys(key for run in found for key in run)
+    keys = [key for key in every if matches(query, " ".join(key))]
+    for pair in dict.fromkeys(pair for pair, _ in keys):
+        lines += [Content(), line(pair, f"{styles.STRONG} {styles.ACTIVE}")]
+        for key in (key for key in keys if key[0] == pair):
+            lines += _point(key[1], [run.get(key) for run in found], width)
+    return lines if keys else [*lines, Content(), line("Nothing matches.", styles.CAUTION)]
+
+
+def _key(entry: Entry) -> tuple[str, str]:
+    source: Row | InteractionRow = entry.source
+    if isinstance(source, InteractionRow):
+        return name_interaction(source), entry.point.label
+    return f"{source.comparison.arm} against {source.comparison.control}", entry.point.label
+
+
+def _point(label: str, entries: Sequence[Entry | None], width: int) -> Iterator[Content]:
+    name, room = _widths(len(entries), width)
+    if len(label) > name:
+        yield line(label)
+        label = ""
+    cells = [_cell(entry, room >= _ONE_LINE) for entry in entries]
+    for index, row in enumerate(zip(*cells, strict=True)):
+        yield _across(line("" if index else label), row, width)
+
+
+def _cell(entry: Entry | None, one_line: bool) -> list[Content]:
+    if entry is None:
+        return [line("not in this run", styles.MUTED)] + [Content()] * (not one_line)
+    style, judgement = styles.VERDICTS.get(entry.verdict, ""), entry.judgement
+    change, verdict = line(format_change(judgement.change), style), line(entry.verdict, style)
+    interval = line(format_interval(judgement.interval), styles.MUTED)
+    if one_line:
+        return [join(GAP, [right(change, 7), left(interval, 18), verdict])]
+    return [change + GAP + verdict, interval]
+
+
+def _widths(count: int, width: int) -> tuple[int, int]:
+    name = min(max(width - count * (_ONE_LINE + GAP.cell_length), NAME), 36)
+    return name, min((width - name) // count - GAP.cell_length, _WIDEST)
+
+
+def _across(name: Content, cells: Sequence[Content], width: int) -> Content:
+    indent, room = _widths(len(cells), width)
+    return join(GAP, [left(name, indent), *(left(cell, room) for cell in cells)])

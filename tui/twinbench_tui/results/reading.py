@@ -1,0 +1,15 @@
+"""Results from their files. For a worker's thread."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from twinbench.report.result import Result, read_result
+from twinbench.store.reader import Run
+
+
+def read_results(run_files: Iterable[Path]) -> list[Result]:
+    results = []
+    for run_file in run_files:
+        with Run(run_file) as run:
+            results.append(read_result(run))
+    return results

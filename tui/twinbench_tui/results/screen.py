@@ -1,0 +1,98 @@
+"""Runs side by side."""
+
+from collections.abc import Sequence
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.widgets import Input
+
+from twinbench.report.result import Result
+from twinbench_tui import styles
+from twinbench_tui.content import apart, line
+from twinbench_tui.dialogs.page import Page
+from twinbench_tui.results.columns import columns_that_fit, draw_columns, draw_heading
+from twinbench_tui.results.export import Export
+from twinbench_tui.widgets.drawing import Drawing, Pager
+from twinbench_tui.widgets.filter import Filter
+from twinbench_tui.widgets.screen import EVERYWHERE, FullScreen, explain, footer, heading
+
+_HELP = {
+    "Keys": {
+        "← →": "Other runs, where not all of them fit.",
+        "↑ ↓, /": "Scroll; filter by workload or arm.",
+        "x": "Export one report of these runs.",
+        "q, Esc": "Back.",
+        **EVERYWHERE,
+    },
+    "Reading it": {
+        "columns": "Each run is judged by its own rounds. Runs are never pooled.",
+        "≠": "The runs differ here, which may explain other differences.",
+    },
+}
+
+
+class SideBySide(FullScreen):
+    AUTO_FOCUS = "Pager"
+    BINDINGS = [
+        Binding("right,l", "shift(1)", "More runs", key_display="←→"),
+        Binding("left,h", "shift(-1)", show=False),
+        Binding("x", "export", "Export", tooltip="Save one report of these runs"),
+        Binding("slash", "filter", "Filter", tooltip="Show only some of the rows"),
+        Binding("q,escape", "back", "Back", tooltip="Return to the list of runs"),
+        Binding("question_mark", "help", "Help", tooltip="The keys, and how to read the screen"),
+    ]
+
+    def __init__(self, results: Sequence[Result]) -> None:
+        super().__init__()
+        self._results, self._first, self._filter = results, 0, Filter()
+
+    def compose(self) -> ComposeResult:
+        yield Drawing(self._draw_title, classes="bar")
+        yield Drawing(lambda width: draw_heading(self._shown(), width - 1), classes="panel -open")
+        yield Pager(
+            lambda width: draw_columns(self._shown(), self._filter.value, width), classes="bar"
+        )
+        yield from (self._filter, footer())
+
+    def _fit(self) -> int:
+        return columns_that_fit(self.size.width - 3)
+
+    def _shown(self) -> Sequence[Result]:
+        self._first = max(min(self._first, len(self._results) - self._fit()), 0)
+        return self._results[self._first : self._first + self._fit()]
+
+    def _draw_title(self, width: int) -> list[Content]:
+        shown, count = len(self._shown()), len(self._results)
+        which = f"{self._first + 1} to {self._first + shown} of {count} · " * (shown < count)
+        return [
+            apart(heading("Runs side by side"), line(f"{which}never pooled", styles.MUTED), width)
+        ]
+
+    @on(Input.Changed)
+    def _redraw(self) -> None:
+        for drawing in self.query(Drawing):
+            drawing.redraw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "shift" or self._fit() < len(self._results)
+
+    def action_shift(self, step: int) -> None:
+        self._first += step
+        self._redraw()
+
+    def action_export(self) -> None:
+        self.app.push_screen(Export([result.file for result in self._results]))
+
+    def action_filter(self) -> None:
+        self._filter.open()
+
+    def action_back(self) -> None:
+        if self._filter.value:
+            self._filter.action_drop()
+        else:
+            self.dismiss()
+
+    def action_help(self) -> None:
+        self.app.push_screen(Page(Content("Help"), explain(_HELP)))

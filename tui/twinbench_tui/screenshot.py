@@ -1,0 +1,46 @@
+"""Draws a stored run's live screen: python -m twinbench_tui.screenshot [RUN [FILE]]."""
+
+import asyncio
+import os
+import re
+import sys
+from pathlib import Path
+
+from twinbench.errors import TwinbenchError
+from twinbench.report.result import Result
+from twinbench.store.catalog import find_run
+from twinbench_tui.app import TwinbenchApp
+from twinbench_tui.live.screen import LiveScreen
+from twinbench_tui.results.reading import read_results
+
+_WIDTH = 124
+_OTHER_LINES = 19  # beside the rows
+
+
+async def draw(result: Result) -> str:
+    """An SVG that fetches nothing: it takes the reader's own monospaced font."""
+    app = TwinbenchApp(LiveScreen(result, leave_when_done=False))
+    rows = len(result.primary_rows) + len(result.interactions)
+    rows += len(result.spec.points) * (len(result.spec.plan.comparisons) > 1)
+    async with app.run_test(size=(_WIDTH, min(max(rows + _OTHER_LINES, 24), 48))) as pilot:
+        await pilot.pause(0.5)
+        svg = app.export_screenshot(title="twinbench")
+    svg = re.sub(r"\s*@font-face\s*\{[^}]*\}|\s*<!--.*?-->", "", svg)
+    return svg.replace("Fira Code, monospace", "DejaVu Sans Mono, Menlo, Consolas, monospace")
+
+
+def main(run: str = "last", file: str = "docs/live.svg") -> None:
+    for name in ("NO_COLOR", "COLORFGBG", "TEXTUAL_THEME", "TERM"):  # the same from any terminal
+        os.environ.pop(name, None)
+    try:
+        [result] = read_results([find_run(run)])
+        Path(file).write_text(asyncio.run(draw(result)), encoding="utf-8")
+    except TwinbenchError as error:
+        sys.exit(f"Error: {error.message}\n{error.hint or ''}".strip())
+    except OSError as error:
+        sys.exit(f"Error: Cannot write {file}: {error.strerror}.\nChoose another.")
+    print(f"Drew run {result.spec.id} in {file}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:3])

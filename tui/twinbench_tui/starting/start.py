@@ -1,0 +1,153 @@
+"""A plan as this host would run it, with the budget still open to change."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from textual.binding import Binding
+from textual.content import Content
+
+from twinbench.build.cache import Progress
+from twinbench.build.image import find_image
+from twinbench.errors import InputError, TwinbenchError
+from twinbench.plan.model import Scale
+from twinbench.plan.units import format_duration, parse_duration
+from twinbench.runner import launch
+from twinbench.runner.builder import Builder
+from twinbench.runner.plan_files import open_plan
+from twinbench.runner.proposal import Options, Proposal, propose
+from twinbench.stats.interval import rounds_for_first_interval
+from twinbench.store.catalog import run_files
+from twinbench.store.ownership import is_owned
+from twinbench.text import plural
+from twinbench_tui import styles
+from twinbench_tui.content import block, join, line, roughly
+from twinbench_tui.dialogs.ask import Ask, read_rounds, rounds_hint
+from twinbench_tui.starting.building import Building
+from twinbench_tui.tasks import in_background, in_words
+from twinbench_tui.widgets.form import entry
+
+_FLAGS = {"rounds": "--rounds", "time limit": "--budget", "scale": "--scale"}
+
+
+class _Preview(NamedTuple):
+    options: Options
+    proposal: Proposal
+    built: bool
+    ahead: int
+
+
+class Start(Ask[Path]):
+    """Ends with the new run's file."""
+
+    BINDINGS = [Binding("enter", "accept", "Start")]
+
+    def __init__(self, plan: Path) -> None:
+        self._plan, self._values = plan, dict.fromkeys(_FLAGS, "")
+        self._preview: _Preview | None = None
+        self._looking = self._accepted = False
+        scales = ("", *get_args(Scale))
+        fields = [
+            entry(self._values, "rounds", blank="until settled, within the plan's limit"),
+            entry(self._values, "time limit", blank="the plan's; or such as 30m or 8h"),
+            entry(self._values, "scale", blank="what suits this host", choices=scales),
+        ]
+        super().__init__(f"Start {plan.stem}", line("Checking it against this host…"), fields)
+
+    def on_mount(self) -> None:
+        self._look()
+
+    def on_edited(self) -> None:
+        self._look()
+
+    def accept(self) -> None:
+        self._accepted = True
+        self._look()
+
+    def _options(self) -> Options | None:
+        rounds, limit = self._values["rounds"].strip(), self._values["time limit"].strip()
+        problems, seconds = {}, None
+        if rounds and read_rounds(rounds) is None:
+            problems["rounds"] = rounds_hint()
+        try:
+            seconds = parse_duration(limit) if limit else None
+        except InputError as error:
+            problems["time limit"] = f"{error.message}. {error.hint}"
+        self.form.show_problems(problems)
+        scale = next((each for each in get_args(Scale) if each == self._values["scale"]), None)
+        return None if problems else Options(read_rounds(rounds), scale, seconds)
+
+    def _look(self) -> None:
+        """One look at a time, until the latest is of what the fields say."""
+        if (options := self._options()) is None:
+            self._accepted = False
+        elif self._preview and self._preview.options == options:
+            if self._accepted:
+                self._accepted = False
+                self._start(self._preview)
+        elif not self._looking:
+            self._looking = True
+            work = partial(_preview, self._plan, options)
+            in_background(self, work, self._show, partial(self._refuse, options), whole_host=True)
+
+    def _show(self, preview: _Preview) -> None:
+        self._looking, self._preview = False, preview
+        self.text.update(join(Content("\n"), _describe(preview)))
+        self._look()
+
+    def _refuse(self, options: Options, error: TwinbenchError) -> None:
+        self._looking = self._accepted = False
+        self._preview = None
+        self.text.update(block(f"✗ {in_words(error)}", styles.BAD))
+        if options != self._options():
+            self._look()
+
+    def _start(self, preview: _Preview) -> None:
+        flags = [(_FLAGS[key], text.strip()) for key, text in self._values.items() if text.strip()]
+        command = ["twinbench", "run", str(self._plan), *(word for each in flags for word in each)]
+
+        def work(builder: Builder, progress: Progress) -> Path | None:
+            if not preview.built:
+                builder.run(preview.proposal.image, progress)
+            if builder.cancelled:
+                return None
+            return launch.start_run(preview.proposal, command, progress)
+
+        def ended(run_file: Path | None) -> None:
+            if run_file:
+                self.dismiss(run_file)
+
+        if self.is_active:
+            self.app.push_screen(Building(f"Starting {self._plan.stem}", work), ended)
+
+
+def _preview(plan: Path, options: Options) -> _Preview:
+    proposal = propose(open_plan(str(plan)), options)
+    built = find_image(proposal.image) is not None
+    return _Preview(options, proposal, built, sum(map(is_owned, run_files())))
+
+
+def _describe(preview: _Preview) -> Iterator[Content]:
+    proposal = preview.proposal
+    plan, points = proposal.plan, proposal.expansion.points
+    workloads = ", ".join(dict.fromkeys(point.workload for point in points))
+    yield line(plan.title, styles.STRONG)
+    yield line(f"{plural(len(plan.arms), 'arm')}: {', '.join(arm.name for arm in plan.arms)}")
+    yield line(f"{plural(len(points), 'point')} at scale {proposal.scale}: {workloads}")
+    yield line(
+        f"About {format_duration(round(proposal.round_seconds))} a round; the first interval after "
+        f"{rounds_for_first_interval(proposal.family)}. At most "
+        f"{plural(proposal.budget.rounds, 'round')}, {roughly(proposal.most_seconds)}."
+    )
+    cautions = list(proposal.warnings)
+    if proposal.bench.why_emulated:
+        cautions.append("EMULATED: the numbers will describe the emulator, not this hardware.")
+    if proposal.bench.nested:
+        cautions.append("NESTED: each Xen arm boots its own Xen inside a guest.")
+    if not preview.built:
+        noise = ", and disturbs the run under way" if preview.ahead else ""
+        cautions.append(f"Image {proposal.image.name} is built first, which takes minutes{noise}.")
+    if preview.ahead:
+        cautions.append(f"It waits for its turn, behind {plural(preview.ahead, 'run')}.")
+    yield from (line(f"! {text}", styles.CAUTION) for text in cautions)

@@ -1,14 +1,31 @@
 import contextlib
+import shutil
 
 import pytest
 
+from tests.support.made_up_host import MadeUpHost, keep_from_libvirt
 from tests.support.runs import MadeUpRun
 from tests.tui.viewer import SMALL, Viewer
+from twinbench import paths
 from twinbench.report.result import read_result
+from twinbench.runner import launch
 from twinbench.store.reader import Run
-from twinbench_tui import feed, steering
+from twinbench_tui import feed
 from twinbench_tui.app import TwinbenchApp
+from twinbench_tui.compose import screen as composing
+from twinbench_tui.detail import screen as detail
+from twinbench_tui.home import lists
+from twinbench_tui.home.screen import HomeScreen
 from twinbench_tui.live.screen import LiveScreen
+from twinbench_tui.terminal.affinity import use_all_cpus
+
+TINY = """
+title = "A tiny plan"
+arms.off = {cmdline = "pti=off", env.COST = 100}
+arms.on = {cmdline = "pti=on", env.COST = 120}
+workloads = ["syscall", {name = "job", run = "true", trials = 2, warmup = 0}]
+stop.max_rounds = 2
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -18,19 +35,69 @@ def ordinary_terminal(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture(autouse=True)
+def apart_from_this_machine(tmp_path, monkeypatch):
+    monkeypatch.setenv("TWINBENCH_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TWINBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    keep_from_libvirt(monkeypatch)
+    yield
+    use_all_cpus()
+
+
 @pytest.fixture
-def make_run(tmp_path):
+def hurry(monkeypatch):
+    monkeypatch.setattr(feed, "TICK_SECONDS", 0.05)
+    monkeypatch.setattr(feed, "CPU_SHARE", 1)
+    monkeypatch.setattr(lists, "POLL_SECONDS", 0.1)
+    monkeypatch.setattr(detail, "POLL_SECONDS", 0.1)
+    monkeypatch.setattr(composing, "QUIET_SECONDS", 0.05)
+
+
+@pytest.fixture
+def make_run():
     with contextlib.ExitStack() as stack:
-        yield lambda *args, **options: stack.enter_context(
-            MadeUpRun(tmp_path / "3f2a91bc.db", *args, **options)
+        yield lambda *args, name="3f2a91bc", **options: stack.enter_context(
+            MadeUpRun(paths.home() / "runs" / f"{name}.db", *args, **options)
         )
 
 
 @pytest.fixture
-def view(monkeypatch):
-    """Opens the live screen on a run, with a feed that hurries."""
-    monkeypatch.setattr(feed, "TICK_SECONDS", 0.05)
-    monkeypatch.setattr(feed, "CPU_SHARE", 1)
+def host(tmp_path, monkeypatch):
+    """Only the demo is shipped to it, which keeps the estimates short."""
+    shipped = tmp_path / "shipped"
+    shipped.mkdir()
+    shutil.copy(paths.SHIPPED_PLANS / "demo.toml", shipped)
+    monkeypatch.setattr(paths, "SHIPPED_PLANS", shipped)
+    with contextlib.closing(MadeUpHost(monkeypatch)) as host:
+        yield host
+
+
+@pytest.fixture
+def save_plan():
+    def save_plan(name="tiny", text=TINY):
+        (paths.home() / "plans").mkdir(parents=True, exist_ok=True)
+        (paths.home() / "plans" / f"{name}.toml").write_text(text)
+
+    return save_plan
+
+
+@pytest.fixture
+def home(host, hurry):
+    @contextlib.asynccontextmanager
+    async def open_home(size=SMALL):
+        async with TwinbenchApp(HomeScreen()).run_test(size=size, notifications=True) as pilot:
+            viewer = Viewer(pilot)
+            await viewer.sees("demo", "can measure")
+            await viewer.until(lambda: "Reading…" not in viewer.text)
+            yield viewer
+
+    return open_home
+
+
+@pytest.fixture
+def view(hurry):
+    """Opens the live screen on a run."""
 
     @contextlib.asynccontextmanager
     async def open_viewer(run, size=SMALL, leave_when_done=False):
@@ -50,5 +117,5 @@ def view(monkeypatch):
 def sent(monkeypatch):
     """The commands that would have reached the runner."""
     commands = []
-    monkeypatch.setattr(steering, "send_command", lambda _, command: commands.append(command))
+    monkeypatch.setattr(launch, "steer_run", lambda _, order: commands.append(order.command))
     return commands

@@ -31,6 +31,23 @@ class Viewer:
     async def sees(self, *words):
         await self.until(lambda: all(word in self.text for word in words))
 
+    async def no_longer_sees(self, word):
+        await self.until(lambda: word not in self.text)
+
+    async def write(self, text):
+        """Over what the focused field holds."""
+        self.app.focused.value = text
+        await self.pilot.pause()
+
+    async def go_to(self, label):
+        """Down through a list or a form."""
+        for _ in range(60):
+            await self.pilot.pause()
+            if f"> {label} " in self.text:
+                return
+            await self.press("down")
+        raise AssertionError(f"There is no {label} in:\n{self.text}")
+
     async def until(self, condition):
         deadline = time.monotonic() + 20
         while not condition():

@@ -26,6 +26,7 @@ async def draw(result: Result) -> str:
         await pilot.pause(0.5)
         svg = app.export_screenshot(title="twinbench")
     svg = re.sub(r"\s*@font-face\s*\{[^}]*\}|\s*<!--.*?-->", "", svg)
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)  # or some viewers drop spaces
     return svg.replace("Fira Code, monospace", "DejaVu Sans Mono, Menlo, Consolas, monospace")
 
 

@@ -4,9 +4,10 @@ import pytest
 
 from tests.support.runs import PAIR
 from twinbench.errors import StoreError
+from twinbench.runner import launch
 from twinbench.runner.control import listen, serve_commands
 from twinbench.store.records import Failure
-from twinbench_tui import feed, steering
+from twinbench_tui import feed
 from twinbench_tui.live import screen
 from twinbench_tui.widgets.lines import Lines
 
@@ -41,7 +42,7 @@ async def test_p_pauses_and_then_resumes(make_run, view, sent):
 async def test_commands_reach_the_runners_socket(make_run, view):
     run, received = make_run(), []
     with listen(run.path) as listener:
-        serve_commands(listener, lambda command, _: received.append(command))
+        serve_commands(listener, lambda command, *_: received.append(command))
         async with view(run) as viewer:
             await viewer.press("p")
             await viewer.until(lambda: received == ["pause"])
@@ -97,7 +98,7 @@ async def test_a_runner_that_does_not_answer_is_reported(make_run, view):
 
 async def test_keys_work_while_the_runner_and_the_disk_hang(make_run, view, monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(steering, "send_command", lambda *_: release.wait())
+    monkeypatch.setattr(launch, "steer_run", lambda *_: release.wait())
     look = feed.Follower.look
     monkeypatch.setattr(feed.Follower, "look", lambda self: release.wait() and look(self))
     try:
@@ -108,13 +109,13 @@ async def test_keys_work_while_the_runner_and_the_disk_hang(make_run, view, monk
         release.set()
 
 
-async def test_a_killed_runner_shows_as_interrupted_and_cannot_be_steered(make_run, view, sent):
+async def test_a_killed_runner_shows_as_interrupted_and_can_only_be_resumed(make_run, view, sent):
     run = make_run()
     async with view(run) as viewer:
         run.close()
         await viewer.sees("INTERRUPTED", "twinbench resume 3f2a91bc", "q Quit")
-        await viewer.press("p", "s", "y")
-        assert sent == []
+        await viewer.press("s", "y", "p")
+        await viewer.until(lambda: sent == ["resume"])
 
 
 @pytest.mark.parametrize("leave", [True, False])

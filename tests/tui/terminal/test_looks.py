@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.runs import SIXTY_POINTS
+from tests.support.runs import PAIR, SIXTY_POINTS
 from tests.tui.viewer import LARGE, SMALL
 
 
@@ -16,6 +16,35 @@ async def test_the_linux_console_gets_only_glyphs_of_its_font(make_run, view, mo
             await viewer.pilot.pause()
             assert viewer.text.encode("cp437", errors="replace").decode("cp437") == viewer.text
             assert {len(line) for line in viewer.lines} == {size[0]}
+
+
+@pytest.mark.parametrize("size", [SMALL, LARGE])
+async def test_no_screen_lacks_a_glyph_on_the_linux_console(home, make_run, monkeypatch, size):
+    monkeypatch.setenv("TERM", "linux")
+    for name in ("aaaa", "bbbb"):
+        run = make_run(PAIR.replace('"syscall"', '"syscall-rate", rate = [100, 900]'), name=name)
+        run.add_rounds(6)
+    tour = {
+        "d": "What doctor found",
+        "escape enter": "a round",
+        "escape e": "2 arms",
+        "down down enter down down": "Change",
+        "escape q tab space space c": "never pooled",
+        "x": "format",
+        "escape q enter": "Comparisons",
+        "m": "Steer this run",
+        "q enter": "by round",
+        "2": "median",
+        "3": "so far",
+        "5": "by rate",
+    }
+    async with home(size) as viewer:
+        for keys, sight in tour.items():
+            await viewer.press(*keys.split())
+            await viewer.sees(sight)
+            assert "?" not in viewer.text.replace("? Help", "").replace("cost?", "")
+            assert viewer.text.encode("cp437", errors="replace").decode("cp437") == viewer.text
+            assert any(key in viewer.lines[-1] for key in ("Help", "esc"))  # the footer is whole
 
 
 async def test_no_color_leaves_no_colour_and_a_cursor_that_shows(make_run, view, monkeypatch):

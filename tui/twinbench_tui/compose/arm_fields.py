@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from twinbench.build.kernel_sources import names_a_path
 from twinbench.mitigations.switches import SWITCHES, Switch, read_request, read_requests
 from twinbench.mitigations.words import split_words
 from twinbench_tui.compose.draft import Section, Table
@@ -10,7 +11,7 @@ from twinbench_tui.compose.offer import Offer
 from twinbench_tui.compose.values import put, text_field, value_field
 from twinbench_tui.widgets.form import Field
 
-_HERE = {"on": "on in the host", "off": "off in the host", "not-affected": "CPU not affected"}
+_HERE = {"on": "host: on", "off": "host: off", "not-affected": "not affected"}
 _SHORT = {"spec_store_bypass_disable": "spec_store_bypass"}
 
 
@@ -23,7 +24,6 @@ def arm_fields(
         name[0] = text
         rename(text.strip())
 
-    kernels = f"This image has {', '.join(offer.kernels)}. Or give a .deb or a build tree."
     fields: list[Field | str] = [
         Field("name", "name", lambda: name[0], write_name),
         text_field(
@@ -34,7 +34,7 @@ def arm_fields(
         ),
         text_field(table, "virt", "The types that this host can run.", "auto", ("", *offer.virts)),
         replace(text_field(table, "kernel", "", "default", ("", *offer.kernels)), key="series"),
-        replace(text_field(table, "kernel", kernels, "or a path"), label="own kernel"),
+        _own_kernel(table),
         value_field(table, "vcpus", blank="what suits this host"),
         value_field(table, "memory", "Such as 512M or 2G.", "what the workloads need"),
     ]
@@ -58,6 +58,15 @@ def arm_fields(
         ),
         *(_feature(table, feature) for feature in offer.features),
     ]
+
+
+def _own_kernel(table: Table) -> Field:
+    def read() -> str:
+        kernel = str(table.get("kernel", "default"))
+        return kernel if names_a_path(kernel) else ""
+
+    about = "A .deb, a folder of them, or a build tree."
+    return replace(text_field(table, "kernel", about, "none"), label="own kernel", read=read)
 
 
 def _switch(table: Table, switch: Switch, offer: Offer) -> Field:

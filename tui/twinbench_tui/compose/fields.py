@@ -33,7 +33,7 @@ def workload_fields(table: Table, definition: Definition | None) -> list[Field |
     """Without a definition it is one of the operator's own, given by `run` or `path`."""
     fields: list[Field | str] = []
     if definition:
-        fields.append(f"{definition.title}. {definition.description}")
+        fields.append(definition.title or definition.name)
         for name, param in definition.params.items():
             sweep = param.kind != "text" or isinstance(table.get(name), list)
             blank = as_written(param.default)
@@ -51,6 +51,7 @@ def workload_fields(table: Table, definition: Definition | None) -> list[Field |
         value_field(table, "seconds", "Of one trial.", "as the scale has it"),
         value_field(table, "warmup", "Trials that do not count.", "as the scale has it"),
         *_overrides(table),
+        *filter(None, [definition.description if definition else ""]),
     ]
 
 

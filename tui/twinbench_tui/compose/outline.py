@@ -67,7 +67,9 @@ def outline(sections: Sequence[Section], at_fault: Section | None) -> list[Optio
 
 
 def workload_options(offer: Offer) -> list[Option]:
-    rows: list[tuple[str, str, str]] = [(name, each.title, each.area) for name, each in offer.workloads.items()]
+    rows: list[tuple[str, str, str]] = [
+        (name, each.title, each.area) for name, each in offer.workloads.items()
+    ]
     rows.append((OWN_COMMAND, "A command of your own", ""))
     return [
         Option(

@@ -6,13 +6,13 @@ from functools import partial
 from textual.content import Content
 
 from twinbench.report.rows import Row
-from twinbench.report.wording import format_change, format_interval, format_value
+from twinbench.report.wording import format_change, format_interval
 from twinbench.workloads.params import as_written
 from twinbench.workloads.ramps import offered_rates
 from twinbench_tui import styles
 from twinbench_tui.charts.plot import Range, Series, plot
 from twinbench_tui.content import GAP, apart, join, line, right, widest
-from twinbench_tui.detail.subject import MARKS, Subject, nothing
+from twinbench_tui.detail.subject import MARKS, Subject, format_figure, name_metric, nothing
 
 
 def find_sweeps(subject: Subject) -> dict[str, list[Row]]:
@@ -55,10 +55,10 @@ def draw_curve(subject: Subject, width: int, height: int) -> list[Content]:
     across = Range.around(values)
     ticks = {at: as_written(row.point.params[name]) for at, row in zip(places, rows, strict=True)}
     tall = max(height - 2 - len(rows), min(height - 1, 11))
-    about = f"{metric.name} by {name}" + ", logarithmic" * across.logarithmic
+    about = f"{name_metric(metric)} by {name}" + ", logarithmic" * across.logarithmic
     return [
         apart(subject.legend(), line(about, styles.MUTED), width),
-        *plot(series, across, partial(format_value, unit=metric.unit), ticks, (width, tall)),
+        *plot(series, across, partial(format_figure, metric), ticks, (width, tall)),
         *_table(subject, name, rows),
     ]
 
@@ -85,7 +85,7 @@ def _table(subject: Subject, name: str, rows: Sequence[Row]) -> list[Content]:
         table.append(
             [
                 line(value, styles.BADGE * (row.point.index == subject.entry.point.index)),
-                *(line(format_value(each, row.metric.unit), look) for each in _values(row)),
+                *(line(format_figure(row.metric, each), look) for each in _values(row)),
                 line(format_change(judgement.change)),
                 line(format_interval(judgement.interval)),
                 line(verdict, look or styles.VERDICTS[judgement.verdict]),

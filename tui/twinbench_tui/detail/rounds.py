@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from twinbench.report.rows import Row, judge_each_round
-from twinbench.report.wording import format_change, format_interval, format_value
+from twinbench.report.wording import format_change, format_interval
 from twinbench.stats.judge import Judgement
 from twinbench_tui import styles
 from twinbench_tui.charts.interval_bar import Axis
 from twinbench_tui.content import GAP, join, left, line, right, widest
-from twinbench_tui.detail.subject import Subject, nothing
+from twinbench_tui.detail.subject import Subject, format_figure, name_metric, nothing
 
 _WIDEST_BAR = 101
 _NARROWEST_BAR = 11
@@ -37,9 +37,13 @@ def draw_metrics(subject: Subject, width: int, _height: int) -> list[Content]:
     ]
     rows = [[line(name) for name in ("metric", *subject.arms, "change", "interval")]]
     for row in found:
-        judgement, unit = row.judgement, row.metric.unit
-        values = [line(format_value(value, unit)) for value in (judgement.control, judgement.arm)]
-        rows.append([line(row.metric.name, styles.STRONG * row.primary), *values, *_secondary(row)])
+        judgement, metric = row.judgement, row.metric
+        values = [
+            line(format_figure(metric, value)) for value in (judgement.control, judgement.arm)
+        ]
+        rows.append(
+            [line(name_metric(metric), styles.STRONG * row.primary), *values, *_secondary(row)]
+        )
     verdicts = [row.judgement.verdict if row.primary else "" for row in found]
     note = "Only the first metric gets a verdict." if found[1:] else "It has no secondary metrics."
     table = _table(subject, rows, [row.judgement for row in found], verdicts, width)
@@ -68,7 +72,7 @@ def _table(
     width: int,
 ) -> list[Content]:
     """The first row is the heading. Bars take the room that is left, if there is enough."""
-    widths = [min(widest(column), width // 4) for column in zip(*rows, strict=True)]
+    widths = [min(widest(column), width // 3) for column in zip(*rows, strict=True)]
     room = width - sum(widths) - GAP.cell_length * (len(widths) + 1) - len("undecided")
     changes = [each.change for each in judgements if each.change is not None]
     changes += [bound for each in judgements[-1:] for bound in each.interval or ()]
@@ -77,10 +81,11 @@ def _table(
     for judgement, verdict in zip(judgements, verdicts, strict=True):
         style = styles.VERDICTS.get(verdict, "")
         ends.append((axis.bar(judgement.change, judgement.interval, style), line(verdict, style)))
+    left_out = (room < _NARROWEST_BAR) + (room < -GAP.cell_length)  # the bar, then the verdict
     lines = [
         join(
             GAP,
-            [left(name, widths[0]), *map(right, cells, widths[1:]), *end[room < _NARROWEST_BAR :]],
+            [left(name, widths[0]), *map(right, cells, widths[1:]), *end[left_out:]],
         )
         for (name, *cells), end in zip(rows, ends, strict=True)
     ]

@@ -84,13 +84,7 @@ class DetailScreen(FullScreen):
         self.set_interval(POLL_SECONDS, self._poll)
 
     def _poll(self) -> None:
-        latest, shown = self._latest(), self._subject.result
-        if latest.rows is not shown.rows and (
-            latest.rows,
-            latest.arms,
-            latest.status.state,
-            latest.status.activity.phase,
-        ) != (shown.rows, shown.arms, shown.status.state, shown.status.activity.phase):
+        if _news(self._latest()) != _news(self._subject.result):
             self._read()
 
     def _read(self) -> None:
@@ -196,3 +190,8 @@ class DetailScreen(FullScreen):
 
 def _find(result: Result, name: str) -> Entry:
     return next(entry for entry in list_entries(result) if entry.name == name)
+
+
+def _news(result: Result) -> object:
+    """Whatever comes with new trials or consoles."""
+    return result.status.state, result.status.activity.phase, result.arms, result.rows

@@ -7,8 +7,10 @@ from textual.content import Content
 
 from twinbench.report.result import Result
 from twinbench.report.rows import Deltas
+from twinbench.report.wording import format_value
 from twinbench.store.reader import Run
 from twinbench.store.records import RoundTrial
+from twinbench.workloads.definition import Metric
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, line
 from twinbench_tui.live.entries import Entry
@@ -51,6 +53,19 @@ def read_records(run_file: Path, point: int) -> Records:
             deltas=run.deltas(),
             consoles=run.latest_consoles(),
         )
+
+
+def name_metric(metric: Metric) -> str:
+    """With a unit that is too long to follow each number."""
+    return metric.name if _is_short(metric.unit) else f"{metric.name} ({metric.unit})"
+
+
+def format_figure(metric: Metric, value: float | None) -> str:
+    return format_value(value, metric.unit if _is_short(metric.unit) else "")
+
+
+def _is_short(unit: str) -> bool:
+    return len(unit) <= 4
 
 
 def nothing(text: str) -> list[Content]:

@@ -12,7 +12,7 @@ from twinbench_tui import styles
 from twinbench_tui.charts.histogram import histogram
 from twinbench_tui.charts.plot import BOTH, Range, Series, plot
 from twinbench_tui.content import GAP, apart, line
-from twinbench_tui.detail.subject import MARKS, Subject, nothing
+from twinbench_tui.detail.subject import MARKS, Subject, format_figure, name_metric, nothing
 
 _NONE = "No valid trial of this point yet."
 
@@ -44,11 +44,11 @@ def draw_trials(subject: Subject, width: int, height: int) -> list[Content]:
     chart = plot(
         [*series, Series("x", styles.BAD, invalid)],
         across,
-        partial(format_value, unit=metric.unit),
+        partial(format_figure, metric),
         {at: name for name, at in starts.items()},
         (width, height - 1),
     )
-    return [apart(legend, line(f"{metric.name} by round", styles.MUTED), width), *chart]
+    return [apart(legend, line(f"{name_metric(metric)} by round", styles.MUTED), width), *chart]
 
 
 def draw_spread(subject: Subject, width: int, height: int) -> list[Content]:

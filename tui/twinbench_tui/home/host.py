@@ -82,7 +82,9 @@ def describe_host(host: Host) -> Iterator[Item]:
         yield line("Noise is not checked while a run is measuring.", styles.MUTED)
     yield Content()
     yield line("This host's mitigations", styles.STRONG)
-    for name, mitigation in host.mitigations.items():
+    for name, mitigation in sorted(
+        host.mitigations.items(), key=lambda each: each[1].state == "not-affected"
+    ):
         style = _STATES.get(mitigation.state, styles.MUTED)
         yield line(name, style), line(mitigation.text, style)
 

@@ -95,7 +95,9 @@ class HomeScreen(FullScreen):
         )
 
     def _draw_title(self, width: int) -> list[Content]:
-        host = line(self._host.name if self._host else "", styles.MUTED).truncate(width - 18, ellipsis=True)
+        host = line(self._host.name if self._host else "", styles.MUTED).truncate(
+            width - 18, ellipsis=True
+        )
         return [apart(heading("Home"), host, width)]
 
     def _draw_host(self, width: int) -> list[Content]:

@@ -1,5 +1,7 @@
 """Puts the panes together, keeps them current, and takes the operator's keys."""
 
+from dataclasses import replace
+
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -8,11 +10,9 @@ from textual.timer import Timer
 
 from twinbench.report.result import Result
 from twinbench.runner.control import Order
-from twinbench_tui import styles
-from twinbench_tui.content import left, line
 from twinbench_tui.detail.screen import DetailScreen
+from twinbench_tui.dialogs.keys import KeyMenu
 from twinbench_tui.dialogs.page import Page
-from twinbench_tui.dialogs.picker import Picker
 from twinbench_tui.feed import Changed, Feed, Unreadable
 from twinbench_tui.live.arms import Arms, describe_arms
 from twinbench_tui.live.banner import Banner
@@ -23,7 +23,6 @@ from twinbench_tui.live.progress import Progress
 from twinbench_tui.live.steering import Steering
 from twinbench_tui.results.export import Export
 from twinbench_tui.terminal.affinity import make_way_for
-from twinbench_tui.widgets.menu import Option
 from twinbench_tui.widgets.screen import FullScreen, footer
 
 LINGER_SECONDS = 2.0
@@ -163,16 +162,12 @@ class LiveScreen(FullScreen):
 
         entry = self._comparisons.table.selected
         workload = entry.point.workload if entry else "a workload"
-        options = [
-            Option(
-                binding.action,
-                left(line(self.app.get_key_display(binding), styles.STRONG), 3)
-                + line(binding.tooltip.replace("the selected workload", workload)),
-            )
+        keys = [
+            replace(binding, tooltip=binding.tooltip.replace("the selected workload", workload))
             for _, binding, _, _ in self.active_bindings.values()
             if binding.action in _STEERING
         ]
-        self.app.push_screen(Picker("Steer this run", options), chosen)
+        self.app.push_screen(KeyMenu("Steer this run", keys), chosen)
 
     def action_detail(self) -> None:
         table = self._comparisons.table

@@ -1,0 +1,82 @@
+import time
+
+import pytest
+
+from tests.support.runs import EIGHT_ARMS
+from tests.tui.viewer import LARGE, SMALL
+from twinbench.store.records import Trial
+
+SWEEP = """
+arms = {off.cmdline = "pti=off", on.cmdline = "pti=on"}
+workloads = [{name = "syscall-rate", rate = [100, 1000, 10000], working_set = ["4KiB", "1MiB"]}]
+"""
+
+
+@pytest.mark.parametrize("size", [SMALL, LARGE])
+async def test_each_view_draws_the_selected_comparison(make_run, view, size):
+    run = make_run(SWEEP, effects={"syscall-rate": 0.3})
+    run.add_rounds(7)
+    async with view(run, size) as viewer:
+        await viewer.press("down", "enter")
+        await viewer.sees("working_set=1MiB", "○ off", "● on", "by round")
+        chart = [line for line in viewer.lines if "┤" in line]
+        assert "●" in chart[0] + chart[1] and "○" not in chart[0]
+        await viewer.press("right")
+        await viewer.sees("median 1.5", "median 1.9", "█")
+        await viewer.press("3")
+        await viewer.sees("so far")
+        assert viewer.line_with(" 4 ", "none yet", "undecided")
+        assert viewer.line_with(" 7 ", " to +3", "worse", "●")
+        await viewer.press("4")
+        await viewer.sees("metric", "Only the first")
+        await viewer.press("5")
+        await viewer.sees("by rate", "10000")
+        await viewer.press("c")
+        await viewer.sees("by working_set", "4KiB")
+        await viewer.press("p")
+        await viewer.sees("working_set=4KiB")
+        await viewer.press("q")
+        await viewer.sees("Comparisons")
+
+
+async def test_it_follows_a_live_run_from_before_its_first_trial(make_run, view):
+    run = make_run()
+    async with view(run) as viewer:
+        await viewer.press("enter")
+        for key, words in zip(
+            "2345671",
+            ["No valid", "No round", "metric", "no sweep", "No trial", "No guest", "No valid"],
+            strict=True,
+        ):
+            await viewer.press(key)
+            await viewer.sees(words)
+        run.begin_round()
+        run.measure(0, trials=2, problems={"on": "wrong output"})
+        await viewer.sees("x 2 invalid", "~1")
+
+
+async def test_output_and_consoles_are_shown_as_text(make_run, view):
+    run, odd = make_run(), "[b]bold[/x]\x1b[2J\x07 said"
+    run.begin_round()
+    run.writer.add_trial(1, Trial(0, "on", 0, False, time.time(), 1, {}, "it broke", output=odd))
+    for guest in ("off", "on", "(driver)"):
+        run.writer.set_console(1, guest, "noise\n" * 100 + f"{odd} {guest}")
+    run.end("failed")
+    async with view(run) as viewer:
+        await viewer.press("enter")
+        await viewer.sees("No valid trial")
+        await viewer.press("6")
+        await viewer.sees("[b]bold[/x] said", "invalid: it broke", "its round was discarded")
+        await viewer.press("7")
+        await viewer.sees("[b]bold[/x] said off")
+        await viewer.press("c", "c")
+        await viewer.sees("said (driver)")
+
+
+async def test_an_interaction_has_its_own_rounds(make_run, view):
+    run = make_run(f'{EIGHT_ARMS}workloads = [{{name = "syscall", trials = 2}}]')
+    run.add_rounds(2)
+    async with view(run) as viewer:
+        await viewer.press("end", "enter", "3")
+        await viewer.sees("syscall interaction", "so far")
+        assert viewer.line_with(" 2 ", "none yet")

@@ -68,3 +68,9 @@ def test_mitigations_reads_a_pasted_listing(twinbench, tmp_path):
     found = twinbench("mitigations", "pasted", "--json").json["mitigations"]
     assert {name: each["text"] for name, each in found.items()} == lines
     assert [found[name]["state"] for name in lines] == ["on", "off", "not-affected"]
+
+
+def test_no_command_prints_the_help_where_no_tui_can_be_drawn(twinbench, monkeypatch):
+    monkeypatch.setenv("TERM", "dumb")
+    ended = twinbench()
+    assert (ended.status, ended.out.split()[0]) == (0, "Usage:")

@@ -21,7 +21,8 @@ async def draw(result: Result) -> str:
     """An SVG that fetches nothing: it takes the reader's own monospaced font."""
     app = TwinbenchApp(LiveScreen(result, leave_when_done=False))
     rows = len(result.primary_rows) + len(result.interactions)
-    rows += len(result.spec.points) * (len(result.spec.plan.comparisons) > 1)
+    several = len(result.spec.plan.comparisons) > 1
+    rows += len({each.label if several else each.workload for each in result.spec.points})
     async with app.run_test(size=(_WIDTH, min(max(rows + _OTHER_LINES, 24), 48))) as pilot:
         await pilot.pause(0.5)
         svg = app.export_screenshot(title="twinbench")

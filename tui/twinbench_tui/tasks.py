@@ -11,6 +11,7 @@ from twinbench_tui.content import block
 from twinbench_tui.terminal.affinity import ROAMING, use_all_cpus
 
 Outcome = TypeVar("Outcome")
+_ASKING = threading.Lock()
 
 
 def in_background(
@@ -46,6 +47,21 @@ def in_background(
             hand_over(lambda: done(outcome))
 
     threading.Thread(target=run, name=ROAMING if whole_host else "task", daemon=True).start()
+
+
+def ask_host(
+    widget: Widget,
+    work: Callable[[], Outcome],
+    done: Callable[[Outcome], object],
+    failed: Callable[[TwinbenchError], object] | None = None,
+) -> None:
+    """One question at a time: the first may start libvirt, and doctor times a piece of work."""
+
+    def in_turn() -> Outcome:
+        with _ASKING:
+            return work()
+
+    in_background(widget, in_turn, done, failed, whole_host=True)
 
 
 def complain(widget: Widget, error: TwinbenchError) -> None:

@@ -1,6 +1,8 @@
 """Each check looks at one thing and changes nothing."""
 
 import shutil
+import sys
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -15,7 +17,7 @@ from twinbench.host.placement import default_vcpus, place
 from twinbench.hypervisor.connection import connect, default_uri, is_local
 from twinbench.hypervisor.survey import Survey, survey_host
 from twinbench.plan.units import format_size
-from twinbench.process import find_program
+from twinbench.process import find_program, run_program
 
 # Program -> the Debian package that has it.
 _RUN_PROGRAMS = {
@@ -122,10 +124,18 @@ def _programs(name: str, programs: dict[str, str], level: Level) -> Finding:
     return Finding(level, name, f"missing: {', '.join(missing)}", advice)
 
 
+def _find_jitter() -> float:
+    """A thread would time its waits for the interpreter's lock, so it asks another process."""
+    if threading.current_thread() is threading.main_thread():
+        return measure_jitter()
+    code = "from twinbench.host.noise import measure_jitter; print(measure_jitter())"
+    return float(run_program([sys.executable, "-P", "-c", code]).split()[-1])
+
+
 def _noise() -> Iterator[Finding]:
     for noise in find_noise():
         yield Finding("ok" if noise.ok else "warning", noise.name, noise.state, noise.advice)
-    jitter = measure_jitter()
+    jitter = _find_jitter()
     state = f"a fixed piece of work varies by {jitter:.1%}"
     if jitter > _NOISY_JITTER:
         advice = "Verdicts will take more rounds. `twinbench run noise` shows what can be resolved."

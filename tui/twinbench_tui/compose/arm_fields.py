@@ -12,6 +12,7 @@ from twinbench_tui.compose.values import put, text_field, value_field
 from twinbench_tui.widgets.form import Field
 
 _HERE = {"on": "host: on", "off": "host: off", "not-affected": "not affected"}
+_PARTS = ("spectre_v2_user", "spectre_bhi")  # the state of their file is not theirs
 _SHORT = {"spec_store_bypass_disable": "spec_store_bypass"}
 
 
@@ -101,7 +102,9 @@ def _switch(table: Table, switch: Switch, offer: Offer) -> Field:
         help=" ".join(filter(None, notes)),
         blank="default",
         choices=("", *["given"] * bare, *sorted(switch.values, key=lambda value: value == "auto")),
-        remark=_HERE.get(offer.mitigations.get(switch.file, ""), ""),
+        remark=""
+        if switch.name in _PARTS
+        else _HERE.get(offer.mitigations.get(switch.file, ""), ""),
     )
 
 

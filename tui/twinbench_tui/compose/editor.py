@@ -13,10 +13,13 @@ from twinbench_tui.compose.draft import Draft, Section, Table
 from twinbench_tui.compose.fields import plan_fields, stop_fields, workload_fields
 from twinbench_tui.compose.offer import Offer
 from twinbench_tui.compose.outline import ADD_ARM, identify, outline
-from twinbench_tui.content import line
+from twinbench_tui.content import block, line
 from twinbench_tui.live.pane import titled
+from twinbench_tui.widgets.drawing import Pager
 from twinbench_tui.widgets.form import Field, Form
 from twinbench_tui.widgets.menu import Menu
+
+_ROOM_FOR_TOML = 160  # columns
 
 
 class Editor(Horizontal):
@@ -24,6 +27,10 @@ class Editor(Horizontal):
         super().__init__()
         self._draft, self._offer = draft, offer
         self.menu, self._holder = Menu(classes="panel"), Container(id="fields", classes="panel")
+        self._toml = Pager(
+            lambda width: block(draft.text()).wrap(width), id="toml", classes="panel"
+        )
+        self._toml.can_focus = False
         self._form, self._shown = Form([]), ""
         self._review: Review | None = None
         self.clash: str | None = None  # a name that was typed, and that the draft cannot hold
@@ -34,11 +41,15 @@ class Editor(Horizontal):
         return next((each for each in sections if identify(each) == self.menu.selected), None)
 
     def compose(self) -> ComposeResult:
-        yield from (self.menu, self._holder)
+        yield from (self.menu, self._holder, self._toml)
 
     def on_mount(self) -> None:
         self.menu.set_title(titled("Outline"))
+        self._toml.set_title(titled("As it will be saved", "v shows all"))
         self.show_review(None)
+
+    def on_resize(self) -> None:
+        self._toml.display = self.size.width >= _ROOM_FOR_TOML
 
     def show_review(self, review: Review | None, select: Table | None = None) -> None:
         self._review, sections = review, self._draft.sections()
@@ -48,6 +59,8 @@ class Editor(Horizontal):
         if review and at_fault and identify(at_fault) == self._shown:
             problems[key if self._form.has_field(key) else key.partition(".")[0]] = review.text
         self._form.show_problems(problems)
+        if self._toml.display:
+            self._toml.redraw()
         section = self.section
         kind = section.kind if section and section.kind in ("arm", "workload") else ""
         self._holder.border_title = (

@@ -25,7 +25,7 @@ from twinbench_tui.dialogs.page import Page
 from twinbench_tui.dialogs.picker import Picker
 from twinbench_tui.dialogs.saving import save_file
 from twinbench_tui.starting.start import Start
-from twinbench_tui.tasks import in_background, tell
+from twinbench_tui.tasks import ask_host, tell
 from twinbench_tui.widgets.drawing import Drawing
 from twinbench_tui.widgets.screen import FullScreen, explain, footer, heading
 
@@ -52,7 +52,7 @@ def open_composer(screen: Screen[None], source: Path | None, started: Started) -
         if screen.app.screen is screen:
             screen.app.push_screen(ComposeScreen(*found, started))
 
-    in_background(screen, read, show, whole_host=True)
+    ask_host(screen, read, show)
 
 
 class ComposeScreen(FullScreen):
@@ -111,7 +111,7 @@ class ComposeScreen(FullScreen):
                 if then:
                     then(found)
 
-        in_background(self, partial(review, *state), reviewed, whole_host=True)
+        ask_host(self, partial(review, *state), reviewed)
 
     def _draw_title(self, width: int) -> list[Content]:
         state = "not saved" if self._state() != self._kept else "saved" if self._written else ""

@@ -9,15 +9,55 @@ from twinbench.report.wording import format_change, format_interval
 from twinbench.stats.judge import Judgement
 from twinbench_tui import styles
 from twinbench_tui.charts.interval_bar import Axis
+from twinbench_tui.charts.plot import Range, Series, plot
 from twinbench_tui.content import GAP, join, left, line, right, widest
 from twinbench_tui.detail.subject import Subject, format_figure, name_metric, nothing
 
 _WIDEST_BAR = 101
 _NARROWEST_BAR = 11
+_VAST = 8  # times as wide as the latest interval
 
 
-def draw_rounds(subject: Subject, width: int, _height: int) -> list[Content]:
+def draw_rounds(subject: Subject, width: int, height: int) -> list[Content]:
+    """With the interval's ends up close, which the table's bars are too coarse for."""
     steps = judge_each_round(subject.result.spec, subject.entry.source, subject.records.deltas)
+    table = _list_rounds(subject, steps, width)
+    found = [
+        (number, each.change or 0, each.interval) for number, _, each in steps if each.interval
+    ]
+    widths = [high - low for _, _, (low, high) in found]
+    while len(found) > 2 and widths.pop(0) > _VAST * widths[-1]:  # it would flatten the others
+        found.pop(0)
+    if len(found) < 2:
+        return table
+    places = [at / (len(found) - 1) for at in range(len(found))]
+    values = [(low, change, high) for _, change, (low, high) in found]
+    series = [
+        Series(
+            mark, style, [(at, each[part]) for at, each in zip(places, values, strict=True)], True
+        )
+        for part, (mark, style) in enumerate(
+            [("○", styles.MUTED), ("●", styles.ACTIVE), ("○", styles.MUTED)]
+        )
+    ]
+    shown = [value for each in values for value in each]
+    ticks = {at: str(number) for at, (number, _, _) in zip(places, found, strict=True)}
+    size = width, max(height - len(table) - 2, 7)
+    legend = line("● the change so far, ○ the ends of its interval, by round", styles.MUTED)
+    chart = plot(
+        series, Range.around(shown)._replace(logarithmic=False), format_change, ticks, size
+    )
+    return [*table, Content(), legend, *chart]
+
+
+def tabulate_rounds(subject: Subject, width: int) -> list[Content]:
+    steps = judge_each_round(subject.result.spec, subject.entry.source, subject.records.deltas)
+    return _list_rounds(subject, steps, width)
+
+
+def _list_rounds(
+    subject: Subject, steps: Sequence[tuple[int, float | None, Judgement]], width: int
+) -> list[Content]:
     if not steps:
         return nothing("No round of this point is complete yet.")
     rows = [[line(name) for name in ("round", "alone", "so far", "interval")]]

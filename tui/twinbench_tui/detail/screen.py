@@ -15,7 +15,7 @@ from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, join, left, line
 from twinbench_tui.detail.curve import draw_curve, find_sweeps
-from twinbench_tui.detail.rounds import draw_metrics, draw_rounds
+from twinbench_tui.detail.rounds import draw_metrics, draw_rounds, tabulate_rounds
 from twinbench_tui.detail.subject import Records, Subject, nothing, read_records
 from twinbench_tui.detail.texts import draw_console, draw_output, name_guests
 from twinbench_tui.detail.trials import draw_spread, draw_trials
@@ -147,7 +147,7 @@ class DetailScreen(FullScreen):
         if self._view != "Trials" or width < 160 or height < 40:
             return _VIEWS[self._view][0](subject, width, height)
         half, lower = width // 2 - 2, height * 2 // 5
-        spread, rounds = draw_spread(subject, half, lower), draw_rounds(subject, half, lower)
+        spread, rounds = draw_spread(subject, half, lower), tabulate_rounds(subject, half)
         rounds = rounds[:1] + rounds[1:][1 - lower :]
         beside = [
             left(Content.assemble(*spread[at : at + 1]), half + 4)

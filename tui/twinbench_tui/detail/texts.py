@@ -4,6 +4,7 @@ from rich.cells import chop_cells
 from textual.content import Content
 
 from twinbench.text import printable
+from twinbench.workloads.counters import SYSTEM_CALLS
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, line
 from twinbench_tui.detail.subject import Subject, nothing
@@ -17,7 +18,9 @@ def draw_output(subject: Subject, width: int, _height: int) -> list[Content]:
         if trial.arm not in subject.arms:
             continue
         kind = "warm-up" if trial.warmup else "trial"
-        title = f"round {number}, arm {trial.arm}, {kind} {trial.number + 1}"
+        counting = trial.warmup and SYSTEM_CALLS.name in trial.metrics
+        what = "counting system calls" if counting else f"{kind} {trial.number + 1}"
+        title = f"round {number}, arm {trial.arm}, {what}"
         title += " (its round was discarded)" * (state == "discarded")
         lines.append(line(title, f"{styles.STRONG} {styles.ACTIVE}"))
         if trial.problem:

@@ -13,7 +13,7 @@ from twinbench_tui.dialogs.picker import matches
 from twinbench_tui.home.plans import Listed, estimate, list_plans, plan_options
 from twinbench_tui.home.runs import Catalog, is_live, run_options
 from twinbench_tui.live.pane import titled
-from twinbench_tui.tasks import in_background
+from twinbench_tui.tasks import ask_host, in_background
 from twinbench_tui.terminal.affinity import make_way_for
 from twinbench_tui.widgets.menu import Menu, Option
 
@@ -62,7 +62,7 @@ class Plans(_List):
         due = [plan for plan in self._plans.values() if plan.seconds is None and not plan.problem]
         if due and not self._estimating:
             self._estimating = True
-            in_background(self, partial(estimate, due[0]), self._estimated, whole_host=True)
+            ask_host(self, partial(estimate, due[0]), self._estimated)
 
     def _estimated(self, plan: Listed) -> None:
         self._estimating = False

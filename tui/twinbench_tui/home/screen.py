@@ -27,7 +27,7 @@ from twinbench_tui.results.export import Export
 from twinbench_tui.results.reading import read_results
 from twinbench_tui.results.screen import SideBySide
 from twinbench_tui.starting.start import Start
-from twinbench_tui.tasks import in_background, tell
+from twinbench_tui.tasks import ask_host, in_background, tell
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.filter import Filter
 from twinbench_tui.widgets.menu import Menu
@@ -90,9 +90,7 @@ class HomeScreen(FullScreen):
             if then_show and self.app.screen is self:
                 self.app.push_screen(Page(Content("This host"), describe_host(host)))
 
-        in_background(
-            self, lambda: read_host(any(map(is_owned, run_files()))), examined, whole_host=True
-        )
+        ask_host(self, lambda: read_host(any(map(is_owned, run_files()))), examined)
 
     def _draw_title(self, width: int) -> list[Content]:
         host = line(self._host.name if self._host else "", styles.MUTED).truncate(

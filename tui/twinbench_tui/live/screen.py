@@ -133,6 +133,8 @@ class LiveScreen(FullScreen):
         self._steering.send(Order("pause"))
 
     def action_resume(self) -> None:
+        if not self._result.live:
+            self._stay()
         self._steering.send(Order("resume"))
 
     def action_stop(self) -> None:

@@ -25,7 +25,7 @@ from twinbench_tui import styles
 from twinbench_tui.content import block, join, line, roughly
 from twinbench_tui.dialogs.ask import Ask, read_rounds, rounds_hint
 from twinbench_tui.starting.building import Building
-from twinbench_tui.tasks import in_background, in_words
+from twinbench_tui.tasks import ask_host, in_words
 from twinbench_tui.widgets.form import entry
 
 _FLAGS = {"rounds": "--rounds", "time limit": "--budget", "scale": "--scale"}
@@ -89,7 +89,7 @@ class Start(Ask[Path]):
         elif not self._looking:
             self._looking = True
             work = partial(_preview, self._plan, options)
-            in_background(self, work, self._show, partial(self._refuse, options), whole_host=True)
+            ask_host(self, work, self._show, partial(self._refuse, options))
 
     def _show(self, preview: _Preview) -> None:
         self._looking, self._preview = False, preview

@@ -21,7 +21,7 @@ class Option(NamedTuple):
 
 
 class Menu(Lines, can_focus=True):
-    DEFAULT_CSS = "Menu { height: 1fr; overflow-y: auto; }"
+    DEFAULT_CSS = "Menu { height: 1fr; overflow-y: auto; scrollbar-gutter: stable; }"
     BINDINGS = [
         Binding("up,k", "move(-1)", show=False),
         Binding("down,j", "move(1)", show=False),
@@ -94,7 +94,7 @@ class Menu(Lines, can_focus=True):
         key, text, note = self._options[index]
         if key is None:
             return apart(text, note, self.line_width) if note else text
-        row = apart(text, note, self.line_width - 2) if note else text
+        row = apart(text, note, self.line_width - 3) if note else text
         if key != self.selected:
             return Content("  ") + row
         if not self._in_use:

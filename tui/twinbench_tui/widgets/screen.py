@@ -12,7 +12,8 @@ from twinbench_tui import styles
 from twinbench_tui.content import GAP, line
 from twinbench_tui.dialogs.page import Item
 
-_ROOMY = 170  # columns, from which the footer has room for every key
+_ROOMY = 180  # columns, from which the footer has room for every key
+_TIGHT = 100
 EVERYWHERE = {
     "Ctrl+C": "Leave twinbench from anywhere. Runs go on.",
     "t, Ctrl+P": "Light or dark; the command palette, which lists every key.",
@@ -35,6 +36,8 @@ class FullScreen(Screen[None]):
         }
 
     def on_resize(self) -> None:
+        for keys in self.query(Footer):
+            keys.compact = self.size.width < _TIGHT
         self.refresh_bindings()
 
 

@@ -62,7 +62,7 @@ async def test_stopping_asks_first(make_run, view, sent):
 async def test_the_palette_offers_what_the_keys_do(make_run, view, sent):
     async with view(make_run()) as viewer:
         await viewer.press("ctrl+p")
-        await viewer.sees("Pause after the current trial")
+        await viewer.sees("Measure for more rounds")
         await viewer.press(*"pause")
         await viewer.until(lambda: "Detach" not in "".join(viewer.lines[:-1]))
         await viewer.sees("Pause after the current trial")

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.runs import PAIR, SIXTY_POINTS
 from tests.tui.viewer import LARGE, SMALL
+from twinbench import paths
 
 
 @pytest.mark.parametrize("size", [SMALL, LARGE])
@@ -21,8 +22,13 @@ async def test_the_linux_console_gets_only_glyphs_of_its_font(make_run, view, mo
 @pytest.mark.parametrize("size", [SMALL, LARGE])
 async def test_no_screen_lacks_a_glyph_on_the_linux_console(home, make_run, monkeypatch, size):
     monkeypatch.setenv("TERM", "linux")
+    demo = paths.SHIPPED_PLANS / "demo.toml"  # the made-up host's copy
+    demo.write_text(demo.read_text().replace("?", ""))
     for name in ("aaaa", "bbbb"):
-        run = make_run(PAIR.replace('"syscall"', '"syscall-rate", rate = [100, 900]'), name=name)
+        run = make_run(
+            PAIR.replace("?", "").replace('"syscall"', '"syscall-rate", rate = [100, 900]'),
+            name=name,
+        )
         run.add_rounds(6)
     tour = {
         "d": "What doctor found",
@@ -42,7 +48,7 @@ async def test_no_screen_lacks_a_glyph_on_the_linux_console(home, make_run, monk
         for keys, sight in tour.items():
             await viewer.press(*keys.split())
             await viewer.sees(sight)
-            assert "?" not in viewer.text.replace("? Help", "").replace("cost?", "")
+            assert "?" not in viewer.text.replace("? Help", "")
             assert viewer.text.encode("cp437", errors="replace").decode("cp437") == viewer.text
             assert any(key in viewer.lines[-1] for key in ("Help", "esc"))  # the footer is whole
 

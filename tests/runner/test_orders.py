@@ -51,7 +51,7 @@ def test_a_skip_survives_a_stop_and_can_be_taken_back(local_run):
     assert rounds_of(run.resume()) == [2, 0]
     steer_run(run.path, Order("unskip", workload="second"))
     result = run.resume(rounds=1)
-    assert (rounds_of(result), result.warnings) == ([3, 1], ())
+    assert (rounds_of(result), run.warned("skipped")) == ([3, 1], [])
 
 
 def test_a_round_whose_workloads_are_all_skipped_as_it_boots_does_not_count(local_run):

@@ -4,6 +4,8 @@ from tests.support.runs import PAIR, SIXTY_POINTS
 from tests.tui.viewer import LARGE, SMALL
 from twinbench import paths
 
+LAST_KEYS = ("? Help", "f1 Help", "esc Close", "esc Cancel")  # of a footer that is not cut off
+
 
 @pytest.mark.parametrize("size", [SMALL, LARGE])
 async def test_the_linux_console_gets_only_glyphs_of_its_font(make_run, view, monkeypatch, size):
@@ -48,9 +50,9 @@ async def test_no_screen_lacks_a_glyph_on_the_linux_console(home, make_run, monk
         for keys, sight in tour.items():
             await viewer.press(*keys.split())
             await viewer.sees(sight)
+            await viewer.until(lambda: viewer.lines[-1].rstrip().endswith(LAST_KEYS))
             assert "?" not in viewer.text.replace("? Help", "")
             assert viewer.text.encode("cp437", errors="replace").decode("cp437") == viewer.text
-            assert any(key in viewer.lines[-1] for key in ("Help", "esc"))  # the footer is whole
 
 
 async def test_no_color_leaves_no_colour_and_a_cursor_that_shows(make_run, view, monkeypatch):

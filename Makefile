@@ -10,7 +10,7 @@ WITH_KVM := provisioning/host/with-kvm
 IS_SHELL := FILENAME ~ /\.sh$$/ || /^.!.*[\/ ](ba|da|a)?sh( |$$)/ { print FILENAME } { nextfile }
 SHELL_SCRIPTS = $(shell find .ci packer provisioning tests -type f -exec awk '$(IS_SHELL)' {} +)
 
-.PHONY: help setup demo test test-fast test-full lint clean setup-dev test-images
+.PHONY: help setup demo test test-fast test-full lint screenshot clean setup-dev test-images
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -38,6 +38,9 @@ lint: setup-dev ## Check style, types, imports, shell scripts and the Packer tem
 	"$(BIN)/lint-imports"
 	shellcheck --external-sources $(SHELL_SCRIPTS)
 	"$(BIN)/twinbench" build guest --validate
+
+screenshot: setup ## Draw the last run's live screen into docs/live.svg; ARGS names another run
+	"$(BIN)/python" -m twinbench_tui.screenshot $(ARGS)
 
 clean: ## Remove the Python environment and the tools' caches; runs and images stay
 	test ! -f "$(VENV)/pyvenv.cfg" || rm -rf "$(VENV)"

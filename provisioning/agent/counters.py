@@ -20,9 +20,16 @@ def read_counters() -> Message:
         "idle": idle * _TICK,
         "waiting": iowait * _TICK,
         "steal": steal * _TICK,
+        "occupied": [_occupied(line) for line in stat.split(b"\nintr", 1)[0].splitlines()[1:]],
         "context_switches": _field(stat, b"\nctxt "),
         "page_faults": _field(Path("/proc/vmstat").read_bytes(), b"\npgfault "),
     }
+
+
+def _occupied(line: bytes) -> float:
+    """One CPU's seconds at work, or waiting for a disk."""
+    user, nice, system, _, iowait, irq, softirq = map(int, line.split()[1:8])
+    return (user + nice + system + iowait + irq + softirq) * _TICK
 
 
 def _field(text: bytes, name: bytes) -> int:

@@ -10,7 +10,7 @@ THROUGHPUT = {"metrics": [{"name": "rate", "better": "higher"}], "on": "driver"}
 
 
 def counters(**values):
-    return Counters(**dict.fromkeys(Counters.model_fields, 0) | values)
+    return Counters(**dict.fromkeys(Counters.model_fields.keys() - {"occupied"}, 0) | values)
 
 
 def use_in_each_trial(run, **used):
@@ -19,7 +19,8 @@ def use_in_each_trial(run, **used):
 
     def read(_request):
         number = next(reading)
-        return counters(**{name: number * each for name, each in used.items()})
+        grown = {name: number * each for name, each in used.items()}
+        return counters(**grown, occupied=[grown.get("user", 0) + grown.get("system", 0)])
 
     run.lab.answers["read_counters"] = read
 
@@ -93,17 +94,11 @@ def test_an_arm_that_idles_under_load_is_marked_as_limited(local_run, used, limi
 
 
 @pytest.mark.parametrize(
-    ("arm", "driver", "spare"),
-    [
-        ({"user": 0.7, "idle": 0.3}, {"user": 1}, True),
-        ({"user": 0.7, "idle": 0.3}, {"user": 0.5, "idle": 0.5}, False),
-        ({"user": 0.9, "idle": 0.1}, {"user": 1}, False),
-        ({"user": 0.1, "waiting": 0.9}, {"user": 1}, False),
-        ({}, {}, False),
-    ],
+    ("cpus", "spare"),
+    [([0.7], True), ([0.9], False), ([0.3] * 4, True), ([1, 0, 0, 0], False), ([], False)],
 )
-def test_a_saturated_driver_limits_only_an_arm_with_time_left(arm, driver, spare):
-    assert had_time_to_spare(counters(**arm), counters(**driver), seconds=1) == spare
+def test_an_arm_is_the_bottleneck_only_if_one_of_its_cpus_is_nearly_full(cpus, spare):
+    assert had_time_to_spare(counters(occupied=cpus), seconds=1) == spare
 
 
 def test_steal_is_warned_about(local_run):

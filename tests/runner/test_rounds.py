@@ -94,6 +94,15 @@ def test_a_guest_that_dies_at_once_or_keeps_dying_fails_the_run(
     assert run.lab.arms["on"].boots == boots
 
 
+def test_a_workload_that_keeps_taking_its_guest_down_is_dropped(local_run, monkeypatch):
+    monkeypatch.setattr("twinbench.hypervisor.agent_client._PANIC_DRAIN_SECONDS", 0)
+    run = local_run({"name": "fatal", "run": "kill -KILL $PPID"}, {"name": "sound"})
+    result = run.go()
+    assert result.status.state == "finished"
+    assert [row.judgement.rounds for row in result.primary_rows] == [0, 1]
+    assert run.warned("fatal was dropped from the run: it took a guest down 2 times")
+
+
 def test_an_unexpected_error_ends_in_a_failed_run_that_keeps_its_rounds(local_run):
     run = local_run(rounds=2)
     run.at_command(5, lambda: 1 / 0)

@@ -114,8 +114,7 @@ class Measurement:
         definition = self._definition
         if definition.trial.on != "driver" or definition.metrics[0].better != "higher":
             return False
-        driver = finished.after.since(finished.before)
-        return had_time_to_spare(used, driver, self._point.sizing.seconds)
+        return had_time_to_spare(used, min(self._point.sizing.seconds, finished.elapsed))
 
     def _run_aside(self, arm: str, command: str | None) -> Finished | None:
         if command is None:

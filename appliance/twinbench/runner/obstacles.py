@@ -26,6 +26,9 @@ def find_obstacle(arm: Arm, host: Survey, with_driver: bool) -> tuple[str, str, 
         return "image", "an image of your own runs on KVM or QEMU only", "Use one of those."
     if arm.hash_key and (cause := _why_no_hashing(arm, host, with_driver)):
         return "hash_key", f"the receive-hash key is unavailable, since {cause}", "Remove it."
+    if host.xen and arm.xen_cmdline and not (host.xen.cmdline or host.xen.log):
+        problem = "only root in dom0 can read how this host's Xen runs"
+        return "xen_cmdline", problem, "Run it there, as root."
     if host.xen and not host_provides(host.xen, arm.xen_cmdline):
         problem = f"all arms share this host's Xen, which does not run with '{arm.xen_cmdline}'"
         return (

@@ -24,9 +24,15 @@ class Counters(BaseModel):
     steal: Amount
     context_switches: Amount
     page_faults: Amount
+    occupied: list[Amount] = []  # for each CPU: at work, or waiting for a disk
 
     def since(self, before: "Counters") -> "Counters":
-        return Counters(**{name: max(now - getattr(before, name), 0) for name, now in self})
+        totals = self.model_dump(exclude={"occupied"}).items()
+        each_cpu = zip(self.occupied, before.occupied, strict=False)
+        return Counters(
+            **{name: max(now - getattr(before, name), 0) for name, now in totals},
+            occupied=[max(now - then, 0) for now, then in each_cpu],
+        )
 
     @property
     def busy(self) -> float:

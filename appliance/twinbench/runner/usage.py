@@ -3,6 +3,8 @@
 from twinbench.runner.replies import Counters
 from twinbench.workloads import counters
 
+_NEARLY_FULL = 0.75
+
 
 def usage_metrics(arm: Counters, operations: float, seconds: float) -> dict[str, float]:
     if not (operations > 0 and seconds > 0):
@@ -15,10 +17,9 @@ def usage_metrics(arm: Counters, operations: float, seconds: float) -> dict[str,
     }
 
 
-def had_time_to_spare(arm: Counters, driver: Counters, seconds: float) -> bool:
-    """Then the driver or the link set the pace, and throughput says little about the arm."""
-    if not (arm.total and driver.total):
-        return False
-    occupied = arm.busy + arm.waiting  # waiting for its own disk is the arm's bottleneck too
-    driver_saturated = driver.busy > 0.9 * driver.total and occupied < 0.75 * arm.total
-    return driver_saturated or occupied < 0.5 * seconds
+def had_time_to_spare(arm: Counters, seconds: float) -> bool:
+    """Then the driver or the link set the pace, and throughput says little about the arm.
+
+    One full CPU is enough to be the bottleneck, since a server may have a single thread.
+    """
+    return bool(arm.occupied) and max(arm.occupied) < _NEARLY_FULL * seconds

@@ -80,7 +80,10 @@ def boot_rig(work, hypervisor):
     disks = [overlay, kernel / "modules.img", make_payload(image, {}, work), _supplies(work)]
     command = [
         *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot"),
-        *("-m", "6G", "-smp", "2", "-serial", f"file:{work / 'console.log'}"),
+        # Its clock follows its instructions. In real time, the timer ticks of a few nested guests
+        # would leave it no time for anything else.
+        *("-accel", "tcg", "-icount", "shift=1"),
+        *("-m", "6G", "-serial", f"file:{work / 'console.log'}"),
         *("-cpu", ",+".join((EMULATED_XEN_CPU.model, *EMULATED_XEN_CPU.add))),
         *("-chardev", "stdio,id=agent,signal=off", "-device", "virtio-serial"),
         *("-device", "virtserialport,chardev=agent,name=twinbench"),
@@ -115,22 +118,11 @@ def _build(name):
 def _boot_options(hypervisor, image, kernel):
     linux, initramfs = kernel / "vmlinux", kernel / "initramfs"
     if hypervisor == "kvm":
-        # One thread: Linux patching its own code can crash when emulated CPUs run in parallel.
         words = kernel_cmdline("ttyS0", "mitigations=off")
-        return (
-            "-accel",
-            "tcg,thread=single",
-            "-kernel",
-            linux,
-            "-initrd",
-            initramfs,
-            "-append",
-            words,
-        )
+        return "-kernel", linux, "-initrd", initramfs, "-append", words
     modules = f"{linux} {kernel_cmdline('hvc0', 'mitigations=off')},{initramfs}"
-    words = "console=com1 loglvl=all no_timer_check dom0_mem=2G,max:2G dom0_max_vcpus=1"
-    words += " bootscrub=off"
-    return "-accel", "tcg", "-kernel", image.folder / "xen", "-initrd", modules, "-append", words
+    words = "console=com1 loglvl=all no_timer_check bootscrub=off dom0_mem=2G,max:2G"
+    return "-kernel", image.folder / "xen", "-initrd", modules, "-append", words
 
 
 def _supplies(work):

@@ -28,6 +28,8 @@ from twinbench.runner.replies import run_command
 from twinbench.store.reader import Run
 
 HERE = Path(__file__).parent
+# An instruction takes 2**n ns. KVM guests wait in busy loops, which a slower clock rate shortens.
+_CLOCK_SHIFT = {"xen": 1, "kvm": 4}
 ENVIRONMENT = {
     "PYTHONPATH": "/mnt/source",
     "TWINBENCH_CACHE": "/mnt/cache",
@@ -82,7 +84,7 @@ def boot_rig(work, hypervisor):
         *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot"),
         # Its clock follows its instructions. In real time, the timer ticks of a few nested guests
         # would leave it no time for anything else.
-        *("-accel", "tcg", "-icount", "shift=1"),
+        *("-accel", "tcg", "-icount", f"shift={_CLOCK_SHIFT[hypervisor]}"),
         *("-m", "6G", "-serial", f"file:{work / 'console.log'}"),
         *("-cpu", ",+".join((EMULATED_XEN_CPU.model, *EMULATED_XEN_CPU.add))),
         *("-chardev", "stdio,id=agent,signal=off", "-device", "virtio-serial"),

@@ -196,7 +196,8 @@ class Guest:
         bench = self.site.bench
         slow = bench.why_emulated or bench.host_is_guest or bench.accelerator == "xen"
         cores = len({*bench.placement.arms, *bench.placement.driver, *bench.placement.controller})
-        return self.boot_seconds * (3 if slow else 1) * math.ceil(len(self.site.arms) / cores)
+        guests = len(self.site.arms) + 1  # with the driver
+        return self.boot_seconds * (3 if slow else 1) * math.ceil(guests / cores)
 
 
 def kernel_cmdline(console: str, words: str) -> str:

@@ -37,9 +37,11 @@ class Pool:
         with explained(f"open a storage pool in {folder}"):
             try:
                 self._pool = connection.storagePoolLookupByName(name)
-                self._pool.refresh()
             except libvirt.libvirtError:
                 self._pool = self._create(name)
+        # Refused while another process is making a volume, and that process has refreshed it.
+        with contextlib.suppress(libvirt.libvirtError):
+            self._pool.refresh()
 
     def _create(self, name: str) -> libvirt.virStoragePool:
         # Volumes are readable by QEMU's user, and nobody can list their names.

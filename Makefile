@@ -51,6 +51,8 @@ setup-dev:
 	@provisioning/host/setup --dev
 
 # Built here so that their progress shows, and no test's time limit has to cover a build.
+# CI builds both at once; the last line then waits for the quiet one, or shows why it failed.
 test-images: setup-dev
+	$(if $(CI),$(WITH_KVM) "$(BIN)/twinbench" build guest --image xen > /dev/null 2>&1 &)
 	$(WITH_KVM) "$(BIN)/twinbench" build guest
 	$(WITH_KVM) "$(BIN)/twinbench" build guest --image xen

@@ -28,8 +28,6 @@ from twinbench.runner.replies import run_command
 from twinbench.store.reader import Run
 
 HERE = Path(__file__).parent
-# An instruction takes 2**n ns. KVM guests wait in busy loops, which a slower clock rate shortens.
-_CLOCK_SHIFT = {"xen": 1, "kvm": 4}
 ENVIRONMENT = {
     "PYTHONPATH": "/mnt/source",
     "TWINBENCH_CACHE": "/mnt/cache",
@@ -82,10 +80,7 @@ def boot_rig(work, hypervisor):
     disks = [overlay, kernel / "modules.img", make_payload(image, {}, work), _supplies(work)]
     command = [
         *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot"),
-        # Its clock follows its instructions. In real time, the timer ticks of a few nested guests
-        # would leave it no time for anything else.
-        *("-accel", "tcg", "-icount", f"shift={_CLOCK_SHIFT[hypervisor]}"),
-        *("-m", "6G", "-serial", f"file:{work / 'console.log'}"),
+        *("-accel", "tcg", "-m", "6G", "-serial", f"file:{work / 'console.log'}"),
         *("-cpu", ",+".join((EMULATED_XEN_CPU.model, *EMULATED_XEN_CPU.add))),
         *("-chardev", "stdio,id=agent,signal=off", "-device", "virtio-serial"),
         *("-device", "virtserialport,chardev=agent,name=twinbench"),
@@ -124,7 +119,10 @@ def _boot_options(hypervisor, image, kernel):
         return "-kernel", linux, "-initrd", initramfs, "-append", words
     modules = f"{linux} {kernel_cmdline('hvc0', 'mitigations=off')},{initramfs}"
     words = "console=com1 loglvl=all no_timer_check bootscrub=off dom0_mem=2G,max:2G"
-    return "-kernel", image.folder / "xen", "-initrd", modules, "-append", words
+    # Its clock follows its instructions, or libxl's time limits would pass while dom0 works.
+    # That does not suit KVM, whose guests then hardly get through their busy waits.
+    clock = "-icount", "shift=1"
+    return *clock, "-kernel", image.folder / "xen", "-initrd", modules, "-append", words
 
 
 def _supplies(work):

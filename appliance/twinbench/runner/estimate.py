@@ -9,7 +9,7 @@ from twinbench.workloads.points import Point
 
 # Seconds under emulation; hardware virtualization is taken as this many times faster.
 _HARDWARE_FACTOR = 5
-_BOOT = {"lean": 12, "xen-pv": 45, "xen-pvh": 70, "xen-hvm": 90, "own image": 70}
+_BOOT = {"lean": 21, "xen-pv": 100, "xen-pvh": 110, "xen-hvm": 170, "own image": 70}
 _SERVER_START = 10
 _ASIDE = 0.5
 _AROUND_TRIAL = 0.08

@@ -87,7 +87,7 @@ def _variable(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,127}", name):
         hint = "Use letters, digits and underscores, starting with a letter."
         raise Mistake(f"{quoted(name)} cannot name an environment variable", hint)
-    if name.startswith("TB_"):
+    if name.startswith("TB_") and name != "TB_WORK":  # with which an arm plants an effect
         raise Mistake("names that start with TB_ carry workload parameters", "Choose another name.")
     return name
 

@@ -12,7 +12,7 @@ SHELL_SCRIPTS = $(shell find .ci appliance packer provisioning tests -name __pyc
 
 .PHONY: help setup demo test test-fast test-full lint screenshot clean setup-dev test-images
 .PHONY: example-report appliance run-appliance test-appliance test-disk
-.PHONY: check-replay
+.PHONY: check-replay calibrate
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -23,6 +23,9 @@ setup: ## Install what this host lacks, and leave the command at .venv/bin/twinb
 
 demo: setup ## Build the guest image, then measure pti=off against pti=on
 	@$(WITH_KVM) "$(BIN)/twinbench" run demo $(ARGS)
+
+calibrate: setup ## Check the verdicts on this host against known truths; takes hours, and resumes
+	@$(WITH_KVM) "$(BIN)/twinbench" calibrate $(ARGS)
 
 appliance: setup ## Build the bootable appliance, as a raw and a qcow2 file
 	@$(WITH_KVM) "$(BIN)/twinbench" build appliance $(ARGS)

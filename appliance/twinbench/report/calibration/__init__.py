@@ -1,0 +1,1 @@
+"""A calibration: how the verdicts fared on runs whose true change is known."""

@@ -1,6 +1,8 @@
 """The appliance's network, which stays down until the operator asks for it."""
 
+import fnmatch
 import json
+from typing import Any
 
 from twinbench.appliance.layout import at
 from twinbench.process import run_program
@@ -38,3 +40,26 @@ def connect() -> None:
 def read_addresses() -> list[str]:
     cards = json.loads(run_program(["ip", "-json", "address", "show", "scope", "global"]))
     return [each["local"] for card in cards for each in card.get("addr_info", ()) if each]
+
+
+def name_cards(config: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """A version 2 configuration with each card under its real name, and what fits no card.
+
+    Without netplan, cloud-init takes no notice of `match: name`, nor of a name that is wrong.
+    """
+    if not isinstance(entries := config.get("ethernets"), dict):
+        return config, []
+    cards = sorted(link.parent.name for link in at("sys/class/net").glob("*/device"))
+    named, problems = {}, []
+    for key, entry in entries.items():
+        match = entry.get("match", {}) if isinstance(entry, dict) else None
+        if not isinstance(match, dict) or "macaddress" in match or "set-name" in entry:
+            named[key] = entry
+            continue
+        pattern = str(match.get("name", key))
+        if not (found := fnmatch.filter(cards, pattern)):
+            problems.append(
+                f"network: no card is named {pattern}. This host has: {', '.join(cards) or 'none'}."
+            )
+        named |= dict.fromkeys(found or [key], entry)
+    return config | {"ethernets": named}, problems

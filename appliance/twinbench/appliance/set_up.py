@@ -10,7 +10,7 @@ from pathlib import Path
 from twinbench import paths
 from twinbench.appliance.disks import find_seed
 from twinbench.appliance.layout import STICK, THIS_BOOT, at, machine_name
-from twinbench.appliance.network import allow_dhcp
+from twinbench.appliance.network import allow_dhcp, name_cards
 from twinbench.appliance.notices import add_notice, noted
 from twinbench.appliance.user_data import MAX_BYTES, UserData, read_user_data, read_yaml
 from twinbench.process import run_program
@@ -62,7 +62,9 @@ def hand_over(data: UserData) -> None:
     config = data.cloud | {"preserve_hostname": "fqdn" not in data.cloud}
     (seed / "user-data").write_text(f"#cloud-config\n{json.dumps(config, default=str)}\n")
     (seed / "meta-data").write_text(json.dumps({"instance-id": "twinbench"}))
-    network = data.network or {"config": "disabled"}
+    network, problems = name_cards(data.network or {"config": "disabled"})
+    for problem in problems:
+        add_notice(problem)
     (seed / "network-config").write_text(json.dumps(network, default=str))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import select
 import signal
@@ -18,6 +19,7 @@ from .system import PAYLOAD, RequestError
 PATH = (
     f"/opt/twinbench/bin:{PAYLOAD}/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 )
+_PLAIN = frozenset("abcdefghijklmnopqrstuvwxyz0123456789-_./")
 
 
 class _Capped:
@@ -45,8 +47,8 @@ def spawn(
     """In a process group of its own, so that all it starts can be ended together."""
     if "TB_SCRATCH" in env:
         Path(env["TB_SCRATCH"]).mkdir(parents=True, exist_ok=True)
-    child = subprocess.Popen(
-        ["/bin/sh", "-c", command],
+    start = functools.partial(
+        subprocess.Popen,
         cwd=PAYLOAD / folder,
         env={"PATH": PATH, "HOME": "/root", "LC_ALL": "C.UTF-8", **env},
         stdin=subprocess.DEVNULL,
@@ -54,9 +56,24 @@ def spawn(
         stderr=output,
         start_new_session=True,
     )
+    child: subprocess.Popen[bytes] | None = None
+    if words := _plain_words(command):
+        with contextlib.suppress(OSError):  # the shell then says what is wrong, in its usual way
+            child = start(words)
+    child = child or start(["/bin/sh", "-c", command])
     with contextlib.suppress(OSError):  # undo the agent's own protection
         Path(f"/proc/{child.pid}/oom_score_adj").write_text("0")
     return child
+
+
+def _plain_words(command: str) -> list[str]:
+    """Those of `exec PROGRAM WORD...`, if the shell would only pass them on.
+
+    Under emulation, starting a shell takes as long as a short trial.
+    """
+    first, *words = command.split(" ")
+    plain = all(word and _PLAIN.issuperset(word) for word in words)
+    return words if first == "exec" and plain else []
 
 
 def signal_group(child: subprocess.Popen[bytes], number: int) -> None:

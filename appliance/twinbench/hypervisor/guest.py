@@ -5,6 +5,7 @@ import logging
 import math
 import os
 import secrets
+from concurrent import futures
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -24,7 +25,8 @@ SCRATCH = "/var/tmp/twinbench"
 DIRECT_SCRATCH = "/var/tmp/twinbench-direct"
 
 # A panic reboots after the console has drained. A busy host can fail the kernel's timer test.
-_COMMON_WORDS = "quiet panic=2 no_timer_check"
+# The ciphers' self-tests take a tenth of a boot, and leave nothing behind.
+_COMMON_WORDS = "quiet panic=2 no_timer_check cryptomgr.notests"
 # Without KVM, an Intel model makes the guest see Meltdown and MDS, and so use its mitigations.
 EMULATED_MODEL = "Skylake-Server"
 # The one emulated CPU under which Xen starts all three kinds of domain. SMAP crashes dom0.
@@ -57,6 +59,7 @@ class Guest:
         self.site, self.arm, self.seat = site, arm, seat
         self._cleanup = contextlib.ExitStack()
         self._domain: Domain | None = None
+        self._leaving: futures.Future[None] | None = None
         self._reset()
 
     def prepare(self) -> None:
@@ -86,6 +89,11 @@ class Guest:
             self._domain.pin([anywhere] * len(cpus), anywhere)
 
     def stop(self) -> None:
+        """libvirt takes up to seconds to see QEMU go, which the next boot need not wait for,
+        unless it wants the same ports, disk space or memory of Xen's."""
+        alone = not (self.seat.cards or self.seat.disk or self.arm.image)
+        if self._domain and alone and self.arm.virt in ("kvm", "qemu"):
+            self._leaving = self.site.background.submit(self._cleanup.pop_all().close)
         self._domain = None
         self._cleanup.close()
 
@@ -120,6 +128,8 @@ class Guest:
         except AgentRefusedError as error:
             raise self.agent.failure(f"could not be set up: {error.message}") from error
         self.set_pinned(True)
+        if self._leaving:  # no trial overlaps it; what it could not remove is left to the sweep
+            futures.wait([self._leaving])
         return seen.model_copy(update={"xen": self.site.bench.xen, "hash_key": key and key.key})
 
     def _host_cpus(self) -> tuple[int, ...]:

@@ -52,6 +52,7 @@ def open_lab(
             refuse_lost(connection, bench.uri)  # a stream does not end when its connection does
 
         site = Site(connection, pool, bench, run, prefix, arms, supplies, check)
+        stack.enter_context(site.background)
         site.payload()  # first, since by it others know that a run is here and uploading
         site.image_file("disk.qcow2", on_sent)  # now, or the first round's time would include it
 

@@ -1,7 +1,8 @@
 """What all the guests of a run share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import libvirt
@@ -41,6 +42,7 @@ class Site:
     arms: tuple[Arm, ...]
     supplies: Supplies
     checkpoint: Callable[[], None]  # raises once the run should end
+    background: ThreadPoolExecutor = field(default_factory=ThreadPoolExecutor)
 
     def image_file(self, name: str, on_sent: OnSent = lambda *_: None) -> str:
         """The path of a volume with that file of the image."""

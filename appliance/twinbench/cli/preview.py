@@ -20,7 +20,12 @@ def describe_proposal(proposal: Proposal) -> dict[str, object]:
         "comparisons": [pair.model_dump() for pair in plan.comparisons],
         "interactions": [each.model_dump() for each in plan.interactions],
         "points": [
-            {"workload": point.workload, "params": point.params, **point.sizing.model_dump()}
+            {
+                "workload": point.workload,
+                "params": point.params,
+                **point.sizing.model_dump(),
+                "sized_by": point.sized_by,
+            }
             for point in proposal.expansion.points
         ],
         "first_interval_round": rounds_for_first_interval(proposal.family),
@@ -38,7 +43,12 @@ def format_proposal(proposal: Proposal) -> str:
         for arm in plan.arms
     ]
     points = [
-        [point.label, str(point.sizing.trials), format_duration(point.sizing.seconds)]
+        [
+            point.label,
+            str(point.sizing.trials),
+            format_duration(point.sizing.seconds),
+            "until a pilot has sized them" if point.sized_by == "open" else "",
+        ]
         for point in proposal.expansion.points
     ]
     first = rounds_for_first_interval(proposal.family)
@@ -50,7 +60,7 @@ def format_proposal(proposal: Proposal) -> str:
         "",
         *(f"Compares {pair.arm} against {pair.control}" for pair in plan.comparisons),
         "",
-        columns([["workload", "trials an arm", "each"], *points], right=(1, 2)),
+        columns([["workload", "trials an arm", "each", ""], *points], right=(1, 2)),
         "",
         f"Scale {proposal.scale}, {plural(len(points), 'point')}, "
         f"image {proposal.image.name}{built}.",

@@ -70,6 +70,11 @@ def describe_result(result: Result) -> dict[str, object]:
         "scorecard": [_score(score) for score in find_scores(result)],
         "capacity": _capacity(advice, result.fleet),
         "bill": spec.plan.bill and describe_bill(spec.plan.bill, result),
+        "sizing": [
+            {"workload": point.workload, "params": point.params, "sized_by": point.sized_by}
+            | {"trials": point.sizing.trials, "seconds": point.sizing.seconds}
+            for point in (() if spec.imported else spec.points)
+        ],
         "saturation": result.status.saturation,
         "dropped": [
             {"workload": point.workload, "params": point.params, "reason": reason}

@@ -122,6 +122,10 @@ def propose(plan_file: PlanFile, options: Options) -> Proposal:
     refuse_oversize(plan, driver, bench, host)
     family = len(points) * plan.family_per_point
     budget = _budget(plan, options)
+    # A pilot needs the arms up together and a verdict within reach, and knows of no deadline.
+    if bench.by_boot or options.seconds or budget.rounds < rounds_for_first_interval(family):
+        points = tuple(point.model_copy(update={"sized_by": "plan"}) for point in points)
+        expansion = expansion.model_copy(update={"points": points})
     if options.seconds:
         rounds = budget.rounds
         if not budget.exact:

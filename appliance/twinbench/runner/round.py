@@ -52,17 +52,13 @@ class Round:
     ) -> None:
         self._writer, self._lab, self._steering, self._points = writer, lab, steering, points
         self._spec = spec = writer.spec
-        self._boot_order = boot_order(list(lab.arms), number)
-        self._schedule = {
-            index: [step for step in steps if step.arm in lab.arms]
-            for index, steps in schedule_round(spec, number, points).items()
-        }
+        self._number, self._boot_order = number, boot_order(list(lab.arms), number)
+        self._schedule = {point.index: self._steps(point) for point in points}
         self._steps_done = 0
         self._trials: list[Trial] = []
         if attempt is None:
             host = read_facts() if is_local(spec.bench.uri) else spec.bench.facts or {}
-            schedule = {"boot_order": self._boot_order, "trials": self._schedule}
-            attempt = writer.begin_attempt(number, schedule, host)
+            attempt = writer.begin_attempt(number, self._stored_schedule(), host)
         self._attempt = attempt
 
     def run(self) -> None:
@@ -72,7 +68,7 @@ class Round:
             self._writer.discard_unfinished("all of its workloads were skipped")
             return
         seconds = time.monotonic() - started - (self._steering.paused_seconds - paused_before)
-        deltas = find_deltas(self._spec, self._trials, finished=True)
+        deltas = find_deltas(self._writer.spec, self._trials, finished=True)
         self._writer.complete_attempt(self._attempt, seconds, deltas)
 
     def measure(self, add_to_boot: Callable[[Boot], Boot] = lambda boot: boot) -> None:
@@ -97,15 +93,28 @@ class Round:
                 if point.workload in self._writer.status().skipped:
                     del self._schedule[point.index]
                     continue
-                steps = self._schedule[point.index]
                 visit = Visit(
                     self._writer, self._lab, self._steering, self._attempt, point, self._show
                 )
-                visit.run(services, steps)
+                visit.run(services, self._schedule_anew)
                 self._trials += visit.trials
-                self._steps_done += len(steps)
+                self._steps_done += len(self._schedule[point.index])
         if self._trials:
             self._warn_about_steal()
+
+    def _steps(self, point: Point) -> list[Step]:
+        steps = schedule_round(self._spec, self._number, [point])[point.index]
+        return [step for step in steps if step.arm in self._lab.arms]
+
+    def _schedule_anew(self, point: Point) -> list[Step]:
+        """A pilot may have changed the point's count since the round began."""
+        if (steps := self._steps(point)) != self._schedule[point.index]:
+            self._schedule[point.index] = steps
+            self._writer.set_schedule(self._attempt, self._stored_schedule())
+        return steps
+
+    def _stored_schedule(self) -> dict[str, object]:
+        return {"boot_order": self._boot_order, "trials": self._schedule}
 
     def _store_consoles(self, guests: dict[str, Guest]) -> None:
         for name, guest in guests.items():

@@ -36,7 +36,7 @@ class Request(Frozen):
 
 
 class Spec(Frozen):
-    """All that is fixed before the first round."""
+    """All that is fixed before the first round; a pilot sizes its point before that counts."""
 
     id: str
     created: str

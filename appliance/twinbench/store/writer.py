@@ -11,6 +11,7 @@ from twinbench.stats.delta import Delta
 from twinbench.store.reader import Run
 from twinbench.store.records import Boot, Budget, DeltaKey, EventKind, Spec, Status, Trial
 from twinbench.store.schema import APPLICATION_ID, FORMAT, TABLES, explained
+from twinbench.workloads.points import Point
 
 _TRIALS_IN_LOG = 200
 
@@ -56,11 +57,19 @@ class RunWriter(Run):
     def fit(self, spec: Spec, budget: Budget, files: Mapping[str, bytes]) -> None:
         """Once, for a run whose host had not been reached."""
         with self._transaction():
-            self._query("UPDATE meta SET value = ? WHERE key = 'spec'", spec.model_dump_json())
+            self._store_spec(spec)
             self._query("DELETE FROM files")
             for name, content in files.items():
                 self._query("INSERT INTO files VALUES (?, ?)", name, content)
             self.update(budget=budget)
+
+    def size_point(self, point: Point) -> None:
+        """Once, before the point's first counted trial."""
+        points = tuple(point if each.index == point.index else each for each in self.spec.points)
+        self._store_spec(self.spec.model_copy(update={"points": points}))
+
+    def _store_spec(self, spec: Spec) -> None:
+        self._query("UPDATE meta SET value = ? WHERE key = 'spec'", spec.model_dump_json())
         self.spec = spec
 
     def add_event(self, kind: EventKind, text: str) -> None:
@@ -80,6 +89,9 @@ class RunWriter(Run):
             json.dumps(host),
         )
         return int(rows[0][0])
+
+    def set_schedule(self, attempt: int, schedule: object) -> None:
+        self._query("UPDATE attempts SET schedule = ? WHERE id = ?", json.dumps(schedule), attempt)
 
     def add_boot(self, attempt: int, boot: Boot) -> None:
         self._query("INSERT INTO boots VALUES (?, ?, ?)", attempt, boot.arm, boot.model_dump_json())

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Literal
 
 from twinbench.errors import PlanError
 from twinbench.plan.model import Frozen, Plan, Scalar, Scale
@@ -33,6 +34,8 @@ class Point(Frozen):
     env: dict[str, str]  # every parameter, normalised
     definition: Definition
     sizing: Sizing
+    # While it is "open", a pilot is still to replace the scale's usual length and count.
+    sized_by: Literal["plan", "open", "pilot"] = "plan"
 
     def service_key(self, service: Service | None) -> ServiceKey | None:
         """Points with the same key can share one running server, or one back end."""
@@ -98,6 +101,12 @@ def _sweep(origin: Origin, settings: Settings, start: int) -> Iterator[Point]:
     sizing = settings.validate(
         Sizing, definition.sizing(settings.scale).model_dump() | settings.pick(Sizing.model_fields)
     )
+    fixed = (
+        settings.scale == "full"
+        or settings.scale in definition.scales
+        or settings.pick(("seconds", "trials"))
+        or definition.trial.pilot  # what that finds is for one length
+    )
     axes = _axes(origin, settings)
     if start + math.prod(map(len, axes.values())) > MAX_POINTS:
         problem = f"this sweep takes the plan past {MAX_POINTS} points at scale {settings.scale}"
@@ -117,6 +126,7 @@ def _sweep(origin: Origin, settings: Settings, start: int) -> Iterator[Point]:
             },
             definition=definition,
             sizing=sizing,
+            sized_by="plan" if fixed else "open",
         )
 
 

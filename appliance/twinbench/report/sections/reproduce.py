@@ -23,6 +23,10 @@ def write(result: Result) -> Iterator[Block]:
         terms["image"] = f"{name}, from inputs {str(spec.image.get('inputs', ''))[:16]}"
     if not result.imported:
         terms["order of trials"] = f"from seed {spec.seed}; a new run draws its own"
+    if sized := [point for point in spec.points if point.sized_by == "pilot"]:
+        terms["trials an arm, by pilot"] = "; ".join(
+            f"{point.label}: {point.sizing.trials} of {point.sizing.seconds:g} s" for point in sized
+        )
     if actions := [event.text for event in result.events if event.kind == "action"]:
         terms[plural(len(actions), "later action")] = " ".join(actions)
     yield Facts(terms)

@@ -1,0 +1,81 @@
+"""From a pilot to the length and number of trials that should settle a point soonest."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from twinbench.stats.delta import trimmed_mean
+from twinbench.stats.interval import multiplier
+
+FEWEST_TRIALS = 4  # two mirrored pairs, of which trimming keeps two
+_SHORTEST, _LONGEST, _GRAIN = 0.1, 1.0, 0.05  # seconds
+_GAPS_SHARE = 0.1  # of the wall time
+_RUNNER_SHARE = 0.015  # of a core; a viewer takes as much again
+# How much a round's number varies through the luck of its boots, which one pilot cannot show.
+_BOOT_SPREAD = 0.01
+
+
+@dataclass(frozen=True)
+class Costs:
+    """In seconds, for all arms together."""
+
+    round: float  # whatever the number of trials: this point's share of the boots, and warm-up
+    trial: float
+
+
+@dataclass(frozen=True)
+class Goal:
+    family: int
+    margin: float
+    rounds: int  # the most there will be
+
+
+def choose_length(asked: float, elapsed: float, gap: float, runner_cpu: float) -> float:
+    """The shortest trial that is not mostly waiting, since short trials are paired most closely.
+
+    A trial `asked` to last so long took `elapsed`, and `gap` more went by before the next.
+    """
+    needed = max(gap / _GAPS_SHARE, runner_cpu / _RUNNER_SHARE) - gap
+    seconds = needed - max(elapsed - asked, 0)
+    return round(min(max(math.ceil(seconds / _GRAIN) * _GRAIN, _SHORTEST), _LONGEST), 2)
+
+
+def choose_count(
+    ratios: Sequence[Sequence[float]], costs: Costs, goal: Goal, most: int, doubt: float = 1
+) -> int | None:
+    """None if no count is likely to settle the point within the goal's rounds.
+
+    `ratios` has the log ratios of each comparison's pairs. Their spread is taken `doubt` times.
+    """
+    seen = [(trimmed_mean(each), doubt * _spread(each), len(each)) for each in ratios]
+    times = {}
+    for count in range(FEWEST_TRIALS, most + 1, 2):
+        rounds = max(_rounds_to_settle(*each, count, goal) for each in seen)
+        if rounds <= goal.rounds:
+            times[count] = rounds * (costs.round + count * costs.trial)
+    return min(times, key=times.__getitem__, default=None)
+
+
+def _spread(ratios: Sequence[float]) -> float:
+    """Over the root of a count, it is the standard error of a trimmed mean (Tukey's)."""
+    ordered, cut = sorted(ratios), len(ratios) // 4
+    low, high = ordered[cut], ordered[-1 - cut]
+    clipped = [min(max(ratio, low), high) for ratio in ratios]
+    return statistics.stdev(clipped) * len(ratios) / (len(ratios) - 2 * cut)
+
+
+def _rounds_to_settle(change: float, spread: float, pairs: int, count: int, goal: Goal) -> float:
+    def error(trials: int) -> float:
+        return math.hypot(_BOOT_SPREAD, spread / math.sqrt(trials))
+
+    # The change is taken as the least that the pilot allows, and widths are relative to the arm.
+    least = max(abs(change) - 2 * error(pairs), 0)
+    width = max(goal.margin, -math.expm1(-least) / 4)
+    # To be `same`, the interval must also fit the margin when its centre is a little off.
+    off_centre = 1 if least <= goal.margin else 0
+    for rounds in range(2, min(goal.rounds, 100) + 1):
+        k = multiplier(rounds, goal.family)
+        if k and (k + off_centre) * error(count) / math.sqrt(rounds) <= width:
+            return rounds
+    return math.inf

@@ -14,6 +14,7 @@ from twinbench.hypervisor.guest import EMULATED_XEN_CPU
 from twinbench.process import run_program
 
 OVMF = Path("/usr/share/OVMF")
+NESTING_CPU = ",+".join((EMULATED_XEN_CPU.model, *EMULATED_XEN_CPU.add))
 FAT_OFFSET = 1 << 20
 STICK_BYTES = 16_000_000_000 >> 20 << 20
 # Emulated guests inside an emulated host are slow, which no real host's time limits allow for.
@@ -147,13 +148,13 @@ def make_key(work, name="key"):
 
 
 @contextlib.contextmanager
-def switch_on(work, stick, *more, firmware="bios", read_only=False):
+def switch_on(work, stick, *more, firmware="bios", read_only=False, cpu=NESTING_CPU):
     """Leaving is a power cut. `more` goes to QEMU."""
     protected = ",readonly=on" * read_only
     kind = "qcow2" if stick.suffix == ".qcow2" else "raw"
     command = [
         *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-vga", "std", "-m", "6G"),
-        *("-accel", "tcg", "-cpu", ",+".join((EMULATED_XEN_CPU.model, *EMULATED_XEN_CPU.add))),
+        *("-accel", "tcg,thread=single", "-cpu", cpu),
         *_firmware(work, firmware),
         *("-serial", "unix:serial,server=on", "-qmp", "unix:monitor,server=on,wait=off"),
         *("-drive", f"file={stick},if=none,id=stick,format={kind},cache=unsafe{protected}"),

@@ -1,12 +1,14 @@
 """The built image, booted as a server boots it. Screen dumps stay in pytest's temporary folder."""
 
+import contextlib
 import json
 import re
+import sqlite3
 
 import pytest
 
 from tests.appliance.machine import PATIENT, Stick, make_key, switch_on
-from tests.guests.results import assert_all_measured, by_arm
+from tests.guests.results import assert_all_measured, by_arm, primary
 from twinbench.build.appliance import build_appliance
 from twinbench.build.cache import digest_file
 from twinbench.build.definition import find_definition
@@ -90,6 +92,12 @@ def test_read_only_media_boot_by_bios_into_the_tui_and_take_a_seed(appliance, tm
         listening = server.ssh("ss -Hltun | awk '{print $1, $5}'")
         timers = server.ssh("systemctl list-timers --no-legend")
         server.press("a")
+        server.wait_for_screen("IN RAM ONLY")
+        server.press("shift-1")
+        server.wait_for_screen("Type exit to return")
+        server.press(*"id", "ret")
+        server.wait_for_screen("uid=0(root)")
+        server.press(*"exit", "ret")
         server.wait_for_screen("IN RAM ONLY")
         server.press("o")
         server.wait_for_screen("WILL BE LOST")
@@ -196,19 +204,64 @@ def test_secure_boot_starts_it_and_its_state_survives_a_power_cut(stick, tmp_pat
     assert re.search(r"SHA256:\S+", first)[0] in second
 
 
-def test_a_pv_and_an_hvm_guest_run_under_the_xen_entry(stick, tmp_path):
-    arms = 'arms.pv = {virt = "xen-pv", memory = "512M"}\n'
-    stick.write("plans/types.toml", BRIEF + arms + arms.replace("pv", "hvm"))
+def test_the_shipped_plans_run_at_a_fixed_address_and_survive_a_power_cut(stick, tmp_path):
+    # The address that QEMU forwards to. Its DHCP would give the same one, but as a lease.
+    card = {"match": {"name": "en*"}, "addresses": ["10.0.2.15/24"]}
+    network = {"version": 2, "ethernets": {"card": card}}
+    plans = [job("metal-vs-vm"), job("host-mitigations")]
+    orders = {"boots_first": True, "run": plans, "power_off": True}
+    set_up(stick, tmp_path, orders, network=network)
+
+    with switch_on(tmp_path, stick.path) as server:
+        server.wait_for_prompt()
+        server.wait_for_prompt()  # rebooted for the first arm
+        address = server.ssh("ip -4 address show scope global")
+        server.ssh("timeout 600 sh -c 'until pgrep -x tb-micro; do sleep 1; done'")
+    with switch_on(tmp_path, stick.path) as server:
+        server.wait_for_power_off(5000)
+
+    found = reports(stick, tmp_path)
+    assert "10.0.2.15/24" in address
+    assert "dynamic" not in address
+    for result in found["metal"], found["host"]:
+        assert_all_measured(result)
+        assert {row["metric"] for row in primary(result, "bind")} == {"server_cpu_per_op"}
+    assert by_arm(found["metal"], "virt") == {"metal": "metal", "vm": "kvm"}
+    assert "host mitigations=off" in by_arm(found["host"], "checked")["off"]
+    [run_file] = tmp_path.glob("reports/*-metal-vs-vm-*/*.db")
+    with contextlib.closing(sqlite3.connect(run_file)) as stored:
+        assert stored.execute("SELECT count(*) FROM attempts").fetchone() == (2,)
+
+
+def test_nosmt_takes_the_hosts_second_thread(stick, tmp_path):
+    arms = 'arms.smt.virt = "metal"\narms.nosmt = {virt = "metal", host_cmdline = "nosmt"}\n'
+    stick.write("plans/threads.toml", BRIEF + arms)
+    set_up(stick, tmp_path, {"boots_first": True, "run": [job("threads")], "power_off": True})
+
+    # Emulation has SMT only as an Intel CPU, and KVM only as an AMD one.
+    with switch_on(tmp_path, stick.path, "-smp", "2,threads=2", cpu="Nehalem") as server:
+        server.wait_for_power_off(3000)
+
+    [result] = reports(stick, tmp_path).values()
+    assert_all_measured(result)
+    assert "host nosmt" in by_arm(result, "checked")["nosmt"]
+
+
+def test_xen_boots_by_uefi_and_reboots_for_a_xen_cmdline(stick, tmp_path):
+    pv = 'arms.pv = {virt = "xen-pv", memory = "512M", xen_cmdline = "xpti=true"}\n'
+    stick.write("plans/types.toml", BRIEF + pv + 'arms.hvm = {virt = "xen-hvm", memory = "512M"}')
     # The emulated CPU matches none of libvirt's models until this feature is dropped.
     model = ["sed", "-i", "/'sep'/d", "/usr/share/libvirt/cpu_map/x86_qemu64.xml"]
-    orders = {"hypervisor": "xen", "boots_first": True, "run": [job("types")], "power_off": True}
+    orders = {"hypervisor": "xen", "run": [job("types")], "power_off": True}
     set_up(stick, tmp_path, orders, bootcmd=[PATIENT, model])
 
     # Its clock follows its instructions, or libxl's time limits would pass while dom0 works.
-    with switch_on(tmp_path, stick.path, "-icount", "shift=1") as server:
+    with switch_on(tmp_path, stick.path, "-icount", "shift=1", firmware="uefi") as server:
         server.wait_for_power_off(5000)
 
     [result] = reports(stick, tmp_path).values()
     assert_all_measured(result)
     assert result["host"]["uri"] == "xen:///system"
+    assert result["interleaved"] == "boot"
     assert by_arm(result, "virt") == {"pv": "xen-pv", "hvm": "xen-hvm"}
+    assert any("xpti=true" in word for word in by_arm(result, "checked")["pv"])

@@ -4,24 +4,14 @@ from typing import Any
 
 import click
 
-from twinbench.cli.completion import complete_workload
-from twinbench.cli.options import plan_options, viewing_options
+from twinbench.cli.options import name_workloads, plan_options, viewing_options, workload_options
 from twinbench.cli.output import build_progress, note, show, show_json
 from twinbench.cli.running import start_plan
 from twinbench.errors import InputError
 
 
 @click.command()
-@click.option(
-    "-w",
-    "--workload",
-    "workloads",
-    multiple=True,
-    required=True,
-    metavar="NAME...",
-    shell_complete=complete_workload,
-)
-@click.argument("more_workloads", nargs=-1, metavar="", shell_complete=complete_workload)
+@workload_options
 @plan_options
 @viewing_options
 def bill(workloads: tuple[str, ...], more_workloads: tuple[str, ...], **options: Any) -> None:
@@ -40,7 +30,7 @@ def bill(workloads: tuple[str, ...], more_workloads: tuple[str, ...], **options:
     from twinbench.runner.bill import find_bill, plan_for_bill, propose_probe
     from twinbench.runner.proposal import Options
 
-    names = [name for word in (*workloads, *more_workloads) for name in word.split(",")]
+    names = name_workloads(*workloads, *more_workloads)
     # Any mistake in the options shows before the probe boots.
     viewing = Viewing(*(options[key] for key in ("detach", "plain", "limit", "as_json")))
     uri, *others = options["uris"] or [None]

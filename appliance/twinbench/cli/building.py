@@ -4,6 +4,13 @@ import click
 
 from twinbench.cli.output import build_progress, json_option, show, show_json
 
+_refresh_option = click.option(
+    "--refresh", is_flag=True, help="Build again, with today's packages."
+)
+_validate_option = click.option(
+    "--validate", "only_validate", is_flag=True, help="Only run `packer validate`."
+)
+
 
 @click.group()
 def build() -> None:
@@ -12,8 +19,8 @@ def build() -> None:
 
 @build.command()
 @click.option("--image", "name", default="base", show_default=True, help="A name or a .toml file.")
-@click.option("--refresh", is_flag=True, help="Build again, with today's packages.")
-@click.option("--validate", "only_validate", is_flag=True, help="Only run `packer validate`.")
+@_refresh_option
+@_validate_option
 @json_option
 def guest(name: str, refresh: bool, only_validate: bool, as_json: bool) -> None:
     """Build a guest image, unless the cache has it. Runs do this by themselves."""
@@ -38,8 +45,8 @@ def guest(name: str, refresh: bool, only_validate: bool, as_json: bool) -> None:
 
 @build.command()
 @click.option("--image", "name", default="full", show_default=True, help="The guest image inside.")
-@click.option("--refresh", is_flag=True, help="Build again, with today's packages.")
-@click.option("--validate", "only_validate", is_flag=True, help="Only run `packer validate`.")
+@_refresh_option
+@_validate_option
 @json_option
 def appliance(name: str, refresh: bool, only_validate: bool, as_json: bool) -> None:
     """Build the bootable appliance, for a USB stick or a BMC's virtual media."""

@@ -2,7 +2,6 @@
 
 import contextlib
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,8 +10,9 @@ import click
 from twinbench.cli.ending import conclude
 from twinbench.cli.following import Viewing, wait_for_runner
 from twinbench.cli.hosts_plain import follow_hosts_in_lines
-from twinbench.cli.output import build_progress, note, show, show_json
+from twinbench.cli.output import build_progress, note, note_going_on, show, show_json
 from twinbench.cli.preview import describe_proposal, format_proposal
+from twinbench.cli.waiting import wait_until_halted, wait_until_resumed
 from twinbench.errors import InputError, TwinbenchError
 from twinbench.report.formats import render
 from twinbench.report.result import read_result
@@ -23,8 +23,6 @@ from twinbench.runner.proposal import Options, Proposal
 from twinbench.store.reader import Run
 from twinbench.text import columns
 from twinbench_tui.terminal.fitness import can_draw
-
-_POLL_SECONDS = 0.1
 
 
 def check_hosts(plan_file: PlanFile, options: Options, uris: Sequence[str], as_json: bool) -> None:
@@ -76,8 +74,7 @@ def steer_hosts(run_files: Sequence[Path], command: Command, as_json: bool) -> N
         if command == "pause":
             note("Waiting for the trials or boots under way to end.")
         for run in (run for run in runs if run.spec.host_name not in refusals):
-            while run.is_live() and not (command == "pause" and run.status().state == "paused"):
-                time.sleep(_POLL_SECONDS)
+            wait_until_halted(run, command)
         states = [
             {"run": run.spec.id, "host": run.spec.host_name, "state": run.status().state}
             for run in runs
@@ -101,8 +98,7 @@ def resume_hosts(run_files: Sequence[Path], rounds: int | None, viewing: Viewing
             )
         refusals = group.steer_group(run_files, Order("resume", rounds))
         for run in (run for run in runs if run.spec.host_name not in refusals):
-            while run.status().state == "paused":
-                time.sleep(_POLL_SECONDS)
+            wait_until_resumed(run)
     for host, error in refusals.items():
         note(f"{host} was not resumed: {error.message}")
     follow_hosts(run_files, viewing, started_here=True, refusals=refusals)
@@ -140,9 +136,7 @@ def follow_hosts(
     if viewing.as_json or not live:
         click.echo(render("json" if viewing.as_json else "text", results))
     if live:
-        note(
-            f"Run {name} goes on. Watch it: twinbench attach {name}; end it: twinbench stop {name}"
-        )
+        note_going_on(name)
     for result in () if live else results:
         try:
             conclude(result, viewing.limit)

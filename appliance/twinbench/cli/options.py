@@ -5,12 +5,12 @@ from typing import TypeVar
 
 import click
 
+from twinbench.cli.completion import complete_workload
 from twinbench.cli.output import json_option
 from twinbench.errors import InputError
 from twinbench.plan.units import parse_duration, parse_percent
 
 Function = TypeVar("Function", bound=Callable[..., object])
-Decorator = Callable[[Function], Function]
 
 ROUNDS = click.IntRange(1, 10_000)
 
@@ -45,15 +45,30 @@ connect_option = click.option(
     callback=_read_addresses,
     help="The libvirt to use, such as qemu+ssh://HOST/system. Repeat it for several hosts.",
 )
-gate_option = click.option(
-    "--fail-if-worse",
-    "limit",
-    metavar="PERCENT",
-    callback=_read_with(parse_percent),
-    help="Exit 3 if a whole interval is worse than this, such as 5%.",
+gate_option = percent_option(
+    "--fail-if-worse", "limit", help="Exit 3 if a whole interval is worse than this, such as 5%."
 )
 plain_option = click.option("--plain", is_flag=True, help="Print lines instead of the TUI.")
 detach_option = click.option("--detach", is_flag=True, help="Return at once; the run goes on.")
+
+
+def workload_options(function: Function) -> Function:
+    """An option of click's takes one value, so the words after the first arrive as arguments."""
+    first = click.option(
+        "-w",
+        "--workload",
+        "workloads",
+        multiple=True,
+        required=True,
+        metavar="NAME...",
+        shell_complete=complete_workload,
+    )
+    more = click.argument("more_workloads", nargs=-1, metavar="", shell_complete=complete_workload)
+    return first(more(function))
+
+
+def name_workloads(*words: str) -> list[str]:
+    return [name for word in words for name in word.split(",")]
 
 
 def plan_options(function: Function) -> Function:

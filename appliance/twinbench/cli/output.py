@@ -29,6 +29,10 @@ def note(text: str) -> None:
     click.echo(printable(text), err=True)
 
 
+def note_going_on(run: str) -> None:
+    note(f"Run {run} goes on. Watch it: twinbench attach {run}; end it: twinbench stop {run}")
+
+
 @contextlib.contextmanager
 def build_progress() -> Iterator[Callable[[str, str], None]]:
     """A line for each step; below it, on a terminal, the step's latest output and its time."""

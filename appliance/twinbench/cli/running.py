@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from twinbench.cli.completion import complete_plan, complete_workload
-from twinbench.cli.options import plan_options, viewing_options
+from twinbench.cli.completion import complete_plan
+from twinbench.cli.options import name_workloads, plan_options, viewing_options, workload_options
 from twinbench.cli.output import build_progress, json_option, note, show, show_json
 
 if TYPE_CHECKING:
@@ -48,16 +48,7 @@ def run(plan: str, **options: Any) -> None:
 @click.command()
 @click.argument("a", metavar="CMDLINE")
 @click.argument("b", metavar="CMDLINE")
-@click.option(
-    "-w",
-    "--workload",
-    "workloads",
-    multiple=True,
-    required=True,
-    metavar="NAME...",
-    shell_complete=complete_workload,
-)
-@click.argument("more_workloads", nargs=-1, metavar="", shell_complete=complete_workload)
+@workload_options
 @plan_options
 @viewing_options
 def compare(
@@ -71,7 +62,7 @@ def compare(
     """
     from twinbench.runner.plan_files import plan_for_cmdlines
 
-    names = [name for word in (*workloads, *more_workloads) for name in word.split(",")]
+    names = name_workloads(*workloads, *more_workloads)
     start_plan(plan_for_cmdlines(a, b, names), **options)
 
 

@@ -1,6 +1,5 @@
 """The commands that act on a run: attach, pause, resume and stop."""
 
-import time
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,11 +7,10 @@ import click
 
 from twinbench.cli.completion import complete_run
 from twinbench.cli.options import ROUNDS, gate_option, plain_option, viewing_options
-from twinbench.cli.output import json_option, note, show, show_json
+from twinbench.cli.output import json_option, note, note_going_on, show, show_json
 from twinbench.errors import InputError
 
 run_argument = click.argument("name", metavar="RUN", shell_complete=complete_run)
-_POLL_SECONDS = 0.1
 
 
 @click.command()
@@ -61,6 +59,7 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
     """Continue a paused, stopped or interrupted run, or add rounds to any run."""
     from twinbench.cli.following import Viewing, follow
     from twinbench.cli.hosts import resume_hosts
+    from twinbench.cli.waiting import wait_until_resumed
     from twinbench.runner.launch import resume_run
     from twinbench.store.catalog import find_runs
     from twinbench.store.reader import Run
@@ -71,8 +70,7 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
         return
     resume_run(run_file, rounds)
     with Run(run_file) as run:
-        while run.status().state == "paused":
-            time.sleep(_POLL_SECONDS)
+        wait_until_resumed(run)
     follow(run_file, viewing, started_here=True)
 
 
@@ -88,9 +86,7 @@ def open_home(context: click.Context) -> None:
 
     show_home()
     for name in (run_file.stem for run_file in run_files() if is_owned(run_file)):
-        note(
-            f"Run {name} goes on. Watch it: twinbench attach {name}; end it: twinbench stop {name}"
-        )
+        note_going_on(name)
 
 
 def _steer_all(name: str, command: Literal["pause", "stop"], as_json: bool) -> None:
@@ -101,11 +97,12 @@ def _steer_all(name: str, command: Literal["pause", "stop"], as_json: bool) -> N
 
         steer_hosts(run_files, command, as_json)
     else:
-        _confirm(*_steer(run_files[0], command), as_json)
+        _steer(run_files[0], command, as_json)
 
 
-def _steer(run_file: Path, command: str) -> tuple[Path, str]:
+def _steer(run_file: Path, command: Literal["pause", "stop"], as_json: bool) -> None:
     """Returns once the command has taken effect."""
+    from twinbench.cli.waiting import wait_until_halted
     from twinbench.runner.control import send_command
     from twinbench.store.reader import Run
 
@@ -115,21 +112,15 @@ def _steer(run_file: Path, command: str) -> tuple[Path, str]:
                 f"Run {run.spec.id} is {run.status().state}, so there is nothing to {command}.",
                 f"See its result with `twinbench report {run.spec.id}`.",
             )
-        send_command(run.path, "pause" if command == "pause" else "stop")
+        send_command(run.path, command)
         if command == "pause":
             note("Waiting for the trial or boot under way to end.")
-        while run.is_live() and not (command == "pause" and run.status().state == "paused"):
-            time.sleep(_POLL_SECONDS)
-        return run.path, run.status().state
-
-
-def _confirm(run_file: Path, state: str, as_json: bool) -> None:
+        wait_until_halted(run, command)
+        name, state = run_file.stem, run.status().state
     if as_json:
-        show_json(run=run_file.stem, state=state)
+        show_json(run=name, state=state)
     else:
-        show(
-            f"Run {run_file.stem} is {state}. Continue it with `twinbench resume {run_file.stem}`."
-        )
+        show(f"Run {name} is {state}. Continue it with `twinbench resume {name}`.")
 
 
 COMMANDS: tuple[click.Command, ...] = (attach, pause, resume, stop)

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -68,6 +69,16 @@ def test_mitigations_reads_a_pasted_listing(twinbench, tmp_path):
     found = twinbench("mitigations", "pasted", "--json").json["mitigations"]
     assert {name: each["text"] for name, each in found.items()} == lines
     assert [found[name]["state"] for name in lines] == ["on", "off", "not-affected"]
+
+
+@pytest.mark.parametrize("command", [["mitigations"], ["parse", "wrk"]])
+def test_input_that_opens_but_cannot_be_read_is_explained(
+    twinbench, tmp_path, monkeypatch, command
+):
+    with os.fdopen(os.open(tmp_path / "pasted", os.O_WRONLY | os.O_CREAT)) as write_only:
+        monkeypatch.setattr("sys.stdin", write_only)
+        ended = twinbench(*command, "-")
+    assert ended.status == 2 and "cannot be read: Bad file descriptor" in ended.err
 
 
 def test_no_command_prints_the_help_where_no_tui_can_be_drawn(twinbench, monkeypatch):

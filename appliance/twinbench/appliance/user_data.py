@@ -1,5 +1,6 @@
 """The operator's user-data, checked before cloud-init sees it: a mistake costs only its own key."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -39,9 +40,8 @@ def read_yaml(content: bytes, source: str) -> dict[Any, Any]:
     """As any laptop's editor saves it."""
     if len(content) > MAX_BYTES:
         raise InputError(f"{source} is larger than 1 MiB.", "Shorten it.")
-    encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     try:
-        found = yaml.safe_load(content.decode(encoding, errors="replace"))
+        found = yaml.safe_load(content.decode(json.detect_encoding(content), errors="replace"))
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "Indent with spaces, and put a space after each colon and dash."

@@ -10,10 +10,11 @@ import click
 from twinbench.cli.binding import missing_binding_explained
 from twinbench.cli.options import connect_option
 from twinbench.cli.output import json_option, show, show_json
+from twinbench.cli.saved_output import read_saved_output
 from twinbench.errors import HypervisorError, InputError
 from twinbench.text import columns
 
-_MAX_LISTING = 1 << 20
+_LISTING_MEBIBYTES = 1
 
 
 @click.command()
@@ -70,11 +71,8 @@ def mitigations(file: BinaryIO | None, as_json: bool) -> None:
                 "Linux lists them from 4.15 on, in /sys/devices/system/cpu/vulnerabilities.",
             )
     else:
-        content = file.read(_MAX_LISTING + 1)
-        if len(content) > _MAX_LISTING:
-            raise InputError(f"{file.name} is over 1 MiB.", "Give only the listing itself.")
-        encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8"
-        lines = read_listing(content.decode(encoding, errors="replace"))
+        text = read_saved_output(file, _LISTING_MEBIBYTES, "Give only the listing itself.")
+        lines = read_listing(text)
     found = describe(lines)
     if as_json:
         show_json(mitigations={name: each.model_dump() for name, each in found.items()})

@@ -1,0 +1,21 @@
+"""Reading what another program printed, however a shell saved it."""
+
+import json
+from typing import BinaryIO
+
+from twinbench.errors import InputError
+
+
+def read_saved_output(file: BinaryIO, mebibytes: int, if_too_large: str) -> str:
+    limit = mebibytes << 20
+    try:
+        content = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(
+            f"{file.name} cannot be read: {error.strerror}.", "Give the tool's saved output."
+        ) from error
+    if len(content) > limit:
+        raise InputError(f"{file.name} is over {mebibytes} MiB.", if_too_large)
+    # PowerShell's redirection writes UTF-16.
+    text = content.decode(json.detect_encoding(content), errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -56,6 +56,20 @@ def test_every_shipped_plan_expands_and_has_rounds_enough_for_a_verdict(twinbenc
     assert checked["first_interval_round"] <= checked["max_rounds"]
 
 
+@pytest.mark.parametrize(
+    ("setting", "shown"),
+    [
+        ('host_cmdline = "mitigations=off"', "host: mitigations=off"),
+        ('host_kernel = "newest"', "host kernel: newest"),
+    ],
+)
+def test_check_shows_what_an_arm_asks_of_the_host(twinbench, tmp_path, setting, shown):
+    plan = f'arms.usual = {{}}\narms.other.{setting}\nworkloads = ["syscall"]'
+    (tmp_path / "my.toml").write_text(plan)
+    lines = twinbench("check", "my.toml").out.splitlines()
+    assert next(line for line in lines if line.startswith("other ")).endswith(shown)
+
+
 def test_check_shows_the_arms_the_points_and_the_time(twinbench, tmp_path, connections):
     (tmp_path / "my.toml").write_text(GOOD)
     ended = twinbench("check", "my.toml")

@@ -1,7 +1,7 @@
 """What `check` prints: a plan as this host would run it."""
 
 from twinbench.build.image import find_image
-from twinbench.plan.model import Arm, Cpu
+from twinbench.plan.model import Arm
 from twinbench.plan.units import format_duration, format_size
 from twinbench.runner.proposal import Proposal
 from twinbench.stats.interval import rounds_for_first_interval
@@ -70,14 +70,12 @@ def _settings(arm: Arm) -> str:
         "kernel": arm.kernel,
         "image": arm.image,
         "xen": arm.xen_cmdline,
-        "cpu": _cpu(arm.cpu),
+        "host": arm.host_cmdline,
+        "host kernel": arm.host_kernel,
+        "cpu": arm.cpu.text,
+        "hash key": arm.hash_key and f"{arm.hash_key[:8]}...",
         "env": " ".join(arm.env),
         "setup": arm.setup and "yes",
     }
     parts = [arm.cmdline, *(f"{name}: {value}" for name, value in named.items() if value)]
     return "; ".join(filter(None, parts)) or "the defaults"
-
-
-def _cpu(cpu: Cpu) -> str:
-    features = [*(f"+{name}" for name in cpu.add), *(f"-{name}" for name in cpu.mask)]
-    return ",".join(filter(None, [cpu.model, *features]))

@@ -22,6 +22,12 @@ class Cpu(Frozen):
     add: tuple[str, ...] = ()
     mask: tuple[str, ...] = ()
 
+    @property
+    def text(self) -> str:
+        """As a plan writes it: Skylake-Server,+pcid,-smap."""
+        features = [*(f"+{name}" for name in self.add), *(f"-{name}" for name in self.mask)]
+        return ",".join(filter(None, [self.model, *features]))
+
 
 class Arm(Frozen):
     name: str

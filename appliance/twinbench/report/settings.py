@@ -10,9 +10,8 @@ _ALWAYS_SET = ("virt", "vcpus", "memory")
 
 def list_settings(arm: Arm) -> dict[str, str]:
     """Each key that is set, much as a plan writes it."""
-    cpu = [arm.cpu.model or "", *(f"+{each}" for each in arm.cpu.add)]
     worded = {
-        "cpu": ",".join(filter(None, [*cpu, *(f"-{each}" for each in arm.cpu.mask)])),
+        "cpu": arm.cpu.text,
         "memory": arm.memory and format_size(arm.memory),
         "env": " ".join(f"{name}={value}" for name, value in arm.env.items()),
     }

@@ -70,3 +70,18 @@ def test_several_runs_are_listed_under_runs(start):
     report = json.loads(render("json", [start().result(), start().result()]))
     assert report["format"] == 1
     assert [run["run"] for run in report["runs"]] == ["run0", "run1"]
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        ("replay web.json", "replay web.json --scale smoke"),
+        ("bill -w fork", "bill -w fork --scale smoke"),
+        ("run pti --scale=smoke", "run pti --scale=smoke"),
+        ("import trials.csv", "import trials.csv"),
+    ],
+)
+def test_the_command_names_its_scale_if_it_takes_one(start, given, shown):
+    run = start()
+    spec = run.spec.model_copy(update={"command": ("twinbench", *given.split())})
+    assert run.json(spec=spec)["command"] == f"twinbench {shown}"

@@ -35,6 +35,10 @@ def find_command(result: Result) -> str:
     """With its scale spelt out, since the default depends on the host."""
     words = list(result.spec.command)
     scaled = any(word.partition("=")[0] == "--scale" for word in words)
-    if words[1:2] in (["run"], ["compare"], ["bill"]) and not scaled and "--" not in words:
+    if (
+        words[1:2] in (["run"], ["compare"], ["bill"], ["replay"])
+        and not scaled
+        and "--" not in words
+    ):
         words += ["--scale", str(result.spec.scale)]
     return shlex.join(words)

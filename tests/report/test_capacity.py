@@ -9,7 +9,6 @@ from tests.support.runs import make_bench
 from twinbench.report.capacity.fleet import Fleet
 from twinbench.report.formats import render
 from twinbench.report.result import ArmResult
-from twinbench.store.records import Spec
 
 LOSS = {"effects": {"bind": -0.2}, "noise": 0}
 FAST_ARM = {"effects": lambda _, arm: 0.25 * (arm.name == "good"), "noise": 0}
@@ -145,13 +144,11 @@ def test_the_layers_come_from_the_keys_in_which_the_arms_differ(start, control, 
     assert capacity_of(replace(result, spec=spec))["layers"] == layers
 
 
-def test_trials_with_no_host_and_no_boots_get_the_arithmetic_and_say_what_is_unknown(
-    start, monkeypatch
-):
+def test_trials_with_no_host_and_no_boots_get_the_arithmetic_and_say_what_is_unknown(start):
     result = start(BIND, 4, bench=make_bench(uri=""), **LOSS).result(fleet=Fleet(40))
-    monkeypatch.setattr(Spec, "emulated", None)
+    spec = result.spec.model_copy(update={"imported": "trials.csv"})
     arms = tuple(ArmResult(each.arm, None) for each in result.arms)
-    result = replace(result, arms=arms, host={}, differences={})
+    result = replace(result, spec=spec, arms=arms, host={}, differences={})
     capacity = capacity_of(result)
     assert (capacity["needs"][0]["hosts"], capacity["layers"]) == (50, None)
     for kind in ("text", "md", "html"):

@@ -11,6 +11,7 @@ from twinbench.importing.measurements import (
     refuse_over,
 )
 from twinbench.plan.model import Plan
+from twinbench.report.rows import mostly_limited
 from twinbench.stats.delta import MAX_VALUE, Delta, find_delta, find_unpaired_delta
 from twinbench.store.records import DeltaKey, Trial
 from twinbench.workloads.counters import is_counted_apart
@@ -66,7 +67,7 @@ def compare_trials(
         definition = points[index].definition
         for pair in plan.comparisons:
             both = grouped[index, pair.control, False] + grouped[index, pair.arm, False]
-            limited = 2 * sum(trial.limited for trial in both) > len(both)
+            limited = mostly_limited(both)
             for metric in definition.metrics:
                 apart = is_counted_apart(definition, metric)
                 control, arm = (

@@ -10,16 +10,15 @@ from twinbench.report.bill_json import describe_bill
 from twinbench.report.capacity.advice import Advice, advise
 from twinbench.report.capacity.fleet import Fleet
 from twinbench.report.capacity.needs import Need
-from twinbench.report.failures import describe_faults
+from twinbench.report.failures import find_failing_arms
 from twinbench.report.finding import state_finding
 from twinbench.report.impact import count_verdicts, find_impact
 from twinbench.report.result import ArmResult, Result
 from twinbench.report.rows import InteractionRow, Row
 from twinbench.report.scorecard import Score, find_scores
-from twinbench.report.sections.reproduce import find_command
-from twinbench.report.wording import as_percent
-from twinbench.stats.interval import Interval
+from twinbench.report.wording import as_bounds, as_percent, format_command
 from twinbench.stats.judge import Judgement
+from twinbench.store.records import Fault, Spec
 from twinbench.workloads.ramps import offered_rates
 
 FORMAT = 1
@@ -47,7 +46,7 @@ def describe_result(result: Result) -> dict[str, object]:
         "error": failure and {"message": failure.message, "hint": failure.hint},
         "finding": state_finding(result, advice).sentences,
         "verdicts": count_verdicts(result.primary_rows),
-        "command": find_command(result),
+        "command": format_command(spec),
         "emulated": spec.emulated,
         "imported": spec.imported,
         "nested": None if spec.imported else any(each.name == "nested" for each in result.labels),
@@ -76,7 +75,8 @@ def describe_result(result: Result) -> dict[str, object]:
             for index, reason in result.status.dropped.items()
             for point in [spec.points[index]]
         ],
-        **describe_faults(spec, result.status.faults),
+        "faults": [_fault(spec, fault) for fault in result.status.faults],
+        "failing_arms": [each._asdict() for each in find_failing_arms(spec, result.status.faults)],
         "skipped": list(result.status.skipped),
         "waiting": result.status.waiting,
         "actions": [
@@ -153,7 +153,7 @@ def _score(score: Score) -> dict[str, object]:
         "area": score.area,
         **score.comparison.model_dump(),
         "cost_pct": as_percent(score.cost),
-        **_bounds(score.interval),
+        **as_bounds(score.interval),
         "verdicts": count_verdicts(score.rows),
     }
 
@@ -177,7 +177,7 @@ def _need(need: Need, fleet: Fleet | None) -> dict[str, object]:
         **_subject(need.row),
         "basis": need.basis,
         "extra_pct": as_percent(need.extra),
-        **_bounds(need.interval),
+        **as_bounds(need.interval),
         "hosts": fleet and fleet.hosts_for(need.extra),
         "low_hosts": fleet and fleet.hosts_for(need.interval.low),
         "high_hosts": fleet and fleet.hosts_for(need.interval.high),
@@ -192,6 +192,12 @@ def _subject(row: Row) -> dict[str, object]:
         "params": row.point.params,
         **row.comparison.model_dump(),
     }
+
+
+def _fault(spec: Spec, fault: Fault) -> dict[str, object]:
+    point = None if fault.point is None else spec.points[fault.point]
+    where = {"workload": point and point.workload, "params": point and point.params}
+    return fault.model_dump(exclude={"point"}) | where
 
 
 def _interaction(row: InteractionRow) -> dict[str, object]:
@@ -209,10 +215,5 @@ def _change(judgement: Judgement) -> dict[str, object]:
     return {
         "rounds": judgement.rounds,
         "change_pct": as_percent(judgement.change),
-        **_bounds(judgement.interval),
+        **as_bounds(judgement.interval),
     }
-
-
-def _bounds(interval: Interval | None) -> dict[str, object]:
-    low, high = interval or (None, None)
-    return {"low_pct": as_percent(low), "high_pct": as_percent(high)}

@@ -8,14 +8,15 @@ from twinbench.report.capacity.advice import advise
 from twinbench.report.finding import state_finding
 from twinbench.report.result import Result
 from twinbench.report.rows import Row
-from twinbench.report.sections.comparisons import format_figures, word_verdict
-from twinbench.report.sections.reproduce import find_command
 from twinbench.report.wording import (
     format_change,
+    format_command,
+    format_figures,
     format_interval,
     format_share,
     name_interaction,
     name_pair,
+    word_verdict,
 )
 from twinbench.text import one_line, printable
 
@@ -39,7 +40,7 @@ def _suite(result: Result) -> Element:
     if not result.imported:
         suite.set("hostname", one_line(spec.bench.hostname))
     facts = {"run": spec.id, "state": result.status.state, "rounds": str(result.rounds)}
-    facts |= {"command": find_command(result)} | {each.name: each.text for each in result.labels}
+    facts |= {"command": format_command(spec)} | {each.name: each.text for each in result.labels}
     properties = SubElement(suite, "properties")
     for name, value in facts.items():
         SubElement(properties, "property", name=name, value=one_line(value))

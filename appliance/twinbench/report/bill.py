@@ -6,11 +6,10 @@ from typing import Literal, NamedTuple
 
 from twinbench.plan.model import Bill, BillItem
 from twinbench.report.result import Result
-from twinbench.report.rows import Row, rules_for
+from twinbench.report.rows import Row, rounds_of, rules_for
 from twinbench.stats.interval import Interval
 from twinbench.stats.judge import Judgement
 from twinbench.stats.shares import judge_remainder, judge_share
-from twinbench.store.records import DeltaKey
 from twinbench.text import one_line
 from twinbench.workloads.points import Point
 
@@ -87,7 +86,7 @@ def _waterfall(result: Result, bill: Bill, rows: dict[str, Row]) -> Waterfall:
         items.append(Step("item", item.title, start, shares[item.arm], item))
         start = items[-1].end
     total, *parts = (
-        result.deltas.get(DeltaKey(point.index, metric.name, arm, bill.default), {})
+        rounds_of(result.deltas, point, metric, rows[arm].comparison)
         for arm in (bill.all_off, *(item.arm for item in bill.items))
     )
     return Waterfall(

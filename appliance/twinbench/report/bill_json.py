@@ -3,7 +3,7 @@
 from twinbench.plan.model import Bill
 from twinbench.report.bill import Step, find_side_effects, find_waterfalls
 from twinbench.report.result import Result
-from twinbench.report.wording import as_percent
+from twinbench.report.wording import as_bounds, as_percent
 
 
 def describe_bill(bill: Bill, result: Result | None) -> dict[str, object]:
@@ -27,14 +27,12 @@ def describe_bill(bill: Bill, result: Result | None) -> dict[str, object]:
 
 def _step(step: Step) -> dict[str, object]:
     judgement = step.judgement
-    low, high = judgement.interval or (None, None)
     return {
         **({"arm": step.item.arm, "switch": step.item.switch} if step.item else {}),
         "title": step.title,
         "rounds": judgement.rounds,
         "share_pct": as_percent(judgement.change),
-        "low_pct": as_percent(low),
-        "high_pct": as_percent(high),
+        **as_bounds(judgement.interval),
         "verdict": judgement.verdict,
         "withheld": judgement.withheld,
     }

@@ -37,16 +37,3 @@ def find_failing_arms(spec: Spec, faults: Sequence[Fault]) -> list[FailingArm]:
             )
             found.append(FailingArm(name, len(own), text))
     return found
-
-
-def describe_faults(spec: Spec, faults: Sequence[Fault]) -> dict[str, object]:
-    """Their keys in a result's JSON."""
-    return {
-        "faults": [
-            fault.model_dump(exclude={"point"})
-            | {"workload": point and point.workload, "params": point and point.params}
-            for fault in faults
-            for point in [None if fault.point is None else spec.points[fault.point]]
-        ],
-        "failing_arms": [each._asdict() for each in find_failing_arms(spec, faults)],
-    }

@@ -55,7 +55,7 @@ class Result:
     @property
     def imported(self) -> bool:
         """Then nothing is known of the host or the guests."""
-        return self.spec.emulated is None and not self.spec.bench.uri
+        return bool(self.spec.imported)
 
     @property
     def live(self) -> bool:

@@ -1,7 +1,7 @@
 """Every comparison and interaction of a run, judged."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from twinbench.plan.model import Comparison, Interaction
@@ -70,6 +70,11 @@ def as_loss(metric: Metric, judgement: Judgement) -> tuple[float | None, Interva
     return -change, interval and Interval(-interval.high, -interval.low)
 
 
+def mostly_limited(trials: Sequence[Trial]) -> bool:
+    """Whether the driver or the link set the pace of one comparison in one round."""
+    return 2 * sum(trial.limited for trial in trials) > len(trials)
+
+
 def find_deltas(spec: Spec, trials: Iterable[Trial], finished: bool) -> dict[DeltaKey, Delta]:
     """Of one round. In a finished round, trials that were cut short count against its pairs."""
     grouped: dict[int, dict[str, list[Trial]]] = defaultdict(lambda: defaultdict(list))
@@ -86,7 +91,7 @@ def find_deltas(spec: Spec, trials: Iterable[Trial], finished: bool) -> dict[Del
         point = spec.points[index]
         for pair in spec.plan.comparisons:
             control, arm = by_arm[pair.control], by_arm[pair.arm]
-            limited = 2 * sum(trial.limited for trial in control + arm) > len(control + arm)
+            limited = mostly_limited(control + arm)
             for metric in point.definition.metrics:
                 sides = control, arm
                 if is_counted_apart(point.definition, metric):
@@ -96,6 +101,12 @@ def find_deltas(spec: Spec, trials: Iterable[Trial], finished: bool) -> dict[Del
                     delta = Delta(delta.control_failures, delta.arm_failures)
                 deltas[DeltaKey(index, metric.name, pair.control, pair.arm)] = delta
     return deltas
+
+
+def rounds_of(
+    deltas: Deltas, point: Point, metric: Metric, pair: Comparison
+) -> Mapping[int, Delta]:
+    return deltas.get(DeltaKey(point.index, metric.name, pair.control, pair.arm), {})
 
 
 def judge_rows(spec: Spec, deltas: Deltas, provisional: Mapping[DeltaKey, Delta]) -> list[Row]:
@@ -120,7 +131,7 @@ def judge_interactions(spec: Spec, deltas: Deltas) -> list[InteractionRow]:
         metric = point.definition.metrics[0]
         for interaction in spec.plan.interactions:
             first, second = (
-                deltas.get(DeltaKey(point.index, metric.name, pair.control, pair.arm), {})
+                rounds_of(deltas, point, metric, pair)
                 for pair in (interaction.first, interaction.second)
             )
             judgement = judge_interaction(first, second, rules_for(spec, metric))
@@ -138,10 +149,7 @@ def judge_each_round(
         if isinstance(row, Row)
         else [row.interaction.first, row.interaction.second]
     )
-    found = [
-        deltas.get(DeltaKey(row.point.index, metric.name, pair.control, pair.arm), {})
-        for pair in pairs
-    ]
+    found = [rounds_of(deltas, row.point, metric, pair) for pair in pairs]
 
     def judged(numbers: list[int]) -> Judgement:
         some = [{number: each[number] for number in numbers} for each in found]

@@ -1,5 +1,6 @@
 """Numbers, rows and progress in words, the same on every screen and report."""
 
+import shlex
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
@@ -13,6 +14,12 @@ from twinbench.text import plural
 def as_percent(fraction: float | None) -> float | None:
     """For JSON."""
     return None if fraction is None else round(fraction * 100, 4)
+
+
+def as_bounds(interval: Interval | None) -> dict[str, object]:
+    """For JSON."""
+    low, high = interval or (None, None)
+    return {"low_pct": as_percent(low), "high_pct": as_percent(high)}
 
 
 def format_change(change: float | None) -> str:
@@ -58,8 +65,32 @@ def format_value(value: float | None, unit: str) -> str:
     return f"{number} {unit}".strip()
 
 
+def format_figures(row: Row) -> tuple[str, str]:
+    judgement, unit = row.judgement, row.metric.unit
+    change, interval = format_change(judgement.change), format_interval(judgement.interval)
+    if judgement.difference is not None:  # a ratio means nothing where values include zero
+        change = f"{judgement.difference:+.3g} {unit}".strip()
+        if bounds := judgement.difference_interval:
+            interval = f"{bounds.low:+.3g} to {bounds.high:+.3g}"
+    return change, interval
+
+
+def word_verdict(row: Row) -> str:
+    return row.judgement.verdict if row.judgement.rounds else "no valid round"
+
+
 def format_start(spec: Spec) -> str:
     return f"{datetime.fromisoformat(spec.created).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def format_command(spec: Spec) -> str:
+    """With its scale spelt out, since the default depends on the host."""
+    words = list(spec.command)
+    scaled = any(word.partition("=")[0] == "--scale" for word in words)
+    takes_scale = words[1:2] in (["run"], ["compare"], ["bill"], ["replay"])
+    if takes_scale and not scaled and "--" not in words:
+        words += ["--scale", str(spec.scale)]
+    return shlex.join(words)
 
 
 def name_row(spec: Spec, row: Row) -> str:

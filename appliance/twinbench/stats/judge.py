@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -116,9 +116,14 @@ def reason_to_withhold(verdict: Verdict, deltas: Sequence[Delta]) -> str | None:
     arm = sum(delta.arm_failures for delta in deltas)
     if verdict in ("same", "better") and lopsided(control, arm):
         return f"failures fall on one arm: {control} in the control, {arm} in the other"
-    if verdict == "same" and 2 * sum(delta.limited for delta in deltas) >= len(deltas):
+    if verdict == "same" and is_bottlenecked(deltas):
         return "the driver or the link limited throughput, which hides any difference"
     return None
+
+
+def is_bottlenecked(deltas: Collection[Delta]) -> bool:
+    """Whether the driver or the link set the pace in at least half of the rounds."""
+    return 2 * sum(delta.limited for delta in deltas) >= len(deltas)
 
 
 def lopsided(a: int, b: int) -> bool:

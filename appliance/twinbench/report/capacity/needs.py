@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from twinbench.report.result import Result
-from twinbench.report.rows import Row
+from twinbench.report.rows import Row, rounds_of
 from twinbench.report.scorecard import as_cost, cost_interval
 from twinbench.stats.delta import Delta
 from twinbench.stats.interval import Interval
-from twinbench.stats.judge import Judgement, Rules, judge
-from twinbench.store.records import DeltaKey
+from twinbench.stats.judge import Judgement, Rules, is_bottlenecked, judge
 from twinbench.workloads.counters import SYSTEM_CPU, USER_CPU
 from twinbench.workloads.definition import Better, Metric, variable
 
@@ -40,8 +39,9 @@ def find_need(result: Result, row: Row) -> Need | Unanswered:
         return Unanswered(row, "a microbenchmark, whose cost a service pays only in part")
     if not row.judgement.rounds:
         return Unanswered(row, "no valid round")
-    rounds = _deltas(result, row, row.metric).values()
-    limited = 2 * sum(delta.limited for delta in rounds) >= len(rounds)
+    limited = is_bottlenecked(
+        rounds_of(result.deltas, row.point, row.metric, row.comparison).values()
+    )
     if row.judgement.withheld and not limited:
         return Unanswered(row, row.judgement.withheld)
     basis = _own_basis(row.metric)
@@ -94,7 +94,7 @@ def _judge_cpu(result: Result, row: Row) -> Judgement | None:
     if len(parts) < 2:
         declared = (each for each in metrics.values() if _own_basis(each) == "CPU per operation")
         parts = [each for each in declared if "per" in each.name.lower()][:1]
-    found = [_deltas(result, row, metric) for metric in parts]
+    found = [rounds_of(result.deltas, row.point, metric, row.comparison) for metric in parts]
     rounds = [_add([each[number] for each in found]) for number in (found[0] if found else ())]
     judgement = judge(rounds, Rules(result.spec.family, result.spec.plan.stop.margin))
     return judgement if judgement.rounds else None
@@ -109,8 +109,3 @@ def _add(parts: list[Delta]) -> Delta:
     return failures._replace(
         control=control, arm=arm, difference=arm - control, log_ratio=ratio, untrimmed=ratio
     )
-
-
-def _deltas(result: Result, row: Row, metric: Metric) -> dict[int, Delta]:
-    key = DeltaKey(row.point.index, metric.name, row.comparison.control, row.comparison.arm)
-    return dict(result.deltas.get(key, {}))

@@ -11,11 +11,11 @@ from twinbench.report.impact import explain_classes, find_impact
 from twinbench.report.result import Result
 from twinbench.report.rows import Row
 from twinbench.report.wording import (
-    format_change,
-    format_interval,
+    format_figures,
     format_share,
     format_value,
     name_pair,
+    word_verdict,
 )
 from twinbench.text import columns, one_line, plural
 from twinbench.workloads.params import as_written
@@ -65,20 +65,6 @@ def draw_outcome(row: Row, axis: Axis, margin: float) -> list[Cell | Bar | None]
         axis.bar((row.loss, row.loss_interval), verdict),
         Cell(word_verdict(row), impact.words if impact else "", verdict),
     ]
-
-
-def format_figures(row: Row) -> tuple[str, str]:
-    judgement, unit = row.judgement, row.metric.unit
-    change, interval = format_change(judgement.change), format_interval(judgement.interval)
-    if judgement.difference is not None:  # a ratio means nothing where values include zero
-        change = f"{judgement.difference:+.3g} {unit}".strip()
-        if bounds := judgement.difference_interval:
-            interval = f"{bounds.low:+.3g} to {bounds.high:+.3g}"
-    return change, interval
-
-
-def word_verdict(row: Row) -> str:
-    return row.judgement.verdict if row.judgement.rounds else "no valid round"
 
 
 def _draw(rows: Sequence[Row], axis: Axis, rounds: int) -> Iterator[Line | Heading]:

@@ -1,10 +1,10 @@
 """The command that made the run, and what else it takes to make it again."""
 
-import shlex
 from collections.abc import Iterator
 
 from twinbench.report.blocks import Block, Code, Facts, Fold, Paragraph
 from twinbench.report.result import Result
+from twinbench.report.wording import format_command
 from twinbench.text import plural
 
 TITLE = "Reproduce"
@@ -17,7 +17,7 @@ _METHOD = (
 
 def write(result: Result) -> Iterator[Block]:
     spec = result.spec
-    yield Code(find_command(result))
+    yield Code(format_command(spec))
     terms = {"made with": f"twinbench {spec.version}"}
     if name := spec.image.get("name"):
         terms["image"] = f"{name}, from inputs {str(spec.image.get('inputs', ''))[:16]}"
@@ -29,16 +29,3 @@ def write(result: Result) -> Iterator[Block]:
     if not result.imported:
         yield Paragraph(_METHOD, "note")
         yield Fold(f"The plan: {spec.plan.source}", [Code(spec.plan_text.strip())])
-
-
-def find_command(result: Result) -> str:
-    """With its scale spelt out, since the default depends on the host."""
-    words = list(result.spec.command)
-    scaled = any(word.partition("=")[0] == "--scale" for word in words)
-    if (
-        words[1:2] in (["run"], ["compare"], ["bill"], ["replay"])
-        and not scaled
-        and "--" not in words
-    ):
-        words += ["--scale", str(result.spec.scale)]
-    return shlex.join(words)

@@ -19,13 +19,15 @@ from twinbench.report.charts.forest import Axis, fit_axis
 from twinbench.report.finding import state_finding
 from twinbench.report.result import Result
 from twinbench.report.rows import Row
-from twinbench.report.sections.comparisons import (
-    OUTCOME,
-    draw_outcome,
+from twinbench.report.sections.comparisons import OUTCOME, draw_outcome
+from twinbench.report.wording import (
     format_figures,
+    format_share,
+    format_start,
+    list_words,
+    name_pair,
     word_verdict,
 )
-from twinbench.report.wording import format_share, format_start, list_words, name_pair
 from twinbench.text import plural
 
 _ACROSS = 3  # runs in one table

@@ -1,4 +1,3 @@
-import itertools
 import time
 
 import pytest
@@ -75,13 +74,3 @@ def test_the_throttle_count_grows_with_any_core_or_package(host):
     before = noise.throttle_count(host.root)
     host.write_cpu("cpu5/thermal_throttle/package_throttle_count", 1)
     assert noise.throttle_count(host.root) > before
-
-
-def test_jitter_is_the_relative_spread_after_a_warm_up(monkeypatch):
-    timings = itertools.chain([99.0], itertools.cycle([9.0, 11.0]))
-    monkeypatch.setattr(noise, "_time_work", lambda: next(timings))
-    assert noise.measure_jitter(seconds=0) == pytest.approx(2**0.5 / 10)
-
-
-def test_real_work_has_some_jitter():
-    assert noise.measure_jitter(seconds=0.05) > 0

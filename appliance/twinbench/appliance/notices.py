@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from twinbench.appliance.layout import THIS_BOOT, at
 from twinbench.errors import TwinbenchError
 from twinbench.host.kernel_files import read_text
-from twinbench.text import printable
+from twinbench.text import one_line
 
 
 def add_notice(text: str) -> None:
-    line = " ".join(printable(text).split())
+    line = one_line(text)
     if line not in read_notices():
         with at(THIS_BOOT, "notices").open("a") as file:
             file.write(f"{line}\n")

@@ -1,10 +1,11 @@
 """The `twinbench` key of user-data: what the appliance does with nobody at the console."""
 
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationError
 
+from twinbench.appliance.boot_menu import Hypervisor
 from twinbench.appliance.layout import THIS_BOOT, at
 from twinbench.errors import InputError
 from twinbench.host.kernel_files import read_text
@@ -31,7 +32,7 @@ def _as_jobs(value: Any) -> Any:
 class Orders(Frozen):
     run: Annotated[tuple[Job, ...], BeforeValidator(_as_jobs)] = ()
     power_off: bool = False
-    hypervisor: Annotated[Literal["kvm", "xen"], BeforeValidator(_lower)] | None = None
+    hypervisor: Annotated[Hypervisor, BeforeValidator(_lower)] | None = None
     erase_for_scratch: str | None = None
     boots_first: bool = False
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from twinbench.doctor.findings import Finding
 from twinbench.doctor.software import examine_software
 from twinbench.errors import TwinbenchError
-from twinbench.host.noise import find_noise, measure_jitter
+from twinbench.host.jitter import measure_jitter
+from twinbench.host.noise import find_noise
 from twinbench.host.placement import default_vcpus, place
 from twinbench.hypervisor.connection import connect, default_uri, is_local
 from twinbench.hypervisor.remote_facts import UNKNOWN_REMOTELY
@@ -70,7 +71,7 @@ def _find_jitter() -> float:
     """A thread would time its waits for the interpreter's lock, so it asks another process."""
     if threading.current_thread() is threading.main_thread():
         return measure_jitter()
-    code = "from twinbench.host.noise import measure_jitter; print(measure_jitter())"
+    code = "from twinbench.host.jitter import measure_jitter; print(measure_jitter())"
     return float(run_program([sys.executable, "-P", "-c", code]).split()[-1])
 
 

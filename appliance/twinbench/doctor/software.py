@@ -12,6 +12,7 @@ from twinbench.build.packer import packer_version
 from twinbench.build.rootfs import KEYRING
 from twinbench.doctor.findings import Finding, Level
 from twinbench.errors import TwinbenchError
+from twinbench.host.storage import nearest_existing
 from twinbench.plan.units import format_size
 from twinbench.process import find_program
 
@@ -57,7 +58,7 @@ def examine_software() -> Iterator[Finding]:
     except TwinbenchError as error:
         yield Finding(needed_now, "packer", error.message, error.hint or "")
     cache = paths.cache()
-    free = shutil.disk_usage(next(each for each in (cache, *cache.parents) if each.exists())).free
+    free = shutil.disk_usage(nearest_existing(cache)).free
     state = f"{format_size(free)} free for {cache}"
     if free < SPACE_NEEDED:
         advice = f"A build needs {format_size(SPACE_NEEDED)}. TWINBENCH_CACHE moves the cache."

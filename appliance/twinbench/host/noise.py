@@ -1,6 +1,5 @@
 """What makes timings on this host wander. Nothing here changes a setting."""
 
-import statistics
 import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -19,7 +18,6 @@ from twinbench.host.power import find_batteries
 from twinbench.text import plural
 
 _SWAP_WATCH_SECONDS = 0.2
-_JITTER_STEPS = 200_000  # some milliseconds: long beside a timer tick, short beside a trial
 
 
 @dataclass(frozen=True)
@@ -201,19 +199,3 @@ def throttle_count(root: Path = ROOT) -> int | None:
     if not cores and not packages:
         return None
     return sum(int(count) for count in (*cores, *packages))
-
-
-def measure_jitter(seconds: float = 1.0) -> float:
-    """Time a fixed bit of work again and again: the standard deviation over the mean."""
-    _time_work()  # the first pass pays for cold caches and a sleeping clock
-    deadline = time.monotonic() + seconds
-    timings = [_time_work(), _time_work()]
-    while time.monotonic() < deadline:
-        timings.append(_time_work())
-    return statistics.stdev(timings) / statistics.fmean(timings)
-
-
-def _time_work() -> float:
-    start = time.perf_counter()
-    sum(step * step for step in range(_JITTER_STEPS))
-    return time.perf_counter() - start

@@ -6,8 +6,13 @@ from pathlib import Path
 from twinbench.process import ProgramError, run_program
 
 
+def nearest_existing(folder: Path) -> Path:
+    """A folder that is not made yet will lie on this one's device."""
+    return next(each for each in (folder, *folder.parents) if each.exists())
+
+
 def describe_storage(folder: Path) -> str | None:
-    existing = next(each for each in (folder, *folder.parents) if each.exists())
+    existing = nearest_existing(folder)
     try:
         found = run_program(
             ["findmnt", "--json", "-o", "SOURCE,FSTYPE", "--nofsroot", "-T", existing]

@@ -7,6 +7,12 @@ from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.switches import SWITCHES, VERW, Request, read_requests
 
 USE_XPTI = 'Xen isolates PV guests itself: set xen_cmdline to "xpti=false" or "xpti=true" instead.'
+SMT_IS_THE_HOSTS = (
+    "SMT belongs to the host. Switch it there, or compare arms with different `vcpus`."
+)
+NEEDS_AFFECTED_CPU = "Remove it, or use a host or a `cpu` model that is affected."
+NEEDS_XEN = "Set virt to xen-pv, xen-pvh or xen-hvm, or remove xen_cmdline."
+
 # From here on a switch outranks mitigations=off, and mitigations= takes attack vectors.
 ATTACK_VECTORS_SINCE = (6, 17)
 _PTI_OUTRANKED_SINCE = (6, 7)
@@ -73,7 +79,7 @@ def why_not_on(request: Request, seen: Observation) -> Problem:
         reason = "Isolation is off: the guest's CPU flags lack pti."
     if switch.name != "pti" and switch.state(seen) == "not-affected":
         reason += " The kernel does not apply it to a CPU that is not affected."
-        fix = "Remove it, or use a host or a `cpu` model that is affected."
+        fix = NEEDS_AFFECTED_CPU
     elif "mitigations" in turned_off and (rule := _outranked(switch.name, seen)):
         reason += f" mitigations=off overrides it {rule}, and this is {seen.kernel}."
         fix = "Drop mitigations=off and list the other off switches, or use Linux 6.17 or later."

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from twinbench.mitigations.observation import Observation
+from twinbench.mitigations.states import normalise
 from twinbench.mitigations.xen_log import read_xpti
 
 Protection = Literal["exposed", "partly exposed", "unknown", "protected", "not affected"]
@@ -93,7 +94,7 @@ def _exposure(key: str, known: tuple[str, str], protection: Protection, text: st
 
 
 def _read(text: str) -> Protection:
-    line = " ".join(text.lower().split()).removeprefix("kvm: ")
+    line = normalise(text)
     if line.startswith("not affected"):
         return "not affected"
     if line.startswith(("vulnerable", "processor vulnerable", "mitigation: vulnerable")):

@@ -127,5 +127,5 @@ def _check_nosmt(request: Request, arm: Arm, seen: Observation) -> Finding:
     return Problem(
         setting=request.text,
         reason="It took no CPU offline: the guest sees no sibling threads.",
-        fix="SMT belongs to the host. Switch it there, or compare arms with different `vcpus`.",
+        fix=causes.SMT_IS_THE_HOSTS,
     )

@@ -85,14 +85,14 @@ def _explain(setting: str, requests: list[Request], seen: Observation) -> Proble
     fix = "Remove it, or give both arms the same word."
     if switch.name == "nosmt" or "nosmt" in request.options:
         reason = "No CPU went offline: the guests see no sibling threads."
-        fix = "SMT belongs to the host. Switch it there, or compare arms with different `vcpus`."
+        fix = causes.SMT_IS_THE_HOSTS
     elif switch.name == "mitigations":
         reason = "It changed no mitigation: on this CPU, both arms run with the same ones."
     elif cause := out_of_reach(request, seen):
         reason = cause
     elif all(each.switch.state(seen) == "not-affected" for each in requests):
         reason = f"This CPU is not affected by {switch.name}, so there is nothing to switch."
-        fix = "Remove it, or use a host or a `cpu` model that is affected."
+        fix = causes.NEEDS_AFFECTED_CPU
     elif not switch.read(seen):
         reason = f"Neither arm's {switch.file} file shows that mitigation."
     else:

@@ -44,7 +44,7 @@ def _check_arm(arm: Arm) -> Iterator[Problem]:
         yield Problem(
             setting=arm.xen_cmdline,
             reason=f"xen_cmdline needs a Xen, and this arm's virt is {arm.virt}.",
-            fix="Set virt to xen-pv, xen-pvh or xen-hvm, or remove xen_cmdline.",
+            fix=causes.NEEDS_XEN,
         )
     else:
         yield from filter(None, map(find_xen_misspelling, split_words(arm.xen_cmdline)))

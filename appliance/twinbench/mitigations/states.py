@@ -23,13 +23,18 @@ class Mitigation(Frozen):
     text: str
 
 
+def normalise(text: str) -> str:
+    """A line without what differs between kernels and listings that say the same."""
+    return " ".join(text.lower().split()).removeprefix("kvm: ")
+
+
 def classify(name: str, text: str) -> State:
     """Whether the kernel pays for the mitigation in the sysfs file `name`.
 
     Only the start of the line counts: its tail describes other things, such as SMT. l1tf and
     itlb_multihit are `on` even under mitigations=off, as no switch removes what they report.
     """
-    line = " ".join(text.lower().split()).removeprefix("kvm: ")
+    line = normalise(text)
     if line.startswith("not affected"):
         return "not-affected"
     if line.startswith("mitigation"):

@@ -16,7 +16,7 @@ from twinbench.mitigations.switches import NAMES
 from twinbench.mitigations.words import split_words
 from twinbench.mitigations.xen import check_xen
 from twinbench.mitigations.xen_options import OPTIONS, option_name, read_options
-from twinbench.plan.model import Arm
+from twinbench.plan.model import NOT_SETTINGS, Arm
 
 __all__ = [
     "Difference",
@@ -68,7 +68,7 @@ def _wording(arm: Arm) -> list[str]:
 def _meaning(arm: Arm) -> tuple[object, ...]:
     """All that an arm asks for, whichever way its known switches are spelt."""
     return (
-        arm.model_dump(exclude={"name", "levels", "optional", "scales", "cmdline", "xen_cmdline"}),
+        arm.model_dump(exclude={*NOT_SETTINGS, "cmdline", "xen_cmdline"}),
         departures(arm.cmdline),
         [word for word in split_words(arm.cmdline) if word.name not in NAMES],
         read_options(arm.xen_cmdline),

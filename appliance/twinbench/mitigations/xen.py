@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from twinbench.mitigations import causes
 from twinbench.mitigations.findings import Checked, Finding, Forced, Problem, Unchecked
 from twinbench.mitigations.observation import Observation, XenHost
 from twinbench.mitigations.states import classify
@@ -61,7 +62,7 @@ def host_provides(host: XenHost, xen_cmdline: str) -> bool:
 def _find_refusal(word: Word, seen: Observation) -> Problem | None:
     if seen.xen is None:
         reason = "No Xen reported its command line for this guest."
-        fix = "Set virt to xen-pv, xen-pvh or xen-hvm, or remove xen_cmdline."
+        fix = causes.NEEDS_XEN
     elif not holds(seen.xen.cmdline, word):
         reason = f"It did not reach Xen, which booted with '{seen.xen.cmdline.strip()}'."
         fix = "On a Xen host, set it in the host's boot loader. Only nested Xen takes it per arm."

@@ -49,6 +49,10 @@ class Arm(Frozen):
     scales: tuple[Scale, ...] = get_args(Scale)  # at the others it is left out
 
 
+# An arm's keys that say where it stands in the plan, and ask nothing of its guest.
+NOT_SETTINGS = {"name", "levels", "optional", "scales"}
+
+
 class Entry(Frozen):
     """One `[[workloads]]` table."""
 

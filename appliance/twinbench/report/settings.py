@@ -1,9 +1,8 @@
 """What arms were asked to be, and in which keys two of them differ."""
 
-from twinbench.plan.model import Arm
+from twinbench.plan.model import NOT_SETTINGS, Arm
 from twinbench.plan.units import format_size
 
-_NOT_SETTINGS = {"name", "levels", "optional", "scales"}
 # Every arm has these filled in, so they say something only where arms differ.
 _ALWAYS_SET = ("virt", "vcpus", "memory")
 
@@ -15,13 +14,13 @@ def list_settings(arm: Arm) -> dict[str, str]:
         "memory": arm.memory and format_size(arm.memory),
         "env": " ".join(f"{name}={value}" for name, value in arm.env.items()),
     }
-    settings = arm.model_dump(exclude=_NOT_SETTINGS) | worded
+    settings = arm.model_dump(exclude=NOT_SETTINGS) | worded
     return {key: str(value) for key, value in settings.items() if value}
 
 
 def differing_keys(one: Arm, other: Arm) -> list[str]:
     theirs = other.model_dump()
-    ours = one.model_dump(exclude=_NOT_SETTINGS)
+    ours = one.model_dump(exclude=NOT_SETTINGS)
     return [key for key, value in ours.items() if value != theirs[key]]
 
 

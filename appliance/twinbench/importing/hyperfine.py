@@ -28,17 +28,17 @@ _WORKLOAD = "hyperfine"
 Seconds = Annotated[float, Field(ge=-MAX_VALUE, le=MAX_VALUE)]
 
 
-class _Benchmark(BaseModel):
+class _Result(BaseModel):
     command: str
     times: Annotated[list[Seconds], Field(min_length=1, fail_fast=True)]
     exit_codes: Annotated[list[int | None], Field(fail_fast=True)] = []  # None: killed by a signal
-    user: Seconds | None = None  # means over all runs
+    user: Seconds | None = None  # means over all its trials
     system: Seconds | None = None
     parameters: dict[str, str] = {}
 
 
 class _Export(BaseModel):
-    results: Annotated[list[_Benchmark], Field(min_length=1, fail_fast=True)]
+    results: Annotated[list[_Result], Field(min_length=1, fail_fast=True)]
 
 
 def read_hyperfine(texts: Mapping[str, str], by_file: bool) -> Source:
@@ -48,16 +48,16 @@ def read_hyperfine(texts: Mapping[str, str], by_file: bool) -> Source:
     measurements: list[Measurement] = []
     boots: Counter[str] = Counter()
     for file, text in texts.items():
-        benchmarks = _validate(text, file).results
-        names = _by_file(file, benchmarks) if by_file else _by_command(benchmarks)
+        results = _validate(text, file).results
+        names = _by_file(file, results) if by_file else _by_command(results)
         for (arm, place), count in Counter(names).items():
             if count > 1:
                 command = place.workload if by_file else arm
                 hint = "Give each its own name, with hyperfine's --command-name."
                 raise InputError(f"{file} has {count} results for {quoted(command)}.", hint)
         boots.update({arm for arm, _ in names})
-        for (arm, place), benchmark in zip(names, benchmarks, strict=True):
-            measurements += _measure(benchmark, boots[arm], arm, place)
+        for (arm, place), result in zip(names, results, strict=True):
+            measurements += _measure(result, boots[arm], arm, place)
     refuse_over(source, len(measurements), MAX_ROWS, "measurements")
     if len(boots) < 2:
         raise InputError(
@@ -84,31 +84,31 @@ def _validate(text: str, file: str) -> _Export:
         ) from None
 
 
-def _by_file(file: str, benchmarks: Sequence[_Benchmark]) -> list[tuple[str, Place]]:
+def _by_file(file: str, results: Sequence[_Result]) -> list[tuple[str, Place]]:
     """off-2.json is a boot of the arm off, and its commands are workloads."""
     arm = _name(re.sub(r"(?<=.)[-_ ][0-9]+$", "", PurePath(file).stem))
-    return [(arm, Place.of(_name(each.command), {})) for each in benchmarks]
+    return [(arm, Place.of(_name(each.command), {})) for each in results]
 
 
-def _by_command(benchmarks: Sequence[_Benchmark]) -> list[tuple[str, Place]]:
+def _by_command(results: Sequence[_Result]) -> list[tuple[str, Place]]:
     """Commands are arms. Where several were run at each value of a parameter, that is a sweep."""
-    places = [Place.of(_WORKLOAD, dict(each.parameters)) for each in benchmarks]
-    sweep: dict[Place, list[_Benchmark]] = defaultdict(list)
+    places = [Place.of(_WORKLOAD, dict(each.parameters)) for each in results]
+    sweep: dict[Place, list[_Result]] = defaultdict(list)
     positions = []
-    for place, benchmark in zip(places, benchmarks, strict=True):
+    for place, result in zip(places, results, strict=True):
         positions.append(len(sweep[place]))
-        sweep[place].append(benchmark)
+        sweep[place].append(result)
     sizes = set(map(len, sweep.values()))
     if len(sizes) > 1 or sizes == {1}:
-        return [(_name(each.command), Place.of(_WORKLOAD, {})) for each in benchmarks]
+        return [(_name(each.command), Place.of(_WORKLOAD, {})) for each in results]
     arms = [_template(same) for same in zip(*sweep.values(), strict=True)]
     return [(arms[position], place) for position, place in zip(positions, places, strict=True)]
 
 
-def _template(benchmarks: Sequence[_Benchmark]) -> str:
+def _template(results: Sequence[_Result]) -> str:
     """hyperfine stores commands with their parameters filled in. Words that vary get them back."""
-    first = benchmarks[0]
-    others = [set(each.command.split()) for each in benchmarks[1:]]
+    first = results[0]
+    others = [set(each.command.split()) for each in results[1:]]
     words = first.command.split()
     for at, word in enumerate(words):
         if not all(word in other for other in others):
@@ -124,13 +124,13 @@ def _name(command: str) -> str:
     return name if len(name) <= MAX_NAME else f"{name[:half]}...{name[-half:]}"
 
 
-def _measure(benchmark: _Benchmark, number: int, arm: str, place: Place) -> Iterator[Measurement]:
-    codes = dict(enumerate(benchmark.exit_codes))
-    for at, seconds in enumerate(benchmark.times):
+def _measure(result: _Result, number: int, arm: str, place: Place) -> Iterator[Measurement]:
+    codes = dict(enumerate(result.exit_codes))
+    for at, seconds in enumerate(result.times):
         code = codes.get(at, 0)
         problem = "killed by a signal" if code is None else f"exit status {code}" if code else None
         yield Measurement(0, number, arm, place, "time", seconds, "s", problem=problem)
-    if not any(code != 0 for code in codes.values()):  # or failed runs would be in the means
-        for name, mean in (("user_cpu", benchmark.user), ("system_cpu", benchmark.system)):
+    if not any(code != 0 for code in codes.values()):  # or failed trials would be in the means
+        for name, mean in (("user_cpu", result.user), ("system_cpu", result.system)):
             if mean is not None:
                 yield Measurement(0, number, arm, place, name, mean, "s")

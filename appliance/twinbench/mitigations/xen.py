@@ -67,8 +67,8 @@ def _find_refusal(word: Word, seen: Observation) -> Problem | None:
         reason = f"It did not reach Xen, which booted with '{seen.xen.cmdline.strip()}'."
         fix = "On a Xen host, set it in the host's boot loader. Only nested Xen takes it per arm."
     elif complaint := read_complaints(seen).get(word.bare.partition("=")[0]):
-        verdict = "does not know it" if complaint == "unknown" else "rejected its value"
-        reason = f"Xen {seen.xen.version} {verdict}."
+        objection = "does not know it" if complaint == "unknown" else "rejected its value"
+        reason = f"Xen {seen.xen.version} {objection}."
         fix = "Look it up in that version's xen-command-line document."
     else:
         return None

@@ -17,11 +17,11 @@ def default_comparisons(arms: Sequence[Arm]) -> tuple[Comparison, ...]:
     """Each arm against the control; with factors, the first factor's cost at each setting."""
     if not arms[0].levels:
         return tuple(Comparison(control=arms[0].name, arm=arm.name) for arm in arms[1:])
-    factor, baseline = next(iter(arms[0].levels.items()))
+    factor, first_level = next(iter(arms[0].levels.items()))
     return tuple(
         Comparison(control=control.name, arm=arm.name)
         for control in arms
-        if control.levels[factor] == baseline
+        if control.levels[factor] == first_level
         for arm in arms
         if _differing(control, arm) == [factor]
     )

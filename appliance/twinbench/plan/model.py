@@ -22,6 +22,12 @@ class Cpu(Frozen):
     add: tuple[str, ...] = ()
     mask: tuple[str, ...] = ()
 
+    @property
+    def text(self) -> str:
+        """As a plan writes it: Skylake-Server,+pcid,-smap."""
+        features = [*(f"+{name}" for name in self.add), *(f"-{name}" for name in self.mask)]
+        return ",".join(filter(None, [self.model, *features]))
+
 
 class Arm(Frozen):
     name: str
@@ -41,6 +47,10 @@ class Arm(Frozen):
     levels: dict[str, str] = {}  # factor -> level, for an arm crossed from factors
     optional: bool = False  # left out, with a warning, on a host that cannot run it
     scales: tuple[Scale, ...] = get_args(Scale)  # at the others it is left out
+
+
+# An arm's keys that say where it stands in the plan, and ask nothing of its guest.
+NOT_SETTINGS = {"name", "levels", "optional", "scales"}
 
 
 class Entry(Frozen):

@@ -48,14 +48,14 @@ class Pilot:
 
     def _find_length(self) -> float:
         asked = self._point.sizing.seconds
-        *_, warm = self._passes(_FOR_LENGTH, asked)
+        spent = [each for one_pass in self._passes(_FOR_LENGTH, asked) for each in one_pass]
         if self._point.definition.trial.parser == "elapsed":  # it takes as long as it takes
             return asked
-        return choose_length(
+        return choose_length(  # by the least of each, since first trials find every cache cold
             asked,
-            elapsed=statistics.fmean(each.trial.elapsed for each in warm),
-            gap=statistics.fmean(each.wall - each.trial.elapsed for each in warm),
-            runner_cpu=statistics.fmean(each.cpu for each in warm),
+            elapsed=min(each.trial.elapsed for each in spent),
+            gap=min(each.wall - each.trial.elapsed for each in spent),
+            runner_cpu=min(each.cpu for each in spent),
         )
 
     def _find_count(self, seconds: float) -> int:

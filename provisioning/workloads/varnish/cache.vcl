@@ -1,4 +1,8 @@
-# URLs are /SIZE/hit/N and /SIZE/miss/N. start.sh puts the version and the origin above this.
+# URLs are /SIZE/hit/N and /SIZE/miss/N. The image's build compiles this too, so a change to the
+# shipped file rebuilds the image.
+vcl 4.1;
+
+backend origin { .host = "ORIGIN"; .port = "8181"; }
 
 sub vcl_recv {
     if (req.url == "/ready") {

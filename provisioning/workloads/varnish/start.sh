@@ -2,10 +2,11 @@
 # varnishd on port 8180, and hitch in front of it on 8143. An idle hitch costs nothing.
 set -eu
 
-cat - cache.vcl >"$TB_SCRATCH/cache.vcl" <<VCL
-vcl 4.1;
-backend origin { .host = "$TB_DRIVER_ADDRESS"; .port = "8181"; }
-VCL
+sed "s/ORIGIN/$TB_DRIVER_ADDRESS/" cache.vcl >"$TB_SCRATCH/cache.vcl"
+baked="${PREFIX:-/opt/twinbench}/share/varnish/$TB_DRIVER_ADDRESS"
+if cmp -s "$TB_SCRATCH/cache.vcl" "$baked.vcl"; then
+    set -- -p "cc_command=cp $baked.so %o"
+fi
 
 cd "$TB_SCRATCH"
 rm -rf varnish cached-size
@@ -33,4 +34,4 @@ CONF
 exec varnishd -F -j none -T none -n "$TB_SCRATCH/varnish" -f "$TB_SCRATCH/cache.vcl" \
     -a "$TB_ARM_ADDRESS:8180" -a 127.0.0.1:8186,PROXY -s malloc,256m \
     -p ping_interval=0 -p auto_restart=off -p cli_timeout=600 -p shortlived=0 \
-    -p connect_timeout=60 -p timeout_idle=60 -p vsl_space=8m
+    -p connect_timeout=60 -p timeout_idle=60 -p vsl_space=8m "$@"

@@ -1,0 +1,1 @@
+../../workloads/varnish/cache.vcl

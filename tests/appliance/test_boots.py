@@ -75,7 +75,10 @@ def test_the_files_match_their_checksums_and_fit_a_stick(appliance):
 
 
 def test_read_only_media_boot_by_bios_into_the_tui_and_take_a_seed(appliance, tmp_path):
-    config = {"ssh_authorized_keys": [make_key(tmp_path)], "hostnam": "typo"}
+    # The address that QEMU forwards to. Its DHCP would give the same one, but as a lease.
+    card = {"match": {"name": "en*"}, "addresses": ["10.0.2.15/24"]}
+    network = {"version": 2, "ethernets": {"card": card}}
+    config = {"ssh_authorized_keys": [make_key(tmp_path)], "hostnam": "typo", "network": network}
     write_seed(tmp_path / "seed.iso", "test", config, no_network=False)
     make_key(tmp_path, "stranger")
     seed = "-drive", "file=seed.iso,media=cdrom"
@@ -90,6 +93,7 @@ def test_read_only_media_boot_by_bios_into_the_tui_and_take_a_seed(appliance, tm
         plans = server.enter("plans")
         stranger = server.ssh("true", key="stranger", check=False)
         listening = server.ssh("ss -Hltun | awk '{print $1, $5}'")
+        address = server.ssh("ip -4 address show scope global permanent")
         timers = server.ssh("systemctl list-timers --no-legend")
         server.press("a")
         server.wait_for_screen("IN RAM ONLY")
@@ -114,6 +118,7 @@ def test_read_only_media_boot_by_bios_into_the_tui_and_take_a_seed(appliance, tm
         "tcp 0.0.0.0:22",
         "tcp [::]:22",
     }
+    assert "10.0.2.15/24" in address
     assert timers == ""
 
 
@@ -204,25 +209,21 @@ def test_secure_boot_starts_it_and_its_state_survives_a_power_cut(stick, tmp_pat
     assert re.search(r"SHA256:\S+", first)[0] in second
 
 
-def test_the_shipped_plans_run_at_a_fixed_address_and_survive_a_power_cut(stick, tmp_path):
-    # The address that QEMU forwards to. Its DHCP would give the same one, but as a lease.
-    card = {"match": {"name": "en*"}, "addresses": ["10.0.2.15/24"]}
-    network = {"version": 2, "ethernets": {"card": card}}
+def test_the_shipped_plans_run_and_survive_a_power_cut(stick, tmp_path):
     plans = [job("metal-vs-vm"), job("host-mitigations")]
-    orders = {"boots_first": True, "run": plans, "power_off": True}
-    set_up(stick, tmp_path, orders, network=network)
+    set_up(stick, tmp_path, {"boots_first": True, "run": plans, "power_off": True})
 
     with switch_on(tmp_path, stick.path) as server:
         server.wait_for_prompt()
         server.wait_for_prompt()  # rebooted for the first arm
-        address = server.ssh("ip -4 address show scope global")
-        server.ssh("timeout 600 sh -c 'until pgrep -x tb-micro; do sleep 1; done'")
+        server.type("shell")
+        server.expect("# $")
+        server.type("until pgrep -x tb-micro; do sleep 1; done")
+        server.expect("# $")
     with switch_on(tmp_path, stick.path) as server:
         server.wait_for_power_off(5000)
 
     found = reports(stick, tmp_path)
-    assert "10.0.2.15/24" in address
-    assert "dynamic" not in address
     for result in found["metal"], found["host"]:
         assert_all_measured(result)
         assert {row["metric"] for row in primary(result, "bind")} == {"server_cpu_per_op"}

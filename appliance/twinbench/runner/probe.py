@@ -1,8 +1,9 @@
 """One guest, booted only to be asked what it is."""
 
+import contextlib
 import secrets
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from twinbench.build.cache import Progress
@@ -10,6 +11,7 @@ from twinbench.build.disks import make_payload
 from twinbench.build.image import Image, build_image
 from twinbench.build.kernel import Kernel, build_kernel
 from twinbench.build.own_image import write_adoption_seed
+from twinbench.hypervisor.guest import Guest
 from twinbench.hypervisor.lab import open_lab
 from twinbench.hypervisor.site import Supplies
 from twinbench.mitigations.observation import Observation
@@ -24,6 +26,16 @@ from twinbench.text import plural
 def probe_guest(
     proposal: Proposal, arm: Arm, progress: Progress, checkpoint: Callable[[], None]
 ) -> Observation:
+    with lone_guest(proposal, arm, progress, checkpoint) as guest:
+        progress("Booting a guest to see which mitigations are active", "")
+        guest.start()
+        return guest.finish_boot()
+
+
+@contextlib.contextmanager
+def lone_guest(
+    proposal: Proposal, arm: Arm, progress: Progress, checkpoint: Callable[[], None]
+) -> Iterator[Guest]:
     """It waits for its turn like a run, which its boot would disturb. `checkpoint` may raise."""
 
     def build(progress: Progress) -> tuple[Image, Kernel]:
@@ -45,7 +57,6 @@ def probe_guest(
         after_neighbours(bench.uri, name, while_waiting, lambda _: None),
         tempfile.TemporaryDirectory() as work,
     ):
-        progress("Booting a guest to see which mitigations are active", "")
         supplies = Supplies(
             image=image.folder,
             image_digest=image.digest,
@@ -58,7 +69,6 @@ def probe_guest(
             guest = lab.arms[arm.name]
             try:
                 guest.prepare()
-                guest.start()
-                return guest.finish_boot()
+                yield guest
             finally:
                 guest.stop()

@@ -16,7 +16,6 @@ from twinbench.workloads.definition import Sizing
 _FOR_LENGTH, _FOR_COUNT = 2, 12  # trials an arm
 _PATIENCE_SECONDS = 30  # after which the fewest pilot trials must do
 _EARLY_DOUBT = 4  # the spread of so few trials can be several times too low
-_MOST = 4  # times the scale's own count
 
 
 class _Spent(NamedTuple):
@@ -34,7 +33,8 @@ class Pilot:
 
     def __init__(self, run: Run, index: int, try_out: Callable[[Step, float], Trial]) -> None:
         self._spec, self._point, self._try_out = run.spec, run.spec.points[index], try_out
-        self._goal = Goal(run.spec.family, run.spec.plan.stop.margin, run.status().budget.rounds)
+        budget = run.status().budget
+        self._goal = Goal(run.spec.family, run.spec.plan.stop.margin, budget.rounds, budget.exact)
         self._boot_seconds = max(boot.seconds for boot in run.latest_boots().values())
 
     def find_sizing(self) -> Sizing | None:
@@ -63,10 +63,10 @@ class Pilot:
         logs: list[dict[str, float]] = []
         walls: list[float] = []
 
-        def choose(doubt: float) -> int | None:
+        def choose(doubt: float) -> int:
             each = statistics.median(walls)
             costs = Costs(self._boot_seconds / len(self._spec.points) + usual.warmup * each, each)
-            return choose_count(self._ratios(logs), costs, self._goal, _MOST * usual.trials, doubt)
+            return choose_count(self._ratios(logs), costs, self._goal, usual.trials, doubt)
 
         for spent in self._passes(_FOR_COUNT, seconds):
             logs.append({each.trial.arm: math.log(each.trial.metrics[metric]) for each in spent})
@@ -75,7 +75,7 @@ class Pilot:
                 return FEWEST_TRIALS
             if len(logs) >= FEWEST_TRIALS and sum(walls) > _PATIENCE_SECONDS:
                 break
-        return choose(1) or usual.trials
+        return choose(1)
 
     def _passes(self, count: int, seconds: float) -> Iterator[list[_Spent]]:
         """Each is one trial of every arm."""

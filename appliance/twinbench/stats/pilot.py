@@ -10,6 +10,7 @@ from twinbench.stats.interval import multiplier
 
 FEWEST_TRIALS = 4  # two mirrored pairs, of which trimming keeps two
 _SHORTEST, _LONGEST, _GRAIN = 0.1, 1.0, 0.05  # seconds
+_MOST = 4  # times the usual count
 _GAPS_SHARE = 0.1  # of the wall time
 _RUNNER_SHARE = 0.015  # of a core; a viewer takes as much again
 # How much a round's number varies through the luck of its boots, which one pilot cannot show.
@@ -29,6 +30,25 @@ class Goal:
     family: int
     margin: float
     rounds: int  # the most there will be
+    exact: bool = False  # all of them run, settled or not
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """One comparison in the pilot."""
+
+    log_ratio: float
+    spread: float
+    pairs: int
+
+    def error(self, count: int) -> float:
+        """Of a round's number, with so many trials."""
+        return math.hypot(_BOOT_SPREAD, self.spread / math.sqrt(count))
+
+    @property
+    def least_change(self) -> float:
+        """That the pilot allows, as a share of the larger side."""
+        return -math.expm1(-max(abs(self.log_ratio) - 2 * self.error(self.pairs), 0))
 
 
 def choose_length(asked: float, elapsed: float, gap: float, runner_cpu: float) -> float:
@@ -42,19 +62,22 @@ def choose_length(asked: float, elapsed: float, gap: float, runner_cpu: float) -
 
 
 def choose_count(
-    ratios: Sequence[Sequence[float]], costs: Costs, goal: Goal, most: int, doubt: float = 1
-) -> int | None:
-    """None if no count is likely to settle the point within the goal's rounds.
+    ratios: Sequence[Sequence[float]], costs: Costs, goal: Goal, usual: int, doubt: float = 1
+) -> int:
+    """`ratios` has the log ratios of each comparison's pairs. Their spread is taken `doubt` times.
 
-    `ratios` has the log ratios of each comparison's pairs. Their spread is taken `doubt` times.
+    The `usual` count stays if none is likely to settle the point within the goal's rounds.
     """
-    seen = [(trimmed_mean(each), doubt * _spread(each), len(each)) for each in ratios]
+    seen = [_Seen(trimmed_mean(each), doubt * _spread(each), len(each)) for each in ratios]
+    # A pilot sees only seconds of the host, so it takes a large change to risk fewer trials.
+    large = all(each.least_change / 4 > goal.margin for each in seen)
     times = {}
-    for count in range(FEWEST_TRIALS, most + 1, 2):
-        rounds = max(_rounds_to_settle(*each, count, goal) for each in seen)
+    for count in range(FEWEST_TRIALS if large else usual, _MOST * usual + 1, 2):
+        rounds = max(_rounds_to_settle(each, count, goal) for each in seen)
         if rounds <= goal.rounds:
-            times[count] = rounds * (costs.round + count * costs.trial)
-    return min(times, key=times.__getitem__, default=None)
+            round_seconds = costs.round + count * costs.trial
+            times[count] = (goal.rounds if goal.exact else rounds) * round_seconds
+    return min(times, key=times.__getitem__, default=usual)
 
 
 def _spread(ratios: Sequence[float]) -> float:
@@ -65,17 +88,12 @@ def _spread(ratios: Sequence[float]) -> float:
     return statistics.stdev(clipped) * len(ratios) / (len(ratios) - 2 * cut)
 
 
-def _rounds_to_settle(change: float, spread: float, pairs: int, count: int, goal: Goal) -> float:
-    def error(trials: int) -> float:
-        return math.hypot(_BOOT_SPREAD, spread / math.sqrt(trials))
-
-    # The change is taken as the least that the pilot allows, and widths are relative to the arm.
-    least = max(abs(change) - 2 * error(pairs), 0)
-    width = max(goal.margin, -math.expm1(-least) / 4)
+def _rounds_to_settle(seen: _Seen, count: int, goal: Goal) -> float:
+    width = max(goal.margin, seen.least_change / 4)
     # To be `same`, the interval must also fit the margin when its centre is a little off.
-    off_centre = 1 if least <= goal.margin else 0
+    off_centre = 1 if seen.least_change <= goal.margin else 0
     for rounds in range(2, min(goal.rounds, 100) + 1):
         k = multiplier(rounds, goal.family)
-        if k and (k + off_centre) * error(count) / math.sqrt(rounds) <= width:
+        if k and (k + off_centre) * seen.error(count) / math.sqrt(rounds) <= width:
             return rounds
     return math.inf

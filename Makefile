@@ -12,7 +12,7 @@ SHELL_SCRIPTS = $(shell find .ci appliance packer provisioning tests -name __pyc
 
 .PHONY: help setup demo test test-fast test-full lint screenshot clean setup-dev test-images
 .PHONY: example-report appliance run-appliance test-appliance test-disk
-.PHONY: check-replay calibrate
+.PHONY: bench check-replay calibrate
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -53,6 +53,10 @@ lint: setup-dev ## Check style, types, imports, shell scripts and the Packer tem
 	shellcheck --external-sources $(SHELL_SCRIPTS)
 	"$(BIN)/twinbench" build guest --validate
 	"$(BIN)/twinbench" build appliance --validate
+
+bench: setup ## Measure how soon twinbench answers, against its targets; ARGS names parts
+	@"$(BIN)/python" -m pip install --quiet --requirement tests/bench/requirements.txt
+	@$(WITH_KVM) "$(BIN)/python" -m tests.bench $(ARGS)
 
 check-replay: setup ## Record three workloads in a guest, and compare their replays' cost with theirs
 	@$(WITH_KVM) "$(BIN)/python" tests/replay/check.py $(ARGS)

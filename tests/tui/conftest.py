@@ -48,7 +48,7 @@ def apart_from_this_machine(tmp_path, monkeypatch):
 @pytest.fixture
 def hurry(monkeypatch):
     monkeypatch.setattr(feed, "TICK_SECONDS", 0.05)
-    monkeypatch.setattr(feed, "CPU_SHARE", 1)
+    monkeypatch.setattr(feed, "TRIALS_SECONDS", 0)
     monkeypatch.setattr(lists, "POLL_SECONDS", 0.1)
     monkeypatch.setattr(detail, "POLL_SECONDS", 0.1)
     monkeypatch.setattr(composing, "QUIET_SECONDS", 0.05)

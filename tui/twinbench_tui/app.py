@@ -1,4 +1,7 @@
-"""The application, and the way in for the command line."""
+"""The application, and the way in for the command line.
+
+Screens that bring libvirt and the builds with them are imported when they are opened.
+"""
 
 import asyncio
 import os
@@ -13,8 +16,6 @@ from textual.screen import Screen
 
 from twinbench.report.result import read_result
 from twinbench.store.reader import Run
-from twinbench_tui.home.screen import HomeScreen
-from twinbench_tui.hosts.screen import HostsScreen
 from twinbench_tui.live.screen import LiveScreen
 from twinbench_tui.results.reading import read_results
 from twinbench_tui.terminal.affinity import off_the_guests_cpus
@@ -68,6 +69,8 @@ class TwinbenchApp(App[None]):
         return super().get_key_display(binding).replace("⏎", "enter")
 
     def action_home(self) -> None:
+        from twinbench_tui.home.screen import HomeScreen
+
         if any(isinstance(screen, HomeScreen) for screen in self.screen_stack):
             self.pop_screen()
         else:
@@ -78,6 +81,8 @@ class TwinbenchApp(App[None]):
 
 
 def show_home() -> None:
+    from twinbench_tui.home.screen import HomeScreen
+
     asyncio.run(_show(TwinbenchApp(HomeScreen())))
 
 
@@ -94,6 +99,8 @@ def watch(run_file: Path, *, leave_when_done: bool) -> None:
 
 def watch_hosts(run_files: Sequence[Path], *, leave_when_done: bool) -> None:
     """As `watch` does for one."""
+    from twinbench_tui.hosts.screen import HostsScreen
+
     screen = HostsScreen(read_results(run_files), leave_when_done=leave_when_done)
     asyncio.run(_show(TwinbenchApp(screen)))
 

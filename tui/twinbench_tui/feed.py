@@ -3,8 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 from textual.message import Message
 
@@ -14,7 +13,7 @@ from twinbench.store.reader import Run
 from twinbench_tui.tasks import as_twinbench_error
 
 TICK_SECONDS = 0.5
-CPU_SHARE = 0.005  # of one core, for rereading the measurements
+TRIALS_SECONDS = 2.0  # between repaints for new trials, which cost the host being measured
 
 
 @dataclass
@@ -28,35 +27,30 @@ class Unreadable(Message):
 
 
 class Follower:
-    """The status is read at every look, and the measurements as often as their cost allows.
+    """A complete round and the effect of an order show at the next look. Trials can wait."""
 
-    That is at every look for a small plan and seldom for a large one, but always at once when a
-    round completes or the state changes.
-    """
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._result: Result | None = None
-        self._next_full_read = 0.0
+    def __init__(self, run: Run, known: Result | None) -> None:
+        self._run, self._known = run, known
+        self._due = 0.0
 
     def look(self) -> Result:
-        known = self._result
-        if known is not None and time.monotonic() < self._next_full_read:
-            status, rounds = self._run.status(), len(self._run.round_seconds())
-            if (status.state, rounds) == (known.status.state, known.rounds):
-                return replace(known, status=status)
-        started = time.thread_time()
-        self._result = read_result(self._run)
-        self._next_full_read = time.monotonic() + (time.thread_time() - started) / CPU_SHARE
-        return self._result
+        if self._known is None or time.monotonic() >= self._due or self._has_news(self._known):
+            self._due = time.monotonic() + TRIALS_SECONDS
+            self._known = read_result(self._run, self._known)
+        return self._known
+
+    def _has_news(self, known: Result) -> bool:
+        status = self._run.status().model_copy(update={"activity": known.status.activity})
+        return status != known.status or bool(self._run.rounds(after=known.rounds))
 
 
 class Feed(threading.Thread):
     """Posts each change. A daemon, unlike Textual's workers, which leaving would wait for."""
 
-    def __init__(self, run_file: Path, post: Callable[[Message], object]) -> None:
+    def __init__(self, shown: Result, post: Callable[[Message], object]) -> None:
         super().__init__(name="feed", daemon=True)
-        self._run_file = run_file
+        self._run_file = shown.file
+        self._known: Result | None = shown
         self._post = post
         self._closing = threading.Event()
 
@@ -67,15 +61,15 @@ class Feed(threading.Thread):
         while not self._closing.is_set():
             try:
                 with Run(self._run_file) as run:
-                    self._follow(Follower(run))
+                    self._follow(Follower(run, self._known))
             except Exception as error:  # or the screen would stand still, and not say so
+                self._known = None  # the file may be another when it can be read again
                 self._post(Unreadable(as_twinbench_error(error)))
                 self._closing.wait(4 * TICK_SECONDS)
 
     def _follow(self, follower: Follower) -> None:
-        posted = None
         while not self._closing.wait(TICK_SECONDS):
             result = follower.look()
-            if result != posted:
+            if result != self._known:
                 self._post(Changed(result))
-                posted = result
+                self._known = result

@@ -16,6 +16,7 @@ from twinbench.report.formats import render
 from twinbench.report.result import read_result
 from twinbench.runner.control import send_command
 from twinbench.store.reader import Run
+from twinbench.store.records import LIVE_STATES
 from twinbench_tui.terminal.fitness import can_draw
 
 
@@ -49,7 +50,7 @@ def follow(run_file: Path, viewing: Viewing, started_here: bool) -> None:
             from twinbench_tui.app import watch
 
             watch(run_file, leave_when_done=started_here)
-        if not read_result(run).live:
+        if run.status().state not in LIVE_STATES:
             wait_for_runner(run)
         result = read_result(run)
 

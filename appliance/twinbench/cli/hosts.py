@@ -21,6 +21,7 @@ from twinbench.runner.control import Command, Order
 from twinbench.runner.plan_files import PlanFile
 from twinbench.runner.proposal import Options, Proposal
 from twinbench.store.reader import Run
+from twinbench.store.records import LIVE_STATES
 from twinbench.text import columns
 from twinbench_tui.terminal.fitness import can_draw
 
@@ -128,7 +129,7 @@ def follow_hosts(
 
             watch_hosts(run_files, leave_when_done=started_here)
         for run in runs:
-            if not read_result(run).live:
+            if run.status().state not in LIVE_STATES:
                 wait_for_runner(run)
         name, results = _group_name(runs), list(map(read_result, runs))
 

@@ -23,10 +23,8 @@ def follow_hosts_in_lines(runs: Sequence[Run]) -> None:
     with contextlib.ExitStack() as stack:
         for run in runs:
             stack.enter_context(off_the_guests_cpus(run.spec.bench))
-        while True:
-            results = list(map(read_result, runs))
-            if not any(result.live for result in results):
-                return
+        results = list(map(read_result, runs))
+        while any(result.live for result in results):
             for result in results:
                 for key, line in _news(result):
                     if (result.spec.id, key) not in said:
@@ -38,6 +36,7 @@ def follow_hosts_in_lines(runs: Sequence[Run]) -> None:
                 for first in range(0, len(results), _ABREAST):
                     note(f"\n{_table(results[first : first + _ABREAST])}\n")
             time.sleep(POLL_SECONDS)
+            results = list(map(read_result, runs, results))
 
 
 def _news(result: Result) -> Iterator[tuple[object, str]]:

@@ -1,5 +1,6 @@
 """The `twinbench` command. Commands import what they need when they run, to keep --help quick."""
 
+import importlib
 import io
 import os
 import signal
@@ -9,25 +10,28 @@ from types import FrameType
 import click
 
 from twinbench import __version__
-from twinbench.cli import (
-    appliance,
-    billing,
-    building,
-    calibrating,
-    cleaning,
-    completion,
-    host,
-    importing,
-    listing,
-    parsing,
-    replaying,
-    reporting,
-    running,
-    steering,
-)
+from twinbench.cli import steering
 from twinbench.cli.binding import missing_binding_explained
 from twinbench.errors import TwinbenchError
 from twinbench.text import printable
+
+# Each has its `COMMANDS`.
+_MODULES = (
+    "appliance",
+    "billing",
+    "building",
+    "calibrating",
+    "cleaning",
+    "completion",
+    "host",
+    "importing",
+    "listing",
+    "parsing",
+    "replaying",
+    "reporting",
+    "running",
+    "steering",
+)
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -48,23 +52,8 @@ def twinbench(context: click.Context) -> None:
         steering.open_home(context)
 
 
-for module in (
-    appliance,
-    billing,
-    building,
-    calibrating,
-    cleaning,
-    completion,
-    host,
-    importing,
-    listing,
-    parsing,
-    replaying,
-    reporting,
-    running,
-    steering,
-):
-    for command in module.COMMANDS:
+for name in _MODULES:
+    for command in importlib.import_module(f"twinbench.cli.{name}").COMMANDS:
         twinbench.add_command(command)
 
 

@@ -15,9 +15,10 @@ POLL_SECONDS = 0.5
 def follow_in_lines(run: Run) -> None:
     """Returns when the run has ended. Nothing is said twice."""
     said: set[object] = set()
+    result: Result | None = None
     note(f"Run {run.spec.id}: {run.spec.plan.title}")
     with off_the_guests_cpus(run.spec.bench):
-        while (result := read_result(run)).live:
+        while (result := read_result(run, result)).live:
             for key, line in find_news(result):
                 if key not in said:
                     said.add(key)

@@ -25,11 +25,12 @@ def attach(name: str, **options: Any) -> None:
     that their runs share stands for them all.
     """
     from twinbench.cli.following import Viewing, follow
-    from twinbench.cli.hosts import follow_hosts
     from twinbench.store.catalog import find_runs
 
     viewing, run_files = Viewing(detach=False, **options), find_runs(name)
     if len(run_files) > 1:
+        from twinbench.cli.hosts import follow_hosts
+
         follow_hosts(run_files, viewing, started_here=False)
     else:
         follow(run_files[0], viewing, started_here=False)

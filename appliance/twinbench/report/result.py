@@ -1,7 +1,8 @@
 """A run's result at one moment: all that a screen or a report shows."""
 
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ from twinbench.report.rows import (
     judge_rows,
 )
 from twinbench.stats.interval import rounds_for_first_interval
+from twinbench.store.faults import charge_faults
+from twinbench.store.gathered import Gathered
 from twinbench.store.reader import Run
 from twinbench.store.records import LIVE_STATES, Boot, Event, Focus, Spec, Status
 
@@ -48,6 +51,7 @@ class Result:
     warnings: tuple[str, ...]
     events: tuple[Event, ...]
     deltas: Deltas
+    gathered: Gathered = field(compare=False, repr=False)  # for the next reading
     # What a report's reader asks of it.
     fleet: Fleet | None = None
     limit: float | None = None  # of --fail-if-worse
@@ -107,21 +111,30 @@ class Result:
         return max(left, 0)
 
 
-def read_result(run: Run) -> Result:
+def read_result(run: Run, earlier: Result | None = None) -> Result:
+    """Given an `earlier` result of the same file, it reads and judges only what has come since."""
     live = run.is_live()
     with run.snapshot():
-        spec, status = run.spec, run.status(live)
-        attempt = run.running_attempt() if status.state in LIVE_STATES else None
-        under_way = run.trials(attempt) if attempt else []
-        deltas, boots, events = run.deltas(), run.latest_boots(), run.events()
-        round_seconds, host, invalid = run.round_seconds(), run.latest_host(), run.invalid_trials()
+        spec, status, host = run.spec, run.status(live), run.latest_host()
+        if earlier and earlier.spec != spec:
+            earlier = None
+        known = earlier.gathered if earlier else Gathered()
+        gathered = known.caught_up(run, live=status.state in LIVE_STATES)
 
-    rows = judge_rows(spec, deltas, find_deltas(spec, under_way, finished=False))
+    if earlier and gathered.deltas is known.deltas and status.faults == earlier.status.faults:
+        deltas, interactions = earlier.deltas, earlier.interactions
+        rows = _with_new_trials(earlier, gathered)
+    else:
+        deltas = charge_faults(gathered.deltas, status.faults)
+        interactions = tuple(judge_interactions(spec, deltas))
+        under_way = chain.from_iterable(gathered.under_way.values())
+        rows = tuple(judge_rows(spec, deltas, find_deltas(spec, under_way, finished=False)))
+    boots = gathered.boots
     return Result(
         file=run.path,
         spec=spec,
         status=status,
-        round_seconds=tuple(round_seconds),
+        round_seconds=tuple(gathered.rounds.values()),
         host=host,
         arms=tuple(ArmResult(arm, boots.get(arm.name)) for arm in spec.plan.arms),
         differences={
@@ -129,10 +142,25 @@ def read_result(run: Run) -> Result:
             for pair in spec.plan.comparisons
             if pair.control in boots and pair.arm in boots
         },
-        rows=tuple(rows),
-        interactions=tuple(judge_interactions(spec, deltas)),
+        rows=rows,
+        interactions=interactions,
         labels=cautions.find_labels(spec, boots),
-        warnings=cautions.find_warnings(spec, status, events, invalid, rows),
-        events=tuple(events),
+        warnings=cautions.find_warnings(spec, status, gathered.events, gathered.invalid, rows),
+        events=gathered.events,
         deltas=deltas,
+        gathered=gathered,
+    )
+
+
+def _with_new_trials(earlier: Result, gathered: Gathered) -> tuple[Row, ...]:
+    """The judgements stand, since they come from complete rounds alone."""
+    before, now = earlier.gathered.under_way, gathered.under_way
+    points = {point for point in (*before, *now) if before.get(point) is not now.get(point)}
+    if not points:
+        return earlier.rows
+    trials = chain.from_iterable(now.get(point, ()) for point in points)
+    provisional = find_deltas(earlier.spec, trials, finished=False)
+    return tuple(
+        replace(row, provisional=provisional.get(row.key)) if row.point.index in points else row
+        for row in earlier.rows
     )

@@ -29,8 +29,13 @@ class Row:
     provisional: Delta | None  # from the trials of the round under way
 
     @property
+    def key(self) -> DeltaKey:
+        pair = self.comparison
+        return DeltaKey(self.point.index, self.metric.name, pair.control, pair.arm)
+
+    @property
     def primary(self) -> bool:
-        return self.metric == self.point.definition.metrics[0]
+        return self.metric.name == self.point.definition.metrics[0].name
 
     @property
     def provisional_change(self) -> float | None:

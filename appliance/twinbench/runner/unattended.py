@@ -13,7 +13,7 @@ from twinbench.plan.units import parse_duration
 from twinbench.runner.launch import resume_run, start_run
 from twinbench.runner.plan_files import open_plan
 from twinbench.runner.proposal import Options, propose
-from twinbench.store.catalog import summarise
+from twinbench.store.summary import summarise
 
 _MOST_RESUMES = 3  # a run that itself takes the host down must not do so for ever
 

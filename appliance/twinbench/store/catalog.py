@@ -1,47 +1,24 @@
 """The runs on this machine, and the names that they go by."""
 
 import os
-import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from twinbench import paths
 from twinbench.errors import InputError, StoreError
-from twinbench.store.reader import Run
-from twinbench.store.records import State
+from twinbench.store.remembered import recall_summaries
+from twinbench.store.summary import Summary, summarise
 
 _SUFFIX = ".db"
 
 
-@dataclass(frozen=True)
-class Summary:
-    run: str
-    file: Path
-    created: str
-    title: str = ""
-    state: State | None = None  # None if the file cannot be read
-    rounds: int = 0
-    emulated: bool | None = None
-    problem: str | None = None
-    waiting: bool = False  # running, but queued behind another run
-    group: str | None = None  # of a plan that runs on several hosts
-    host: str | None = None
-    imported: bool = False
-
-    @property
-    def headline(self) -> str:
-        return f"{self.host}: {self.title}" if self.group else self.title
-
-
 def new_run_file() -> Path:
-    return paths.home() / "runs" / f"{secrets.token_hex(4)}{_SUFFIX}"
+    return paths.home() / "runs" / f"{os.urandom(4).hex()}{_SUFFIX}"
 
 
 def new_group_files(hosts: int) -> tuple[str, list[Path]]:
     """The group's id, and a file for each host whose id starts with it."""
-    group, folder = secrets.token_hex(3), paths.home() / "runs"
+    group, folder = os.urandom(3).hex(), paths.home() / "runs"
     if any(folder.glob(f"{group}*")):
         return new_group_files(hosts)
     return group, [folder / f"{group}{place:02}{_SUFFIX}" for place in range(1, hosts + 1)]
@@ -49,7 +26,8 @@ def new_group_files(hosts: int) -> tuple[str, list[Path]]:
 
 def list_runs() -> list[Summary]:
     """Newest first. A damaged file is listed with its problem."""
-    return sorted(map(summarise, run_files()), key=lambda run: run.created, reverse=True)
+    summaries = recall_summaries(run_files(), paths.home() / "runs" / ".summaries")
+    return sorted(summaries, key=lambda run: run.created, reverse=True)
 
 
 def find_run(name: str) -> Path:
@@ -106,25 +84,3 @@ def _is_readable(path: Path) -> bool:
 
 def run_files() -> list[Path]:
     return sorted((paths.home() / "runs").glob(f"*{_SUFFIX}"))
-
-
-def summarise(path: Path) -> Summary:
-    try:
-        with Run(path) as run:
-            status = run.status()
-            return Summary(
-                path.stem,
-                path,
-                run.spec.created,
-                run.spec.plan.title,
-                status.state,
-                len(run.round_seconds()),
-                run.spec.emulated,
-                waiting=status.waiting,
-                group=run.spec.member.group if run.spec.member else None,
-                host=run.spec.host_name or None,
-                imported=bool(run.spec.imported),
-            )
-    except StoreError as error:
-        changed = datetime.fromtimestamp(path.lstat().st_mtime, UTC).isoformat()
-        return Summary(path.stem, path, changed, problem=error.message)

@@ -2,8 +2,6 @@
 
 import contextlib
 import json
-import os
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +9,7 @@ from typing import Any, Self
 
 from twinbench.errors import StoreError
 from twinbench.stats.delta import Delta
+from twinbench.store.connection import connect
 from twinbench.store.faults import charge_faults
 from twinbench.store.ownership import is_owned
 from twinbench.store.records import (
@@ -24,7 +23,6 @@ from twinbench.store.records import (
     Trial,
 )
 from twinbench.store.schema import check_format, explained
-from twinbench.store.space import is_nearly_full
 
 _TRIAL = "point, arm, number, warmup, trials.started, elapsed, metrics, problem, limited, steal"
 
@@ -35,7 +33,7 @@ class Run:
     def __init__(self, path: Path) -> None:
         self.path = path
         with explained(path):
-            self._db = _connect(path)
+            self._db = connect(path)
             try:
                 check_format(self._db, path)
                 self.spec = Spec.model_validate_json(self._meta("spec"))
@@ -82,8 +80,31 @@ class Run:
 
     def round_seconds(self) -> list[float]:
         """How long each complete round took, pauses left out."""
-        rows = self._query("SELECT seconds FROM attempts WHERE state = 'complete' ORDER BY round")
-        return [seconds for (seconds,) in rows]
+        return list(self.rounds().values())
+
+    def rounds(self, after: int = 0) -> dict[int, float]:
+        """The complete ones: number -> seconds."""
+        return dict(
+            self._query(
+                "SELECT round, seconds FROM attempts WHERE state = 'complete' AND round > ?"
+                " ORDER BY round",
+                after,
+            )
+        )
+
+    def last_ids(self) -> tuple[int, int]:
+        """Of the attempts and of the trials. Both only grow."""
+        [(attempt, trial)] = self._query(
+            "SELECT (SELECT max(id) FROM attempts), (SELECT max(id) FROM trials)"
+        )
+        return attempt or 0, trial or 0
+
+    def last_discarded(self, since_attempt: int) -> int | None:
+        rows = self._query(
+            "SELECT id FROM attempts WHERE id >= ? AND state = 'discarded' ORDER BY id",
+            since_attempt,
+        )
+        return int(rows[-1][0]) if rows else None
 
     def complete_attempts(self) -> list[tuple[int, int]]:
         """Each complete round's number, and the attempt that holds its trials."""
@@ -91,15 +112,24 @@ class Run:
 
     def deltas(self) -> dict[DeltaKey, dict[int, Delta]]:
         """For each comparison of each metric: round number -> delta."""
-        found: dict[DeltaKey, dict[int, Delta]] = defaultdict(dict)
-        with explained(self.path):
-            for row in self._query("SELECT * FROM deltas ORDER BY round"):
-                found[DeltaKey(*row[1:5])][row[0]] = Delta(*row[5:])._replace(limited=bool(row[7]))
-        charge_faults(found, self.status(live=True).faults)
-        return dict(found)
+        return charge_faults(self.stored_deltas(), self.status(live=True).faults)
 
-    def latest_boots(self) -> dict[str, Boot]:
-        rows = self._query("SELECT arm, record, max(attempt) FROM boots GROUP BY arm")
+    def stored_deltas(self, after_round: int = 0) -> dict[DeltaKey, dict[int, Delta]]:
+        """As the trials gave them, with no fault charged."""
+        found: dict[tuple[Any, ...], dict[int, Delta]] = defaultdict(dict)
+        with explained(self.path):
+            # One at a time: all the rows of a long run take more memory than their deltas.
+            for row in self._db.execute(
+                "SELECT * FROM deltas WHERE round > ? ORDER BY round", (after_round,)
+            ):
+                found[row[1:5]][row[0]] = Delta(row[5], row[6], bool(row[7]), *row[8:])
+            return {DeltaKey(*key): rounds for key, rounds in found.items()}
+
+    def latest_boots(self, since_attempt: int = 0) -> dict[str, Boot]:
+        rows = self._query(
+            "SELECT arm, record, max(attempt) FROM boots WHERE attempt >= ? GROUP BY arm",
+            since_attempt,
+        )
         with explained(self.path):
             return {arm: Boot.model_validate_json(record) for arm, record, _ in rows}
 
@@ -116,11 +146,13 @@ class Run:
         rows = self._query("SELECT id, state FROM attempts ORDER BY id DESC LIMIT 1")
         return int(rows[0][0]) if rows and rows[0][1] == "running" else None
 
-    def trials(self, attempt: int, with_output: bool = False) -> list[Trial]:
+    def trials(self, attempt: int, with_output: bool = False, after: int = 0) -> list[Trial]:
         rows = self._query(
-            f"SELECT {_TRIAL}, iif(?, output, '') FROM trials WHERE attempt = ? ORDER BY id",
+            f"SELECT {_TRIAL}, iif(?, output, '') FROM trials"
+            " WHERE attempt = ? AND id > ? ORDER BY id",
             with_output,
             attempt,
+            after,
         )
         with explained(self.path):
             return list(map(_trial, rows))
@@ -138,17 +170,20 @@ class Run:
         with explained(self.path):
             return [RoundTrial(row[0], row[1], _trial(row[2:])) for row in reversed(rows)]
 
-    def invalid_trials(self) -> list[tuple[int, str, int, str]]:
+    def invalid_trials(self, after: int = 0) -> list[tuple[int, str, int, str]]:
         """Point, arm, how many in rounds that count or may yet count, and the first reason."""
         rows = self._query(
             "SELECT point, arm, count(*), problem, min(trials.id)"
             " FROM trials INDEXED BY invalid_trials JOIN attempts ON attempts.id = attempt"
-            " WHERE problem IS NOT NULL AND NOT warmup AND state != 'discarded' GROUP BY point, arm"
+            " WHERE trials.id > ? AND problem IS NOT NULL AND NOT warmup AND state != 'discarded'"
+            " GROUP BY point, arm",
+            after,
         )
         return [row[:4] for row in rows]
 
-    def events(self) -> list[Event]:
-        return [Event(*row) for row in self._query("SELECT * FROM events ORDER BY id")]
+    def events(self, after: int = 0) -> list[Event]:
+        rows = self._query("SELECT * FROM events WHERE id > ? ORDER BY id", after)
+        return [Event(*row) for row in rows]
 
     def files(self) -> dict[str, bytes]:
         return dict(self._query("SELECT name, content FROM files"))
@@ -165,26 +200,4 @@ class Run:
 
 
 def _trial(row: tuple[Any, ...]) -> Trial:
-    return Trial(*row)._replace(warmup=bool(row[3]), metrics=json.loads(row[6]))
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    def connect(options: str) -> sqlite3.Connection:
-        uri = f"{real.as_uri()}?{options}"
-        return sqlite3.connect(
-            uri, uri=True, isolation_level=None, check_same_thread=False, timeout=30
-        )
-
-    real = path.resolve()
-    writable = os.access(real, os.W_OK) and os.access(real.parent, os.W_OK)
-    logged = Path(f"{real}-wal").exists()
-    if writable and (logged or is_owned(real) or not is_nearly_full(real.parent)):
-        return connect("mode=rw")  # the last to close then tidies away the log
-    if not logged:
-        return connect("mode=ro&immutable=1")  # SQLite could not make its log here
-    if Path(f"{real}-shm").exists():
-        return connect("mode=ro")
-    # A copy with its log but not the log's index, which SQLite then has to keep in memory.
-    db = connect("mode=ro&vfs=unix-none")
-    db.execute("PRAGMA locking_mode = EXCLUSIVE")
-    return db
+    return Trial._make((*row[:3], bool(row[3]), *row[4:6], json.loads(row[6]), *row[7:]))

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from twinbench.errors import StoreError
-from twinbench.process import ProgramError
 from twinbench.store.ownership import private_file
 
 _RESERVE = 1 << 20
@@ -30,6 +29,8 @@ def disk_full(run_file: Path) -> StoreError:
 @contextlib.contextmanager
 def space_in_reserve(run_file: Path) -> Iterator[None]:
     """Given back on the way out, so that the run's end can be stored even then."""
+    from twinbench.process import ProgramError  # too slow an import for `twinbench runs`
+
     path = private_file(run_file, ".reserve")
     try:
         with path.open("wb") as file:

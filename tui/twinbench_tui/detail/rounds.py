@@ -20,7 +20,7 @@ _VAST = 8  # times as wide as the latest interval
 
 def draw_rounds(subject: Subject, width: int, height: int) -> list[Content]:
     """With the interval's ends up close, which the table's bars are too coarse for."""
-    steps = judge_each_round(subject.result.spec, subject.entry.source, subject.records.deltas)
+    steps = judge_each_round(subject.result.spec, subject.entry.source, subject.result.deltas)
     table = _list_rounds(subject, steps, width)
     found = [
         (number, each.change or 0, each.interval) for number, _, each in steps if each.interval
@@ -51,7 +51,7 @@ def draw_rounds(subject: Subject, width: int, height: int) -> list[Content]:
 
 
 def tabulate_rounds(subject: Subject, width: int) -> list[Content]:
-    steps = judge_each_round(subject.result.spec, subject.entry.source, subject.records.deltas)
+    steps = judge_each_round(subject.result.spec, subject.entry.source, subject.result.deltas)
     return _list_rounds(subject, steps, width)
 
 

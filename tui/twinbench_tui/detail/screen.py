@@ -88,8 +88,15 @@ class DetailScreen(FullScreen):
         self.set_interval(POLL_SECONDS, self._poll)
 
     def _poll(self) -> None:
-        if _news(self._latest()) != _news(self._subject.result):
+        if self._news(self._latest()) != self._news(self._subject.result):
             self._read()
+
+    def _news(self, result: Result) -> object:
+        """Whatever comes with new consoles, or with new trials that this view shows."""
+        point, status = self._subject.entry.point.index, result.status
+        rows = [row for row in result.rows if row.point.index == point or self._view == "Curve"]
+        phase = status.activity.phase if self._view in ("Output", "Console") else None
+        return status.state, phase, result.rounds, result.arms, rows
 
     def _read(self) -> None:
         if not self._reading:
@@ -200,8 +207,3 @@ class DetailScreen(FullScreen):
 
 def _find(result: Result, name: str) -> Entry:
     return next(entry for entry in list_entries(result) if entry.name == name)
-
-
-def _news(result: Result) -> object:
-    """Whatever comes with new trials or consoles."""
-    return result.status.state, result.status.activity.phase, result.arms, result.rows

@@ -6,7 +6,6 @@ from pathlib import Path
 from textual.content import Content
 
 from twinbench.report.result import Result
-from twinbench.report.rows import Deltas
 from twinbench.report.wording import format_value
 from twinbench.store.reader import Run
 from twinbench.store.records import RoundTrial
@@ -24,7 +23,6 @@ MARKS = (("○", styles.ACTIVE), ("●", styles.CAUTION))  # of the control and 
 class Records:
     trials: list[RoundTrial] = field(default_factory=list)
     outputs: list[RoundTrial] = field(default_factory=list)
-    deltas: Deltas = field(default_factory=dict)
     consoles: dict[str, str] = field(default_factory=dict)
 
 
@@ -50,7 +48,6 @@ def read_records(run_file: Path, point: int) -> Records:
         return Records(
             trials=run.point_trials(point, MOST_TRIALS),
             outputs=run.point_trials(point, MOST_OUTPUTS, with_output=True),
-            deltas=run.deltas(),
             consoles=run.latest_consoles(),
         )
 

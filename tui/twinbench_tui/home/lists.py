@@ -5,7 +5,7 @@ from pathlib import Path
 
 from textual.content import Content
 
-from twinbench.store.catalog import Summary
+from twinbench.store.summary import Summary
 from twinbench.store.reader import Run
 from twinbench_tui import styles
 from twinbench_tui.content import line

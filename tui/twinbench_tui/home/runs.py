@@ -6,7 +6,8 @@ from pathlib import Path
 
 from textual.content import Content
 
-from twinbench.store.catalog import Summary, run_files, summarise
+from twinbench.store.catalog import run_files
+from twinbench.store.summary import Summary, summarise
 from twinbench.store.ownership import is_owned
 from twinbench.store.records import LIVE_STATES
 from twinbench.text import plural

@@ -71,7 +71,7 @@ class HostsScreen(FullScreen):
     ) -> None:
         super().__init__()
         self._results = {result.file: result for result in results}
-        self._feeds = [Feed(file, self.post_message) for file in self._results]
+        self._feeds = [Feed(result, self.post_message) for result in self._results.values()]
         self._chosen, self._first = chosen, 0
         self._leave_when_done = leave_when_done
         self._leaving: Timer | None = None

@@ -71,7 +71,7 @@ class LiveScreen(FullScreen):
             self.lesser |= {"results"}
         self._leave_when_done = leave_when_done
         self._leaving: Timer | None = None
-        self._feed = Feed(result.file, self.post_message)
+        self._feed = Feed(result, self.post_message)
         self._banner, self._arms = Banner(result), Arms(result)
         self._comparisons, self._notices = Comparisons(result), Notices(result)
         self._progress = Progress(result)

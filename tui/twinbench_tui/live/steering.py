@@ -1,4 +1,7 @@
-"""What an operator can ask of a run, and the questions that come first."""
+"""What an operator can ask of a run, and the questions that come first.
+
+What starts runs is imported when it is wanted, since watching has no use for libvirt or builds.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,16 +11,13 @@ from textual.screen import Screen
 
 from twinbench.errors import TwinbenchError
 from twinbench.report.result import Result
-from twinbench.runner import launch
 from twinbench.runner.control import Order
 from twinbench.text import plural
 from twinbench_tui.content import line
 from twinbench_tui.dialogs.ask import AskRounds
 from twinbench_tui.dialogs.confirm import Confirm
 from twinbench_tui.dialogs.picker import Picker
-from twinbench_tui.home.plans import Listed, list_plans, plan_options
 from twinbench_tui.live.progress import Progress
-from twinbench_tui.starting.start import Start
 from twinbench_tui.tasks import complain, in_background, tell
 
 _SUGGESTED_ROUNDS = 4
@@ -38,15 +38,14 @@ class Steering:
             self._progress.show_request(None)
             complain(self._screen, error)
 
+        def steer() -> None:
+            from twinbench.runner.launch import steer_run
+
+            steer_run(run_file, order)
+
         run_file = self._result.file
         self._progress.show_request(order)
-        in_background(
-            self._screen,
-            lambda: launch.steer_run(run_file, order),
-            lambda _: None,
-            refused,
-            whole_host=True,
-        )
+        in_background(self._screen, steer, lambda _: None, refused, whole_host=True)
 
     def stop(self) -> None:
         def answered(confirmed: bool | None) -> None:
@@ -93,6 +92,9 @@ class Steering:
         self._ask(AskRounds("Add rounds", consequence, suggestion), lambda n: Order("extend", n))
 
     def queue(self) -> None:
+        from twinbench_tui.home.plans import Listed, list_plans, plan_options
+        from twinbench_tui.starting.start import Start
+
         screen = self._screen
 
         def started(run_file: Path | None) -> None:

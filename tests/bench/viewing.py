@@ -1,0 +1,116 @@
+"""The real command on a pseudo-terminal, and what it costs."""
+
+import contextlib
+import itertools
+import os
+import pty
+import select
+import subprocess
+import sys
+import termios
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from twinbench.store.records import Activity
+
+TRIALS_A_SECOND = 6
+TWINBENCH = (sys.executable, "-m", "twinbench")
+_PATIENCE_SECONDS = 120
+
+
+def as_installed(work):
+    """An environment in which a first start leaves compiled modules, as installing does."""
+    environment = {"PYTHONPYCACHEPREFIX": str(work / "compiled"), **os.environ}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    return environment | {"TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    bytes_read: int
+
+
+class Viewer:
+    def __init__(self, process, terminal):
+        self._process, self._terminal = process, terminal
+
+    def press(self, keys):
+        os.write(self._terminal, keys.encode())
+
+    def sees(self, *words):
+        """Waits until they have all been painted."""
+        painted, deadline = b"", time.monotonic() + _PATIENCE_SECONDS
+        while not all(word.encode() in painted for word in words):
+            if time.monotonic() > deadline or self._process.poll() is not None:
+                raise RuntimeError(f"No {words} in: {painted[-2000:].decode(errors='replace')}")
+            painted += self._read(0.1)
+
+    def watch(self, seconds):
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            self._read(left)
+
+    def cost_of(self, action):
+        before = self._spent()
+        action()
+        return Cost(*(now - then for now, then in zip(self._spent(), before, strict=True)))
+
+    @property
+    def peak_megabytes(self):
+        return self._field("status", "VmHWM") * 1024 / 1e6
+
+    def _spent(self):
+        user, system = self._proc("stat").rpartition(")")[2].split()[11:13]
+        cpu_seconds = (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+        return time.perf_counter(), cpu_seconds, self._field("io", "rchar")
+
+    def _field(self, file, name):
+        return int(self._proc(file).partition(f"{name}:")[2].split()[0])
+
+    def _proc(self, file):
+        return Path(f"/proc/{self._process.pid}/{file}").read_text()
+
+    def _read(self, timeout):
+        ready = select.select([self._terminal], [], [], timeout)[0]
+        return os.read(self._terminal, 1 << 16) if ready else b""
+
+
+@contextlib.contextmanager
+def attached(run, work, *options, size=(120, 40)):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(ours, size[::-1])
+    process = subprocess.Popen(
+        [*TWINBENCH, "attach", run.path, *options],
+        env=as_installed(work) | {"COLUMNS": str(size[0]), "LINES": str(size[1])},
+        start_new_session=True,
+        **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
+    )
+    try:
+        yield Viewer(process, ours)
+    finally:
+        process.kill()
+        process.wait()
+        os.close(ours)
+        os.close(theirs)
+
+
+def watch_trials(run, viewer, seconds):
+    """Stores the round's trials at a steady pace, each with the activity, as a runner does."""
+    writer, spec = run.writer, run.spec
+    trials = writer.trials(writer.complete_attempts()[0][1])
+    attempt = writer.running_attempt()
+    steps = itertools.islice(itertools.cycle(enumerate(trials)), len(writer.trials(attempt)), None)
+    for done, trial in itertools.islice(steps, seconds * TRIALS_A_SECOND):
+        count = spec.points[trial.point].sizing.trials
+        activity = Activity(
+            phase="measuring",
+            detail=f"arm {trial.arm}, trial {trial.number + 1} of {count}",
+            point=trial.point,
+            steps_done=done,
+            steps=len(trials),
+        )
+        writer.update(activity=activity)
+        viewer.watch(1 / TRIALS_A_SECOND)
+        writer.add_trial(attempt, trial._replace(started=time.time()))

@@ -12,8 +12,8 @@ from twinbench.report.wording import describe_activity
 from twinbench.runner import turn
 from twinbench.runner.job import wait_for_turn
 from twinbench.runner.steering import RunEnded, Steering
-from twinbench.store.summary import summarise
 from twinbench.store.reader import Run
+from twinbench.store.summary import summarise
 
 
 def wait_until(condition):

@@ -74,3 +74,9 @@ def test_a_file_that_is_not_a_run_is_refused_before_anything_is_drawn(tmp_path):
     path.write_text("Not a database, and long enough for SQLite to say so. " * 4)
     with pytest.raises(StoreError, match=r"notes\.db"):
         watch(path, leave_when_done=False)
+
+
+def test_watching_loads_neither_libvirt_nor_the_builds():
+    code = "import sys, twinbench.cli.following, twinbench_tui.app; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"libvirt", "twinbench.build"}.isdisjoint(loaded)

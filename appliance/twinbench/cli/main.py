@@ -1,5 +1,6 @@
 """The `twinbench` command. Commands import what they need when they run, to keep --help quick."""
 
+import gc
 import importlib
 import io
 import os
@@ -55,6 +56,10 @@ def twinbench(context: click.Context) -> None:
 for name in _MODULES:
     for command in importlib.import_module(f"twinbench.cli.{name}").COMMANDS:
         twinbench.add_command(command)
+
+# Modules and a run's deltas are never garbage, and searching them took a sixth of a start.
+gc.freeze()
+gc.set_threshold(20_000)
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 """Summaries kept from one listing to the next, since loading the reader costs more than the rest.
 
-Each file is still opened. Its summary is reused only if the records that it came from are unchanged,
-so the reader alone judges whether a file is sound, and what is kept here may be deleted at any time.
+Each file is still opened, and its summary is reused only if the records behind it are unchanged.
+So the reader alone judges whether a file is sound, and what is kept may be deleted at any time.
 """
 
 import contextlib
@@ -53,7 +53,7 @@ def _glance(path: Path) -> tuple[str, int]:
     """A digest of all else that a summary depends on, empty if in doubt, and the rounds."""
     live = is_owned(path)
     try:
-        with contextlib.closing(connect(path)) as db:
+        with contextlib.closing(connect(path, briefly=True)) as db:
             rounds, status, *rest = db.execute(_RECORDS).fetchone()
         if live:  # its activity changes with every trial
             status = json.loads(status)

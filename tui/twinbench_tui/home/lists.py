@@ -5,8 +5,8 @@ from pathlib import Path
 
 from textual.content import Content
 
-from twinbench.store.summary import Summary
 from twinbench.store.reader import Run
+from twinbench.store.summary import Summary
 from twinbench_tui import styles
 from twinbench_tui.content import line
 from twinbench_tui.dialogs.picker import matches

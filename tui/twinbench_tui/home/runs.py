@@ -7,9 +7,9 @@ from pathlib import Path
 from textual.content import Content
 
 from twinbench.store.catalog import run_files
-from twinbench.store.summary import Summary, summarise
 from twinbench.store.ownership import is_owned
 from twinbench.store.records import LIVE_STATES
+from twinbench.store.summary import Summary, summarise
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, left, line, right

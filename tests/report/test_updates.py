@@ -45,12 +45,13 @@ def test_it_equals_a_fresh_reading_whatever_has_happened(run, every):
         run.begin_round,
         lambda: run.measure(1, problems={"off": "fourth"}),
         run.close,
+        lambda: None,
     ]
     with Run(run.path) as reader:
         result = read_result(reader)
         for number, happen in enumerate(happenings, 1):
             happen()
-            if number % every == 0 or happen == run.close:
+            if number % every == 0 or number >= len(happenings) - 1:
                 result = read_result(reader, result)
                 assert result == read_result(reader)
     assert (result.rounds, result.status.state) == (7, "interrupted")

@@ -24,6 +24,7 @@ from twinbench.store.faults import charge_faults
 from twinbench.store.gathered import Gathered
 from twinbench.store.reader import Run
 from twinbench.store.records import LIVE_STATES, Boot, Event, Focus, Spec, Status
+from twinbench.store.schema import explained
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ class Result:
 def read_result(run: Run, earlier: Result | None = None) -> Result:
     """Given an `earlier` result of the same file, it reads and judges only what has come since."""
     live = run.is_live()
-    with run.snapshot():
+    with run.snapshot(), explained(run.path):
         spec, status, host = run.spec, run.status(live), run.latest_host()
         if earlier and earlier.spec != spec:
             earlier = None

@@ -28,13 +28,12 @@ class Gathered:
 
     def caught_up(self, run: Run, live: bool) -> Self:
         """Inside a snapshot of the same file. Only a live run has a round under way."""
-        last_round = max(self.rounds, default=0)
-        last_attempt, last_trial = run.last_ids()
+        last_round = len(self.rounds)
         running = run.running_attempt() if live else None
         discarded = run.last_discarded(self.last_attempt) or self.last_discarded
-        if discarded == self.last_discarded:
+        if self.last_trial and discarded == self.last_discarded:
             invalid = _add_invalid(self.invalid, run.invalid_trials(after=self.last_trial))
-        else:  # its trials no longer count
+        else:  # from the start, since a discarded attempt takes its trials back
             invalid = tuple(run.invalid_trials())
         return type(self)(
             rounds={**self.rounds, **run.rounds(after=last_round)},
@@ -44,9 +43,10 @@ class Gathered:
             boots=dict(sorted({**self.boots, **run.latest_boots(self.last_attempt)}.items())),
             events=(*self.events, *run.events(after=self.events[-1].id if self.events else 0)),
             running=running,
-            last_attempt=last_attempt,
+            last_attempt=run.last_id("attempts"),
             last_discarded=discarded,
-            last_trial=last_trial,
+            # An ended run still has its result if only its trials are damaged.
+            last_trial=run.last_id("trials") if live else 0,
         )
 
     def _add_deltas(

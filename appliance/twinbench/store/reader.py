@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from twinbench.errors import StoreError
 from twinbench.stats.delta import Delta
@@ -86,18 +86,14 @@ class Run:
         """The complete ones: number -> seconds."""
         return dict(
             self._query(
-                "SELECT round, seconds FROM attempts WHERE state = 'complete' AND round > ?"
-                " ORDER BY round",
-                after,
+                "SELECT round, seconds FROM attempts"
+                f" WHERE state = 'complete' AND {_beyond('round', after)} ORDER BY round"
             )
         )
 
-    def last_ids(self) -> tuple[int, int]:
-        """Of the attempts and of the trials. Both only grow."""
-        [(attempt, trial)] = self._query(
-            "SELECT (SELECT max(id) FROM attempts), (SELECT max(id) FROM trials)"
-        )
-        return attempt or 0, trial or 0
+    def last_id(self, table: Literal["attempts", "trials"]) -> int:
+        """It only grows."""
+        return self._query(f"SELECT max(id) FROM {table}")[0][0] or 0
 
     def last_discarded(self, since_attempt: int) -> int | None:
         rows = self._query(
@@ -120,15 +116,15 @@ class Run:
         with explained(self.path):
             # One at a time: all the rows of a long run take more memory than their deltas.
             for row in self._db.execute(
-                "SELECT * FROM deltas WHERE round > ? ORDER BY round", (after_round,)
+                f"SELECT * FROM deltas WHERE {_beyond('round', after_round)} ORDER BY round"
             ):
                 found[row[1:5]][row[0]] = Delta(row[5], row[6], bool(row[7]), *row[8:])
             return {DeltaKey(*key): rounds for key, rounds in found.items()}
 
     def latest_boots(self, since_attempt: int = 0) -> dict[str, Boot]:
         rows = self._query(
-            "SELECT arm, record, max(attempt) FROM boots WHERE attempt >= ? GROUP BY arm",
-            since_attempt,
+            "SELECT arm, record, max(attempt) FROM boots"
+            f" WHERE {_beyond('attempt', since_attempt - 1)} GROUP BY arm"
         )
         with explained(self.path):
             return {arm: Boot.model_validate_json(record) for arm, record, _ in rows}
@@ -182,7 +178,7 @@ class Run:
         return [row[:4] for row in rows]
 
     def events(self, after: int = 0) -> list[Event]:
-        rows = self._query("SELECT * FROM events WHERE id > ? ORDER BY id", after)
+        rows = self._query(f"SELECT * FROM events WHERE {_beyond('id', after)} ORDER BY id")
         return [Event(*row) for row in rows]
 
     def files(self) -> dict[str, bytes]:
@@ -197,6 +193,11 @@ class Run:
     def _query(self, sql: str, *values: object) -> list[Any]:
         with explained(self.path):
             return self._db.execute(sql, values).fetchall()
+
+
+def _beyond(column: str, known: int) -> str:
+    """A first reading scans, which meets damage that a search of the index would pass over."""
+    return f"{column} > {known:d}" if known > 0 else "1"
 
 
 def _trial(row: tuple[Any, ...]) -> Trial:

@@ -20,7 +20,7 @@ from twinbench.store.summary import Summary, summarise
 
 _RECORDS = """
 SELECT
-    (SELECT count(*) FROM attempts WHERE state = 'complete'),
+    (SELECT count(ifnull(seconds, 0)) FROM attempts WHERE state = 'complete'),
     (SELECT value FROM meta WHERE key = 'status'),
     (SELECT value FROM meta WHERE key = 'spec'),
     application_id,

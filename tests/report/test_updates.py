@@ -57,6 +57,15 @@ def test_it_equals_a_fresh_reading_whatever_has_happened(run, every):
     assert (result.rounds, result.status.state) == (7, "interrupted")
 
 
+def test_an_update_has_the_size_that_a_pilot_gave_a_point(run):
+    point = run.spec.points[0]
+    sized = point.model_copy(update={"sizing": point.sizing.model_copy(update={"trials": 98})})
+    with Run(run.path) as reader:
+        earlier = read_result(reader)
+        run.writer.size_point(sized)
+        assert read_result(reader, earlier).rows[0].point.sizing.trials == 98
+
+
 def test_an_earlier_result_stays_as_it_was(run):
     run.add_rounds(2)
     with Run(run.path) as reader:

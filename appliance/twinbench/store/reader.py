@@ -36,7 +36,8 @@ class Run:
             self._db = connect(path)
             try:
                 check_format(self._db, path)
-                self.spec = Spec.model_validate_json(self._meta("spec"))
+                self._spec_text = self._meta("spec")
+                self.spec = Spec.model_validate_json(self._spec_text)
             except BaseException:
                 self._db.close()
                 raise
@@ -55,9 +56,10 @@ class Run:
         """Reads inside see one moment of a live run."""
         self._query("BEGIN")
         try:
-            if self.spec.request:  # the only spec that can still change
+            # It changes when a host is first reached, and when a pilot sizes a point.
+            if (text := self._meta("spec")) != self._spec_text:
                 with explained(self.path):
-                    self.spec = Spec.model_validate_json(self._meta("spec"))
+                    self.spec, self._spec_text = Spec.model_validate_json(text), text
             yield
         finally:
             self._db.rollback()

@@ -17,8 +17,9 @@ from twinbench.runner.plan_files import PlanFile
 from twinbench.runner.proposal import Options, Proposal, propose
 from twinbench.stats.calibration import AA_ROUNDS, order_runs
 from twinbench.store.calibration import Calibration, Entry, save_calibration
-from twinbench.store.catalog import new_run_file, summarise
+from twinbench.store.catalog import new_run_file
 from twinbench.store.ownership import is_owned
+from twinbench.store.summary import summarise
 
 GO_ON = "Go on with the calibration: twinbench calibrate"
 _POLL_SECONDS = 0.5

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 import select
 import signal
@@ -47,16 +46,19 @@ def spawn(
     """In a process group of its own, so that all it starts can be ended together."""
     if "TB_SCRATCH" in env:
         Path(env["TB_SCRATCH"]).mkdir(parents=True, exist_ok=True)
-    start = functools.partial(
-        subprocess.Popen,
-        cwd=PAYLOAD / folder,
-        env={"PATH": PATH, "HOME": "/root", "LC_ALL": "C.UTF-8", **env},
-        stdin=subprocess.DEVNULL,
-        stdout=output,
-        stderr=output,
-        start_new_session=True,
-    )
-    child: subprocess.Popen[bytes] | None = None
+
+    def start(arguments: list[str]) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            arguments,
+            cwd=PAYLOAD / folder,
+            env={"PATH": PATH, "HOME": "/root", "LC_ALL": "C.UTF-8", **env},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+
+    child = None
     if words := _plain_words(command):
         with contextlib.suppress(OSError):  # the shell then says what is wrong, in its usual way
             child = start(words)

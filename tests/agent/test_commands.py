@@ -69,3 +69,14 @@ def test_the_most_binary_output_still_fits_a_frame(agent):
 def test_missing_programs_are_listed(agent):
     reply = agent.ask("find_missing", programs=["sh", "no-such-program"])
     assert reply["result"] == {"missing": ["no-such-program"]}
+
+
+def test_a_plain_exec_starts_no_shell_and_anything_else_does(agent):
+    assert "PWD=" not in agent.run("exec env")["stdout"]  # which every shell sets
+    assert agent.run("exec echo $HOME")["stdout"] == "/root\n"
+
+
+def test_a_plain_exec_of_a_missing_program_fails_as_in_a_shell(agent):
+    done = agent.run("exec no-such-program")
+    assert done["status"] == 127
+    assert "not found" in done["stderr"]

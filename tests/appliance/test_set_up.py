@@ -17,6 +17,11 @@ SEED = "var/lib/cloud/seed/nocloud"
 DHCP = "run/systemd/network/80-wired.network"
 
 
+def plug_in(made_up, *cards):
+    for card in cards:
+        (made_up.root / "sys/class/net" / card / "device").mkdir(parents=True)
+
+
 @pytest.fixture
 def boot_with(made_up, monkeypatch):
     monkeypatch.setattr(set_up.socket, "sethostname", lambda _: None)
@@ -54,7 +59,8 @@ def test_the_shipped_user_data_asks_for_nothing_so_the_network_stays_down(boot_w
     assert read_notices() == []
 
 
-def test_the_shipped_examples_work_once_uncommented(boot_with):
+def test_the_shipped_examples_work_once_uncommented(made_up, boot_with):
+    plug_in(made_up, "eno1")
     text = (
         (paths.DATA / "appliance/stick/user-data").read_text().replace("ssh-ed25519 AAAA...", KEY)
     )
@@ -123,3 +129,14 @@ def test_a_partition_of_the_hosts_disk_is_no_seed_whatever_its_label(made_up):
     assert find_seed() is None
     made_up.disks.append({"path": "/dev/sr0", "size": 1, "fstype": "iso9660", "label": "cidata"})
     assert find_seed().path == "/dev/sr0"
+
+
+def test_a_pattern_names_cards_and_a_name_that_fits_none_is_shown(made_up, boot_with):
+    plug_in(made_up, "enp1s0", "enp2s0")
+    cards = {"any": {"match": {"name": "enp*"}, "dhcp4": True}, "eno1": {"dhcp4": True}}
+
+    root = boot_with(json.dumps({"network": {"version": 2, "ethernets": cards}}))
+
+    handed = json.loads((root / SEED / "network-config").read_text())
+    assert list(handed["ethernets"]) == ["enp1s0", "enp2s0", "eno1"]
+    assert read_notices() == ["network: no card is named eno1. This host has: enp1s0, enp2s0."]

@@ -1,18 +1,15 @@
 """A guest ready for its first trial, beside other ways to boot the same kernel."""
 
 import os
-import pty
-import select
 import shutil
-import signal
 import statistics
-import subprocess
 import sys
 import time
 from collections import defaultdict
 from pathlib import Path
 
 from tests.bench.figure import Figure, ratio
+from tests.bench.viewing import on_terminal
 from twinbench.build.disks import make_file_system
 from twinbench.build.image import find_image
 from twinbench.hypervisor.guest import EMULATED_MODEL, kernel_cmdline
@@ -22,7 +19,6 @@ from twinbench.runner.probe import lone_guest
 from twinbench.runner.proposal import Options, propose
 
 REPEATS = 5
-PATIENCE = 180
 
 
 def measure(work):
@@ -105,28 +101,9 @@ def virtme(proposal, arm, work):
 
 def time_until(command, words):
     """When each of `words` appeared on the command's terminal."""
-    ours, theirs = pty.openpty()
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    started, heard, times = time.monotonic(), "", []
-    with subprocess.Popen(
-        command,
-        stdin=theirs,
-        stdout=theirs,
-        stderr=theirs,
-        env=os.environ | {"PATH": path},
-        start_new_session=True,
-    ) as child:
-        try:
-            for word in words:
-                while word not in heard:
-                    if child.poll() is not None or time.monotonic() > started + PATIENCE:
-                        raise SystemExit(f"{command[0]} never said {word}:\n{heard[-2000:]}")
-                    if select.select([ours], [], [], 1)[0]:
-                        heard += os.read(ours, 65536).decode(errors="replace")
-                times.append(time.monotonic() - started)
-        finally:
-            if child.poll() is None:
-                os.killpg(child.pid, signal.SIGKILL)
-            os.close(ours)
-            os.close(theirs)
-    return times
+    started = time.monotonic()
+    with on_terminal(command, os.environ | {"PATH": path}) as terminal:
+        for word in words:
+            terminal.sees(word)
+            yield time.monotonic() - started

@@ -2,9 +2,11 @@
 
 import contextlib
 import itertools
+import operator
 import os
 import pty
 import select
+import signal
 import subprocess
 import sys
 import termios
@@ -16,7 +18,7 @@ from twinbench.store.records import Activity
 
 TRIALS_A_SECOND = 6
 TWINBENCH = (sys.executable, "-m", "twinbench")
-_PATIENCE_SECONDS = 120
+_PATIENCE_SECONDS = 180
 
 
 def as_installed(work):
@@ -32,9 +34,28 @@ class Cost(NamedTuple):
     bytes_read: int
 
 
+def spent_by(pid):
+    """So far; the difference of two is what happened between them."""
+    user, system = _proc(pid, "stat").rpartition(")")[2].split()[11:13]
+    cpu_seconds = (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    return Cost(time.perf_counter(), cpu_seconds, _field(pid, "io", "rchar"))
+
+
+def peak_megabytes(pid):
+    return _field(pid, "status", "VmHWM") * 1024 / 1e6
+
+
+def _field(pid, file, name):
+    return int(_proc(pid, file).partition(f"{name}:")[2].split()[0])
+
+
+def _proc(pid, file):
+    return Path(f"/proc/{pid}/{file}").read_text()
+
+
 class Viewer:
     def __init__(self, process, terminal):
-        self._process, self._terminal = process, terminal
+        self.process, self._terminal = process, terminal
 
     def press(self, keys):
         os.write(self._terminal, keys.encode())
@@ -43,7 +64,7 @@ class Viewer:
         """Waits until they have all been painted."""
         painted, deadline = b"", time.monotonic() + _PATIENCE_SECONDS
         while not all(word.encode() in painted for word in words):
-            if time.monotonic() > deadline or self._process.poll() is not None:
+            if time.monotonic() > deadline or self.process.poll() is not None:
                 raise RuntimeError(f"No {words} in: {painted[-2000:].decode(errors='replace')}")
             painted += self._read(0.1)
 
@@ -53,44 +74,38 @@ class Viewer:
             self._read(left)
 
     def cost_of(self, action):
-        before = self._spent()
+        before = spent_by(self.process.pid)
         action()
-        return Cost(*(now - then for now, then in zip(self._spent(), before, strict=True)))
+        return Cost(*map(operator.sub, spent_by(self.process.pid), before))
 
     @property
     def peak_megabytes(self):
-        return self._field("status", "VmHWM") * 1024 / 1e6
-
-    def _spent(self):
-        user, system = self._proc("stat").rpartition(")")[2].split()[11:13]
-        cpu_seconds = (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-        return time.perf_counter(), cpu_seconds, self._field("io", "rchar")
-
-    def _field(self, file, name):
-        return int(self._proc(file).partition(f"{name}:")[2].split()[0])
-
-    def _proc(self, file):
-        return Path(f"/proc/{self._process.pid}/{file}").read_text()
+        return peak_megabytes(self.process.pid)
 
     def _read(self, timeout):
         ready = select.select([self._terminal], [], [], timeout)[0]
         return os.read(self._terminal, 1 << 16) if ready else b""
 
 
-@contextlib.contextmanager
 def attached(run, work, *options, size=(120, 40)):
+    return on_terminal([*TWINBENCH, "attach", run.path, *options], as_installed(work), size)
+
+
+@contextlib.contextmanager
+def on_terminal(command, environment, size=(120, 40)):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(ours, size[::-1])
     process = subprocess.Popen(
-        [*TWINBENCH, "attach", run.path, *options],
-        env=as_installed(work) | {"COLUMNS": str(size[0]), "LINES": str(size[1])},
+        command,
+        env=environment | {"COLUMNS": str(size[0]), "LINES": str(size[1])},
         start_new_session=True,
         **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
     )
     try:
         yield Viewer(process, ours)
     finally:
-        process.kill()
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         os.close(ours)
         os.close(theirs)

@@ -36,10 +36,13 @@ JOB = {
 
 
 class LocalRun:
-    """The real runner on a local lab. Each workload is given as its changes to JOB."""
+    """The real runner on a local lab. A workload is its changes to JOB, where None drops a key."""
 
     def __init__(self, folder, agent, workloads, budget, plan):
-        entries = [JOB | each for each in workloads or [{}]]
+        entries = [
+            {key: value for key, value in (JOB | each).items() if value is not None}
+            for each in workloads or [{}]
+        ]
         text = tomlkit.dumps({"arms": ARMS, "workloads": entries} | plan)
         self.path = folder / "a1b2c3d4.db"
         spec, files = make_spec(self.path.stem, folder, text)

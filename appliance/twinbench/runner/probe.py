@@ -60,7 +60,7 @@ def lone_guest(
         supplies = Supplies(
             image=image.folder,
             image_digest=image.digest,
-            payload=make_payload(image, {}, Path(work)),
+            payload=make_payload(image, proposal.expansion.files, Path(work)),
             kernels={"default": kernel.folder},
             own_images={},
             write_seed=write_adoption_seed,

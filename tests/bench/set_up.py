@@ -1,0 +1,55 @@
+"""How long servers take to start with what the image's build prepared for them, and without."""
+
+import dataclasses
+import time
+from types import SimpleNamespace
+
+from tests.bench.figure import Figure
+from twinbench.build.definition import find_definition
+from twinbench.build.image import find_image
+from twinbench.runner.plan_files import plan_for_cmdlines
+from twinbench.runner.probe import lone_guest
+from twinbench.runner.proposal import Options, propose
+from twinbench.runner.replies import run_command
+from twinbench.runner.services import Services
+
+SHARE = "/opt/twinbench/share"
+PREPARED = {
+    "varnish": ("its compiled VCL", f"rm {SHARE}/varnish/*"),
+    "api-gateway": ("its class archive", f"rm {SHARE}/api-gateway/*.jsa"),
+}
+
+
+def measure(_work):
+    proposal = propose(plan_for_cmdlines("", "", list(PREPARED)), Options(scale="smoke"))
+    if find_image(full := find_definition("full")):  # which spares a build
+        proposal = dataclasses.replace(proposal, image=full)
+    arm = proposal.plan.arms[0]
+    with lone_guest(proposal, arm, lambda *_: None, lambda: None) as guest:
+        guest.start()
+        guest.finish_boot()
+        addresses = {arm.name: ("127.0.0.1", "198.18.0.1")}
+        lab = SimpleNamespace(
+            arms={arm.name: guest}, driver=None, addresses=addresses, scratch="/var/tmp"
+        )
+        services = Services(SimpleNamespace(plan=proposal.plan), lab)
+        for point in proposal.expansion.points:
+            what, remove = PREPARED[point.workload]
+            if point.workload == "api-gateway":  # its back end is the same JVM, and needs no other
+                alone = point.definition.model_copy(update={"server": point.definition.backend})
+                point = point.model_copy(update={"definition": alone})
+            _, prepared = time_start(services, point), time_start(services, point)
+            guest.set_paused(False)
+            assert not run_command(guest.agent, remove, folder=".", env={}, timeout=60).status
+            bare = time_start(services, point)
+            measured = f"{prepared:.1f} s with {what}, {bare:.1f} s without"
+            yield Figure(f"Starting {point.workload}", measured, "sooner", prepared < bare)
+
+
+def time_start(services, point):
+    started = time.monotonic()
+    if problems := services.switch_to(point):
+        raise SystemExit(f"{point.workload}: {problems}")
+    seconds = time.monotonic() - started
+    services.stop()
+    return seconds

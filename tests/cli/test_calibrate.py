@@ -8,7 +8,7 @@ import pytest
 from tests.support.made_up_host import MadeUpHost
 from twinbench import paths
 from twinbench.errors import RefusedError
-from twinbench.report.rows import find_deltas
+from twinbench.report.deltas import find_deltas
 from twinbench.runner import calibration, launch
 from twinbench.runner.loop import points_due
 from twinbench.store.calibration import owning_calibration, state_file

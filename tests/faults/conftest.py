@@ -65,7 +65,8 @@ def operator(tmp_path, home, monkeypatch):
     spawn = launch.spawn_runner
     MadeUpHost(monkeypatch)
     monkeypatch.setattr(launch, "spawn_runner", spawn)
-    monkeypatch.setattr(launch, "_RUNNER", (sys.executable, "-m", "tests.support.local_runner"))
+    runner = (sys.executable, "-m", "tests.support.local_runner")
+    monkeypatch.setattr("twinbench.runner.spawn._RUNNER", runner)
     yield Operator(tmp_path)
     for run_file in filter(is_owned, run_files()):
         send_command(run_file, "stop")

@@ -1,8 +1,9 @@
 import pytest
 
 from twinbench.errors import PlanError, RefusedError
+from twinbench.plan.comparisons import without_arms
 from twinbench.plan.model import Arm, Cpu
-from twinbench.plan.reader import read_plan, without_arms
+from twinbench.plan.reader import read_plan
 
 THREE_ARMS = "[arms.a]\n[arms.b]\n[arms.c]\n"
 

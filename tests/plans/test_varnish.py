@@ -42,7 +42,7 @@ def test_capacity_covers_a_cache_a_name_server_and_both_kinds_of_transaction(sca
         "read-only",
         "read-write",
     ]
-    assert {point.definition.metrics[0].name for point in points} == {"throughput"}
+    assert {point.definition.primary.name for point in points} == {"throughput"}
 
 
 @pytest.mark.parametrize("scale", SCALES)

@@ -78,7 +78,7 @@ def record(folder):
             *_, last = (each for each in trials if each.arm == "off" and not each.problem)
             [line] = (line for line in last.output.splitlines() if line.startswith("{"))
             (folder / f"{point.workload}.json").write_text(line)
-            recorded[point.workload] = last.metrics[point.definition.metrics[0].name]
+            recorded[point.workload] = last.metrics[point.definition.primary.name]
     return recorded
 
 

@@ -15,7 +15,9 @@ def counted(trials, arm="on"):
 
 
 def test_the_pilot_sizes_a_point_once_for_all_arms_rounds_and_resumes(local_run):
-    run = local_run(OPEN | {"run": "echo time=$COST; echo length=$TB_SECONDS"}, rounds=5, exact=False)
+    run = local_run(
+        OPEN | {"run": "echo time=$COST; echo length=$TB_SECONDS"}, rounds=5, exact=False
+    )
     [point] = run.go().spec.points
     pilots = [trial for trial in run.trials() if trial.warmup]
     result = run.resume(1)
@@ -32,7 +34,7 @@ def test_the_pilot_sizes_a_point_once_for_all_arms_rounds_and_resumes(local_run)
 
 
 def test_the_stored_schedule_and_the_reports_have_the_pilots_count(local_run):
-    run = local_run(OPEN, rounds=4)
+    run = local_run(OPEN, rounds=5)
     result = run.go()
 
     with contextlib.closing(sqlite3.connect(run.path)) as db:

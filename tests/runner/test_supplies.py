@@ -10,7 +10,7 @@ from tests.support.hosts import kvm_host
 from tests.support.runs import MadeUpRun, make_bench
 from twinbench.errors import BuildError, RefusedError
 from twinbench.host.facts import read_facts
-from twinbench.runner import launch
+from twinbench.runner import launch, same_host
 from twinbench.runner.supplies import gather_supplies
 from twinbench.store.reader import Run
 
@@ -23,8 +23,8 @@ def stopped(tmp_path, monkeypatch):
     with MadeUpRun(tmp_path / "a1b2c3d4.db", bench=bench, **booting_from(image, kernel)) as run:
         run.writer.begin_attempt(1, [], read_facts())
         run.end("stopped")
-    monkeypatch.setattr(launch, "connect", contextlib.nullcontext)
-    monkeypatch.setattr(launch, "survey_host", lambda *_: host)
+    monkeypatch.setattr(same_host, "connect", contextlib.nullcontext)
+    monkeypatch.setattr(same_host, "survey_host", lambda *_: host)
     monkeypatch.setattr(launch, "spawn_runner", lambda *_: None)
     return run.path, image, kernel
 
@@ -41,7 +41,7 @@ def test_a_run_resumes_when_nothing_has_changed(stopped):
 
 @pytest.mark.parametrize("fact", ["kernel", "microcode", "cpus", "governor", "vulnerabilities"])
 def test_it_is_refused_on_a_host_that_would_measure_differently(stopped, monkeypatch, fact):
-    monkeypatch.setattr(launch, "read_facts", lambda: read_facts() | {fact: "another"})
+    monkeypatch.setattr(same_host, "read_facts", lambda: read_facts() | {fact: "another"})
     with pytest.raises(RefusedError, match=f"host has changed.*{fact}"):
         launch.resume_run(stopped[0], None)
     assert state(stopped[0]) == "stopped"
@@ -49,7 +49,7 @@ def test_it_is_refused_on_a_host_that_would_measure_differently(stopped, monkeyp
 
 def test_it_is_refused_under_another_qemu(stopped, monkeypatch):
     updated = dataclasses.replace(kvm_host(), versions={"qemu": "11.0.0"})
-    monkeypatch.setattr(launch, "survey_host", lambda *_: updated)
+    monkeypatch.setattr(same_host, "survey_host", lambda *_: updated)
     with pytest.raises(RefusedError, match="versions"):
         launch.resume_run(stopped[0], None)
 

@@ -29,7 +29,7 @@ def observed(changes=None):
 def make_bill(path, workloads=("syscall",), noise=0.01):
     def effect(point, arm):
         time = 1 if arm.name == "all-off" else 2 - COSTS.get(arm.name, 0)
-        return (time if point.definition.metrics[0].better == "lower" else 1 / time) - 1
+        return (time if point.definition.primary.better == "lower" else 1 / time) - 1
 
     plan = plan_for_bill(draw_up_bill(guest()[1]), workloads)
     return MadeUpRun(path, plan, effects=effect, noise=noise)

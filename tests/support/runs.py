@@ -15,7 +15,7 @@ from twinbench.host.placement import Placement
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.verify import verify_arm
 from twinbench.plan.reader import read_plan
-from twinbench.report.rows import find_deltas
+from twinbench.report.deltas import find_deltas
 from twinbench.stats.schedule import schedule_trials
 from twinbench.store.ownership import take_ownership
 from twinbench.store.records import Activity, Boot, Budget, Member, Spec, Status, Trial

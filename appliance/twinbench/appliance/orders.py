@@ -10,6 +10,7 @@ from twinbench.appliance.layout import THIS_BOOT, at
 from twinbench.errors import InputError
 from twinbench.host.kernel_files import read_text
 from twinbench.plan.model import Frozen, Scale
+from twinbench.plan.units import MAX_ROUNDS
 from twinbench.text import suggest
 
 
@@ -19,7 +20,7 @@ def _lower(value: object) -> object:
 
 class Job(Frozen):
     plan: str
-    rounds: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS)] | None = None
     scale: Annotated[Scale, BeforeValidator(_lower)] | None = None
     budget: str | None = None
 

@@ -60,7 +60,7 @@ def smallest_definition(layers: set[str]) -> ImageDefinition:
 
 
 def with_packages(definition: ImageDefinition, packages: Iterable[str]) -> ImageDefinition:
-    """A variant of the image, which the cache keeps beside it."""
+    """The image with more packages, which the cache keeps beside it."""
     added = sorted(set(packages) - set(definition.packages))
     if not added:
         return definition

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from twinbench.cli.ending import conclude
-from twinbench.cli.output import note
+from twinbench.cli.output import note, note_going_on
 from twinbench.cli.plain import follow_in_lines
 from twinbench.errors import TwinbenchError
 from twinbench.report.as_text import render_summary
@@ -57,10 +57,7 @@ def follow(run_file: Path, viewing: Viewing, started_here: bool) -> None:
     if viewing.as_json or not (result.live or result.status.failure):
         click.echo(render("json", [result]) if viewing.as_json else render_summary(result))
     if result.live:
-        name = result.spec.id
-        note(
-            f"Run {name} goes on. Watch it: twinbench attach {name}; end it: twinbench stop {name}"
-        )
+        note_going_on(result.spec.id)
     else:
         conclude(result, viewing.limit)
 

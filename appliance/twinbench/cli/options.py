@@ -8,11 +8,11 @@ import click
 from twinbench.cli.completion import complete_workload
 from twinbench.cli.output import json_option
 from twinbench.errors import InputError
-from twinbench.plan.units import parse_duration, parse_percent
+from twinbench.plan.units import MAX_ROUNDS, parse_duration, parse_percent
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-ROUNDS = click.IntRange(1, 10_000)
+ROUNDS = click.IntRange(1, MAX_ROUNDS)
 
 
 def _read_with(parse: Callable[[str], float]) -> Callable[..., float | None]:

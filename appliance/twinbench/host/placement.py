@@ -23,6 +23,10 @@ class Placement(Frozen):
     driver: tuple[int, ...]
     controller: tuple[int, ...]
 
+    @property
+    def all_cpus(self) -> tuple[int, ...]:
+        return tuple(sorted({*self.arms, *self.driver, *self.controller}))
+
 
 def default_vcpus(cores: Sequence[Core]) -> int:
     """As many as leave an equal driver and the controller cores of their own."""

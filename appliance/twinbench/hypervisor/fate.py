@@ -8,14 +8,14 @@ import libvirt
 
 from twinbench.errors import FaultKind
 
-Verdict = tuple[FaultKind, str]
+Cause = tuple[FaultKind, str]
 
 _NEWS_SECONDS = 5  # for the event that follows the end of a guest's stream
 _STUCK_SECONDS = 120
 
-_DESTROYED: Verdict = "destroyed", "was destroyed from outside"
-_NO_ROOM: Verdict = "disk-full", "could not write to its disk"
-_EVENTS: dict[tuple[int, int], Verdict] = {
+_DESTROYED: Cause = "destroyed", "was destroyed from outside"
+_NO_ROOM: Cause = "disk-full", "could not write to its disk"
+_EVENTS: dict[tuple[int, int], Cause] = {
     (libvirt.VIR_DOMAIN_EVENT_STOPPED, libvirt.VIR_DOMAIN_EVENT_STOPPED_DESTROYED): _DESTROYED,
     (libvirt.VIR_DOMAIN_EVENT_SHUTDOWN, libvirt.VIR_DOMAIN_EVENT_SHUTDOWN_HOST): _DESTROYED,
     (libvirt.VIR_DOMAIN_EVENT_STOPPED, libvirt.VIR_DOMAIN_EVENT_STOPPED_FAILED): (
@@ -33,7 +33,7 @@ class Fate:
         self, connection: libvirt.virConnect, domain: libvirt.virDomain, give_up: Callable[[], None]
     ) -> None:
         self._connection, self._domain, self._give_up = connection, domain, give_up
-        self._verdict: Verdict | None = None
+        self._cause: Cause | None = None
         self._stream_ended = False
         self._stopped = threading.Event()
         self._watch = connection.domainEventRegisterAny(
@@ -48,7 +48,7 @@ class Fate:
         self._stream_ended = True
         self._give_up()
 
-    def find(self, should_run: bool) -> Verdict | None:
+    def find(self, should_run: bool) -> Cause | None:
         """None if the guest has only itself to blame."""
         try:
             state = self._domain.state()[0]
@@ -56,9 +56,9 @@ class Fate:
             state = None
         if state is None or self._stream_ended:
             self._stopped.wait(_NEWS_SECONDS)
-        elif state == libvirt.VIR_DOMAIN_PAUSED and should_run and not self._verdict:
+        elif state == libvirt.VIR_DOMAIN_PAUSED and should_run and not self._cause:
             return "destroyed", "was paused from outside"
-        return self._verdict
+        return self._cause
 
     @contextlib.contextmanager
     def within_reason(self) -> Iterator[None]:
@@ -72,13 +72,13 @@ class Fate:
             timer.cancel()
 
     def _end_stuck(self) -> None:
-        self._verdict = "hung", f"did not obey libvirt for {_STUCK_SECONDS} s"
+        self._cause = "hung", f"did not obey libvirt for {_STUCK_SECONDS} s"
         with contextlib.suppress(libvirt.libvirtError):
             self._domain.destroy()
 
     def _on_event(self, _link: object, _domain: object, event: int, detail: int, _: None) -> None:
-        self._verdict = self._verdict or _EVENTS.get((event, detail))
+        self._cause = self._cause or _EVENTS.get((event, detail))
         if event == libvirt.VIR_DOMAIN_EVENT_STOPPED:
             self._stopped.set()
-        elif self._verdict == _NO_ROOM:  # QEMU has paused it, and it would seem to hang
+        elif self._cause == _NO_ROOM:  # QEMU has paused it, and it would seem to hang
             self._give_up()

@@ -85,7 +85,7 @@ class Guest:
         if pinned:
             self._domain.pin([(cpu,) for cpu in cpus], placement.controller)
         else:
-            anywhere = (*placement.arms, *placement.driver, *placement.controller)
+            anywhere = placement.all_cpus
             self._domain.pin([anywhere] * len(cpus), anywhere)
 
     def stop(self) -> None:
@@ -205,7 +205,7 @@ class Guest:
             return int(seconds)
         bench = self.site.bench
         slow = bench.why_emulated or bench.host_is_guest or bench.accelerator == "xen"
-        cores = len({*bench.placement.arms, *bench.placement.driver, *bench.placement.controller})
+        cores = len(bench.placement.all_cpus)
         guests = len(self.site.arms) + 1  # with the driver
         return self.boot_seconds * (3 if slow else 1) * math.ceil(guests / cores)
 

@@ -16,7 +16,6 @@ from twinbench.workloads.params import as_written
 
 MAX_MEBIBYTES = 128  # of all files together
 MAX_ROWS = 1_000_000
-MAX_ROUNDS = 10_000
 MAX_NAME = 200
 
 

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from twinbench.importing.measurements import (
-    MAX_ROUNDS,
     Measurement,
     Place,
     Source,
     refuse_over,
 )
 from twinbench.plan.model import Plan
-from twinbench.report.rows import mostly_limited
+from twinbench.plan.units import MAX_ROUNDS
+from twinbench.report.deltas import mostly_limited
 from twinbench.stats.delta import MAX_VALUE, Delta, find_delta, find_unpaired_delta
 from twinbench.store.records import DeltaKey, Trial
 from twinbench.workloads.counters import is_counted_apart
@@ -48,7 +48,7 @@ def find_trials(rows: Iterable[Measurement], points: Mapping[Place, Point]) -> l
     for (place, arm, number, is_apart), found in grouped.items():
         point = points[place]
         values = {row.metric: _flush(row.value) for row in found if row.value is not None}
-        problem = None if is_apart else _find_problem(found, values, point.definition.metrics[0])
+        problem = None if is_apart else _find_problem(found, values, point.definition.primary)
         limited = any(row.limited for row in found)
         # Like the runner's counting trial, one that holds a whole round's values is a warm-up.
         trials.append(Trial(point.index, arm, number, is_apart, 0, 0, values, problem, limited))

@@ -10,16 +10,13 @@ from twinbench.plan.comparisons import (
     default_comparisons,
     find_interactions,
     read_comparisons,
-    without_arms,
 )
 from twinbench.plan.document import read_toml
 from twinbench.plan.factors import cross
 from twinbench.plan.model import Arm, Entry, Plan, Scale, Stop, Study
 from twinbench.plan.schema import Count, Duration, Mistake, Percent, Table, Text, join_key, validate
-from twinbench.plan.units import quoted
+from twinbench.plan.units import MAX_ROUNDS, quoted
 from twinbench.text import nearest
-
-__all__ = ["read_plan", "without_arms"]
 
 MAX_ENTRIES = 256
 
@@ -35,7 +32,7 @@ def _margin(fraction: float) -> float:
 
 class _Limits(Table):
     margin: Annotated[Percent, AfterValidator(_margin)] = _DEFAULT.margin
-    max_rounds: Annotated[Count, Field(ge=1, le=10_000)] = _DEFAULT.max_rounds
+    max_rounds: Annotated[Count, Field(ge=1, le=MAX_ROUNDS)] = _DEFAULT.max_rounds
     max_time: Annotated[Duration, Field(gt=0)] | None = _DEFAULT.max_time
 
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from twinbench.errors import InputError
 from twinbench.text import nearest, printable
 
+MAX_ROUNDS = 10_000
 _QUANTITY = r"([0-9]{1,20}(?:\.[0-9]{1,20})?|\.[0-9]{1,20})\s*([^\s0-9.,]*)\s*"
 _MAX_LENGTH = 100
 

@@ -40,7 +40,7 @@ def _rows(result: Result) -> Iterator[Sequence[object]]:
                 yield (
                     *(number, trial.arm, point.workload, metric.name, value),
                     *(metric.unit, metric.better, params[point.index]),
-                    metric is point.definition.metrics[0],
+                    metric is point.definition.primary,
                     *(trial.problem is None, trial.problem, bool(trial.limited)),
                     *(spec.id, terms.pop(point.index, None)),
                 )

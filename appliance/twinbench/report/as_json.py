@@ -209,7 +209,7 @@ def _interaction(row: InteractionRow) -> dict[str, object]:
     return {
         "workload": row.point.workload,
         "params": row.point.params,
-        "metric": row.point.definition.metrics[0].name,
+        "metric": row.point.definition.primary.name,
         **row.interaction.model_dump(),
         **_change(row.judgement),
         "verdict": row.judgement.verdict,

@@ -15,7 +15,7 @@ def describe_bill(bill: Bill, result: Result | None) -> dict[str, object]:
             {
                 "workload": each.point.workload,
                 "params": each.point.params,
-                "metric": each.point.definition.metrics[0].name,
+                "metric": each.point.definition.primary.name,
                 "items": list(map(_step, each.items)),
                 "remainder": _step(each.remainder),
                 "total": _step(each.total),

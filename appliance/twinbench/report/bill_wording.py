@@ -26,7 +26,7 @@ def format_step(step: Step) -> tuple[str, str, str]:
 
 def name_whole(waterfall: Waterfall) -> str:
     """What its shares are shares of."""
-    metric = waterfall.point.definition.metrics[0]
+    metric = waterfall.point.definition.primary
     return metric.name if metric.better == "lower" else "time per operation"
 
 

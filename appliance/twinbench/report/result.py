@@ -1,6 +1,5 @@
 """A run's result at one moment: all that a screen or a report shows."""
 
-import statistics
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -11,14 +10,8 @@ from twinbench.mitigations.verify import Difference, differences
 from twinbench.plan.model import Arm, Comparison
 from twinbench.report import cautions
 from twinbench.report.capacity.fleet import Fleet
-from twinbench.report.rows import (
-    Deltas,
-    InteractionRow,
-    Row,
-    find_deltas,
-    judge_interactions,
-    judge_rows,
-)
+from twinbench.report.deltas import find_deltas
+from twinbench.report.rows import Deltas, InteractionRow, Row, judge_interactions, judge_rows
 from twinbench.stats.interval import rounds_for_first_interval
 from twinbench.store.faults import charge_faults
 from twinbench.store.gathered import Gathered
@@ -100,8 +93,7 @@ class Result:
     @property
     def seconds_left(self) -> float | None:
         """At most: points that settle leave early. An estimate until a round has been timed."""
-        timed = self.round_seconds[-3:]
-        pace = statistics.fmean(timed) if timed else self.spec.estimated_round_seconds
+        pace = self.spec.pace(self.round_seconds)
         if not self.live or pace is None:
             return None
         budget, activity = self.status.budget, self.status.activity

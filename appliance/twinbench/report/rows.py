@@ -1,15 +1,13 @@
 """Every comparison and interaction of a run, judged."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from twinbench.plan.model import Comparison, Interaction
-from twinbench.stats.delta import Delta, find_delta, find_unpaired_delta
+from twinbench.stats.delta import Delta
 from twinbench.stats.interval import Interval
 from twinbench.stats.judge import Judgement, Rules, as_change, judge, judge_interaction
-from twinbench.store.records import DeltaKey, Spec, Trial
-from twinbench.workloads.counters import SYSTEM_CALLS, is_counted_apart
+from twinbench.store.records import DeltaKey, Spec
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point
 
@@ -35,7 +33,7 @@ class Row:
 
     @property
     def primary(self) -> bool:
-        return self.metric.name == self.point.definition.metrics[0].name
+        return self.metric.name == self.point.definition.primary.name
 
     @property
     def provisional_change(self) -> float | None:
@@ -75,39 +73,6 @@ def as_loss(metric: Metric, judgement: Judgement) -> tuple[float | None, Interva
     return -change, interval and Interval(-interval.high, -interval.low)
 
 
-def mostly_limited(trials: Sequence[Trial]) -> bool:
-    """Whether the driver or the link set the pace of one comparison in one round."""
-    return 2 * sum(trial.limited for trial in trials) > len(trials)
-
-
-def find_deltas(spec: Spec, trials: Iterable[Trial], finished: bool) -> dict[DeltaKey, Delta]:
-    """Of one round. In a finished round, trials that were cut short count against its pairs."""
-    grouped: dict[int, dict[str, list[Trial]]] = defaultdict(lambda: defaultdict(list))
-    counting: dict[tuple[int, str], list[Trial]] = defaultdict(list)
-    for trial in trials:
-        by_arm = grouped[trial.point]
-        if not trial.warmup:
-            by_arm[trial.arm].append(trial)
-        elif SYSTEM_CALLS.name in trial.metrics:
-            counting[trial.point, trial.arm].append(trial)
-    deltas = {}
-    compare = find_unpaired_delta if spec.bench.by_boot else find_delta
-    for index, by_arm in grouped.items():
-        point = spec.points[index]
-        for pair in spec.plan.comparisons:
-            control, arm = by_arm[pair.control], by_arm[pair.arm]
-            limited = mostly_limited(control + arm)
-            for metric in point.definition.metrics:
-                sides = control, arm
-                if is_counted_apart(point.definition, metric):
-                    sides = counting[index, pair.control], counting[index, pair.arm]
-                delta = compare(_values(sides[0], metric), _values(sides[1], metric), limited)
-                if finished and min(len(control), len(arm)) < point.sizing.trials:
-                    delta = Delta(delta.control_failures, delta.arm_failures)
-                deltas[DeltaKey(index, metric.name, pair.control, pair.arm)] = delta
-    return deltas
-
-
 def rounds_of(
     deltas: Deltas, point: Point, metric: Metric, pair: Comparison
 ) -> Mapping[int, Delta]:
@@ -133,7 +98,7 @@ def judge_rows(spec: Spec, deltas: Deltas, provisional: Mapping[DeltaKey, Delta]
 def judge_interactions(spec: Spec, deltas: Deltas) -> list[InteractionRow]:
     rows = []
     for point in spec.points:
-        metric = point.definition.metrics[0]
+        metric = point.definition.primary
         for interaction in spec.plan.interactions:
             first, second = (
                 rounds_of(deltas, point, metric, pair)
@@ -148,7 +113,7 @@ def judge_each_round(
     spec: Spec, row: Row | InteractionRow, deltas: Deltas
 ) -> list[tuple[int, float | None, Judgement]]:
     """Each round's number, its own change, and the judgement as it stood after it."""
-    metric = row.metric if isinstance(row, Row) else row.point.definition.metrics[0]
+    metric = row.metric if isinstance(row, Row) else row.point.definition.primary
     pairs = (
         [row.comparison]
         if isinstance(row, Row)
@@ -174,10 +139,6 @@ def open_points(spec: Spec, deltas: Deltas) -> set[int]:
     primary = [row for row in judge_rows(spec, deltas, {}) if row.primary]
     rows: list[Row | InteractionRow] = [*primary, *judge_interactions(spec, deltas)]
     return {row.point.index for row in rows if not row.judgement.settled}
-
-
-def _values(trials: Iterable[Trial], metric: Metric) -> list[float | None]:
-    return [trial.valid_value(metric.name) for trial in trials]
 
 
 def rules_for(spec: Spec, metric: Metric) -> Rules:

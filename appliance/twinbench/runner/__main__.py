@@ -1,4 +1,4 @@
-"""The detached runner. `launch` starts it, holding the run's lock and its control socket."""
+"""The detached runner. `spawn` starts it, holding the run's lock and its control socket."""
 
 import contextlib
 import logging

@@ -7,7 +7,7 @@ from twinbench.appliance.layout import machine_name
 from twinbench.appliance.notices import add_notice
 from twinbench.appliance.ticket import Ticket
 from twinbench.plan.host_settings import host_as_arm
-from twinbench.runner.launch import spawn_runner
+from twinbench.runner.spawn import spawn_runner
 from twinbench.store.ownership import take_ownership
 from twinbench.store.records import Activity, Failure
 from twinbench.store.writer import RunWriter

@@ -27,7 +27,7 @@ def _cut(point: Point, share: float) -> Point:
     shortest = min(sizing.seconds, point.definition.sizing("smoke").seconds)
     seconds = max(sizing.seconds * share, shortest)
     changes = {
-        # Some load generators take only whole seconds.
+        # Some tools take only whole seconds.
         "seconds": float(round(seconds)) if seconds >= 1 else round(seconds, 3),
         "trials": max(2 * round(sizing.trials * share / 2), min(sizing.trials, FEWEST_TRIALS)),
         "warmup": max(round(sizing.warmup * share), min(sizing.warmup, 1)),

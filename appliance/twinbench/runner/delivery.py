@@ -9,13 +9,11 @@ from twinbench.appliance.layout import REPORTS, STICK, at, is_volatile, writable
 from twinbench.appliance.notices import add_error, add_notice, read_notices
 from twinbench.errors import TwinbenchError
 from twinbench.host.kernel_files import read_text
-from twinbench.report.formats import FORMATS, render
+from twinbench.report.formats import FORMATS, render, suffix_of
 from twinbench.report.result import read_result
 from twinbench.store.catalog import run_files
 from twinbench.store.ownership import is_owned, private_file
 from twinbench.store.reader import Run
-
-_ENDINGS = {"text": "txt", "junit": "xml"}
 
 
 def deliver_reports() -> None:
@@ -61,7 +59,7 @@ def _deliver(run_file: Path, receipt: Path) -> None:
     folder = at(REPORTS, name)
     folder.mkdir(parents=True, exist_ok=True)
     for kind in FORMATS:
-        (folder / f"report.{_ENDINGS.get(kind, kind)}").write_text(f"{render(kind, [result])}\n")
+        (folder / f"report{suffix_of(kind)}").write_text(f"{render(kind, [result])}\n")
     shutil.copyfile(run_file, folder / run_file.name)
     if not is_volatile():
         with writable(STICK) as stick:

@@ -9,20 +9,19 @@ from twinbench.workloads.points import Point
 
 # Seconds under emulation; hardware virtualization is taken as this many times faster.
 _HARDWARE_FACTOR = 5
-_BOOT = {"lean": 21, "xen-pv": 100, "xen-pvh": 110, "xen-hvm": 170, "own image": 70}
+_BOOT = {"lean": 10, "xen-pv": 100, "xen-pvh": 110, "xen-hvm": 170, "own image": 70}
 _REBOOT = 180  # of the host: a server spends as long in its firmware as an emulator does booting
 _SERVER_START = 10
 _ASIDE = 0.5
-_AROUND_TRIAL = 0.08
+_AROUND_TRIAL = 0.06
 _AROUND_DRIVER_TRIAL = 0.5
 
 
 def estimate_round(plan: Plan, points: Sequence[Point], bench: Bench) -> float:
     speed = 1 if bench.why_emulated else _HARDWARE_FACTOR
-    placement, arms = bench.placement, len(plan.arms)
-    cores = len({*placement.arms, *placement.driver, *placement.controller})
+    cores, arms = len(bench.placement.all_cpus), len(plan.arms)
     guests = arms + any(point.definition.needs_driver for point in points)
-    overhead = max(_boot(arm, bench) for arm in plan.arms) * math.ceil(guests / cores) * 1.0
+    overhead: float = max(_boot(arm, bench) for arm in plan.arms) * math.ceil(guests / cores)
     if bench.by_boot:
         overhead = sum(_boot(arm, bench) + _REBOOT * speed for arm in plan.arms)
     measuring, serving = 0.0, None

@@ -8,9 +8,9 @@ from twinbench.host.placement import default_vcpus, place, threads_per_core
 from twinbench.hypervisor.connection import is_system
 from twinbench.hypervisor.nested_xen import outer_memory
 from twinbench.hypervisor.survey import Survey
+from twinbench.plan.comparisons import without_arms
 from twinbench.plan.host_settings import switches_smt_off
 from twinbench.plan.model import Arm, Plan, Virt
-from twinbench.plan.reader import without_arms
 from twinbench.plan.units import format_size
 from twinbench.runner.host_arms import needs_reboot
 from twinbench.runner.obstacles import find_obstacle
@@ -100,7 +100,7 @@ def fit_driver(points: Sequence[Point], bench: Bench, host: Survey) -> Arm | Non
         return None
     return Arm(
         name="driver",
-        # The load generator should be as fast as it can be, and the same for every arm.
+        # The driver should be as fast as it can be, and the same for every arm.
         cmdline="mitigations=off",
         virt=_best_virt(host),
         vcpus=len(bench.placement.driver),

@@ -20,17 +20,15 @@ from twinbench.host.facts import read_facts
 from twinbench.mitigations.host import verify_host
 from twinbench.mitigations.observation import Observation
 from twinbench.plan.host_settings import host_as_arm
-from twinbench.report.rows import find_deltas
 from twinbench.runner.guests import Lab
 from twinbench.runner.loop import drop_failing_points, points_due
-from twinbench.runner.round import Round, schedule_round
-from twinbench.runner.setbacks import store_fault, warn_of_retry
+from twinbench.runner.round import Round, complete_round, schedule_round
+from twinbench.runner.setbacks import ATTEMPTS, store_fault, warn_of_retry
 from twinbench.runner.steering import RunEnded, Steering
 from twinbench.stats.schedule import boot_order
 from twinbench.store.records import Activity, Boot
 from twinbench.store.writer import RunWriter
 
-_ATTEMPTS = 3
 _POLL_SECONDS = 0.2
 
 ArmOpener = Callable[[str], contextlib.AbstractContextManager[Lab]]
@@ -49,7 +47,7 @@ def run_one_boot(writer: RunWriter, steering: Steering, open_arm: ArmOpener) -> 
             ticket = _measure_arm(writer, steering, open_arm, ticket)
         except SetbackError as error:
             fault, failures = store_fault(writer, error), ticket.failures + 1
-            if ticket.round == 1 or failures == _ATTEMPTS or not error.may_pass:
+            if ticket.round == 1 or failures == ATTEMPTS or not error.may_pass:
                 raise
             warn_of_retry(writer, fault)
         else:
@@ -113,11 +111,7 @@ def _complete(writer: RunWriter, ticket: Ticket) -> None:
     trials = [
         t for t in writer.trials(ticket.attempt) if spec.points[t.point].workload not in skipped
     ]
-    if not trials:
-        writer.discard_unfinished("all of its workloads were skipped")
-        return
-    seconds = max(time.time() - ticket.started, 0)
-    writer.complete_attempt(ticket.attempt, seconds, find_deltas(spec, trials, finished=True))
+    complete_round(writer, ticket.attempt, trials, max(time.time() - ticket.started, 0))
     drop_failing_points(writer)
 
 

@@ -17,9 +17,9 @@ from twinbench.runner.fitting import disk_size
 from twinbench.runner.guests import Lab
 from twinbench.runner.host_arms import bench_of_this_boot
 from twinbench.runner.host_rounds import Rebooting, run_one_boot
-from twinbench.runner.launch import refuse_changed_host
 from twinbench.runner.loop import run_rounds
 from twinbench.runner.neighbours import after_neighbours
+from twinbench.runner.same_host import refuse_changed_host
 from twinbench.runner.setbacks import Setbacks
 from twinbench.runner.steering import RunEnded, Steering
 from twinbench.runner.supplies import gather_supplies

@@ -1,44 +1,34 @@
-"""Starting a run, or continuing one, in a process that outlives the terminal."""
+"""Starting a run, or continuing one."""
 
 import os
 import secrets
-import subprocess
-import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from twinbench import __version__, paths
+from twinbench import __version__
 from twinbench.build.cache import Progress
 from twinbench.build.image import Image, build_image
 from twinbench.build.kernel import build_kernel
 from twinbench.build.own_image import import_image
-from twinbench.errors import InputError, RefusedError
-from twinbench.host.facts import read_facts
-from twinbench.hypervisor.connection import connect
-from twinbench.hypervisor.survey import survey_host
-from twinbench.runner.control import Order, listen, send_command
+from twinbench.errors import InputError
+from twinbench.runner.control import Order, send_command
 from twinbench.runner.loop import points_due
 from twinbench.runner.orders import record_order
 from twinbench.runner.proposal import Proposal
 from twinbench.runner.quiet import build_between_runs
+from twinbench.runner.same_host import refuse_changed_host
+from twinbench.runner.spawn import spawn_runner
 from twinbench.runner.supplies import find_stored_image
 from twinbench.runner.unreached import propose_again
 from twinbench.store.catalog import new_run_file
-from twinbench.store.ownership import is_owned, private_file, take_ownership
+from twinbench.store.ownership import is_owned, take_ownership
 from twinbench.store.reader import Run
 from twinbench.store.records import Activity, Spec, Status, StoredKernel
 from twinbench.store.space import disk_full, is_nearly_full
 from twinbench.store.writer import RunWriter, create_run
 from twinbench.text import printable, suggest
-
-# Facts that decide what a trial costs. Rounds on both sides of a change would be unlike data.
-_FIXED_FACTS = ("kernel", "cpu_model", "microcode", "cpus", "smt", "governor", "vulnerabilities")
-_PYTHON = (sys.executable, "-P", "-m")
-_RUNNER = (*_PYTHON, "twinbench.runner")
-# Its input closes when the runner ends, which leaves its socket behind only if it was killed.
-_TIDY_UP = 'exec 3<&0; { read -r _ <&3; [ -S "$0" ] && exec "$@"; } &'
 
 
 def start_run(proposal: Proposal, command: Sequence[str], progress: Progress) -> Path:
@@ -175,49 +165,3 @@ def _build_kernels(proposal: Proposal, image: Image, progress: Progress) -> dict
         name: StoredKernel(folder=kernel.folder.name, release=kernel.release)
         for name, kernel in kernels.items()
     }
-
-
-def refuse_changed_host(run: Run) -> None:
-    bench = run.spec.bench
-    with connect(bench.uri) as connection:
-        now = survey_host(connection, bench.uri)
-    before = {name: getattr(bench, name) for name in ("hostname", "accelerator", "versions")}
-    changed = [name for name, value in before.items() if getattr(now, name) != value]
-    if facts := run.latest_host():
-        current = now.facts or read_facts()
-        changed += [name for name in _FIXED_FACTS if facts.get(name) != current.get(name)]
-    if changed:
-        raise RefusedError(
-            f"The host has changed since this run's last round: {', '.join(changed)}.",
-            "Its rounds would not be alike. Start a new run; this one's result stays readable.",
-        )
-
-
-def spawn_runner(run_file: Path, lock: int) -> None:
-    """The runner inherits the lock, so the run is never seen running without an owner."""
-    folders = {"TWINBENCH_HOME": str(paths.home()), "TWINBENCH_CACHE": str(paths.cache())}
-    with listen(run_file) as listener, private_file(run_file, ".log").open("ab") as log:
-        descriptors = (lock, listener.fileno())
-        # Through a shell that exits at once, so that neither process is a child of ours.
-        start = partial(
-            subprocess.run,
-            cwd="/",
-            env=os.environ | folders,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-            check=True,
-        )
-        watched, held = os.pipe()
-        try:
-            socket = private_file(run_file, ".sock")
-            tidy = [*_PYTHON, "twinbench.store.remains", run_file]
-            start(["sh", "-c", _TIDY_UP, socket, *tidy], stdin=watched)
-            start(
-                ["sh", "-c", '"$@" &', "sh", *_RUNNER, run_file, *map(str, descriptors)],
-                stdin=subprocess.DEVNULL,
-                pass_fds=(*descriptors, held),
-            )
-        finally:
-            os.close(watched)
-            os.close(held)

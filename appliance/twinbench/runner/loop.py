@@ -1,7 +1,5 @@
 """Round after round, until every point is settled or the budget is spent."""
 
-import statistics
-
 from twinbench.errors import GuestError, SuspendError
 from twinbench.host.noise import laptop_warnings, throttle_count
 from twinbench.hypervisor.connection import is_local
@@ -56,7 +54,7 @@ def _within_budget(run: Run, points: list[Point]) -> list[Point]:
     budget, done = run.status().budget, run.round_seconds()
     if len(done) >= budget.rounds:
         return []
-    if done and budget.seconds and sum(done) + statistics.fmean(done[-3:]) > budget.seconds:
+    if done and budget.seconds and sum(done) + (run.spec.pace(done) or 0) > budget.seconds:
         return []
     if budget.exact:
         return points
@@ -68,7 +66,7 @@ def drop_failing_points(writer: RunWriter) -> None:
     still_useful = {
         key.point
         for key, rounds in writer.deltas().items()
-        if key.metric == writer.spec.points[key.point].definition.metrics[0].name
+        if key.metric == writer.spec.points[key.point].definition.primary.name
         and sum(delta.void for delta in list(rounds.values())[-_VOID_ROUNDS:]) < _VOID_ROUNDS
     }
     reasons = {

@@ -69,7 +69,7 @@ class Measurement:
             )
         operations = reading.found.get(definition.trial.operations or "", 0)
         counted = usage_metrics(used, operations, finished.elapsed)
-        if definition.metrics[0] == SERVER_CPU:
+        if definition.primary == SERVER_CPU:
             if operations > 0 and (seconds := used.user + used.system) > 0:
                 counted[SERVER_CPU.name] = seconds * 1e6 / operations
             else:
@@ -117,7 +117,7 @@ class Measurement:
 
     def _is_limited(self, finished: Finished, used: Counters) -> bool:
         definition = self._definition
-        if definition.trial.on != "driver" or definition.metrics[0].better != "higher":
+        if definition.trial.on != "driver" or definition.primary.better != "higher":
             return False
         return had_time_to_spare(used, min(self._point.sizing.seconds, finished.elapsed))
 

@@ -4,10 +4,7 @@ None touches the spec, so the family of comparisons stays as it was frozen. None
 trials short either: an operator who could discard the round on the screen would bias the rest.
 """
 
-import statistics
-
 from twinbench.runner.control import Order
-from twinbench.store.reader import Run
 from twinbench.store.records import Budget, Focus
 from twinbench.store.writer import RunWriter
 
@@ -39,7 +36,8 @@ def _resume(writer: RunWriter, rounds: int | None) -> None:
 def _extend(writer: RunWriter, rounds: int) -> None:
     """A time limit grows too, or it would end the run before the new rounds."""
     budget = writer.status().budget
-    seconds = budget.seconds and budget.seconds + rounds * _pace(writer)
+    pace = writer.spec.pace(writer.round_seconds()) or 0
+    seconds = budget.seconds and budget.seconds + rounds * pace
     writer.add_event("action", f"raise the limit to {budget.rounds + rounds} rounds")
     writer.update(budget=Budget(rounds=budget.rounds + rounds, exact=budget.exact, seconds=seconds))
 
@@ -70,8 +68,3 @@ def _focus(writer: RunWriter, workload: str, rounds: int) -> None:
         skipped=tuple(name for name in status.skipped if name != workload),
         budget=status.budget.model_copy(update={"rounds": max(status.budget.rounds, focus.last)}),
     )
-
-
-def _pace(run: Run) -> float:
-    timed = run.round_seconds()[-3:]
-    return statistics.fmean(timed) if timed else run.spec.estimated_round_seconds or 0

@@ -9,7 +9,7 @@ from functools import partial
 from twinbench.host.facts import read_facts
 from twinbench.host.suspend import staying_awake
 from twinbench.hypervisor.connection import is_local
-from twinbench.report.rows import find_deltas
+from twinbench.report.deltas import find_deltas
 from twinbench.runner.boot import boot_guests, refuse_unverified
 from twinbench.runner.guests import Guest, Lab, pause_all, side_by_side
 from twinbench.runner.services import Services
@@ -38,6 +38,15 @@ def schedule_round(spec: Spec, number: int, points: Sequence[Point]) -> dict[int
     }
 
 
+def complete_round(
+    writer: RunWriter, attempt: int, trials: Sequence[Trial], seconds: float
+) -> None:
+    if trials:
+        writer.complete_attempt(attempt, seconds, find_deltas(writer.spec, trials, finished=True))
+    else:
+        writer.discard_unfinished("all of its workloads were skipped")
+
+
 class Round:
     """Given an `attempt` that has begun, it is the part of that round that the lab's arms have."""
 
@@ -64,12 +73,8 @@ class Round:
     def run(self) -> None:
         started, paused_before = time.monotonic(), self._steering.paused_seconds
         self.measure()
-        if not self._trials:
-            self._writer.discard_unfinished("all of its workloads were skipped")
-            return
         seconds = time.monotonic() - started - (self._steering.paused_seconds - paused_before)
-        deltas = find_deltas(self._writer.spec, self._trials, finished=True)
-        self._writer.complete_attempt(self._attempt, seconds, deltas)
+        complete_round(self._writer, self._attempt, self._trials, seconds)
 
     def measure(self, add_to_boot: Callable[[Boot], Boot] = lambda boot: boot) -> None:
         with_driver = any(point.definition.needs_driver for point in self._points)

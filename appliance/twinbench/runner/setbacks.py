@@ -6,7 +6,7 @@ from twinbench.errors import GuestError, SetbackError
 from twinbench.store.records import Fault
 from twinbench.store.writer import RunWriter
 
-_ATTEMPTS = 3  # at one round
+ATTEMPTS = 3  # at one round
 _FATAL_VISITS = 2  # in one round, before a point is dropped
 
 
@@ -23,7 +23,7 @@ class Setbacks:
         culprit = fault.point if fault.own and points > 1 else None
         self._culprits.append((fault.round, culprit))
         count = self._culprits.count((fault.round, culprit))
-        if not error.may_pass or (culprit is None and count == _ATTEMPTS):
+        if not error.may_pass or (culprit is None and count == ATTEMPTS):
             raise error
         if fault.own and fault.point is None and not writer.latest_boots():
             raise error  # guests that have never booted will not boot the next time either

@@ -59,7 +59,7 @@ class Pilot:
         )
 
     def _find_count(self, seconds: float) -> int:
-        usual, metric = self._point.sizing, self._point.definition.metrics[0].name
+        usual, metric = self._point.sizing, self._point.definition.primary.name
         logs: list[dict[str, float]] = []
         walls: list[float] = []
 

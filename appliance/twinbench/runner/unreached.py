@@ -8,8 +8,7 @@ from pathlib import Path
 
 from twinbench import __version__
 from twinbench.errors import RefusedError, TwinbenchError
-from twinbench.host.bench import Bench
-from twinbench.host.placement import Placement
+from twinbench.host.bench import UNKNOWN_BENCH
 from twinbench.runner.plan_files import PlanFile
 from twinbench.runner.proposal import Options, Proposal, propose
 from twinbench.store.ownership import take_ownership
@@ -39,13 +38,8 @@ def store_unreached(
         family=like.family,
         scale=like.scale,
         seed=secrets.randbits(32),
-        bench=Bench(
-            uri=options.uri,
-            hostname=member.host,
-            cpu_model="unknown",
-            accelerator="unknown",
-            link="udp",
-            placement=Placement(arms=(), driver=(), controller=()),
+        bench=UNKNOWN_BENCH.model_copy(
+            update={"uri": options.uri, "hostname": member.host, "cpu_model": "unknown"}
         ),
         image={},
         member=member,

@@ -1,5 +1,7 @@
 """What a run's file holds. Files must stay readable: add fields with defaults, never drop any."""
 
+import statistics
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from twinbench.errors import FaultKind
@@ -63,6 +65,11 @@ class Spec(Frozen):
     @property
     def emulated(self) -> bool | None:
         return None if self.request or self.imported else self.bench.why_emulated is not None
+
+    def pace(self, round_seconds: Sequence[float]) -> float | None:
+        """How long the next round should take, after those. Settled points make it quicker."""
+        latest = round_seconds[-3:]
+        return statistics.fmean(latest) if latest else self.estimated_round_seconds
 
     @property
     def shared_id(self) -> str:

@@ -137,10 +137,10 @@ class RunWriter(Run):
 
     def check_integrity(self) -> None:
         """Reads every page, so that no night is spent adding to a damaged file."""
-        [(verdict,)] = self._query("PRAGMA integrity_check(1)")
-        if verdict != "ok":
+        [(finding,)] = self._query("PRAGMA integrity_check(1)")
+        if finding != "ok":
             with explained(self.path):
-                raise sqlite3.DatabaseError(verdict.splitlines()[-1])
+                raise sqlite3.DatabaseError(finding.splitlines()[-1])
 
     def flush(self) -> None:
         """Onto the disk and into the main file, so that a copy of that file alone is whole."""

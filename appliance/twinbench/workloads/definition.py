@@ -239,6 +239,10 @@ class Definition(Table):
         return ELAPSED if self.trial.parser == "elapsed" else metric.source or metric.name
 
     @property
+    def primary(self) -> Metric:
+        return self.metrics[0]
+
+    @property
     def needs_driver(self) -> bool:
         return self.trial.on == "driver" or self.backend is not None
 

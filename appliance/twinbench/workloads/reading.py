@@ -61,7 +61,7 @@ def _parse(parser: Parser, stdout: str, afterwards: str) -> Parsed:
 
 
 def _primary_problem(definition: Definition, values: dict[str, float], stdout: str) -> str | None:
-    primary = definition.metrics[0]
+    primary = definition.primary
     if primary.name not in values:
         last = _last_line(stdout)
         seen = f"it ends with '{last}'" if last else "it is empty"

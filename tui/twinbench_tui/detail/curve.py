@@ -37,7 +37,7 @@ def draw_curve(subject: Subject, width: int, height: int) -> list[Content]:
     if not sweeps:
         return nothing("This point is part of no sweep or ramp. A list of values makes one.")
     name = sorted(sweeps, key=lambda name: -len(sweeps[name]))[subject.turn % len(sweeps)]
-    rows, metric = sweeps[name], subject.entry.point.definition.metrics[0]
+    rows, metric = sweeps[name], subject.entry.point.definition.primary
     places = [at / (len(rows) - 1) for at in range(len(rows))]
     pairs = [(at, _values(row)) for at, row in zip(places, rows, strict=True)]
     series = [

@@ -10,12 +10,12 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
+from twinbench.plan.units import MAX_ROUNDS
 from twinbench_tui.content import block, line
 from twinbench_tui.widgets.form import Field, Form, entry
 from twinbench_tui.widgets.screen import footer
 
 Answer = TypeVar("Answer")
-MOST_ROUNDS = 10_000
 
 
 class Ask(ModalScreen[Answer]):
@@ -56,9 +56,9 @@ class AskRounds(Ask[int]):
 
 def read_rounds(text: str, least: int = 1) -> int | None:
     text = text.strip()
-    valid = text.isdecimal() and len(text) < 10 and least <= int(text) <= MOST_ROUNDS
+    valid = text.isdecimal() and len(text) < 10 and least <= int(text) <= MAX_ROUNDS
     return int(text) if valid else None
 
 
 def rounds_hint(least: int = 1) -> str:
-    return f"Write a whole number from {least} to {MOST_ROUNDS}."
+    return f"Write a whole number from {least} to {MAX_ROUNDS}."

@@ -128,5 +128,5 @@ def _value(entry: Entry, value: float | None, long_units: bool) -> str:
     """A unit that would crowd the row is left to the caption."""
     if value is None:
         return ""
-    text = format_value(value, entry.point.definition.metrics[0].unit)
+    text = format_value(value, entry.point.definition.primary.unit)
     return text if long_units or cell_len(text) <= _VALUE + 1 else text.partition(" ")[0]

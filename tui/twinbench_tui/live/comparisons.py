@@ -11,7 +11,7 @@ from textual.widgets import Input
 from twinbench.plan.model import Comparison
 from twinbench.report.result import Result
 from twinbench.report.rows import Row
-from twinbench.report.wording import format_interval
+from twinbench.report.wording import format_interval, format_share
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import apart, join, line
@@ -125,7 +125,7 @@ class Comparisons(Vertical):
         if self._filter.value:
             query = line(f"/{self._filter.value}", styles.DIFFERENT)
             return titled("Comparisons", order, query, f"{shown} of {len(self._entries)}")
-        margin = f"margin {result.spec.plan.stop.margin * 100:g}%"
+        margin = f"margin {format_share(result.spec.plan.stop.margin)}"
         if result.rounds < result.first_interval_round:
             first = result.first_interval_round
             wait = f"first interval after round {first}"
@@ -143,7 +143,7 @@ class Comparisons(Vertical):
 
 def _caption(entry: Entry, width: int) -> Content:
     """What the row has no room for, with the least missed last."""
-    judgement, metric = entry.judgement, entry.point.definition.metrics[0]
+    judgement, metric = entry.judgement, entry.point.definition.primary
     parts = [line(entry.name, styles.STRONG)]
     if isinstance(entry.source, Row):
         unit = "" if metric.unit in ("", "ns", "us", "ms", "s") else f" in {metric.unit}"

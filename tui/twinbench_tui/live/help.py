@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from twinbench.report.result import Result
+from twinbench.report.wording import format_share
 from twinbench_tui.dialogs.page import Item
 from twinbench_tui.widgets.screen import EVERYWHERE, explain
 
@@ -28,7 +29,7 @@ _STEERING = {
 
 
 def describe_screen(result: Result) -> Iterator[Item]:
-    margin = f"{result.spec.plan.stop.margin * 100:g}%"
+    margin = format_share(result.spec.plan.stop.margin)
     signs = {
         "━━●━━": "The change and its 95% interval, valid however often you look.",
         "┊ │ ┊": f"Zero and the {margin} margin. Beyond it the axis is logarithmic.",

@@ -6,7 +6,7 @@ from textual.content import Content
 
 from twinbench.report.result import Result
 from twinbench.report.rows import InteractionRow, Row
-from twinbench.report.wording import format_change, format_interval, name_interaction
+from twinbench.report.wording import format_change, format_interval, format_share, name_interaction
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, left, line, right
@@ -26,7 +26,7 @@ _FACTS: dict[str, Callable[[Result], str]] = {
         dict.fromkeys(arm.boot.observation.kernel for arm in result.arms if arm.boot)
     ),
     "scale": lambda result: (
-        f"{result.spec.scale or 'none'}, margin {result.spec.plan.stop.margin * 100:g}%"
+        f"{result.spec.scale or 'none'}, margin {format_share(result.spec.plan.stop.margin)}"
     ),
     "labels": lambda result: " ".join(label.name.upper() for label in result.labels) or "none",
 }

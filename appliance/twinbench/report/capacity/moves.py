@@ -80,7 +80,7 @@ def _describe_effect(rows: Sequence[Row], backwards: bool) -> str | None:
 def _describe_relief(rows: Sequence[InteractionRow], backwards: bool) -> str | None:
     eased: dict[bool, list[str]] = {True: [], False: []}
     for row in rows:
-        loss, _ = as_loss(row.point.definition.metrics[0], row.judgement)
+        loss, _ = as_loss(row.point.definition.primary, row.judgement)
         if row.judgement.verdict == "differs" and loss:
             eased[(loss > 0) == backwards].append(row.point.label)
     if not eased[True]:

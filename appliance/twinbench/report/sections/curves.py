@@ -82,7 +82,7 @@ def _mark(value: float, unit: str) -> str:
 
 
 def _tabulate(result: Result, sweep: Sweep, rows: Rows) -> Table:
-    metric = sweep.points[0].definition.metrics[0]
+    metric = sweep.points[0].definition.primary
     values, lines = _values(sweep, metric, rows), []
     for at, point in enumerate(sweep.points):
         name = as_written(point.params[sweep.param])

@@ -46,12 +46,13 @@ def spawn(
     """In a process group of its own, so that all it starts can be ended together."""
     if "TB_SCRATCH" in env:
         Path(env["TB_SCRATCH"]).mkdir(parents=True, exist_ok=True)
+    here = PAYLOAD / folder
 
     def start(arguments: list[str]) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             arguments,
-            cwd=PAYLOAD / folder,
-            env={"PATH": PATH, "HOME": "/root", "LC_ALL": "C.UTF-8", **env},
+            cwd=here,
+            env={"PATH": PATH, "HOME": "/root", "LC_ALL": "C.UTF-8", **env, "PWD": str(here)},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

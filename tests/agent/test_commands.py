@@ -72,7 +72,10 @@ def test_missing_programs_are_listed(agent):
 
 
 def test_a_plain_exec_starts_no_shell_and_anything_else_does(agent):
-    assert "PWD=" not in agent.run("exec env")["stdout"]  # which every shell sets
+    # A shell would put its own value in place of this one.
+    assert "OPTIND=7" in agent.run("exec env", env={"OPTIND": "7"})["stdout"]
+    assert "OPTIND=7" not in agent.run("exec env;", env={"OPTIND": "7"})["stdout"]
+    assert agent.run("exec printenv PWD")["stdout"] == agent.run("pwd")["stdout"]
     assert agent.run("exec echo $HOME")["stdout"] == "/root\n"
 
 

@@ -140,3 +140,17 @@ def test_a_pattern_names_cards_and_a_name_that_fits_none_is_shown(made_up, boot_
     handed = json.loads((root / SEED / "network-config").read_text())
     assert list(handed["ethernets"]) == ["enp1s0", "enp2s0", "eno1"]
     assert read_notices() == ["network: no card is named eno1. This host has: enp1s0, enp2s0."]
+
+
+def test_a_pattern_leaves_named_cards_alone_and_is_followed_by_a_vlan(made_up, boot_with):
+    plug_in(made_up, "eno1", "eno2", "eno3")
+    own = {"dhcp4": True}
+    cards = {"eno1": own, "rest": {"match": {"name": "en*"}, "addresses": ["192.0.2.1/24"]}}
+    network = {"version": 2, "ethernets": cards, "vlans": {"lab": {"id": 7, "link": "rest"}}}
+
+    root = boot_with(json.dumps({"network": network}))
+
+    handed = json.loads((root / SEED / "network-config").read_text())
+    assert handed["ethernets"]["eno1"] == own
+    assert handed["vlans"]["lab"]["link"] == "eno2"
+    assert read_notices() == ["network: eno2, eno3 all get the address of rest. Name one."]

@@ -104,6 +104,8 @@ def time_until(command, words):
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     started = time.monotonic()
     with on_terminal(command, os.environ | {"PATH": path}) as terminal:
+        painted = b""
         for word in words:
-            terminal.sees(word)
+            if word.encode() not in painted:
+                painted = terminal.sees(word)
             yield time.monotonic() - started

@@ -61,12 +61,13 @@ class Viewer:
         os.write(self._terminal, keys.encode())
 
     def sees(self, *words):
-        """Waits until they have all been painted."""
+        """Waits until they have all been painted, and returns what was."""
         painted, deadline = b"", time.monotonic() + _PATIENCE_SECONDS
         while not all(word.encode() in painted for word in words):
             if time.monotonic() > deadline or self.process.poll() is not None:
                 raise RuntimeError(f"No {words} in: {painted[-2000:].decode(errors='replace')}")
             painted += self._read(0.1)
+        return painted
 
     def watch(self, seconds):
         deadline = time.monotonic() + seconds

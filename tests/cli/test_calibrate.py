@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.made_up_host import MadeUpHost
 from twinbench import paths
-from twinbench.errors import RefusedError
+from twinbench.errors import RefusedError, StoreError
 from twinbench.report.deltas import find_deltas
 from twinbench.runner import calibration, launch
 from twinbench.runner.loop import points_due
@@ -82,6 +82,7 @@ def test_too_many_false_alarms_exit_1(twinbench, runners):
     assert ended.status == 1
     assert "FALSE ALARM at round 4" in ended.err
     assert "Failed: 2 of 2 A/A runs" in ended.out
+    assert "more runs cannot undo" in twinbench("calibrate", "--runs", 21).err
 
 
 def test_a_killed_run_is_resumed_under_its_id(twinbench, runners):
@@ -105,9 +106,12 @@ def test_ctrl_c_interrupts_the_run_under_way(twinbench, runners, monkeypatch):
     assert sent == [(run_files()[0], "interrupt")]
 
 
-def test_a_run_that_cannot_be_resumed_stays_and_is_not_replaced(twinbench, runners, monkeypatch):
+@pytest.mark.parametrize("error", [RefusedError, StoreError])
+def test_a_run_that_cannot_be_resumed_stays_and_is_not_replaced(
+    twinbench, runners, monkeypatch, error
+):
     def refuse(_):
-        raise RefusedError("The host has changed.")
+        raise error("The host has changed.")
 
     runners.endings = [(3, "running")]
     twinbench(*TWO)

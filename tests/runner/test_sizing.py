@@ -72,6 +72,7 @@ def test_a_pilot_that_is_interrupted_begins_again(local_run):
         ({}, {"rounds": 3}, "plan"),
         ({}, {"scale": "full"}, "plan"),
         ({}, {"seconds": 3600}, "plan"),
+        ({}, {"plan": {"stop": {"max_time": "1h"}}}, "plan"),
     ],
 )
 def test_a_pilot_sizes_only_what_nobody_has_fixed(proposed, workload, options, sized_by):

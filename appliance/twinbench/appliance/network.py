@@ -1,5 +1,6 @@
 """The appliance's network, which stays down until the operator asks for it."""
 
+import copy
 import fnmatch
 import json
 from typing import Any
@@ -50,7 +51,8 @@ def name_cards(config: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
     if not isinstance(entries := config.get("ethernets"), dict):
         return config, []
     cards = sorted(link.parent.name for link in at("sys/class/net").glob("*/device"))
-    named, problems = {}, []
+    named: dict[str, Any] = {}
+    renamed, problems = {}, []
     for key, entry in entries.items():
         match = entry.get("match", {}) if isinstance(entry, dict) else None
         if not isinstance(match, dict) or "macaddress" in match or "set-name" in entry:
@@ -61,5 +63,25 @@ def name_cards(config: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
             problems.append(
                 f"network: no card is named {pattern}. This host has: {', '.join(cards) or 'none'}."
             )
-        named |= dict.fromkeys(found or [key], entry)
-    return config | {"ethernets": named}, problems
+        # A card's own entry wins over any pattern, and an earlier pattern over a later one.
+        free = [card for card in found if card == key or card not in entries | named]
+        if len(free) > 1 and "addresses" in entry:
+            problems.append(f"network: {', '.join(free)} all get the address of {key}. Name one.")
+        named |= dict.fromkeys(free if found else [key], entry)
+        if free:
+            renamed[key] = free[0]
+    return _relink(config, renamed) | {"ethernets": named}, problems
+
+
+def _relink(config: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    """VLANs, bonds and bridges refer to a card by its entry's key."""
+    config = copy.deepcopy(config)
+    for kind in ("vlans", "bonds", "bridges"):
+        group = config.get(kind)
+        for entry in group.values() if isinstance(group, dict) else ():
+            match entry:
+                case {"link": str(link)}:
+                    entry["link"] = names.get(link, link)
+                case {"interfaces": list(cards)}:
+                    entry["interfaces"] = [names.get(str(card), card) for card in cards]
+    return config

@@ -101,7 +101,12 @@ def _open(anew: bool, uri: str | None) -> Calibration:
 
 
 def _set_counts(calibration: Calibration, runs: int | None, planted_runs: int | None) -> None:
-    """Lowering one would let an operator end on a run of luck."""
+    """Lowering one would let an operator end on a run of luck, and so would more A/A runs after a
+    failure, since they raise the allowance."""
+    from twinbench.report.calibration.tally import Tally
+
+    if runs and runs > calibration.runs and Tally(calibration).outcome == "failed":
+        raise InputError("This calibration has failed, and more runs cannot undo that.", _ANEW)
     for name, count in (("runs", runs), ("planted_runs", planted_runs)):
         if count is None:
             continue

@@ -128,8 +128,8 @@ class Guest:
         except AgentRefusedError as error:
             raise self.agent.failure(f"could not be set up: {error.message}") from error
         self.set_pinned(True)
-        if self._leaving:  # no trial overlaps it; what it could not remove is left to the sweep
-            futures.wait([self._leaving])
+        if self._leaving and (failure := self._leaving.exception()):  # waits: no trial overlaps it
+            log.warning("%s: its last boot is left to the sweep: %s", self.seat.title, failure)
         return seen.model_copy(update={"xen": self.site.bench.xen, "hash_key": key and key.key})
 
     def _host_cpus(self) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import tomlkit
 
 from twinbench.build.cache import Progress
-from twinbench.errors import RefusedError, TwinbenchError
+from twinbench.errors import RefusedError, StoreError, TwinbenchError
 from twinbench.plan.reader import read_plan
 from twinbench.runner.control import send_command
 from twinbench.runner.launch import launch_run, resume_run, specify_run
@@ -106,7 +106,7 @@ def _resume(entry: Entry) -> None:
     if _state_of(entry) not in (None, "running"):
         try:
             resume_run(entry.file, None)
-        except RefusedError as error:
+        except (RefusedError, StoreError) as error:
             entry.refusal = error.message
 
 

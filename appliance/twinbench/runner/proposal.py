@@ -123,7 +123,7 @@ def propose(plan_file: PlanFile, options: Options) -> Proposal:
     family = len(points) * plan.family_per_point
     budget = _budget(plan, options)
     # A pilot needs the arms up together and a verdict within reach, and knows of no deadline.
-    if bench.by_boot or options.seconds or budget.rounds < rounds_for_first_interval(family):
+    if bench.by_boot or budget.seconds or budget.rounds < rounds_for_first_interval(family):
         points = tuple(point.model_copy(update={"sized_by": "plan"}) for point in points)
         expansion = expansion.model_copy(update={"points": points})
     if options.seconds:

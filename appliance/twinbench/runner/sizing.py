@@ -48,8 +48,10 @@ class Pilot:
 
     def _find_length(self) -> float:
         asked = self._point.sizing.seconds
-        spent = [each for one_pass in self._passes(_FOR_LENGTH, asked) for each in one_pass]
-        if self._point.definition.trial.parser == "elapsed":  # it takes as long as it takes
+        fixed = self._point.definition.trial.parser == "elapsed"  # it takes as long as it takes
+        passes = self._passes(1 if fixed else _FOR_LENGTH, asked)  # the first is also a warm-up
+        spent = [each for one_pass in passes for each in one_pass]
+        if fixed:
             return asked
         return choose_length(  # by the least of each, since first trials find every cache cold
             asked,

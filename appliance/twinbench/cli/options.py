@@ -43,7 +43,8 @@ connect_option = click.option(
     metavar="URI",
     multiple=True,
     callback=_read_addresses,
-    help="The libvirt to use, such as qemu+ssh://HOST/system. Repeat it for several hosts.",
+    help="The libvirt to use, such as qemu+ssh://HOST/system. "
+    "run, compare, replay and check take several.",
 )
 gate_option = percent_option(
     "--fail-if-worse", "limit", help="Exit 3 if a whole interval is worse than this, such as 5%."

@@ -57,7 +57,7 @@ def stop(name: str, as_json: bool) -> None:
 @click.option("--rounds", type=ROUNDS, metavar="N", help="Run exactly N more rounds.")
 @viewing_options
 def resume(name: str, rounds: int | None, **options: Any) -> None:
-    """Continue a paused, stopped or interrupted run, or add rounds to any run."""
+    """Continue a paused, stopped, interrupted or failed run, or add rounds to any run."""
     from twinbench.cli.following import Viewing, follow
     from twinbench.cli.hosts import resume_hosts
     from twinbench.cli.waiting import wait_until_resumed

@@ -122,7 +122,8 @@ def _run(calibration: Calibration) -> None:
     from twinbench.runner.calibration import GO_ON, run_calibration
 
     total, entries = count_runs(calibration), calibration.entries
-    note(f"{len(entries)} of {total} runs were started before. Watch one: twinbench attach last")
+    left = f"Going on from run {len(entries)} of {total}" if entries else f"There are {total} runs"
+    note(f"{left}. Watch one: twinbench attach last")
     try:
         with build_progress() as progress:
             for entry in run_calibration(calibration, ["twinbench", *sys.argv[1:]], progress):

@@ -218,7 +218,7 @@ def test_the_shipped_plans_run_and_survive_a_power_cut(stick, tmp_path):
         server.wait_for_prompt()  # rebooted for the first arm
         server.type("shell")
         server.expect("# $")
-        server.type("until pgrep -x tb-micro; do sleep 1; done")
+        server.type("until pgrep -x named; do sleep 2; done")  # the last workload
         server.expect("# $")
     with switch_on(tmp_path, stick.path) as server:
         server.wait_for_power_off(5000)

@@ -18,7 +18,12 @@ def count(*ratios, costs=COSTS, goal=GOAL):
 
 
 def test_a_large_change_needs_the_fewest_trials():
-    assert count(pairs(1, 0.05)) == FEWEST_TRIALS
+    assert count(pairs(1, 0.02)) == FEWEST_TRIALS
+
+
+def test_it_allows_for_rounds_that_are_rougher_than_the_pilot():
+    # In rounds as calm as this pilot, the fewest would settle it as soon as any number.
+    assert FEWEST_TRIALS < count(pairs(1, 0.05)) < 16
 
 
 def test_a_calm_pilot_alone_never_lowers_the_count():

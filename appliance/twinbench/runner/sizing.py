@@ -13,7 +13,7 @@ from twinbench.store.reader import Run
 from twinbench.store.records import Trial
 from twinbench.workloads.definition import Sizing
 
-_FOR_LENGTH, _FOR_COUNT = 2, 12  # trials an arm
+_FOR_LENGTH, _EARLY, _FOR_COUNT = 2, 4, 12  # trials an arm
 _PATIENCE_SECONDS = 30  # after which the fewest pilot trials must do
 _EARLY_DOUBT = 4  # the spread of so few trials can be several times too low
 
@@ -73,9 +73,9 @@ class Pilot:
         for spent in self._passes(_FOR_COUNT, seconds):
             logs.append({each.trial.arm: math.log(each.trial.metrics[metric]) for each in spent})
             walls.append(sum(each.wall for each in spent))
-            if len(logs) == FEWEST_TRIALS and choose(_EARLY_DOUBT) == FEWEST_TRIALS:
+            if len(logs) == _EARLY and choose(_EARLY_DOUBT) == FEWEST_TRIALS:
                 return FEWEST_TRIALS
-            if len(logs) >= FEWEST_TRIALS and sum(walls) > _PATIENCE_SECONDS:
+            if len(logs) >= _EARLY and sum(walls) > _PATIENCE_SECONDS:
                 break
         return choose(1)
 

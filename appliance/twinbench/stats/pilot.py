@@ -8,13 +8,16 @@ from dataclasses import dataclass
 from twinbench.stats.delta import trimmed_mean
 from twinbench.stats.interval import multiplier
 
-FEWEST_TRIALS = 4  # two mirrored pairs, of which trimming keeps two
+FEWEST_TRIALS = 8  # trimming then sets aside two stalls on either side
 _SHORTEST, _LONGEST, _GRAIN = 0.1, 1.0, 0.05  # seconds
 _MOST = 4  # times the usual count
 _GAPS_SHARE = 0.1  # of the wall time
 _RUNNER_SHARE = 0.015  # of a core; a viewer takes as much again
 # How much a round's number varies through the luck of its boots, which one pilot cannot show.
 _BOOT_SPREAD = 0.01
+# A host's noise comes and goes, so later rounds may well spread this many times more than the pilot.
+_ROUGH_ROUNDS = 2
+_ENDLESS = 100  # rounds
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,9 @@ class _Seen:
     spread: float
     pairs: int
 
-    def error(self, count: int) -> float:
+    def error(self, count: int, rougher: float = 1) -> float:
         """Of a round's number, with so many trials."""
-        return math.hypot(_BOOT_SPREAD, self.spread / math.sqrt(count))
+        return math.hypot(_BOOT_SPREAD, rougher * self.spread / math.sqrt(count))
 
     @property
     def least_change(self) -> float:
@@ -73,10 +76,13 @@ def choose_count(
     large = all(each.least_change / 4 > goal.margin for each in seen)
     times = {}
     for count in range(FEWEST_TRIALS if large else usual, _MOST * usual + 1, 2):
-        rounds = max(_rounds_to_settle(each, count, goal) for each in seen)
-        if rounds <= goal.rounds:
-            round_seconds = costs.round + count * costs.trial
-            times[count] = (goal.rounds if goal.exact else rounds) * round_seconds
+        calm, rough = (
+            max(_rounds_to_settle(each, count, goal, factor) for each in seen)
+            for factor in (1, _ROUGH_ROUNDS)
+        )
+        if calm <= goal.rounds and calm < _ENDLESS:
+            rounds = goal.rounds if goal.exact else (calm + rough) / 2
+            times[count] = rounds * (costs.round + count * costs.trial)
     return min(times, key=times.__getitem__, default=usual)
 
 
@@ -88,12 +94,12 @@ def _spread(ratios: Sequence[float]) -> float:
     return statistics.stdev(clipped) * len(ratios) / (len(ratios) - 2 * cut)
 
 
-def _rounds_to_settle(seen: _Seen, count: int, goal: Goal) -> float:
+def _rounds_to_settle(seen: _Seen, count: int, goal: Goal, rougher: float) -> int:
     width = max(goal.margin, seen.least_change / 4)
     # To be `same`, the interval must also fit the margin when its centre is a little off.
     off_centre = 1 if seen.least_change <= goal.margin else 0
-    for rounds in range(2, min(goal.rounds, 100) + 1):
+    for rounds in range(2, _ENDLESS):
         k = multiplier(rounds, goal.family)
-        if k and (k + off_centre) * seen.error(count) / math.sqrt(rounds) <= width:
+        if k and (k + off_centre) * seen.error(count, rougher) / math.sqrt(rounds) <= width:
             return rounds
-    return math.inf
+    return _ENDLESS

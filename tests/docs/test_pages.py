@@ -58,10 +58,11 @@ def test_examples_are_toml_and_whole_plans_among_them_expand(name, tmp_path):
         assert expand(read_plan(text, name), tmp_path, "smoke").points
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in DOCS.glob("*.md")))
+@pytest.mark.parametrize("name", ["../README.md", *sorted(p.name for p in DOCS.glob("*.md"))])
 def test_links_between_pages_lead_somewhere(name):
     for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page(name)):
-        assert (DOCS / (target or name)).exists()
+        linked = (DOCS / name).parent / target if target else DOCS / name
+        assert linked.exists()
         if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", page(target or name).lower())
+            headings = re.findall(r"(?m)^#+ (.*)", page(linked).lower())
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]

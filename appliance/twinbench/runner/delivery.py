@@ -69,4 +69,4 @@ def _deliver(run_file: Path, receipt: Path) -> None:
     receipt.parent.mkdir(mode=0o700, exist_ok=True)
     receipt.write_text(stage)
     where = f"/{REPORTS}/{name}" if is_volatile() else f"reports/{name} on the stick"
-    add_notice(f"Run {spec.id} is {result.status.state}. Its report is in {where}.")
+    add_notice(f"Run {spec.id}: {result.status.state}. Its report is in {where}.")

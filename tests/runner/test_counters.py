@@ -2,6 +2,8 @@ import itertools
 
 import pytest
 
+from tests.support import runs
+from twinbench.runner.host_arms import adapt_points
 from twinbench.runner.replies import Counters
 from twinbench.runner.usage import had_time_to_spare
 
@@ -46,6 +48,36 @@ def test_the_arms_counters_become_secondary_metrics(local_run):
         }
     )
     assert [row.metric.name for row in result.primary_rows] == ["time"]
+
+
+@pytest.fixture
+def as_if_the_host_changed(monkeypatch):
+    def expand(*arguments, real=runs.expand):
+        expansion = real(*arguments)
+        return expansion.model_copy(update={"points": adapt_points(expansion.points)[0]})
+
+    monkeypatch.setattr(runs, "expand", expand)
+
+
+@pytest.mark.usefixtures("as_if_the_host_changed")
+def test_the_servers_cpu_can_be_the_primary_metric(local_run):
+    run = local_run(COUNTED | {"on": "driver"})
+    use_in_each_trial(run, user=0.5, system=0.25)
+    [row] = run.go().primary_rows
+    assert (row.metric.name, row.judgement.rounds) == ("server_cpu_per_op", 1)
+    assert row.judgement.control == pytest.approx(1500)
+
+
+@pytest.mark.usefixtures("as_if_the_host_changed")
+@pytest.mark.parametrize(
+    ("command", "user", "problem"),
+    [("echo done=500", 0, "too little CPU time"), ("echo done=0", 1, "no operations")],
+)
+def test_without_cpu_time_or_operations_it_has_no_value(local_run, command, user, problem):
+    run = local_run(COUNTED | {"on": "driver", "run": command})
+    use_in_each_trial(run, user=user)
+    assert run.go().primary_rows[0].judgement.rounds == 0
+    assert run.warned(problem)
 
 
 def test_system_calls_are_counted_in_an_extra_trial_whose_time_is_not_used(local_run, tmp_path):

@@ -1,6 +1,7 @@
 """One trial of one point in one arm, with the other arms paused."""
 
 import contextlib
+import math
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -70,8 +71,10 @@ class Measurement:
         operations = reading.found.get(definition.trial.operations or "", 0)
         counted = usage_metrics(used, operations, finished.elapsed)
         if definition.primary == SERVER_CPU:
-            if operations > 0 and (seconds := used.user + used.system) > 0:
-                counted[SERVER_CPU.name] = seconds * 1e6 / operations
+            if not 0 < operations < math.inf:
+                trouble = trouble or "the output counts no operations"
+            elif (cost := (used.user + used.system) * 1e6 / operations) > 0 and is_usable(cost):
+                counted[SERVER_CPU.name] = cost
             else:
                 trouble = trouble or "the server used too little CPU time to measure"
         if system_calls is not None and finished.elapsed:

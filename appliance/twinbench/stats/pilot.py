@@ -15,7 +15,7 @@ _GAPS_SHARE = 0.1  # of the wall time
 _RUNNER_SHARE = 0.015  # of a core; a viewer takes as much again
 # How much a round's number varies through the luck of its boots, which one pilot cannot show.
 _BOOT_SPREAD = 0.01
-# A host's noise comes and goes, so later rounds may well spread this many times more than the pilot.
+# A host's noise comes and goes, so later rounds may spread this many times more than the pilot.
 _ROUGH_ROUNDS = 2
 _ENDLESS = 100  # rounds
 

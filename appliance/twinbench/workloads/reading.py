@@ -4,6 +4,7 @@ import math
 
 from twinbench.plan.model import Frozen
 from twinbench.stats.delta import is_usable
+from twinbench.workloads.counters import SERVER_CPU
 from twinbench.workloads.definition import ELAPSED, Check, Definition, Parser
 from twinbench.workloads.parsers import PARSERS, pairs
 from twinbench.workloads.parsers.parsed import Parsed, excerpt
@@ -62,6 +63,8 @@ def _parse(parser: Parser, stdout: str, afterwards: str) -> Parsed:
 
 def _primary_problem(definition: Definition, values: dict[str, float], stdout: str) -> str | None:
     primary = definition.primary
+    if primary == SERVER_CPU:  # which is in no output: the runner counts and checks it
+        return None
     if primary.name not in values:
         last = _last_line(stdout)
         seen = f"it ends with '{last}'" if last else "it is empty"

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from twinbench.stats.pilot import FEWEST_TRIALS
 from twinbench.workloads.points import Point
 
+_FEWEST_TRIALS = 4  # two mirrored pairs, of which trimming keeps two
 _STEPS = 200  # enough to take the longest and the most trials down to their floors
 _STEP = 0.93
 
@@ -29,7 +29,7 @@ def _cut(point: Point, share: float) -> Point:
     changes = {
         # Some tools take only whole seconds.
         "seconds": float(round(seconds)) if seconds >= 1 else round(seconds, 3),
-        "trials": max(2 * round(sizing.trials * share / 2), min(sizing.trials, FEWEST_TRIALS)),
+        "trials": max(2 * round(sizing.trials * share / 2), min(sizing.trials, _FEWEST_TRIALS)),
         "warmup": max(round(sizing.warmup * share), min(sizing.warmup, 1)),
     }
     changes["seconds"] = min(max(changes["seconds"], shortest), sizing.seconds)

@@ -36,6 +36,11 @@ def test_noise_and_slow_boots_each_ask_for_more_trials():
     assert count(pairs(0, 0.1)) > count(pairs(0, 0.03))
 
 
+def test_only_slow_boots_more_than_double_the_count():
+    assert count(pairs(0, 0.12), costs=Costs(round=4, trial=0.3)) == 32
+    assert count(pairs(0, 0.12), costs=Costs(round=120, trial=0.3)) > 48
+
+
 def test_the_hardest_comparison_decides():
     assert count(pairs(1, 0.05), pairs(0, 0.1)) == count(pairs(0, 0.1))
 

@@ -10,7 +10,7 @@ from twinbench.stats.interval import multiplier
 
 FEWEST_TRIALS = 8  # trimming then sets aside two stalls on either side
 _SHORTEST, _LONGEST, _GRAIN = 0.1, 1.0, 0.05  # seconds
-_MOST = 4  # times the usual count
+_MOST, _MOST_FOR_SLOW_BOOTS = 2, 4  # times the usual count
 _GAPS_SHARE = 0.1  # of the wall time
 _RUNNER_SHARE = 0.015  # of a core; a viewer takes as much again
 # How much a round's number varies through the luck of its boots, which one pilot cannot show.
@@ -75,7 +75,7 @@ def choose_count(
     # A pilot sees only seconds of the host, so it takes a large change to risk fewer trials.
     large = all(each.least_change / 4 > goal.margin for each in seen)
     times = {}
-    for count in range(FEWEST_TRIALS if large else usual, _MOST * usual + 1, 2):
+    for count in range(FEWEST_TRIALS if large else usual, _most_trials(costs, usual) + 1, 2):
         calm, rough = (
             max(_rounds_to_settle(each, count, goal, factor) for each in seen)
             for factor in (1, _ROUGH_ROUNDS)
@@ -84,6 +84,12 @@ def choose_count(
             rounds = goal.rounds if goal.exact else (calm + rough) / 2
             times[count] = rounds * (costs.round + count * costs.trial)
     return min(times, key=times.__getitem__, default=usual)
+
+
+def _most_trials(costs: Costs, usual: int) -> int:
+    """A few stalls can treble a pilot's spread, so only dear boots justify many more trials."""
+    counts = range(_MOST * usual, _MOST_FOR_SLOW_BOOTS * usual + 1)
+    return max((n for n in counts if (n - usual) * costs.trial <= costs.round), default=counts[0])
 
 
 def _spread(ratios: Sequence[float]) -> float:

@@ -8,11 +8,11 @@ import pytest
 from tests.support.made_up_host import MadeUpHost
 from twinbench import paths
 from twinbench.errors import RefusedError, StoreError
-from twinbench.report.deltas import find_deltas
 from twinbench.runner import calibration, launch
 from twinbench.runner.loop import points_due
 from twinbench.store.calibration import owning_calibration, state_file
 from twinbench.store.catalog import run_files
+from twinbench.store.deltas import find_deltas
 from twinbench.store.records import Failure, Trial
 from twinbench.store.writer import RunWriter
 

@@ -2,8 +2,8 @@ import pytest
 
 from tests.report.plans import BIND, CROSSED
 from tests.support.runs import make_spec
-from twinbench.report.deltas import find_deltas
 from twinbench.report.rows import open_points
+from twinbench.store.deltas import find_deltas
 from twinbench.store.records import Activity, Budget, DeltaKey, Trial
 
 

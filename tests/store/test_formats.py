@@ -15,9 +15,9 @@ import pytest
 
 from tests.support.lasting import assert_still_holds
 from twinbench.mitigations.tidy import tidied
-from twinbench.report.deltas import find_deltas
 from twinbench.report.formats import FORMATS, render
 from twinbench.report.result import read_result
+from twinbench.store.deltas import find_deltas
 from twinbench.store.reader import Run
 from twinbench.store.records import Boot
 from twinbench.store.schema import FORMAT

@@ -62,6 +62,7 @@ class LocalGuest:
     def __init__(self, lab, name, arm):
         self.lab, self.name, self._arm = lab, name, arm
         self.boots, self.awake, self.pinned, self.process = 0, False, False, None
+        self.waited = 0.0
 
     def prepare(self):
         assert not self.process
@@ -93,6 +94,9 @@ class LocalGuest:
 
     def set_pinned(self, pinned):
         self.pinned = pinned
+
+    def read_waits(self):
+        return [self.waited]
 
     def stop(self):
         if self.process:

@@ -15,12 +15,12 @@ from twinbench.host.placement import Placement
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.verify import verify_arm
 from twinbench.plan.reader import read_plan
-from twinbench.report.deltas import find_deltas
 from twinbench.stats.schedule import schedule_trials
+from twinbench.store.deltas import find_deltas
 from twinbench.store.ownership import take_ownership
 from twinbench.store.records import Activity, Boot, Budget, Member, Spec, Status, Trial
 from twinbench.store.writer import RunWriter, create_run
-from twinbench.workloads.points import expand
+from twinbench.workloads.points import count_family, expand
 
 PAIR = """
 title = "What does page-table isolation cost?"
@@ -88,7 +88,7 @@ def make_spec(run_id, folder, plan_text=PAIR, bench=None, seed=1):
         plan_text=plan_text,
         plan=plan.model_copy(update={"arms": arms}),
         points=expansion.points,
-        family=len(expansion.points) * plan.family_per_point,
+        family=count_family(plan, expansion.points),
         scale="smoke",
         seed=seed,
         bench=bench,
@@ -135,7 +135,7 @@ class MadeUpRun:
             member = Member(group=path.stem[:-2], host=host)
             self.spec = self.spec.model_copy(update={"member": member})
         stop = self.spec.plan.stop
-        budget = Budget(rounds=stop.max_rounds, seconds=stop.max_time)
+        budget = Budget(rounds=stop.max_rounds or 20, seconds=stop.max_time)
         create_run(path, self.spec, Status(state="running", budget=budget), files)
         self.writer = RunWriter(path)
         self._effects, self._noise, self._random = effects or {}, noise, random.Random(seed)

@@ -20,7 +20,7 @@ _OTHER_LINES = 19  # beside the rows
 async def draw(result: Result) -> str:
     """An SVG that fetches nothing: it takes the reader's own monospaced font."""
     app = TwinbenchApp(LiveScreen(result, leave_when_done=False))
-    rows = len(result.primary_rows) + len(result.interactions)
+    rows = len(result.judged_rows) + len(result.interactions)
     several = len(result.spec.plan.comparisons) > 1
     rows += len({each.label if several else each.workload for each in result.spec.points})
     async with app.run_test(size=(_WIDTH, min(max(rows + _OTHER_LINES, 24), 48))) as pilot:

@@ -17,6 +17,7 @@ VERDICTS = {
     "differs": CAUTION,
     "undecided": "",
 }
+DECISIONS = {"go": GOOD, "no-go": BAD, "not-decided": CAUTION}
 STATES = {
     "running": ACTIVE,
     "waiting": CAUTION,

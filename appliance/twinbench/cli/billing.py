@@ -32,7 +32,7 @@ def bill(workloads: tuple[str, ...], more_workloads: tuple[str, ...], **options:
 
     names = name_workloads(*workloads, *more_workloads)
     # Any mistake in the options shows before the probe boots.
-    viewing = Viewing(*(options[key] for key in ("detach", "plain", "limit", "as_json")))
+    viewing = Viewing(*(options[key] for key in ("detach", "plain", "gate", "as_json")))
     uri, *others = options["uris"] or [None]
     if others:
         raise InputError(

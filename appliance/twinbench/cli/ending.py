@@ -1,21 +1,33 @@
 """From a result to the command's exit status."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from twinbench.cli.output import note
-from twinbench.errors import TwinbenchError
+from twinbench.errors import InputError, TwinbenchError
+from twinbench.report.decision import decide, state_decision
+from twinbench.report.gate import Gate
 from twinbench.report.result import Result
-from twinbench.report.wording import format_interval, format_share, list_words, name_row
+from twinbench.report.wording import format_share, list_words, name_row
 
 
 class GateError(TwinbenchError):
     exit_status = 3
 
 
-def conclude(result: Result, limit: float | None) -> None:
-    """Raises unless the run, which has ended, is done and within `limit`."""
+class UndecidedError(TwinbenchError):
+    exit_status = 4
+
+
+def conclude(result: Result) -> None:
+    """Raises unless the run is done and passes its gate, or goes on and has no strict one."""
     name, status = result.spec.id, result.status
+    if result.live:
+        apply_gate([result] if result.gate and result.gate.strict else [])
+        return
     if status.failure:
+        # An arm that crashed has failed the gate, once the control is known to boot.
+        if decide(result).crashing and all(arm.boot for arm in result.arms):
+            apply_gate([result])
         error = TwinbenchError(status.failure.message, status.failure.hint)
         error.exit_status = status.failure.exit_status
         raise error
@@ -23,27 +35,44 @@ def conclude(result: Result, limit: float | None) -> None:
         raise TwinbenchError(
             f"Run {name} was interrupted.", f"Continue it: twinbench resume {name}"
         )
-    apply_gate([result], limit)
     empty = [name_row(result.spec, row) for row in result.primary_rows if not row.judgement.rounds]
+    if not (empty and result.rounds) or decide(result).decision == "no-go":
+        apply_gate([result])
     if empty and result.rounds:
         raise TwinbenchError(
             f"No valid round of: {', '.join(empty)}.", "The warnings give the reasons."
         )
 
 
-def apply_gate(results: Iterable[Result], limit: float | None) -> None:
-    if limit is None:
+def refuse_blind_gate(gate: Gate | None, control_assumed: bool) -> None:
+    if gate and control_assumed:
+        raise InputError(
+            f"{gate.option} must know which arm is the control, and imported trials do not say.",
+            "Import them with --control ARM.",
+        )
+
+
+def apply_gate(results: Sequence[Result]) -> None:
+    """They all have the same one, or none."""
+    if not results or not (gate := results[0].gate):
         return
-    rows = [(name_row(each.spec, row), row) for each in results for row in each.primary_rows]
-    beyond = [
-        f"{name} ({format_interval(row.judgement.interval)})"
-        for name, row in rows
-        if row.is_worse_than(limit)
-    ]
-    if beyond:
-        raise GateError(f"Worse by more than {format_share(limit)}: {', '.join(beyond)}.")
-    if unsure := [name for name, row in rows if row.may_be_worse_than(limit)]:
+    rulings = [(result, decide(result)) for result in results]
+
+    def explain(decision: str) -> str:
+        return "\n".join(
+            f"Run {result.spec.id}: " * (len(results) > 1)
+            + " ".join(state_decision(result, ruling))
+            for result, ruling in rulings
+            if ruling.decision == decision
+        )
+
+    given = f"{gate.option} {format_share(gate.limit)}"
+    if objections := explain("no-go"):
+        raise GateError(f"{given} tripped. {objections}")
+    if gate.strict and (doubts := explain("not-decided")):
+        raise UndecidedError(f"{given} is not decided. {doubts}")
+    if unsure := [name_row(x.spec, row) for x, ruling in rulings for row in ruling.undecided]:
         note(
-            f"--fail-if-worse did not trip, but {format_share(limit)} worse is not ruled out for "
-            f"{list_words(unsure)}."
+            f"--fail-if-worse did not trip, but {format_share(gate.limit)} worse is not ruled out "
+            f"for {list_words(unsure)}."
         )

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import click
@@ -13,6 +13,7 @@ from twinbench.cli.plain import follow_in_lines
 from twinbench.errors import TwinbenchError
 from twinbench.report.as_text import render_summary
 from twinbench.report.formats import render
+from twinbench.report.gate import Gate
 from twinbench.report.result import read_result
 from twinbench.runner.control import send_command
 from twinbench.store.reader import Run
@@ -24,20 +25,25 @@ from twinbench_tui.terminal.fitness import can_draw
 class Viewing:
     detach: bool
     plain: bool
-    limit: float | None
+    gate: Gate | None
     as_json: bool
 
     def __post_init__(self) -> None:
-        if self.detach and self.limit is not None:
+        if self.detach and self.gate:
             raise click.UsageError(
-                "--fail-if-worse needs the result, and --detach does not wait for it. "
+                f"{self.gate.option} needs the result, and --detach does not wait for it. "
                 "Give it to `twinbench attach` or `twinbench report` instead."
             )
+
+    @property
+    def limit(self) -> float | None:
+        return self.gate.limit if self.gate else None
 
 
 def follow(run_file: Path, viewing: Viewing, started_here: bool) -> None:
     """In plain lines, Ctrl+C interrupts a run that this command started, and leaves any other."""
     with Run(run_file) as run:
+        tell_limit(run, viewing)
         if viewing.detach:
             pass
         elif viewing.plain or viewing.as_json or not can_draw():
@@ -52,14 +58,21 @@ def follow(run_file: Path, viewing: Viewing, started_here: bool) -> None:
             watch(run_file, leave_when_done=started_here)
         if run.status().state not in LIVE_STATES:
             wait_for_runner(run)
-        result = read_result(run)
+        result = replace(read_result(run), gate=viewing.gate)
 
     if viewing.as_json or not (result.live or result.status.failure):
         click.echo(render("json", [result]) if viewing.as_json else render_summary(result))
     if result.live:
         note_going_on(result.spec.id)
-    else:
-        conclude(result, viewing.limit)
+    conclude(result)
+
+
+def tell_limit(run: Run, viewing: Viewing) -> None:
+    """So that a live run does not stop while the gate is undecided."""
+    if viewing.limit in (None, run.status().limit) or not run.is_live():
+        return
+    with contextlib.suppress(TwinbenchError):  # it has ended meanwhile, or is someone else's
+        send_command(run.path, "gate", limit=viewing.limit)
 
 
 def _interrupt(run: Run) -> None:

@@ -3,12 +3,13 @@
 import contextlib
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from twinbench.cli.ending import conclude
-from twinbench.cli.following import Viewing, wait_for_runner
+from twinbench.cli.following import Viewing, tell_limit, wait_for_runner
 from twinbench.cli.hosts_plain import follow_hosts_in_lines
 from twinbench.cli.output import build_progress, note, note_going_on, show, show_json
 from twinbench.cli.preview import describe_proposal, format_proposal
@@ -97,7 +98,7 @@ def resume_hosts(run_files: Sequence[Path], rounds: int | None, viewing: Viewing
                 f"Run {name} has finished on every host.",
                 f"Add rounds with `twinbench resume {name} --rounds 4`.",
             )
-        refusals = group.steer_group(run_files, Order("resume", rounds))
+        refusals = group.steer_group(run_files, Order("resume", rounds, limit=viewing.limit))
         for run in (run for run in runs if run.spec.host_name not in refusals):
             wait_until_resumed(run)
     for host, error in refusals.items():
@@ -113,6 +114,8 @@ def follow_hosts(
 ) -> None:
     """As `follow` does for one."""
     with _opened(run_files) as runs:
+        for run in runs:
+            tell_limit(run, viewing)
         if viewing.detach:
             pass
         elif viewing.plain or viewing.as_json or not can_draw():
@@ -131,16 +134,17 @@ def follow_hosts(
         for run in runs:
             if run.status().state not in LIVE_STATES:
                 wait_for_runner(run)
-        name, results = _group_name(runs), list(map(read_result, runs))
+        name = _group_name(runs)
+        results = [replace(read_result(run), gate=viewing.gate) for run in runs]
 
     live, errors = any(result.live for result in results), {}
     if viewing.as_json or not live:
         click.echo(render("json" if viewing.as_json else "text", results))
     if live:
         note_going_on(name)
-    for result in () if live else results:
+    for result in (each for each in results if each.live or not live):
         try:
-            conclude(result, viewing.limit)
+            conclude(result)
         except TwinbenchError as error:
             errors[result.spec.host_name] = error
     if errors := errors | (refusals or {}):

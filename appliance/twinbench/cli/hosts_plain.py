@@ -57,7 +57,7 @@ def _cells(result: Result) -> dict[str, str]:
         "host": result.spec.host_name,
         "": f"{result.status.state}, {plural(result.rounds, 'round')}{labels}",
     }
-    for row in result.primary_rows:
+    for row in result.judged_rows:
         if (judgement := row.judgement).rounds:
             change, interval = format_change(judgement.change), format_interval(judgement.interval)
             cells[name_row(result.spec, row)] = f"{change} ({interval}) {judgement.verdict}"

@@ -1,23 +1,31 @@
 """twinbench import."""
 
 import sys
+from dataclasses import replace
+from typing import Literal
 
 import click
 
 from twinbench.cli.options import gate_option, percent_option
 from twinbench.cli.output import json_option
-from twinbench.errors import InputError
 from twinbench.report.formats import render
+from twinbench.report.gate import Gate
 from twinbench.text import printable
 
 
 @click.command("import")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("--control", metavar="ARM", help="Default: the first arm seen.")
+@click.option("--control", metavar="ARM", help="Default: the first arm seen. A gate needs it.")
 @click.option(
     "--compare", metavar="A:B", multiple=True, help="B against A, not all against the control."
 )
 @percent_option("--margin", help="The change that still counts as the same. Default: 3%.")
+@click.option(
+    "--better",
+    type=click.Choice(["higher", "lower"], case_sensitive=False),
+    help="For primary metrics whose direction the file does not give.",
+)
+@click.option("--judge", metavar="METRIC", multiple=True, help="Give this one a verdict too.")
 @click.option("--title", help="For lists and reports.")
 @click.option(
     "--decimal",
@@ -32,10 +40,12 @@ def import_(
     control: str | None,
     compare: tuple[str, ...],
     margin: float | None,
+    better: Literal["higher", "lower"] | None,
+    judge: tuple[str, ...],
     title: str | None,
     decimal: str | None,
     by_file: bool,
-    limit: float | None,
+    gate: Gate | None,
     as_json: bool,
 ) -> None:
     """Judge trials measured elsewhere, and store them as a run.
@@ -48,11 +58,10 @@ def import_(
     twinbench import trials.csv --control before --fail-if-worse 5%
     twinbench import --by-file off-*.json on-*.json
     """
-    from twinbench.cli.ending import conclude
+    from twinbench.cli.ending import conclude, refuse_blind_gate
     from twinbench.importing.files import read_files
     from twinbench.importing.numbers import MARKS
-    from twinbench.importing.plan import Choices
-    from twinbench.importing.points import doubt_directions
+    from twinbench.importing.plan import Choices, is_control_assumed
     from twinbench.importing.run import import_trials
     from twinbench.report.as_text import render_summary
     from twinbench.report.result import read_result
@@ -61,13 +70,13 @@ def import_(
     if margin is not None and not 0 < margin < 1:
         raise click.BadParameter("It lies above 0% and below 100%.", param_hint="'--margin'")
     source = read_files(files, by_file, MARKS.get(decimal or ""))
-    if limit is not None and (doubt := next(doubt_directions(source), None)):
-        raise InputError(f"A gate must know which way is worse. {doubt}", "Or write 'lower' there.")
-    choices = Choices(control, compare, margin, title and printable(title))
+    limit = gate.limit if gate else None
+    choices = Choices(control, compare, margin, title and printable(title), better, judge, limit)
+    refuse_blind_gate(gate, is_control_assumed(source, choices))
     with Run(import_trials(source, choices, ["twinbench", *map(printable, sys.argv[1:])])) as run:
-        result = read_result(run)
+        result = replace(read_result(run), gate=gate)
     click.echo(render("json", [result]) if as_json else render_summary(result))
-    conclude(result, limit)
+    conclude(result)
 
 
 COMMANDS: tuple[click.Command, ...] = (import_,)

@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
+import functools
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import click
 
@@ -9,6 +10,7 @@ from twinbench.cli.completion import complete_workload
 from twinbench.cli.output import json_option
 from twinbench.errors import InputError
 from twinbench.plan.units import MAX_ROUNDS, parse_duration, parse_percent
+from twinbench.report.gate import Gate
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -46,11 +48,31 @@ connect_option = click.option(
     help="The libvirt to use, such as qemu+ssh://HOST/system. "
     "run, compare, replay and check take several.",
 )
-gate_option = percent_option(
-    "--fail-if-worse", "limit", help="Exit 3 if a whole interval is worse than this, such as 5%."
-)
 plain_option = click.option("--plain", is_flag=True, help="Print lines instead of the TUI.")
 detach_option = click.option("--detach", is_flag=True, help="Return at once; the run goes on.")
+
+
+def gate_option(function: Function) -> Function:
+    """Either of two options, which arrive as `gate`."""
+
+    @functools.wraps(function)
+    def with_gate(fail_if_worse: float | None, pass_within: float | None, **others: Any) -> object:
+        if fail_if_worse is not None and pass_within is not None:
+            raise click.UsageError(
+                "Give --fail-if-worse or --pass-within. The second fails all that the first does."
+            )
+        limit = fail_if_worse if pass_within is None else pass_within
+        return function(
+            **others, gate=None if limit is None else Gate(limit, pass_within is not None)
+        )
+
+    lenient = percent_option(
+        "--fail-if-worse", help="Exit 3 if an arm fails, or is surely worse than this, such as 5%."
+    )
+    strict = percent_option(
+        "--pass-within", help="The same, and exit 4 unless all is surely within this."
+    )
+    return cast(Function, lenient(strict(with_gate)))
 
 
 def workload_options(function: Function) -> Function:

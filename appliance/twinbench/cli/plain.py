@@ -38,7 +38,7 @@ def find_news(result: Result) -> Iterator[tuple[object, str]]:
             seen = arm.boot.observation
             yield arm.arm.name, f"Arm {arm.arm.name} verified: {seen.virt}, Linux {seen.kernel}"
 
-    for row in result.primary_rows:
+    for row in result.judged_rows:
         judgement, name = row.judgement, name_row(spec, row)
         if judgement.rounds:
             yield (

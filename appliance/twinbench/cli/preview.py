@@ -3,8 +3,10 @@
 from twinbench.build.image import find_image
 from twinbench.plan.model import Arm
 from twinbench.plan.units import format_duration, format_size
+from twinbench.report.wording import as_percent
+from twinbench.runner.budget import describe_outlook
 from twinbench.runner.proposal import Proposal
-from twinbench.stats.interval import rounds_for_first_interval
+from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.text import columns, plural
 
 
@@ -28,10 +30,12 @@ def describe_proposal(proposal: Proposal) -> dict[str, object]:
             }
             for point in proposal.expansion.points
         ],
-        "first_interval_round": rounds_for_first_interval(proposal.family),
+        "first_interval_round": FIRST_INTERVAL,
         "max_rounds": proposal.budget.rounds,
-        "estimated_round_seconds": round(proposal.round_seconds),
-        "estimated_max_seconds": round(proposal.most_seconds),
+        "usual_rounds": proposal.outlook.usual_rounds,
+        "resolvable_pct": as_percent(proposal.outlook.resolvable),
+        "estimated_round_seconds": round(proposal.outlook.round_seconds),
+        "estimated_max_seconds": round(proposal.outlook.most_seconds),
         "warnings": proposal.warnings,
     }
 
@@ -43,15 +47,9 @@ def format_proposal(proposal: Proposal) -> str:
         for arm in plan.arms
     ]
     points = [
-        [
-            point.label,
-            str(point.sizing.trials),
-            format_duration(point.sizing.seconds),
-            "until a pilot has sized them" if point.sized_by == "open" else "",
-        ]
+        [point.label, str(point.sizing.trials), format_duration(point.sizing.seconds)]
         for point in proposal.expansion.points
     ]
-    first = rounds_for_first_interval(proposal.family)
     built = "" if find_image(proposal.image) else ", which the run will build first"
     lines = [
         plan.title,
@@ -60,14 +58,11 @@ def format_proposal(proposal: Proposal) -> str:
         "",
         *(f"Compares {pair.arm} against {pair.control}" for pair in plan.comparisons),
         "",
-        columns([["workload", "trials an arm", "each", ""], *points], right=(1, 2)),
+        columns([["workload", "trials an arm", "each"], *points], right=(1, 2)),
         "",
         f"Scale {proposal.scale}, {plural(len(points), 'point')}, "
         f"image {proposal.image.name}{built}.",
-        f"Estimate: {format_duration(round(proposal.round_seconds))} a round; "
-        f"the first interval after {first} rounds; at most "
-        f"{plural(proposal.budget.rounds, 'round')}, "
-        f"{format_duration(round(proposal.most_seconds))}.",
+        *describe_outlook(proposal.outlook, plan.stop.margin),
         *([f"EMULATED: {bench.why_emulated}"] if bench.why_emulated else []),
         *(["NESTED: each Xen arm boots its own Xen inside a guest."] if bench.nested else []),
         *(f"Warning: {warning}" for warning in proposal.warnings),

@@ -16,6 +16,7 @@ from twinbench.report.formats import FORMATS, format_for, render
 
 if TYPE_CHECKING:
     from twinbench.report.capacity.fleet import Fleet
+    from twinbench.report.gate import Gate
 
 
 @click.command()
@@ -43,7 +44,7 @@ def report(
     today: float | None,
     target: float | None,
     redact: bool,
-    limit: float | None,
+    gate: Gate | None,
     as_json: bool,
 ) -> None:
     """Show the result of runs, finished or not. Several appear side by side.
@@ -54,7 +55,7 @@ def report(
     twinbench report last -o report.html
     twinbench report last --fleet 40 --utilisation 60% --target-utilisation 70%
     """
-    from twinbench.cli.ending import apply_gate
+    from twinbench.cli.ending import apply_gate, refuse_blind_gate
     from twinbench.report import redaction
     from twinbench.report.result import read_result
     from twinbench.store.catalog import find_runs, refuse_missing_hosts
@@ -66,14 +67,15 @@ def report(
     fleet, results = _read_fleet(hosts, today, target), []
     for run_file in (run_file for name in names for run_file in find_runs(name)):
         with Run(run_file) as run:
-            results.append(replace(read_result(run), fleet=fleet, limit=limit))
+            results.append(replace(read_result(run), fleet=fleet, gate=gate))
+            refuse_blind_gate(gate, run.spec.control_assumed)
     text = render(kind, list(map(redaction.redact, results)) if redact else results)
     if output is None or output == Path("-"):
         # These say that they are UTF-8, whatever the terminal is.
         click.echo(text.encode() if kind in ("html", "junit") else text)
     else:
         _save(text, output)
-    apply_gate(results, limit)
+    apply_gate(results)
     # Not where single hosts were named.
     refuse_missing_hosts(
         [file for name in names if (file := find_runs(name)[0]).stem != Path(name).stem]

@@ -12,6 +12,7 @@ from twinbench.cli.options import name_workloads, plan_options, viewing_options,
 from twinbench.cli.output import build_progress, json_option, note, show, show_json
 
 if TYPE_CHECKING:
+    from twinbench.report.gate import Gate
     from twinbench.runner.plan_files import PlanFile
 
 
@@ -70,7 +71,7 @@ def start_plan(
     plan_file: PlanFile,
     detach: bool,
     plain: bool,
-    limit: float | None,
+    gate: Gate | None,
     as_json: bool,
     uris: tuple[str, ...],
     **options: Any,
@@ -79,7 +80,8 @@ def start_plan(
     from twinbench.runner.launch import start_run
     from twinbench.runner.proposal import Options, propose
 
-    viewing = Viewing(detach, plain, limit, as_json)
+    viewing = Viewing(detach, plain, gate, as_json)
+    options["limit"] = viewing.limit
     if len(uris) > 1:
         from twinbench.cli.hosts import run_on_hosts
 

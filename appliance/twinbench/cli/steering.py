@@ -69,7 +69,7 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
     if others:
         resume_hosts([run_file, *others], rounds, viewing)
         return
-    resume_run(run_file, rounds)
+    resume_run(run_file, rounds, viewing.limit)
     with Run(run_file) as run:
         wait_until_resumed(run)
     follow(run_file, viewing, started_here=True)

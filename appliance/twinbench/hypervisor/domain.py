@@ -69,6 +69,18 @@ class Domain:
                 self._domain.pinVcpu(vcpu, tuple(cpu in host_cpus for cpu in range(count)))
             self._domain.pinEmulator(tuple(cpu in helpers for cpu in range(count)))
 
+    def read_waits(self) -> list[float]:
+        """The seconds that each vCPU has been ready to run while the host ran something else."""
+        try:
+            [(_, stats)] = self._connection.domainListGetStats(
+                [self._domain],
+                libvirt.VIR_DOMAIN_STATS_VCPU,
+                libvirt.VIR_CONNECT_GET_ALL_DOMAINS_STATS_NOWAIT,
+            )
+        except (libvirt.libvirtError, ValueError):  # it is gone, which its agent will report
+            return []
+        return [value / 1e9 for name, value in stats.items() if name.endswith(".delay")]
+
     def _destroy(self) -> None:
         with contextlib.suppress(libvirt.libvirtError):  # gone already, or left to the sweep
             self._domain.destroy()

@@ -88,6 +88,10 @@ class Guest:
             anywhere = placement.all_cpus
             self._domain.pin([anywhere] * len(cpus), anywhere)
 
+    def read_waits(self) -> list[float]:
+        on_qemu = self.site.bench.accelerator != "xen"  # Xen tells the guest itself, as steal
+        return self._domain.read_waits() if self._domain and on_qemu else []
+
     def stop(self) -> None:
         """libvirt takes up to seconds to see QEMU go, which the next boot need not wait for,
         unless it wants the same ports, disk space or memory of Xen's."""

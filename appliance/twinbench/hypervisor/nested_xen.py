@@ -47,6 +47,9 @@ class NestedXenGuest(Guest):
         self.agent.relay(timeout)
         return self._settle().model_copy(update={"xen": xen})
 
+    def read_waits(self) -> list[float]:
+        return super().read_waits()[1:]
+
     def _machine(self) -> Machine:
         site = self.site
         kernel = site.kernel_file(None, site.kernel_image(None, unpacked=True))

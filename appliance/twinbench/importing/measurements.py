@@ -11,7 +11,7 @@ from twinbench.plan.model import Scalar
 from twinbench.plan.units import quoted
 from twinbench.report.csv_cells import Terms
 from twinbench.text import one_line
-from twinbench.workloads.definition import Better
+from twinbench.workloads.directions import Better
 from twinbench.workloads.params import as_written
 
 MAX_MEBIBYTES = 128  # of all files together
@@ -52,6 +52,7 @@ class Measurement(NamedTuple):
     primary: bool | None = None
     problem: str | None = None
     limited: bool = False
+    host_wait: float = 0.0
 
 
 @dataclass(frozen=True)

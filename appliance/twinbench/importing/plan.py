@@ -11,6 +11,8 @@ from twinbench.plan.model import Arm, Comparison, Plan, Stop
 from twinbench.plan.schema import Mistake, choose
 from twinbench.plan.units import quoted
 from twinbench.report.csv_cells import Terms
+from twinbench.workloads.directions import Better
+from twinbench.workloads.points import Point, count_family
 
 
 @dataclass(frozen=True)
@@ -21,9 +23,12 @@ class Choices:
     compare: tuple[str, ...] = ()  # each as A:B
     margin: float | None = None
     title: str | None = None
+    better: Better | None = None  # for primary metrics that do not say
+    judge: tuple[str, ...] = ()
+    limit: float | None = None  # of a gate
 
 
-def find_plan(source: Source, choices: Choices, points: int) -> tuple[Plan, int]:
+def find_plan(source: Source, choices: Choices, points: Sequence[Point]) -> tuple[Plan, int]:
     """The plan, and how many comparisons and interactions share the error rate."""
     terms = next(iter(source.terms.values()), None)
     seen = dict.fromkeys(each.arm for each in source.measurements)
@@ -57,9 +62,17 @@ def find_plan(source: Source, choices: Choices, points: int) -> tuple[Plan, int]
         interactions=find_interactions(arms, comparisons),
         stop=Stop(margin=choices.margin or (terms.margin if terms else Stop().margin)),
     )
-    family = points * plan.family_per_point
+    family = count_family(plan, points)
     # As in the run itself, leaving a workload out afterwards does not narrow the others' intervals.
     return plan, max(family, terms.family) if terms and comparisons == own else family
+
+
+def is_control_assumed(source: Source, choices: Choices) -> bool:
+    """A file that is sorted by arm may begin with any, and then every change is upside down."""
+    terms = next(iter(source.terms.values()), None)
+    seen = {each.arm for each in source.measurements}
+    exported = terms is not None and next(iter(terms.arms), None) in seen
+    return not (choices.control or choices.compare or exported)
 
 
 def _own_comparisons(terms: Terms | None, names: Sequence[str]) -> tuple[Comparison, ...]:

@@ -1,23 +1,24 @@
 """The points and metrics that imported measurements speak of."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from twinbench.errors import InputError
 from twinbench.importing.measurements import Measurement, Place, Source, refuse_over
+from twinbench.importing.plan import Choices
 from twinbench.plan.units import quoted
+from twinbench.text import suggest
 from twinbench.workloads.counters import ONCE_A_ROUND
 from twinbench.workloads.definition import MAX_METRICS, Definition, Metric, Sizing, Trial
+from twinbench.workloads.directions import find_direction
 from twinbench.workloads.points import MAX_POINTS, Point
 
-_RATE = re.compile(r"(?i)/s(ec)?\b|per.sec|throughput|bandwidth|(\b|_)([qrt]ps|iops|[kmg]?bps)\b")
 # A point must say how it is run. An imported one never is, and nothing shows these.
 _NEVER_RUN = Definition(name="imported", trial=Trial(run="false"))
 _NO_SIZING = Sizing(seconds=1, trials=2, warmup=0)
 
 
-def find_points(source: Source) -> dict[Place, Point]:
+def find_points(source: Source, choices: Choices) -> dict[Place, Point]:
     """In the order in which they first appear."""
     rows: dict[Place, dict[str, list[Measurement]]] = defaultdict(lambda: defaultdict(list))
     for each in source.measurements:
@@ -30,7 +31,16 @@ def find_points(source: Source) -> dict[Place, Point]:
         primary = _find_primary(source, place, by_metric, first)
         names = [primary, *(name for name in by_metric if name != primary)]
         metrics = tuple(_metric(source, by_metric[name], by_metric[primary]) for name in names)
-        area = source.terms[place].area if place in source.terms else _NEVER_RUN.area
+        terms = source.terms.get(place)
+        judge = tuple(
+            name for name in choices.judge or (terms.judge if terms else ()) if name in names
+        )
+        metrics = (
+            metrics[0].model_copy(update={"better": metrics[0].better or choices.better}),
+            *metrics[1:],
+        )
+        found = {"metrics": metrics, "judge": judge, "area": (terms or _NEVER_RUN).area}
+        definition = _NEVER_RUN.model_copy(update=found)
         points[place] = Point(
             index=index,
             workload=place.workload,
@@ -38,22 +48,28 @@ def find_points(source: Source) -> dict[Place, Point]:
             label=place.label,
             folder="",
             env={},
-            definition=_NEVER_RUN.model_copy(update={"metrics": metrics, "area": area}),
+            definition=definition,
             sizing=_NO_SIZING,
+        )
+    known = {name for by_metric in rows.values() for name in by_metric}
+    for name in set(choices.judge) - known:
+        raise InputError(
+            f"--judge: {source.name} has no metric {quoted(name)}.", suggest(name, known)
         )
     return points
 
 
-def doubt_directions(source: Source) -> Iterator[str]:
-    """A rate taken as better when lower would turn its verdicts round."""
-    stated = {each.metric for each in source.measurements if each.better}
-    units = {each.metric: each.unit or "" for each in source.measurements}
-    for name, unit in units.items():
-        if name not in stated and _RATE.search(f"{name} {unit}"):
-            yield (
-                f"{name} looks like a rate, but was taken as better when lower. "
-                "To say otherwise, write 'higher' in a column 'better'."
-            )
+def refuse_without_direction(source: Source, point: Point) -> None:
+    definition = point.definition
+    for metric in (each for each in definition.judged if each.better is None):
+        hint = "Write 'higher' or 'lower' in a column 'better'"
+        if metric is definition.primary:
+            hint = f"Give --better higher or --better lower. If metrics differ: {hint.lower()}"
+        raise InputError(
+            f"{source.name}: nothing says whether more of {quoted(metric.name)} is better or worse "
+            f"for {point.label}.",
+            f"{hint}.",
+        )
 
 
 def _find_primary(
@@ -64,7 +80,7 @@ def _find_primary(
     if len(marked) > 1:
         raise InputError(
             f"{source.name}: {place.label} has the primary metrics {' and '.join(marked[:2])}.",
-            "Mark one: only that one gets a verdict.",
+            "Mark one, and name the others that need a verdict with --judge.",
         )
     unmarked = [name for name, mark in marks.items() if mark is None] or list(marks)
     return marked[0] if marked else first if first in unmarked else unmarked[0]
@@ -72,10 +88,11 @@ def _find_primary(
 
 def _metric(source: Source, rows: list[Measurement], primary: list[Measurement]) -> Metric:
     name, terms = rows[0].metric, source.terms.get(rows[0].place)
+    unit = str(_agreed(source, rows, "unit") or "")
     found = {
         "name": name,
-        "unit": _agreed(source, rows, "unit"),
-        "better": _agreed(source, rows, "better"),
+        "unit": unit,
+        "better": _agreed(source, rows, "better") or find_direction(name, unit),
         "resolution": terms and terms.resolutions.get(name),
         "source": ONCE_A_ROUND if _once_a_round(rows) and not _once_a_round(primary) else None,
     }

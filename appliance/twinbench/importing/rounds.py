@@ -1,4 +1,4 @@
-"""From measurements to trials, and from each round's trials to its deltas."""
+"""From measurements to rounds and their trials."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,11 +9,9 @@ from twinbench.importing.measurements import (
     Source,
     refuse_over,
 )
-from twinbench.plan.model import Plan
 from twinbench.plan.units import MAX_ROUNDS
-from twinbench.report.deltas import mostly_limited
-from twinbench.stats.delta import MAX_VALUE, Delta, find_delta, find_unpaired_delta
-from twinbench.store.records import DeltaKey, Trial
+from twinbench.stats.delta import MAX_VALUE
+from twinbench.store.records import Trial
 from twinbench.workloads.counters import is_counted_apart
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point
@@ -49,36 +47,10 @@ def find_trials(rows: Iterable[Measurement], points: Mapping[Place, Point]) -> l
         point = points[place]
         values = {row.metric: _flush(row.value) for row in found if row.value is not None}
         problem = None if is_apart else _find_problem(found, values, point.definition.primary)
-        limited = any(row.limited for row in found)
+        marks = any(row.limited for row in found), max(row.host_wait for row in found)
         # Like the runner's counting trial, one that holds a whole round's values is a warm-up.
-        trials.append(Trial(point.index, arm, number, is_apart, 0, 0, values, problem, limited))
+        trials.append(Trial(point.index, arm, number, is_apart, 0, 0, values, problem, *marks))
     return trials
-
-
-def compare_trials(
-    plan: Plan, points: Sequence[Point], trials: Iterable[Trial], by_boot: bool
-) -> dict[DeltaKey, Delta]:
-    """Of one round. Arms with unequal numbers of trials were not interleaved, and have no pairs."""
-    grouped: dict[tuple[int, str, bool], list[Trial]] = defaultdict(list)
-    for trial in trials:
-        grouped[trial.point, trial.arm, trial.warmup].append(trial)
-    deltas = {}
-    for index in dict.fromkeys(index for index, _, _ in grouped):
-        definition = points[index].definition
-        for pair in plan.comparisons:
-            both = grouped[index, pair.control, False] + grouped[index, pair.arm, False]
-            limited = mostly_limited(both)
-            for metric in definition.metrics:
-                apart = is_counted_apart(definition, metric)
-                control, arm = (
-                    [trial.valid_value(metric.name) for trial in grouped[index, name, apart]]
-                    for name in (pair.control, pair.arm)
-                )
-                paired = len(control) == len(arm) and not by_boot
-                find = find_delta if paired else find_unpaired_delta
-                key = DeltaKey(index, metric.name, pair.control, pair.arm)
-                deltas[key] = find(control, arm, limited)
-    return deltas
 
 
 def _flush(value: float) -> float:

@@ -1,22 +1,23 @@
 """Imported trials, stored as a finished run that claims nothing the files did not say."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from twinbench import __version__
 from twinbench.errors import InputError, RefusedError
 from twinbench.host.bench import UNKNOWN_BENCH
-from twinbench.importing.measurements import MAX_ROWS, Source, list_some, refuse_over
-from twinbench.importing.plan import Choices, find_plan
-from twinbench.importing.points import doubt_directions, find_points
-from twinbench.importing.rounds import compare_trials, find_trials, split_rounds
-from twinbench.stats.interval import rounds_for_first_interval
+from twinbench.importing.measurements import MAX_ROWS, Place, Source, list_some, refuse_over
+from twinbench.importing.plan import Choices, find_plan, is_control_assumed
+from twinbench.importing.points import find_points, refuse_without_direction
+from twinbench.importing.rounds import find_trials, split_rounds
+from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.store.catalog import new_run_file
+from twinbench.store.deltas import find_deltas
 from twinbench.store.finished import FinishedRound, create_finished_run
-from twinbench.store.records import Spec
-from twinbench.text import plural
+from twinbench.store.records import Budget, Fault, Spec, Status
+from twinbench.workloads.points import Point
 
 MAX_RESULTS = 100_000  # points, times their metrics, times comparisons
 
@@ -25,19 +26,17 @@ def import_trials(source: Source, choices: Choices, command: Sequence[str]) -> P
     """Returns the run's file. Nothing is stored unless all is well."""
     if not source.measurements:
         raise InputError(f"{source.name} holds no trials.", "Add a row for each, below the header.")
-    by_place = find_points(source)
+    by_place = find_points(source, choices)
     points = tuple(by_place.values())
-    plan, family = find_plan(source, choices, len(points))
+    plan, family = find_plan(source, choices, points)
     by_round = split_rounds(source)
     sizes = {place: len(point.definition.metrics) for place, point in by_place.items()}
     visited = sum(sizes[place] for rows in by_round for place in {row.place for row in rows})
     refuse_over(source.name, sum(sizes.values()) * len(plan.comparisons), MAX_RESULTS, "results")
     refuse_over(source.name, visited * len(plan.comparisons), MAX_ROWS, "results of single rounds")
 
-    rounds, by_boot = [], any(terms.by_boot for terms in source.terms.values())
-    for rows in by_round:
-        trials = find_trials(rows, by_place)
-        rounds.append(FinishedRound(trials, compare_trials(plan, points, trials, by_boot)))
+    by_boot = any(terms.by_boot for terms in source.terms.values())
+    labels = dict.fromkeys(label for terms in source.terms.values() for label in terms.labels)
     run_file = new_run_file()
     spec = Spec(
         id=run_file.stem,
@@ -53,10 +52,38 @@ def import_trials(source: Source, choices: Choices, command: Sequence[str]) -> P
         bench=UNKNOWN_BENCH.model_copy(update={"by_boot": by_boot}),
         image={},
         imported=source.name,
+        exported_labels=tuple(labels),
+        control_assumed=is_control_assumed(source, choices),
     )
-    warnings = [*_check_rounds(spec, rounds), *doubt_directions(source), *source.warnings]
-    create_finished_run(run_file, spec, rounds, warnings)
+    trials = (find_trials(rows, by_place) for rows in by_round)
+    rounds = [FinishedRound(each, find_deltas(spec, each, finished=True)) for each in trials]
+    warnings = [*_check_rounds(spec, rounds), *source.warnings]
+    for point in points:
+        refuse_without_direction(source, point)
+    if choices.better and all(
+        point.definition.primary.better != choices.better for point in points
+    ):
+        warnings.append(
+            "--better changed nothing: every primary metric has a direction of its own."
+        )
+    status = Status(
+        state="finished",
+        budget=Budget(rounds=len(rounds), exact=True),
+        faults=_find_crashes(source, by_place),
+        limit=choices.limit,
+    )
+    create_finished_run(run_file, spec, rounds, status, warnings)
     return run_file
+
+
+def _find_crashes(source: Source, points: Mapping[Place, Point]) -> tuple[Fault, ...]:
+    """Those of an exported run, whose points may have other numbers now."""
+    crashes = (
+        fault.model_copy(update={"point": None if fault.point is None else points[place].index})
+        for place, terms in source.terms.items()
+        for fault in terms.crashes
+    )
+    return tuple(dict.fromkeys(crashes))
 
 
 def _check_rounds(spec: Spec, rounds: Sequence[FinishedRound]) -> Iterator[str]:
@@ -77,22 +104,16 @@ def _check_rounds(spec: Spec, rounds: Sequence[FinishedRound]) -> Iterator[str]:
             f"{spec.imported}: no round has trials of one workload in two arms that are compared.",
             "Give boots that belong together the same round: number each arm's from 1.",
         )
-    needed = rounds_for_first_interval(spec.family)
-    few = [count for count in shared.values() if count < needed]
-    if few:
-        which = "Every" if len(few) == len(shared) else "At least one"
-        more = f"With {plural(spec.family, 'comparison')}, an interval needs {needed} rounds."
-        if max(few) == 1:
-            yield (
-                f"{which} comparison has a single boot per arm, and stays undecided: trials of one "
-                f"boot share its luck, however many there are. {more}"
-            )
-        else:
-            yield f"{which} comparison has too few boots, and stays undecided. {more}"
+    if single := [count for count in shared.values() if count == 1]:
+        yield (
+            f"{'Every' if len(single) == len(shared) else 'At least one'} comparison has a single "
+            "boot per arm, and stays undecided: trials of one boot share its luck, however many "
+            f"there are. An interval needs {FIRST_INTERVAL} rounds, or 2 for a large change."
+        )
     if lonely:
         yield f"Rounds that lack one of two arms do not count for them: {list_some(lonely)}."
     if unequal:
         yield (
-            "Where arms have unequal numbers of trials, their trimmed means are compared, not "
+            "Where arms have unequal numbers of trials, their means are compared, not "
             f"pairs of trials: {list_some(unequal)}."
         )

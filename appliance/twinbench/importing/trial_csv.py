@@ -1,5 +1,6 @@
 """The trial CSV, as `report --format csv` writes it and as people do."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,7 +25,8 @@ from twinbench.importing.sheet import Sheet
 from twinbench.plan.units import quoted
 from twinbench.report.as_csv import COLUMNS
 from twinbench.report.csv_cells import Terms, read_params, unescape
-from twinbench.workloads.definition import MAX_UNIT, Better
+from twinbench.workloads.definition import MAX_UNIT
+from twinbench.workloads.directions import Better
 
 T = TypeVar("T")
 
@@ -98,6 +100,16 @@ def _read_row(line: int, row: Mapping[str, str]) -> Measurement:
         primary=_choose(row, "primary", _SWITCHES),
         problem=problem,
         limited=bool(_choose(row, "limited", _SWITCHES)),
+        host_wait=_read_share(row.get("host_wait") or "0"),
+    )
+
+
+def _read_share(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= (share := float(text.replace(",", "."))) <= 1:
+            return share
+    raise InputError(
+        f"host_wait cannot be {quoted(text)}", "Write a share from 0 to 1, or nothing."
     )
 
 

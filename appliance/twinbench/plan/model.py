@@ -77,7 +77,7 @@ class Interaction(Frozen):
 
 class Stop(Frozen):
     margin: float = 0.03
-    max_rounds: int = 20
+    max_rounds: int | None = None  # or what its comparisons and their noise need
     max_time: float | None = None  # seconds
 
 
@@ -128,11 +128,6 @@ class Plan(Frozen):
     study: Study | None = None
     checker: bool = False  # run spectre-meltdown-checker in each arm, once
     bill: Bill | None = None
-
-    @property
-    def family_per_point(self) -> int:
-        """All that gets a verdict, a bill's remainder included."""
-        return len(self.comparisons) + len(self.interactions) + (self.bill is not None)
 
     def arm(self, name: str) -> Arm:
         return next(arm for arm in self.arms if arm.name == name)

@@ -32,7 +32,7 @@ def _margin(fraction: float) -> float:
 
 class _Limits(Table):
     margin: Annotated[Percent, AfterValidator(_margin)] = _DEFAULT.margin
-    max_rounds: Annotated[Count, Field(ge=1, le=MAX_ROUNDS)] = _DEFAULT.max_rounds
+    max_rounds: Annotated[Count, Field(ge=1, le=MAX_ROUNDS)] | None = _DEFAULT.max_rounds
     max_time: Annotated[Duration, Field(gt=0)] | None = _DEFAULT.max_time
 
 

@@ -15,7 +15,7 @@ from twinbench.workloads.points import Point
 
 COLUMNS = (
     *("round", "arm", "workload", "metric", "value", "unit", "better", "params", "primary"),
-    *("valid", "problem", "limited", "run", "twinbench"),
+    *("valid", "problem", "limited", "run", "twinbench", "host_wait"),
 )
 
 
@@ -32,7 +32,7 @@ def _rows(result: Result) -> Iterator[Sequence[object]]:
     spec = result.spec
     params = [write_params(point.params) for point in spec.points]
     # On each point's first row, so that it outlives a filter on the workload.
-    terms = {point.index: _terms(spec, point) for point in spec.points}
+    terms = {point.index: _terms(result, point) for point in spec.points}
     with Run(result.file) as run:
         for number, attempt in run.complete_attempts()[: result.rounds]:
             for trial, metric, value in _values(spec, run.trials(attempt)):
@@ -41,8 +41,8 @@ def _rows(result: Result) -> Iterator[Sequence[object]]:
                     *(number, trial.arm, point.workload, metric.name, value),
                     *(metric.unit, metric.better, params[point.index]),
                     metric is point.definition.primary,
-                    *(trial.problem is None, trial.problem, bool(trial.limited)),
-                    *(spec.id, terms.pop(point.index, None)),
+                    *(trial.problem is None, trial.problem, bool(trial.limited or point.is_paced)),
+                    *(spec.id, terms.pop(point.index, None), trial.steal or None),
                 )
 
 
@@ -63,8 +63,8 @@ def _values(spec: Spec, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Metric
                 yield trial, metric, once.get((trial.point, trial.arm, metric.name))
 
 
-def _terms(spec: Spec, point: Point) -> str:
-    usual = Metric.model_fields["resolution"].default
+def _terms(result: Result, point: Point) -> str:
+    spec, usual = result.spec, Metric.model_fields["resolution"].default
     metrics = point.definition.metrics
     return Terms(
         run=spec.id,
@@ -75,6 +75,13 @@ def _terms(spec: Spec, point: Point) -> str:
         by_boot=spec.bench.by_boot,
         area=point.definition.area,
         resolutions={each.name: each.resolution for each in metrics if each.resolution != usual},
+        judge=point.definition.judge,
+        labels=tuple(label for label in result.labels if label.name != "imported"),
+        crashes=tuple(
+            fault.model_copy(update={"console": ""})
+            for fault in result.status.faults
+            if fault.own and fault.point in (None, point.index)
+        ),
     ).model_dump_json(exclude_defaults=True)
 
 

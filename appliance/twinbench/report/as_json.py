@@ -10,6 +10,7 @@ from twinbench.report.bill_json import describe_bill
 from twinbench.report.capacity.advice import Advice, advise
 from twinbench.report.capacity.fleet import Fleet
 from twinbench.report.capacity.needs import Need
+from twinbench.report.decision import Ruling, decide, decide_together, state_decision, worst_case
 from twinbench.report.failures import find_failing_arms
 from twinbench.report.finding import state_finding
 from twinbench.report.impact import count_verdicts, find_impact
@@ -27,16 +28,19 @@ FORMAT = 1
 def render(results: Sequence[Result]) -> str:
     runs = [describe_result(result) for result in results]
     ids = {result.spec.shared_id for result in results}
-    several = {"format": FORMAT, **({"run": ids.pop()} if len(ids) == 1 else {}), "runs": runs}
+    several: dict[str, object] = {"format": FORMAT, "decision": decide_together(results)}
+    several |= {**({"run": ids.pop()} if len(ids) == 1 else {}), "runs": runs}
     return json.dumps(runs[0] if len(runs) == 1 else several, indent=1)
 
 
 def describe_result(result: Result) -> dict[str, object]:
     spec, failure, advice = result.spec, result.status.failure, advise(result)
-    margin = spec.plan.stop.margin
+    margin, ruling = spec.plan.stop.margin, decide(result)
     host = spec.bench.model_dump(mode="json") | {"name": spec.host_name, "facts": result.host}
     return {
         "format": FORMAT,
+        "decision": ruling.decision,
+        "grounds": _grounds(result, ruling),
         "run": spec.id,
         "group": spec.member and spec.member.group,
         "file": str(result.file),
@@ -45,11 +49,12 @@ def describe_result(result: Result) -> dict[str, object]:
         "state": result.status.state,
         "error": failure and {"message": failure.message, "hint": failure.hint},
         "finding": state_finding(result, advice).sentences,
-        "verdicts": count_verdicts(result.primary_rows),
+        "verdicts": count_verdicts(result.judged_rows),
         "command": format_command(spec),
         "emulated": spec.emulated,
         "imported": spec.imported,
-        "nested": None if spec.imported else any(each.name == "nested" for each in result.labels),
+        "nested": any(each.name == "nested" for each in result.labels)
+        or (None if spec.imported else False),
         "labels": [label._asdict() for label in result.labels],
         "study": spec.plan.study and spec.plan.study.model_dump(),
         "scale": spec.scale,
@@ -94,6 +99,18 @@ def describe_result(result: Result) -> dict[str, object]:
     }
 
 
+def _grounds(result: Result, ruling: Ruling) -> dict[str, object]:
+    row = ruling.worst
+    worst = row and {"metric": row.metric.name, "loss_pct": as_percent(worst_case(row))}
+    return {
+        "text": state_decision(result, ruling),
+        "limit_pct": as_percent(result.limit),
+        "worst": row and worst and _subject(row) | worst,
+        "more_rounds": ruling.more_rounds,
+        "more_seconds": ruling.more_seconds and round(ruling.more_seconds),
+    }
+
+
 def _arm(result: ArmResult) -> dict[str, object]:
     """What the guest reported is null until it has booted."""
     boot = result.boot
@@ -127,7 +144,7 @@ def _exposure(seen: Observation | None) -> list[dict[str, object]]:
 
 def _row(row: Row, saturation: Mapping[str, float], margin: float) -> dict[str, object]:
     judgement = row.judgement
-    impact = find_impact(judgement, margin) if row.primary else None
+    impact = find_impact(judgement, margin) if row.judged else None
     low, high = judgement.difference_interval or (None, None)
     return {
         "workload": row.point.workload,
@@ -145,8 +162,10 @@ def _row(row: Row, saturation: Mapping[str, float], margin: float) -> dict[str, 
         "difference": judgement.difference,
         "low_difference": low,
         "high_difference": high,
-        "verdict": judgement.verdict if row.primary else None,
-        "withheld": judgement.withheld if row.primary else None,
+        "verdict": judgement.verdict if row.judged else None,
+        "withheld": judgement.withheld if row.judged else None,
+        "bound": "at-least" if judgement.bound else None,
+        "set_aside": row.set_aside,
         "area": row.point.definition.area,
         "impact": impact and impact.name,
         "impact_uncertain": impact and impact.uncertain,
@@ -181,6 +200,7 @@ def _need(need: Need, fleet: Fleet | None) -> dict[str, object]:
     return {
         **_subject(need.row),
         "basis": need.basis,
+        "decided": need.decided,
         "extra_pct": as_percent(need.extra),
         **as_bounds(need.interval),
         "hosts": fleet and fleet.hosts_for(need.extra),
@@ -209,7 +229,7 @@ def _interaction(row: InteractionRow) -> dict[str, object]:
     return {
         "workload": row.point.workload,
         "params": row.point.params,
-        "metric": row.point.definition.primary.name,
+        "metric": row.metric.name,
         **row.interaction.model_dump(),
         **_change(row.judgement),
         "verdict": row.judgement.verdict,

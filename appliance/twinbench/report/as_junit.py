@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from twinbench.report.capacity.advice import advise
+from twinbench.report.decision import WORDS, decide, state_decision
 from twinbench.report.finding import state_finding
 from twinbench.report.result import Result
 from twinbench.report.rows import Row
@@ -39,7 +40,9 @@ def _suite(result: Result) -> Element:
     suite.set("timestamp", one_line(spec.created[:19]))
     if not result.imported:
         suite.set("hostname", one_line(spec.bench.hostname))
-    facts = {"run": spec.id, "state": result.status.state, "rounds": str(result.rounds)}
+    ruling = decide(result)
+    facts: dict[str, str] = {"decision": ruling.decision, "run": spec.id}
+    facts |= {"state": result.status.state, "rounds": str(result.rounds)}
     facts |= {"command": format_command(spec)} | {each.name: each.text for each in result.labels}
     properties = SubElement(suite, "properties")
     for name, value in facts.items():
@@ -50,36 +53,39 @@ def _suite(result: Result) -> Element:
         _add_case(suite, "run", spec.id, "error", f"{failure.message} {failure.hint or ''}")
     elif result.status.state == "interrupted":
         _add_case(suite, "run", spec.id, "error", "The run was interrupted.")
-    for row in result.primary_rows:
+    for arm in ruling.crashing if result.gate else ():
+        _add_case(suite, "run", f"arm {arm}", "failure", "It crashes where the control does not.")
+    for row in result.judged_rows:
         change, interval = format_figures(row)
         message = f"{word_verdict(row)}: {row.metric.name} {change} ({interval})"
-        message += f"; {row.judgement.withheld}" if row.judgement.withheld else ""
-        message += "" if result.limit is None else f"; the limit is {format_share(result.limit)}"
+        message += f"; {row.judgement.doubt}" if row.judgement.doubt else ""
+        message += f"; the limit is {format_share(result.limit)}" if result.gate else ""
         group, outcome = name_pair(row.comparison), _outcome(result, row)
-        _add_case(suite, group, row.point.label, outcome, message + labels)
+        _add_case(suite, group, row.label, outcome, message + labels)
     for each in result.interactions:
         judgement = each.judgement
         figures = f"{format_change(judgement.change)} ({format_interval(judgement.interval)})"
         outcome = "skipped" if judgement.verdict == "undecided" else None
         message = f"{judgement.verdict}: {figures}{labels}"
         _add_case(suite, name_interaction(each), each.point.label, outcome, message)
-    SubElement(suite, "system-out").text = printable(
-        " ".join(state_finding(result, advise(result)).sentences)
-    )
+    sentences = [f"{WORDS[ruling.decision]}.", *state_decision(result, ruling)]
+    sentences += state_finding(result, advise(result)).sentences
+    SubElement(suite, "system-out").text = printable(" ".join(sentences))
     SubElement(suite, "system-err").text = printable("\n".join(result.warnings))
     return suite
 
 
 def _outcome(result: Result, row: Row) -> str | None:
-    """With a limit, the failures are those of --fail-if-worse."""
+    """With a gate, the failures are those that it does not pass."""
+    gate, decision = result.gate, row.judgement.decide(result.limit)
+    if gate and (decision == "no-go" or (gate.strict and decision != "go")):
+        return "failure"
     if not row.judgement.rounds:
         skipped = result.live or row.point.workload in result.status.skipped
         return "skipped" if skipped else "error"
-    if result.limit is None:
+    if gate is None:
         return {"worse": "failure", "undecided": "skipped"}.get(row.judgement.verdict)
-    if row.is_worse_than(result.limit):
-        return "failure"
-    return "skipped" if row.may_be_worse_than(result.limit) else None
+    return None if decision == "go" else "skipped"
 
 
 def _add_case(suite: Element, group: str, name: str, outcome: str | None, message: str) -> None:

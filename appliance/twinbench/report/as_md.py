@@ -8,6 +8,7 @@ from twinbench.report.blocks import (
     Bullets,
     Cell,
     Code,
+    Decided,
     Facts,
     Fold,
     Heading,
@@ -50,6 +51,8 @@ def _write(blocks: Iterable[Block]) -> Iterator[str]:
         match block:
             case Title():
                 yield from (f"# {_escape(block.text)}", _escape(". ".join(block.lines)))
+            case Decided():
+                yield f"**{block.word}.** {_escape(block.text)}"
             case Heading():
                 yield f"### {_escape(block.text)}"
             case Paragraph():

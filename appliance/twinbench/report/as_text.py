@@ -8,6 +8,7 @@ from twinbench.report.blocks import (
     Block,
     Bullets,
     Code,
+    Decided,
     Facts,
     Heading,
     Notice,
@@ -67,6 +68,8 @@ def _lines(block: Block, width: int) -> Iterator[TextLine]:
         case Title():
             yield from wrap(block.text, "title")
             yield from (line for text in block.lines for line in wrap(text, rest="  "))
+        case Decided():
+            yield from wrap(f"{block.word}. {block.text}", block.decision)
         case Heading():
             yield from wrap(block.text, "heading")
         case Paragraph():

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from twinbench.plan.model import Bill, BillItem
 from twinbench.report.result import Result
-from twinbench.report.rows import Row, rounds_of, rules_for
+from twinbench.report.rows import Row, rounds_of
 from twinbench.stats.interval import Interval
 from twinbench.stats.judge import Judgement
 from twinbench.stats.shares import judge_remainder, judge_share
@@ -79,7 +79,7 @@ def find_side_effects(result: Result, bill: Bill) -> Iterator[SideEffect]:
 
 def _waterfall(result: Result, bill: Bill, rows: dict[str, Row]) -> Waterfall:
     point, metric = rows[bill.all_off].point, rows[bill.all_off].metric
-    rules = rules_for(result.spec, metric)
+    rules = rows[bill.all_off].rules
     shares = {arm: judge_share(row.judgement, rules) for arm, row in rows.items()}
     items, start = [], 0.0
     for item in sorted(bill.items, key=lambda item: -(shares[item.arm].change or 0)):

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from twinbench.report.charts.forest import Axis, Bar
+from twinbench.report.decision import WORDS
+from twinbench.stats.judge import Decision
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,16 @@ class Paragraph:
 class Notice:
     label: str
     text: str
+
+
+@dataclass(frozen=True)
+class Decided:
+    decision: Decision
+    text: str
+
+    @property
+    def word(self) -> str:
+        return WORDS[self.decision]
 
 
 @dataclass(frozen=True)
@@ -106,7 +118,9 @@ class Figure:
     plain: Sequence[Block]
 
 
-Block = Title | Heading | Paragraph | Notice | Bullets | Facts | Code | Table | Fold | Figure
+Block = (
+    Title | Decided | Heading | Paragraph | Notice | Bullets | Facts | Code | Table | Fold | Figure
+)
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,19 @@
 """What a reader must know before trusting a run's numbers."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal, NamedTuple
 
 from twinbench.report.failures import find_failing_arms
 from twinbench.report.rows import SINGLE_BOOT, Row
-from twinbench.report.wording import format_change, name_row
-from twinbench.store.records import Boot, Event, Spec, Status
+from twinbench.report.wording import list_words, name_row
+from twinbench.store.records import Boot, Event, Label, Spec, Status
 from twinbench.text import plural
-
-
-class Label(NamedTuple):
-    """Says what the numbers describe, where that is not this host as it would run."""
-
-    name: Literal["emulated", "nested", "forced", "imported"]
-    text: str
 
 
 def find_labels(spec: Spec, boots: Mapping[str, Boot]) -> tuple[Label, ...]:
     labels = []
     if spec.imported:
         text = "Measured elsewhere: no host, arm or boot was seen or verified."
-        labels.append(Label("imported", text))
+        return (Label("imported", text), *spec.exported_labels)
     if spec.emulated:
         text = "These numbers describe the emulator, not this host's hardware."
         labels.append(Label("emulated", f"{text} {spec.bench.why_emulated or ''}".strip()))
@@ -57,14 +49,13 @@ def find_warnings(
     for index, arm, count, reason in invalid:
         where = f"{spec.points[index].label} in arm {arm}"
         warnings.append(f"{where} had {plural(count, 'invalid trial')}; the first: {reason}")
-    for row in rows:
-        judgement = row.judgement
-        if row.primary and judgement.withheld not in (None, SINGLE_BOOT):  # which the import told
-            warnings.append(f"{name_row(spec, row)} stays undecided: {judgement.withheld}.")
-        if row.primary and judgement.untrimmed_change is not None:
-            warnings.append(
-                f"{name_row(spec, row)}: with no trials trimmed, the change is "
-                f"{format_change(judgement.untrimmed_change)}, not "
-                f"{format_change(judgement.change)}. One arm may be causing stalls."
+    doubted: dict[tuple[str, bool], list[str]] = {}
+    for row in (row for row in rows if row.judged):
+        if (doubt := row.judgement.doubt) and doubt != SINGLE_BOOT:  # which the import told
+            doubted.setdefault((doubt, bool(row.judgement.withheld)), []).append(
+                name_row(spec, row)
             )
+    for (doubt, withheld), names in doubted.items():
+        state = f" stay{'s' * (len(names) == 1)} undecided" * withheld
+        warnings.append(f"{list_words(names)}{state}: {doubt}.")
     return tuple(warnings)

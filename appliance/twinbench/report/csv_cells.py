@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import ConfigDict, Field
 
 from twinbench.plan.model import Frozen, Scalar
+from twinbench.store.records import Fault, Label
 from twinbench.workloads.definition import Area
 from twinbench.workloads.params import as_written
 
@@ -32,6 +33,9 @@ class Terms(Frozen):
     by_boot: bool = False  # the arms were never up together, so their trials have no pairs
     area: Area = "applications"
     resolutions: dict[str, Annotated[float, Field(gt=0, lt=1)]] = {}  # by metric, if not 0.1%
+    judge: tuple[str, ...] = ()
+    labels: tuple[Label, ...] = ()
+    crashes: tuple[Fault, ...] = ()  # at this point, or at none
 
 
 def escape(text: str) -> str:

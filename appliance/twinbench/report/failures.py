@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from twinbench.stats.judge import lopsided
+from twinbench.stats.doubts import lopsided
 from twinbench.store.records import Fault, Spec
 from twinbench.text import plural
 
@@ -13,6 +13,13 @@ class FailingArm(NamedTuple):
     arm: str
     failures: int
     text: str
+
+
+def find_crashing_arms(spec: Spec, faults: Sequence[Fault]) -> list[str]:
+    """Those that go down more than a control that they are compared with."""
+    counts = Counter(fault.arm for fault in faults if fault.own)
+    pairs = (pair for pair in spec.plan.comparisons if counts[pair.arm] > counts[pair.control])
+    return list(dict.fromkeys(x.arm for x in pairs if lopsided(counts[x.arm], counts[x.control])))
 
 
 def find_failing_arms(spec: Spec, faults: Sequence[Fault]) -> list[FailingArm]:

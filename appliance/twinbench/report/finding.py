@@ -9,20 +9,26 @@ from twinbench.report.bill_wording import NO_ADVICE, state_bill
 from twinbench.report.capacity.advice import Advice
 from twinbench.report.failures import find_failing_arms
 from twinbench.report.impact import count_verdicts
+from twinbench.report.movers import Mover, find_movers
 from twinbench.report.result import Result
 from twinbench.report.rows import InteractionRow, Row
 from twinbench.report.scorecard import cost_of
 from twinbench.report.settings import name_with_settings
 from twinbench.report.wording import (
-    format_change,
     format_interval,
+    format_range_in_words,
     format_share,
+    format_size_of,
+    format_value,
     list_words,
     name_row,
 )
+from twinbench.stats.interval import FIRST_INTERVAL
+from twinbench.stats.judge import Judgement
 from twinbench.text import plural
 
 _MOST_PAIRS = 2  # that get a sentence each
+_MOST_MOVERS = 3
 
 
 class Finding(NamedTuple):
@@ -35,7 +41,7 @@ class Finding(NamedTuple):
 
 
 def state_finding(result: Result, advice: Advice) -> Finding:
-    rows = result.primary_rows
+    rows = result.judged_rows
     failures = [each.text for each in find_failing_arms(result.spec, result.status.faults)]
     if not any(row.judgement.rounds for row in rows):
         nothing = f"There is no finding{' yet' * result.live}: no workload has a valid round."
@@ -44,8 +50,9 @@ def state_finding(result: Result, advice: Advice) -> Finding:
         main = list(state_bill(find_waterfalls(result, bill)))
         return Finding(main + failures, [NO_ADVICE, *_reservations(result, rows, advice)])
     return Finding(
-        [*_overview(result, rows), *_extremes(result, rows), *failures],
+        [*_overview(result, rows), *_extremes(result, rows), *_movers(result), *failures],
         [
+            *_two_groups(result, rows),
             *_interactions(result),
             *_capacity(result, advice),
             *_exposure(result),
@@ -71,6 +78,7 @@ def _overview(result: Result, rows: Sequence[Row]) -> Iterator[str]:
 
 def _outcome(result: Result, rows: Sequence[Row]) -> str:
     noun = "point" if len({row.point.workload for row in rows}) < len(rows) else "workload"
+    noun = noun if all(row.primary for row in rows) else "metric"
     words = {"same": f"the same (within {format_share(result.spec.plan.stop.margin)})"}
     counts = [(words.get(name, name), n) for name, n in count_verdicts(rows).items() if n]
     (first, count), *others = counts
@@ -86,13 +94,48 @@ def _extremes(result: Result, rows: Sequence[Row]) -> Iterator[str]:
     for verdict, noun, pick in (("worse", "cost", max), ("better", "gain", min)):
         if found := [row for row in rows if row.judgement.verdict == verdict]:
             row = pick(found, key=cost_of)
-            change = row.judgement.change or 0
-            moved = f"{'rose' if change > 0 else 'fell'} by {format_change(change).lstrip('+-')}"
             where = f"The {'largest ' * (len(found) > 1)}{noun} is on {name_row(result.spec, row)}:"
+            subject = "Its" if len(rows) == 1 else f"{where} its"
+            yield f"{subject} {row.metric.name} {_moved(row.judgement, row.metric.unit)}."
+
+
+def _moved(judgement: Judgement, unit: str) -> str:
+    if judgement.change is None:
+        before, after = (format_value(x, unit) for x in (judgement.control, judgement.arm))
+        return f"went from {before} to {after}"
+    return (
+        f"{'rose' if judgement.change > 0 else 'fell'} by {'at least ' * judgement.bound}"
+        f"{format_size_of(judgement.change)} (95% interval {format_interval(judgement.interval)})"
+    )
+
+
+def _movers(result: Result) -> Iterator[str]:
+    """The furthest of each metric, so that a large sweep's many latencies hide nothing else."""
+    by_name: dict[str, list[Mover]] = {}
+    for mover in find_movers(result):
+        by_name.setdefault(mover.name, []).append(mover)
+    names = list(by_name)
+    for name in names[:_MOST_MOVERS]:
+        (_, row, judgement), *others = by_name[name]
+        where = row.point.label
+        if len(result.spec.plan.comparisons) > 1:
+            where += f" ({row.comparison.arm} vs {row.comparison.control})"
+        more = f", and it moved far in {plural(len(others), 'more comparison')}" * bool(others)
+        yield f"On {where}, {name} {_moved(judgement, row.metric.unit)}{more}."
+    if rest := names[_MOST_MOVERS:]:
+        yield f"What also moved far: {list_words(rest)}."
+
+
+def _two_groups(result: Result, rows: Sequence[Row]) -> Iterator[str]:
+    for row in rows:
+        groups, rounds = row.judgement.groups, row.judgement.rounds
+        if groups and groups.distance > row.rules.margin and rounds >= 2 * FIRST_INTERVAL:
             yield (
-                f"{'Its' if len(rows) == 1 else f'{where} its'} {row.metric.name} {moved} "
-                f"(95% interval {format_interval(row.judgement.interval)})."
+                f"The rounds of {name_row(result.spec, row)} fall in two groups, "
+                f"{min(groups.upper, rounds - groups.upper)} of {rounds} apart from the rest; "
+                "its interval allows for that."
             )
+            return
 
 
 def _interactions(result: Result) -> Iterator[str]:
@@ -110,21 +153,24 @@ def _interactions(result: Result) -> Iterator[str]:
 
 
 def _capacity(result: Result, advice: Advice) -> Iterator[str]:
-    margin = result.spec.plan.stop.margin
-    sure = [need for need in advice.needs if need.interval.low > 0 and need.interval.high > margin]
-    if not sure:
-        return
-    need = max(sure, key=lambda need: need.extra)
-    extra, low, high = (format_change(x).lstrip("+") for x in (need.extra, *need.interval))
-    name = name_row(result.spec, need.row)
-    subject = f"{name} needs the most:" if len(sure) > 1 else f"{name} needs"
-    sentence = f"To do the same work, {subject} {extra} more capacity ({low} to {high})"
-    if fleet := result.fleet:
-        sentence += f", or {plural(fleet.hosts_for(need.extra), 'host')} where there are "
-        sentence += f"{fleet.hosts} today"
-        if fleet.target and fleet.target != fleet.utilisation:
-            sentence += f", at a utilisation of {format_share(fleet.target)}"
-    yield f"{sentence}."
+    fleet, margin = result.fleet, result.spec.plan.stop.margin
+    costly = [need for need in advice.needs if need.interval.high > margin]
+    today = f" where there are {fleet.hosts} today" if fleet else ""
+    if fleet and fleet.target and fleet.target != fleet.utilisation:
+        today += f", at a utilisation of {format_share(fleet.target)}"
+    sure = [need for need in costly if need.decided]
+    if need := max(sure, key=lambda need: need.extra, default=None):
+        extra, low, high = map(format_size_of, (need.extra, *need.interval))
+        name = name_row(result.spec, need.row)
+        subject = f"{name} needs the most:" if len(sure) > 1 else f"{name} needs"
+        hosts = f", or {plural(fleet.hosts_for(need.extra), 'host')}{today}" if fleet else ""
+        yield f"To do the same work, {subject} {extra} more capacity ({low} to {high}){hosts}."
+    need = max(costly, key=lambda need: need.interval.high, default=None)
+    if need and not need.decided:
+        span = format_range_in_words(need.interval, "more", "less")
+        if fleet:
+            span += ", or {} to {} hosts".format(*map(fleet.hosts_for, need.interval)) + today
+        yield f"The capacity that {name_row(result.spec, need.row)} needs is undecided: {span}."
 
 
 def _exposure(result: Result) -> Iterator[str]:
@@ -144,7 +190,7 @@ def _exposure(result: Result) -> Iterator[str]:
 def _reservations(result: Result, rows: Sequence[Row], advice: Advice) -> Iterator[str]:
     if not any(row.judgement.interval for row in rows):
         yield (
-            f"An interval takes {result.first_interval_round} valid rounds, and there "
+            f"Unless the change is large, an interval takes {FIRST_INTERVAL} valid rounds. There "
             f"{'is' if (most := max(row.judgement.rounds for row in rows)) == 1 else 'are'} {most}."
         )
     if count_verdicts(rows)["undecided"]:

@@ -26,14 +26,15 @@ class Impact(NamedTuple):
 
     @property
     def words(self) -> str:
-        return f"{self.name}, uncertain" if self.uncertain else self.name
+        name = "large" if self.name == CLASSES[-1] else self.name  # JSON keeps the study's word
+        return f"{name}, uncertain" if self.uncertain else name
 
 
 def find_impact(judgement: Judgement, margin: float) -> Impact | None:
     if judgement.change is None:
         return None
     name, interval = _classify(abs(judgement.change), margin), judgement.interval
-    if interval is None or judgement.withheld:
+    if interval is None or judgement.doubt:
         return Impact(name, CLASSES[0], CLASSES[-1])
     nearest, furthest = sorted(map(abs, interval))
     least = _classify(nearest if interval.excludes_zero else 0, margin)
@@ -46,7 +47,7 @@ def explain_classes(margin: float) -> str:
     between = "".join(f"{name} up to {format_share(top)}, " for name, top in steps if top > margin)
     return (
         f"Impact is the size of a change: minimal up to {format_share(margin)}, {between}and "
-        "measurable above. It is uncertain unless the whole interval lies in one class."
+        "large above. It is uncertain unless the whole interval lies in one class."
     )
 
 

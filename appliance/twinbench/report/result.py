@@ -10,13 +10,12 @@ from twinbench.mitigations.verify import Difference, differences
 from twinbench.plan.model import Arm, Comparison
 from twinbench.report import cautions
 from twinbench.report.capacity.fleet import Fleet
-from twinbench.report.deltas import find_deltas
-from twinbench.report.rows import Deltas, InteractionRow, Row, judge_interactions, judge_rows
-from twinbench.stats.interval import rounds_for_first_interval
-from twinbench.store.faults import charge_faults
+from twinbench.report.gate import Gate
+from twinbench.report.rows import InteractionRow, Row, judge_interactions, judge_rows
+from twinbench.store.deltas import Deltas, find_deltas, weigh_rounds
 from twinbench.store.gathered import Gathered
 from twinbench.store.reader import Run
-from twinbench.store.records import LIVE_STATES, Boot, Event, Focus, Spec, Status
+from twinbench.store.records import LIVE_STATES, Boot, Event, Focus, Label, Spec, Status
 from twinbench.store.schema import explained
 
 
@@ -41,14 +40,24 @@ class Result:
     differences: dict[Comparison, tuple[Difference, ...]]
     rows: tuple[Row, ...]
     interactions: tuple[InteractionRow, ...]
-    labels: tuple[cautions.Label, ...]
+    labels: tuple[Label, ...]
     warnings: tuple[str, ...]
     events: tuple[Event, ...]
     deltas: Deltas
     gathered: Gathered = field(compare=False, repr=False)  # for the next reading
     # What a report's reader asks of it.
     fleet: Fleet | None = None
-    limit: float | None = None  # of --fail-if-worse
+    gate: Gate | None = None
+
+    @property
+    def limit(self) -> float:
+        """That the decision goes by: the reader's, else the run's own, else its margin."""
+        given = self.gate.limit if self.gate else self.status.limit
+        return self.spec.plan.stop.margin if given is None else given
+
+    @property
+    def unverified(self) -> bool:
+        return any(arm.boot and not arm.verified for arm in self.arms)
 
     @property
     def imported(self) -> bool:
@@ -73,6 +82,10 @@ class Result:
     def primary_rows(self) -> list[Row]:
         return [row for row in self.rows if row.primary]
 
+    @property
+    def judged_rows(self) -> list[Row]:
+        return [row for row in self.rows if row.judged]
+
     def boot_of(self, arm: str) -> Boot | None:
         return next(each.boot for each in self.arms if each.arm.name == arm)
 
@@ -85,10 +98,6 @@ class Result:
         if ours.host and theirs.host:
             found += more_exposed(ours.host, theirs.host)
         return list(dict.fromkeys(each.name for each in found))
-
-    @property
-    def first_interval_round(self) -> int:
-        return rounds_for_first_interval(self.spec.family)
 
     @property
     def seconds_left(self) -> float | None:
@@ -114,14 +123,14 @@ def read_result(run: Run, earlier: Result | None = None) -> Result:
         known = earlier.gathered if earlier else Gathered()
         gathered = known.caught_up(run, live=status.state in LIVE_STATES)
 
-    if earlier and gathered.deltas is known.deltas and status.faults == earlier.status.faults:
+    if earlier and gathered.deltas is known.deltas and _terms(status) == _terms(earlier.status):
         deltas, interactions = earlier.deltas, earlier.interactions
-        rows = _with_new_trials(earlier, gathered)
+        rows = _with_new_trials(spec, earlier.rows, known, gathered)
     else:
-        deltas = charge_faults(gathered.deltas, status.faults)
-        interactions = tuple(judge_interactions(spec, deltas))
-        under_way = chain.from_iterable(gathered.under_way.values())
-        rows = tuple(judge_rows(spec, deltas, find_deltas(spec, under_way, finished=False)))
+        deltas = weigh_rounds(gathered.deltas, status.faults)
+        judged = judge_rows(spec, deltas, status.limit)
+        interactions = tuple(judge_interactions(spec, deltas, judged))
+        rows = _with_new_trials(spec, tuple(judged), Gathered(), gathered)
     boots = gathered.boots
     return Result(
         file=run.path,
@@ -145,15 +154,21 @@ def read_result(run: Run, earlier: Result | None = None) -> Result:
     )
 
 
-def _with_new_trials(earlier: Result, gathered: Gathered) -> tuple[Row, ...]:
+def _terms(status: Status) -> object:
+    return status.faults, status.limit
+
+
+def _with_new_trials(
+    spec: Spec, rows: tuple[Row, ...], known: Gathered, gathered: Gathered
+) -> tuple[Row, ...]:
     """The judgements stand, since they come from complete rounds alone."""
-    before, now = earlier.gathered.under_way, gathered.under_way
+    before, now = known.under_way, gathered.under_way
     points = {point for point in (*before, *now) if before.get(point) is not now.get(point)}
     if not points:
-        return earlier.rows
+        return rows
     trials = chain.from_iterable(now.get(point, ()) for point in points)
-    provisional = find_deltas(earlier.spec, trials, finished=False)
+    provisional = find_deltas(spec, trials, finished=False)
     return tuple(
         replace(row, provisional=provisional.get(row.key)) if row.point.index in points else row
-        for row in earlier.rows
+        for row in rows
     )

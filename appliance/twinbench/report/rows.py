@@ -1,17 +1,20 @@
 """Every comparison and interaction of a run, judged."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from twinbench.plan.model import Comparison, Interaction
+from twinbench.report.replay_fit import find_misfit
+from twinbench.report.work import CPU, add_rounds, find_basis, find_cpu_parts
 from twinbench.stats.delta import Delta
 from twinbench.stats.interval import Interval
-from twinbench.stats.judge import Judgement, Rules, as_change, judge, judge_interaction
+from twinbench.stats.judge import Judgement, Rules, as_cost, judge, judge_interaction
+from twinbench.stats.power import is_too_noisy
+from twinbench.store.deltas import Deltas
 from twinbench.store.records import DeltaKey, Spec
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point
 
-Deltas = Mapping[DeltaKey, Mapping[int, Delta]]
 SINGLE_BOOT = "a single boot per arm cannot tell a change from that boot's luck"
 
 
@@ -22,9 +25,12 @@ class Row:
     point: Point
     metric: Metric
     comparison: Comparison
-    judgement: Judgement  # of complete rounds alone; a secondary metric's verdict is not shown
+    rules: Rules
+    judgement: Judgement  # of complete rounds alone; its verdict is shown only if it is `judged`
     history: tuple[float, ...]  # the change in each of those rounds
-    provisional: Delta | None  # from the trials of the round under way
+    set_aside: int  # trials that the host disturbed
+    cpu: Judgement | None  # for each operation; in the primary row, where it is counted
+    provisional: Delta | None = None  # from the trials of the round under way
 
     @property
     def key(self) -> DeltaKey:
@@ -36,41 +42,47 @@ class Row:
         return self.metric.name == self.point.definition.primary.name
 
     @property
+    def judged(self) -> bool:
+        return self.primary or self.metric.name in self.point.definition.judge
+
+    @property
+    def label(self) -> str:
+        return self.point.label if self.primary else f"{self.point.label}: {self.metric.name}"
+
+    @property
     def provisional_change(self) -> float | None:
-        if self.provisional is None or self.provisional.log_ratio is None:
-            return None
-        return as_change(self.provisional.log_ratio)
+        return self.provisional.change if self.provisional else None
 
     @property
-    def loss(self) -> float | None:
-        """The change, with the sign that makes worse positive."""
-        return as_loss(self.metric, self.judgement)[0]
+    def means(self) -> tuple[float | None, float | None]:
+        """The control's and the arm's. Until a round counts, those of the round under way."""
+        if self.provisional and not self.judgement.rounds:
+            return self.provisional.control.mean, self.provisional.arm.mean
+        return self.judgement.control, self.judgement.arm
 
     @property
-    def loss_interval(self) -> Interval | None:
-        return as_loss(self.metric, self.judgement)[1]
-
-    def is_worse_than(self, limit: float) -> bool:
-        """Only if the whole interval is, so that noise cannot trip a gate."""
-        return self.loss_interval is not None and self.loss_interval.low > limit
-
-    def may_be_worse_than(self, limit: float) -> bool:
-        interval = self.loss_interval
-        return interval is None or interval.high > limit or self.judgement.withheld is not None
+    def loss(self) -> tuple[float | None, Interval | None]:
+        return as_loss(self.metric, self.judgement)
 
 
 @dataclass(frozen=True)
 class InteractionRow:
     point: Point
     interaction: Interaction
+    rules: Rules
     judgement: Judgement
+
+    @property
+    def metric(self) -> Metric:
+        return self.point.definition.primary
 
 
 def as_loss(metric: Metric, judgement: Judgement) -> tuple[float | None, Interval | None]:
+    """The change and its interval, with the sign that makes worse positive."""
     change, interval = judgement.change, judgement.interval
-    if metric.better == "lower" or change is None:
+    if metric.better != "higher" or change is None:
         return change, interval
-    return -change, interval and Interval(-interval.high, -interval.low)
+    return -change, interval and interval.mirrored()
 
 
 def rounds_of(
@@ -79,53 +91,82 @@ def rounds_of(
     return deltas.get(DeltaKey(point.index, metric.name, pair.control, pair.arm), {})
 
 
-def judge_rows(spec: Spec, deltas: Deltas, provisional: Mapping[DeltaKey, Delta]) -> list[Row]:
-    rows = []
-    for point in spec.points:
-        for pair in spec.plan.comparisons:
-            for metric in point.definition.metrics:
-                key = DeltaKey(point.index, metric.name, pair.control, pair.arm)
-                rounds = list(deltas.get(key, {}).values())
-                ratios = [delta.log_ratio for delta in rounds if delta.log_ratio is not None]
-                judgement = judge(rounds, rules_for(spec, metric))
-                if spec.imported and judgement.rounds == 1:
-                    judgement = replace(judgement, withheld=SINGLE_BOOT)
-                history = tuple(map(as_change, ratios))
-                rows.append(Row(point, metric, pair, judgement, history, provisional.get(key)))
-    return rows
+def judge_rows(
+    spec: Spec, deltas: Deltas, limit: float | None, secondary: bool = True
+) -> list[Row]:
+    return [
+        row
+        for point in spec.points
+        for pair in spec.plan.comparisons
+        for row in _judge_point(spec, deltas, point, pair, limit, secondary)
+    ]
 
 
-def judge_interactions(spec: Spec, deltas: Deltas) -> list[InteractionRow]:
-    rows = []
+def _judge_point(
+    spec: Spec, deltas: Deltas, point: Point, pair: Comparison, limit: float | None, secondary: bool
+) -> Iterator[Row]:
+    definition, margin = point.definition, spec.plan.stop.margin
+    judged = Rules(spec.family, margin, limit=limit, unfit=find_misfit(spec, deltas, point))
+    # The other metrics, and the sum that is CPU per operation, share an error rate of their own.
+    others = Rules(spec.family * len(definition.metrics), margin, limit=limit)
+    cpu = None
+    if parts := [rounds_of(deltas, point, each, pair) for each in find_cpu_parts(definition)]:
+        cpu = judge(add_rounds(parts), replace(others, clipped=False, unfit=judged.unfit))
+
+    for metric in definition.metrics if secondary else definition.judged:
+        rounds = list(rounds_of(deltas, point, metric, pair).values())
+        rules = judged if metric in definition.judged else others
+        rules = replace(rules, better=metric.better or "lower", resolution=metric.resolution)
+        if find_basis(metric) == CPU:
+            rules = replace(rules, clipped=False)
+        judgement, primary = judge(rounds, rules), metric is definition.primary
+        if primary and find_basis(metric) == "throughput" and _lags(judgement, cpu, margin):
+            judgement = judge(rounds, rules := replace(rules, clipped=True))
+        if spec.imported and judgement.rounds == 1:
+            judgement = replace(judgement, doubt=SINGLE_BOOT)
+        history = tuple(change for delta in rounds if (change := delta.change) is not None)
+        set_aside = sum(side.disturbed for delta in rounds for side in delta)
+        own_cpu = cpu if primary and cpu and cpu.rounds else None
+        yield Row(point, metric, pair, rules, judgement, history, set_aside, own_cpu)
+
+
+def _lags(throughput: Judgement, cpu: Judgement | None, margin: float) -> bool:
+    """If CPU per operation moved and throughput did not follow, something else sets the pace."""
+    if not (throughput.interval and cpu and cpu.interval):
+        return False
+    least, most = sorted(as_cost(bound, "higher") for bound in throughput.interval)
+    dearer = most >= -margin and cpu.interval.low > max(most, 0) + margin
+    return dearer or (least <= margin and cpu.interval.high < min(least, 0) - margin)
+
+
+def judge_interactions(spec: Spec, deltas: Deltas, rows: list[Row]) -> list[InteractionRow]:
+    rules = {(row.point.index, row.comparison): row.rules for row in rows if row.primary}
+    found = []
     for point in spec.points:
-        metric = point.definition.primary
-        for interaction in spec.plan.interactions:
-            first, second = (
-                rounds_of(deltas, point, metric, pair)
-                for pair in (interaction.first, interaction.second)
-            )
-            judgement = judge_interaction(first, second, rules_for(spec, metric))
-            rows.append(InteractionRow(point, interaction, judgement))
-    return rows
+        for each in spec.plan.interactions:
+            pairs = each.first, each.second
+            own = max((rules[point.index, pair] for pair in pairs), key=lambda x: bool(x.clipped))
+            first, second = (rounds_of(deltas, point, point.definition.primary, p) for p in pairs)
+            found.append(InteractionRow(point, each, own, judge_interaction(first, second, own)))
+    return found
 
 
 def judge_each_round(
-    spec: Spec, row: Row | InteractionRow, deltas: Deltas
+    row: Row | InteractionRow, deltas: Deltas
 ) -> list[tuple[int, float | None, Judgement]]:
     """Each round's number, its own change, and the judgement as it stood after it."""
-    metric = row.metric if isinstance(row, Row) else row.point.definition.primary
     pairs = (
         [row.comparison]
         if isinstance(row, Row)
         else [row.interaction.first, row.interaction.second]
     )
-    found = [rounds_of(deltas, row.point, metric, pair) for pair in pairs]
+    found = [rounds_of(deltas, row.point, row.metric, pair) for pair in pairs]
 
     def judged(numbers: list[int]) -> Judgement:
         some = [{number: each[number] for number in numbers} for each in found]
         if isinstance(row, Row):
-            return judge(list(some[0].values()), rules_for(spec, metric))
-        return judge_interaction(some[0], some[1], rules_for(spec, metric))
+            return judge(list(some[0].values()), row.rules)
+        return judge_interaction(some[0], some[1], row.rules)
 
     numbers = sorted(found[0].keys() & found[-1].keys())
     return [
@@ -134,12 +175,21 @@ def judge_each_round(
     ]
 
 
-def open_points(spec: Spec, deltas: Deltas) -> set[int]:
-    """The points that more rounds would still tell something about."""
-    primary = [row for row in judge_rows(spec, deltas, {}) if row.primary]
-    rows: list[Row | InteractionRow] = [*primary, *judge_interactions(spec, deltas)]
-    return {row.point.index for row in rows if not row.judgement.settled}
+def open_points(
+    spec: Spec, deltas: Deltas, limit: float | None = None, most_rounds: int | None = None
+) -> set[int]:
+    """Those that more rounds would tell something about; given `most_rounds`, within so many."""
 
+    def is_open(judgement: Judgement, rules: Rules) -> bool:
+        hopeless = most_rounds and is_too_noisy(judgement, rules, most_rounds)
+        return not (judgement.settled or hopeless)
 
-def rules_for(spec: Spec, metric: Metric) -> Rules:
-    return Rules(spec.family, spec.plan.stop.margin, metric.better, metric.resolution)
+    rows = judge_rows(spec, deltas, limit, secondary=False)
+    every: list[Row | InteractionRow] = [*rows, *judge_interactions(spec, deltas, rows)]
+    found = {row.point.index for row in every if is_open(row.judgement, row.rules)}
+    # Under a bottleneck, capacity comes from CPU per operation.
+    return found | {
+        row.point.index
+        for row in rows
+        if row.judgement.bound and row.cpu and is_open(row.cpu, replace(row.rules, better="lower"))
+    }

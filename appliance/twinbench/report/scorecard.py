@@ -12,8 +12,8 @@ from twinbench.plan.model import Comparison
 from twinbench.report.result import Result
 from twinbench.report.rows import Row
 from twinbench.stats.interval import Interval
-from twinbench.stats.judge import as_change
-from twinbench.workloads.definition import Area, Better
+from twinbench.stats.judge import as_change, as_cost
+from twinbench.workloads.definition import Area
 
 _NO_AREA = "applications"
 
@@ -27,24 +27,21 @@ class Score:
     interval: Interval | None
 
     @property
+    def loss(self) -> tuple[float | None, Interval | None]:
+        """As it is shown. An area of throughputs reads as they do: 20% less is 20% worse."""
+        if self.cost is None or any(row.metric.better != "higher" for row in self.rows):
+            return self.cost, self.interval
+        loss, *bounds = (-as_cost(each, "higher") for each in (self.cost, *(self.interval or ())))
+        return loss, Interval(*bounds) if bounds else None
+
+    @property
     def worst(self) -> Row | None:
         worse = [row for row in self.rows if row.judgement.verdict == "worse"]
         return max(worse, key=cost_of, default=None)
 
 
-def as_cost(change: float, better: Better) -> float:
-    """The change in time per unit of work: 20% less throughput costs 25% more."""
-    if better == "lower":
-        return change
-    return as_change(-_log(change))
-
-
 def cost_of(row: Row) -> float:
     return as_cost(row.judgement.change or 0, row.metric.better)
-
-
-def cost_interval(interval: Interval, better: Better) -> Interval:
-    return Interval(*sorted(as_cost(bound, better) for bound in interval))
 
 
 def find_scores(result: Result) -> list[Score]:
@@ -66,13 +63,13 @@ def _score(pair: Comparison, area: str, rows: list[Row]) -> Score:
 
     That spends none of the error rate, and lets each point have its own number of rounds.
     """
-    measured = [row for row in rows if row.judgement.change is not None]
+    measured = [row for row in rows if row.judgement.change is not None and not row.rules.unfit]
     if not measured:
         return Score(pair, area, tuple(rows), None, None)
     bounds = [
-        cost_interval(row.judgement.interval, row.metric.better)
+        sorted(as_cost(bound, row.metric.better) for bound in row.judgement.interval)
         for row in measured
-        if row.judgement.interval and not row.judgement.withheld
+        if row.judgement.interval and not row.judgement.doubt
     ]
     whole = len(bounds) == len(measured)
     interval = Interval(*map(_mean, zip(*bounds, strict=True))) if whole else None

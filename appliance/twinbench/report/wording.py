@@ -9,6 +9,7 @@ from twinbench.report.rows import InteractionRow, Row
 from twinbench.stats.interval import Interval
 from twinbench.store.records import Spec, Status
 from twinbench.text import plural
+from twinbench.workloads.definition import Metric
 
 
 def as_percent(fraction: float | None) -> float | None:
@@ -29,6 +30,24 @@ def format_change(change: float | None) -> str:
     if percent >= 1e6:
         return ">+1e6%"
     return f"{percent:+,.0f}%" if abs(percent) >= 99.95 else f"{percent:+z.1f}%"
+
+
+def format_size_of(change: float) -> str:
+    """Without its sign, for where a word gives the direction."""
+    return format_change(abs(change)).replace("+", "")
+
+
+def format_in_words(change: float, more: str, less: str) -> str:
+    """For a figure whose sign would not be that of the metric's own change."""
+    return f"{format_size_of(change)} {more if change >= 0 else less}"
+
+
+def format_range_in_words(interval: Interval, more: str, less: str) -> str:
+    low, high = (format_in_words(bound, more, less) for bound in interval)
+    if not interval.excludes_zero:
+        return f"{low} to {high}"
+    near, far = sorted(interval, key=abs)
+    return f"{format_size_of(near)} to {format_in_words(far, more, less)}"
 
 
 def format_share(fraction: float) -> str:
@@ -76,7 +95,13 @@ def format_figures(row: Row) -> tuple[str, str]:
 
 
 def word_verdict(row: Row) -> str:
-    return row.judgement.verdict if row.judgement.rounds else "no valid round"
+    if not row.judgement.rounds:
+        return "no valid round"
+    return row.judgement.verdict + " (lower bound)" * row.judgement.bound
+
+
+def word_direction(metric: Metric) -> str:
+    return metric.name + f", {metric.better} is better" * bool(metric.better)
 
 
 def format_start(spec: Spec) -> str:
@@ -96,8 +121,8 @@ def format_command(spec: Spec) -> str:
 def name_row(spec: Spec, row: Row) -> str:
     """The point, and the two arms unless the plan has no others."""
     if len(spec.plan.comparisons) == 1:
-        return row.point.label
-    return f"{row.point.label} ({row.comparison.arm} vs {row.comparison.control})"
+        return row.label
+    return f"{row.label} ({row.comparison.arm} vs {row.comparison.control})"
 
 
 def name_pair(pair: Comparison) -> str:

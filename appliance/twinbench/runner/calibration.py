@@ -34,7 +34,6 @@ def plan_for_effect(effect: float) -> PlanFile:
             "title": f"Calibration: {what}",
             "workloads": ["compute"],
             "arms": {"a": {}, "b": planted},
-            "stop": {"max_rounds": 20 if effect else AA_ROUNDS},
         }
     )
     return PlanFile(read_plan(text, "calibrate"), text, Path.cwd())

@@ -15,8 +15,10 @@ from twinbench.errors import TwinbenchError
 from twinbench.store.ownership import private_file
 from twinbench.store.remains import changing_hands
 
-Command = Literal["pause", "resume", "stop", "interrupt", "extend", "skip", "unskip", "focus"]
-Handler = Callable[[Command, int | None, str | None], None]
+Command = Literal[
+    "pause", "resume", "stop", "interrupt", "extend", "skip", "unskip", "focus", "gate"
+]
+Handler = Callable[[Command, int | None, str | None, float | None], None]
 
 _TIMEOUT_SECONDS = 10
 _MAX_LINE = 4096
@@ -26,17 +28,23 @@ class Order(NamedTuple):
     command: Command
     rounds: NonNegativeInt | None = None
     workload: str | None = None
+    limit: float | None = None  # of a gate
 
 
 def send_command(
-    run_file: Path, command: Command, rounds: int | None = None, workload: str | None = None
+    run_file: Path,
+    command: Command,
+    rounds: int | None = None,
+    workload: str | None = None,
+    limit: float | None = None,
 ) -> None:
     """Returns once the runner has taken it, which may be before it has taken effect."""
+    order = Order(command, rounds, workload, limit)
     try:
         with socket.socket(socket.AF_UNIX) as client, _address(run_file) as address:
             client.settimeout(_TIMEOUT_SECONDS)
             client.connect(address)
-            client.sendall(json.dumps(Order(command, rounds, workload)._asdict()).encode() + b"\n")
+            client.sendall(json.dumps(order._asdict()).encode() + b"\n")
             if not client.recv(_MAX_LINE):
                 raise ConnectionError("no answer")
     except OSError as error:

@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 
 from twinbench.workloads.points import Point
 
-_FEWEST_TRIALS = 4  # two mirrored pairs, of which trimming keeps two
+_FEWEST_TRIALS = 4  # two mirrored pairs
 _STEPS = 200  # enough to take the longest and the most trials down to their floors
 _STEP = 0.93
 
 
 def fit_points(
-    points: Sequence[Point], round_seconds: float, estimate: Callable[[Sequence[Point]], float]
+    points: Sequence[Point], seconds: float, estimate: Callable[[Sequence[Point]], float]
 ) -> tuple[Point, ...]:
-    """The least cut that brings a round within `round_seconds`, or else the deepest there is."""
+    """The least cut that brings the `estimate` within `seconds`, or else the deepest there is."""
     fitted = tuple(points)
     for step in range(1, _STEPS + 1):
-        if estimate(fitted) <= round_seconds:
+        if estimate(fitted) <= seconds:
             break
         fitted = tuple(_cut(point, _STEP**step) for point in points)
     return fitted

@@ -31,6 +31,9 @@ class Guest(Protocol):
     def set_pinned(self, pinned: bool) -> None:
         """Once booted it is, to the cores that all arms share. Unpinned, arms can overlap."""
 
+    def read_waits(self) -> list[float]:
+        """For each vCPU, the seconds that the host has kept it waiting. Empty if it cannot say."""
+
     def stop(self) -> None:
         """Safe at any moment, and more than once."""
 

@@ -56,7 +56,7 @@ def specify_run(proposal: Proposal, name: str, command: Sequence[str], progress:
         seed=secrets.randbits(32),
         bench=proposal.bench,
         image=image.manifest.model_dump(),
-        estimated_round_seconds=proposal.round_seconds,
+        estimated_round_seconds=proposal.outlook.round_seconds,
     )
 
 
@@ -65,7 +65,7 @@ def launch_run(run_file: Path, spec: Spec, proposal: Proposal) -> None:
     try:
         if is_nearly_full(run_file.parent):
             raise disk_full(run_file)
-        status = Status(state="running", budget=proposal.budget)
+        status = Status(state="running", budget=proposal.budget, limit=proposal.limit)
         create_run(run_file, spec, status, proposal.expansion.files)
         with RunWriter(run_file) as writer:
             for warning in proposal.warnings:
@@ -75,9 +75,9 @@ def launch_run(run_file: Path, spec: Spec, proposal: Proposal) -> None:
         os.close(lock)
 
 
-def resume_run(run_file: Path, rounds: int | None) -> None:
+def resume_run(run_file: Path, rounds: int | None, limit: float | None = None) -> None:
     """Continue a paused, stopped or interrupted run; `rounds` adds to any run."""
-    steer_run(run_file, Order("resume", rounds))
+    steer_run(run_file, Order("resume", rounds, limit=limit))
 
 
 def steer_run(run_file: Path, order: Order) -> None:

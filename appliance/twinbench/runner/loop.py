@@ -51,14 +51,16 @@ def points_due(run: Run) -> list[Point]:
 
 
 def _within_budget(run: Run, points: list[Point]) -> list[Point]:
-    budget, done = run.status().budget, run.round_seconds()
+    status, done = run.status(), run.round_seconds()
+    budget = status.budget
     if len(done) >= budget.rounds:
         return []
     if done and budget.seconds and sum(done) + (run.spec.pace(done) or 0) > budget.seconds:
         return []
     if budget.exact:
         return points
-    unsettled = open_points(run.spec, run.deltas())
+    given_up_at = budget.rounds if budget.planned and len(done) >= budget.planned else None
+    unsettled = open_points(run.spec, run.deltas(), status.limit, given_up_at)
     return [point for point in points if point.index in unsettled]
 
 

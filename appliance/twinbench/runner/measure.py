@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import operator
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,11 +12,12 @@ from twinbench.runner.environment import Environment
 from twinbench.runner.guests import Guest
 from twinbench.runner.replies import REPLY_SECONDS, Count, Counters, Finished, run_command
 from twinbench.runner.services import why_down
-from twinbench.runner.usage import had_time_to_spare, usage_metrics
+from twinbench.runner.usage import find_steal, had_time_to_spare, usage_metrics
 from twinbench.stats.delta import is_usable
 from twinbench.stats.schedule import Step
 from twinbench.store.records import Trial
 from twinbench.workloads.counters import SERVER_CPU, SYSTEM_CALLS
+from twinbench.workloads.definition import ELAPSED
 from twinbench.workloads.reading import read_trial
 
 _OWN_COMMAND_SECONDS = 600  # the limit of a trial that does not go by TB_SECONDS
@@ -31,6 +33,7 @@ class _Timed(NamedTuple):
     finished: Finished
     used: Counters  # by the arm
     system_calls: float | None
+    waited: float  # the seconds that the host kept its unluckiest vCPU waiting
 
 
 class Measurement:
@@ -47,7 +50,7 @@ class Measurement:
             problem = self._find_outage(arm) or f"`before` {before.describe_failure()}"
             failed = Trial(self._point.index, *step, started, 0.0, {}, problem)
             return Outcome(failed._replace(output=_shorten(before.output)), {})
-        finished, used, system_calls = self._run_timed(step.arm, count_system_calls)
+        finished, used, system_calls, waited = self._run_timed(step.arm, count_system_calls)
         after = self._run_aside(step.arm, definition.trial.after)
 
         reading = read_trial(
@@ -87,7 +90,7 @@ class Measurement:
             metrics={k: v for k, v in counted.items() if is_usable(v)} | reading.values,
             problem=trouble and (self._find_outage(arm) or trouble),
             limited=bool(reading.found.get("limited", self._is_limited(finished, used))),
-            steal=used.steal / used.total if used.total else 0.0,
+            steal=find_steal(used, waited, finished.elapsed),
             output=_shorten(finished.output + (after.output if after else "")),
         )
         return Outcome(trial, reading.found)
@@ -107,6 +110,7 @@ class Measurement:
         if counting:
             with contextlib.suppress(AgentRefusedError):  # a kernel without tracepoints
                 counter = arm.agent.call("start_counting", Done, REPLY_SECONDS)
+        waits = arm.read_waits()
         if self._definition.trial.on == "driver":
             assert self._driver
             before = arm.agent.call("read_counters", Counters, REPLY_SECONDS)
@@ -115,14 +119,18 @@ class Measurement:
         else:
             finished = self._run(arm, command, self._place.in_arm(name))
             used = finished.after.since(finished.before)
+        waited = max(map(operator.sub, arm.read_waits(), waits), default=0.0)
         calls = arm.agent.call("stop_counting", Count, REPLY_SECONDS).count if counter else None
-        return _Timed(finished, used, calls)
+        return _Timed(finished, used, calls, waited)
 
     def _is_limited(self, finished: Finished, used: Counters) -> bool:
         definition = self._definition
-        if definition.trial.on != "driver" or definition.primary.better != "higher":
+        if not definition.needs_driver:
             return False
-        return had_time_to_spare(used, min(self._point.sizing.seconds, finished.elapsed))
+        if definition.primary.better == "higher":
+            return had_time_to_spare(used, min(self._point.sizing.seconds, finished.elapsed))
+        is_timed = definition.source_of(definition.primary) == ELAPSED
+        return is_timed and had_time_to_spare(used, finished.elapsed)
 
     def _run_aside(self, arm: str, command: str | None) -> Finished | None:
         if command is None:

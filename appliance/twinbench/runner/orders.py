@@ -10,7 +10,10 @@ from twinbench.store.writer import RunWriter
 
 
 def record_order(writer: RunWriter, order: Order) -> None:
-    command, rounds, workload = order
+    command, rounds, workload, limit = order
+    if limit is not None and limit != writer.status().limit:
+        writer.add_event("action", f"decide against a limit of {limit * 100:g}%")
+        writer.update(limit=limit)
     if command == "resume":
         _resume(writer, rounds)
     elif command == "extend":
@@ -19,7 +22,7 @@ def record_order(writer: RunWriter, order: Order) -> None:
         _skip(writer, workload or "", command == "skip")
     elif command == "focus":
         _focus(writer, workload or "", rounds or 0)
-    else:
+    elif command != "gate":
         writer.add_event("action", command)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from twinbench.build.definition import ImageDefinition, smallest_definition, with_packages
@@ -28,10 +27,8 @@ from twinbench.hypervisor.volumes import pool_folder
 from twinbench.mitigations.verify import refuse_before_boot
 from twinbench.plan.model import Arm, Plan, Scale
 from twinbench.plan.scales import at_scale
-from twinbench.plan.units import format_duration
 from twinbench.runner.boot import refuse
-from twinbench.runner.deadline import fit_points
-from twinbench.runner.estimate import estimate_round
+from twinbench.runner.budget import Outlook, fit_budget
 from twinbench.runner.fitting import (
     disk_size,
     fit_arms,
@@ -42,12 +39,8 @@ from twinbench.runner.fitting import (
 )
 from twinbench.runner.host_arms import adapt_points, refuse_on_appliance
 from twinbench.runner.plan_files import PlanFile
-from twinbench.stats.interval import rounds_for_first_interval
 from twinbench.store.records import Budget
-from twinbench.text import plural
-from twinbench.workloads.points import Expansion, Point, expand
-
-_SPARE_ROUNDS = 3  # beyond the first interval, which is too wide to decide much
+from twinbench.workloads.points import Expansion, Point, count_family, expand
 
 
 @dataclass(frozen=True)
@@ -56,6 +49,7 @@ class Options:
     scale: Scale | None = None
     seconds: float | None = None
     uri: str | None = None
+    limit: float | None = None  # of a gate
 
 
 @dataclass(frozen=True)
@@ -71,14 +65,9 @@ class Proposal:
     image: ImageDefinition
     own_kernels: dict[str, KernelSource]
     own_images: dict[str, Path]
-    round_seconds: float  # an estimate
+    outlook: Outlook
+    limit: float | None
     warnings: tuple[str, ...]
-
-    @property
-    def most_seconds(self) -> float:
-        """An estimate, if no point settles early."""
-        total = self.budget.rounds * self.round_seconds
-        return min(total, max(self.budget.seconds or total, self.round_seconds))
 
     def kernel_sources(self, image: Image) -> dict[str, KernelSource]:
         sources = {"default": find_image_source("default", image)}
@@ -120,27 +109,15 @@ def propose(plan_file: PlanFile, options: Options) -> Proposal:
             bench = bench.model_copy(update={"storage": describe_storage(Path(pool_folder(uri)))})
     driver = fit_driver(points, bench, host)
     refuse_oversize(plan, driver, bench, host)
-    family = len(points) * plan.family_per_point
-    budget = _budget(plan, options)
-    # A pilot needs the arms up together and a verdict within reach, and knows of no deadline.
-    if bench.by_boot or budget.seconds or budget.rounds < rounds_for_first_interval(family):
-        points = tuple(point.model_copy(update={"sized_by": "plan"}) for point in points)
-        expansion = expansion.model_copy(update={"points": points})
-    if options.seconds:
-        rounds = budget.rounds
-        if not budget.exact:
-            rounds = min(rounds, rounds_for_first_interval(family) + _SPARE_ROUNDS)
-        estimate = partial(estimate_round, plan, bench=bench)
-        points = fit_points(points, options.seconds / rounds, estimate)
-        if points != expansion.points:
-            expansion = expansion.model_copy(update={"points": points})
-            warnings.append(f"Trials were cut down towards {rounds} rounds within the budget.")
+    family = count_family(plan, points)
+    points, budget, outlook, cautions = fit_budget(
+        plan, points, bench, options.rounds, options.seconds
+    )
+    expansion, warnings = expansion.model_copy(update={"points": points}), warnings + cautions
     if bench.accelerator == "xen" and disk_size(points):
         warnings.append("libvirt's Xen driver cannot bypass dom0's page cache for storage trials.")
     if host.facts:
         warnings.append(UNKNOWN_REMOTELY)
-    round_seconds = estimate_round(plan, points, bench)
-    warnings += _short_budget(budget, family, round_seconds)
     proposal = Proposal(
         plan_file=plan_file,
         plan=plan,
@@ -153,7 +130,8 @@ def propose(plan_file: PlanFile, options: Options) -> Proposal:
         image=_choose_image(plan, points, bench),
         own_kernels=own_kernels,
         own_images=own_images,
-        round_seconds=round_seconds,
+        outlook=outlook,
+        limit=options.limit,
         warnings=(*warnings, *(laptop_warnings() if is_local(uri) else ())),
     )
     if image := find_image(proposal.image):
@@ -190,26 +168,6 @@ def _find_own_files(plan: Plan, folder: Path) -> tuple[dict[str, KernelSource], 
             with _blamed_on(plan, arm, "image"):
                 images[arm.image] = find_own_image(arm.image, folder)
     return kernels, images
-
-
-def _budget(plan: Plan, options: Options) -> Budget:
-    if options.rounds is not None:
-        return Budget(rounds=options.rounds, exact=True, seconds=options.seconds)
-    return Budget(rounds=plan.stop.max_rounds, seconds=options.seconds or plan.stop.max_time)
-
-
-def _short_budget(budget: Budget, family: int, round_seconds: float) -> list[str]:
-    needed = rounds_for_first_interval(family)
-    need = f"With {plural(family, 'comparison')}, the first interval needs {needed} rounds"
-    if budget.rounds < needed:
-        return [f"{need}; with {budget.rounds}, every verdict will be undecided."]
-    if budget.seconds and budget.seconds < needed * round_seconds:
-        about = format_duration(round(needed * round_seconds))
-        return [
-            f"No interval can be reached in {format_duration(budget.seconds)}. {need}, or about "
-            f"{about}: allow that, or choose a smaller scale."
-        ]
-    return []
 
 
 @contextmanager

@@ -9,13 +9,13 @@ from functools import partial
 from twinbench.host.facts import read_facts
 from twinbench.host.suspend import staying_awake
 from twinbench.hypervisor.connection import is_local
-from twinbench.report.deltas import find_deltas
 from twinbench.runner.boot import boot_guests, refuse_unverified
 from twinbench.runner.guests import Guest, Lab, pause_all, side_by_side
 from twinbench.runner.services import Services
 from twinbench.runner.steering import Steering
 from twinbench.runner.visit import Visit
 from twinbench.stats.schedule import Step, boot_order, schedule_trials
+from twinbench.store.deltas import find_deltas
 from twinbench.store.records import Activity, Boot, Spec, Trial
 from twinbench.store.writer import RunWriter
 from twinbench.workloads.points import Point
@@ -67,7 +67,8 @@ class Round:
         self._trials: list[Trial] = []
         if attempt is None:
             host = read_facts() if is_local(spec.bench.uri) else spec.bench.facts or {}
-            attempt = writer.begin_attempt(number, self._stored_schedule(), host)
+            schedule = {"boot_order": self._boot_order, "trials": self._schedule}
+            attempt = writer.begin_attempt(number, schedule, host)
         self._attempt = attempt
 
     def run(self) -> None:
@@ -101,7 +102,7 @@ class Round:
                 visit = Visit(
                     self._writer, self._lab, self._steering, self._attempt, point, self._show
                 )
-                visit.run(services, self._schedule_anew)
+                visit.run(services, self._schedule[point.index])
                 self._trials += visit.trials
                 self._steps_done += len(self._schedule[point.index])
         if self._trials:
@@ -110,16 +111,6 @@ class Round:
     def _steps(self, point: Point) -> list[Step]:
         steps = schedule_round(self._spec, self._number, [point])[point.index]
         return [step for step in steps if step.arm in self._lab.arms]
-
-    def _schedule_anew(self, point: Point) -> list[Step]:
-        """A pilot may have changed the point's count since the round began."""
-        if (steps := self._steps(point)) != self._schedule[point.index]:
-            self._schedule[point.index] = steps
-            self._writer.set_schedule(self._attempt, self._stored_schedule())
-        return steps
-
-    def _stored_schedule(self) -> dict[str, object]:
-        return {"boot_order": self._boot_order, "trials": self._schedule}
 
     def _store_consoles(self, guests: dict[str, Guest]) -> None:
         for name, guest in guests.items():

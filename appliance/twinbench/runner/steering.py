@@ -30,9 +30,13 @@ class Steering:
         self.paused_seconds = 0.0
 
     def submit(
-        self, command: Command, rounds: int | None = None, workload: str | None = None
+        self,
+        command: Command,
+        rounds: int | None = None,
+        workload: str | None = None,
+        limit: float | None = None,
     ) -> None:
-        self._submitted.append(Order(command, rounds, workload))
+        self._submitted.append(Order(command, rounds, workload, limit))
         if command in ("stop", "interrupt") and not self._ending:
             self._ending = "stopped" if command == "stop" else "interrupted"
 

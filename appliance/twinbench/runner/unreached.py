@@ -54,7 +54,7 @@ def store_unreached(
     failure = Failure(message=error.message, hint=hint)
     lock = take_ownership(run_file)
     try:
-        status = Status(state="failed", budget=like.budget, failure=failure)
+        status = Status(state="failed", budget=like.budget, failure=failure, limit=like.limit)
         create_run(run_file, spec, status, like.expansion.files)
     finally:
         os.close(lock)

@@ -17,6 +17,13 @@ def usage_metrics(arm: Counters, operations: float, seconds: float) -> dict[str,
     }
 
 
+def find_steal(arm: Counters, waited: float, seconds: float) -> float:
+    """The share of a trial that the host kept from the arm, by the host's count or the guest's."""
+    if waited > 0 and seconds > 0:
+        return round(min(waited / seconds, 1), 4)
+    return arm.steal / arm.total if arm.total else 0.0
+
+
 def had_time_to_spare(arm: Counters, seconds: float) -> bool:
     """Then the driver or the link set the pace, and throughput says little about the arm.
 

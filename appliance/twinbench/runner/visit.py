@@ -11,7 +11,6 @@ from twinbench.runner.environment import Environment
 from twinbench.runner.guests import Lab, pause_all
 from twinbench.runner.measure import Measurement, Outcome
 from twinbench.runner.services import Services
-from twinbench.runner.sizing import Pilot
 from twinbench.runner.steering import Steering
 from twinbench.stats.delta import MAX_VALUE
 from twinbench.stats.schedule import Step
@@ -42,7 +41,7 @@ class Visit:
         self._measurement = self._measure_at({})
         self.trials: list[Trial] = []  # without their output
 
-    def run(self, services: Services, schedule: Callable[[Point], Sequence[Step]]) -> None:
+    def run(self, services: Services, steps: Sequence[Step]) -> None:
         point, arms = self._point, list(self._lab.arms)
         self._steering.between_trials(partial(pause_all, self._lab))
         fresh = not services.serves(point)
@@ -57,9 +56,7 @@ class Visit:
                 unable = dict.fromkeys(arms, problem)
         for arm, problem in unable.items():
             self._store(Trial(point.index, arm, 0, False, time.time(), 0.0, {}, problem))
-        if not unable and point.sized_by == "open":
-            self._fix_sizing()
-        followed = not unable and self._follow(schedule(self._point))
+        followed = not unable and self._follow(steps)
         if followed and SYSTEM_CALLS in point.definition.metrics:
             for arm in arms:
                 self._trial(Step(arm, 0, True), f"arm {arm}, counting system calls", counting=True)
@@ -122,23 +119,6 @@ class Visit:
         self._writer.update(piloted=status.piloted | {self._point.index: values})
         self._measurement = self._measure_at(status.saturation)
         return None
-
-    def _fix_sizing(self) -> None:
-        """A pilot that fails leaves the scale's usual sizing, for good."""
-
-        def try_out(step: Step, seconds: float) -> Trial:
-            if seconds != self._point.sizing.seconds:
-                self._take(sizing=usual.model_copy(update={"seconds": seconds}))
-            return self._trial(step, f"arm {step.arm}, sizing the trials").trial
-
-        usual = self._point.sizing
-        found = Pilot(self._writer, self._point.index, try_out).find_sizing()
-        self._take(sizing=found or usual, sized_by="pilot" if found else "plan")
-        self._writer.size_point(self._point)
-
-    def _take(self, **changes: object) -> None:
-        self._point = self._point.model_copy(update=changes)
-        self._measurement = self._measure_at(self._writer.status().saturation)
 
     def _run_pilots(self, purpose: str) -> list[Outcome]:
         steps = (Step(self._control, number, True) for number in range(PILOT_TRIALS))

@@ -1,11 +1,11 @@
-"""From one round's trials of two arms to the one number that the round contributes."""
+"""From one round's trials of two arms to the little that is kept of them for judging."""
 
-import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 MAX_VALUE = 1e100  # with its inverse, the range in which sums, squares and ratios stay finite
+_SAME_READING = 1e-9  # relative; closer values differ by a float's rounding alone
 
 
 def is_usable(value: float) -> bool:
@@ -13,62 +13,89 @@ def is_usable(value: float) -> bool:
     return value == 0 or 1 / MAX_VALUE <= abs(value) <= MAX_VALUE
 
 
-class Delta(NamedTuple):
-    """One comparison of one metric in one round. A void round has only the counts."""
+class Readings(NamedTuple):
+    """One arm's trials of one metric in one round."""
 
-    control_failures: int
-    arm_failures: int
-    limited: bool = False  # the driver or the link, not the arms, set the pace
-    control: float | None = None  # trimmed means
-    arm: float | None = None
-    difference: float | None = None
-    log_ratio: float | None = None  # None too if a value is not positive
-    untrimmed: float | None = None  # the log ratio of the plain means
+    values: Sequence[float | None]  # None for an invalid trial
+    limited: bool = False  # something other than the arm set the pace of most
+    stand_ins: Mapping[int, int] = {}  # for trials that the host disturbed, by their places
+
+
+class Side(NamedTuple):
+    """What is kept of an arm's readings."""
+
+    trials: int = 0
+    failures: int = 0
+    limited: bool = False
+    mean: float | None = None  # None if the round is void
+    positive: bool = True  # all values are
+    disturbed: int = 0
+    calm_mean: float | None = None  # with their stand-ins
+    # What shows a timer's step: the median, how many trials read just that, and the nearest other.
+    median: float | None = None
+    ties: int = 0
+    gap: float | None = None
+    crashes: int = 0  # of its guest, in attempts that were given up
+
+
+class Delta(NamedTuple):
+    """One comparison of one metric in one round."""
+
+    control: Side
+    arm: Side
 
     @property
     def void(self) -> bool:
-        return self.difference is None
+        return self.control.mean is None or self.arm.mean is None
+
+    @property
+    def positive(self) -> bool:
+        return not self.void and self.control.positive and self.arm.positive
+
+    @property
+    def means(self) -> tuple[float, float]:
+        assert self.control.mean is not None and self.arm.mean is not None
+        return self.control.mean, self.arm.mean
+
+    @property
+    def change(self) -> float | None:
+        return self.means[1] / self.means[0] - 1 if self.positive else None
+
+    def voided(self) -> "Delta":
+        return Delta(*(Side(side.trials, side.failures, side.limited) for side in self))
 
 
-def trimmed_mean(values: Sequence[float]) -> float:
-    """The mean of the middle half."""
-    cut = len(values) // 4
-    return statistics.fmean(sorted(values)[cut : len(values) - cut])
+def find_delta(control: Readings, arm: Readings, paired: bool = True) -> Delta:
+    """Where the i-th trials are `paired`, an invalid one takes its partner with it."""
+    both = control, arm
+    kept = [{at for at, value in enumerate(each.values) if value is not None} for each in both]
+    planned = [len(each.values) for each in both]
+    if paired:
+        kept, planned = [kept[0] & kept[1]] * 2, [max(planned)] * 2
+    sides = [Side(len(each.values), each.values.count(None), each.limited) for each in both]
+    if any(2 * len(places) < max(count, 1) for places, count in zip(kept, planned, strict=True)):
+        return Delta(*sides)
+    return Delta(*map(_summarise, sides, both, kept))
 
 
-def find_unpaired_delta(
-    control: Sequence[float | None], arm: Sequence[float | None], limited: bool = False
-) -> Delta:
-    """For arms that were not up together, whose i-th trials have nothing in common."""
-    counts = Delta(control.count(None), arm.count(None), limited)
-    controls, arms = ([value for value in side if value is not None] for side in (control, arm))
-    if 2 * len(controls) < max(len(control), 1) or 2 * len(arms) < max(len(arm), 1):
-        return counts
-    first, second = trimmed_mean(controls), trimmed_mean(arms)
-    delta = counts._replace(control=first, arm=second, difference=second - first)
-    if min(*controls, *arms) <= 0:
-        return delta
-    untrimmed = math.log(statistics.fmean(arms) / statistics.fmean(controls))
-    return delta._replace(log_ratio=math.log(second / first), untrimmed=untrimmed)
-
-
-def find_delta(
-    control: Sequence[float | None], arm: Sequence[float | None], limited: bool = False
-) -> Delta:
-    """Pair the i-th trials. None stands for an invalid trial, which drops its pair."""
-    counts = Delta(control.count(None), arm.count(None), limited)
-    pairs = [(a, b) for a, b in zip(control, arm, strict=False) if a is not None and b is not None]
-    if not pairs or 2 * len(pairs) < max(len(control), len(arm)):
-        return counts
-    controls, arms = zip(*pairs, strict=True)
-    delta = counts._replace(
-        control=trimmed_mean(controls),
-        arm=trimmed_mean(arms),
-        difference=trimmed_mean([b - a for a, b in pairs]),
+def _summarise(side: Side, readings: Readings, kept: set[int]) -> Side:
+    valid = {at: value for at, value in enumerate(readings.values) if value is not None}
+    values = [valid[at] for at in kept]
+    replaced = {
+        at: valid[by] for at, by in readings.stand_ins.items() if at in kept and by in valid
+    }
+    median = statistics.median_low(valid.values())
+    gaps = [abs(value - median) for value in valid.values() if not reads_the_same(value, median)]
+    return side._replace(
+        mean=statistics.fmean(values),
+        positive=min(values) > 0,
+        disturbed=len(replaced),
+        calm_mean=statistics.fmean([replaced.get(at, valid[at]) for at in kept]),
+        median=median,
+        ties=len(valid) - len(gaps),
+        gap=min(gaps, default=None),
     )
-    if min(*controls, *arms) <= 0:
-        return delta
-    return delta._replace(
-        log_ratio=trimmed_mean([math.log(b) - math.log(a) for a, b in pairs]),
-        untrimmed=math.log(statistics.fmean(arms)) - math.log(statistics.fmean(controls)),
-    )
+
+
+def reads_the_same(one: float, other: float) -> bool:
+    return abs(one - other) <= abs(other) * _SAME_READING

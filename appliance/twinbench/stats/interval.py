@@ -1,12 +1,15 @@
-"""The anytime-valid t confidence sequence: it may be looked at after every round."""
+"""How far an interval must reach if it is to hold after every round, and not just at one look."""
 
+import functools
 import math
-import statistics
-from collections.abc import Sequence
-from itertools import count
 from typing import NamedTuple
 
 ALPHA = 0.05
+FIRST_INTERVAL = 4  # rounds; before that, only a large change gets one
+
+# Plain t intervals do the early rounds, where the sequence's prior caps the evidence. They get a
+# tenth of the error rate at rounds 2 and 3, and then half as much each round: 30% in all.
+_EARLY_SHARE, _SEQUENCE_SHARE = 0.1, 0.7
 _PRIOR_PRECISION = 0.5
 
 
@@ -16,29 +19,45 @@ class Interval(NamedTuple):
 
     @property
     def excludes_zero(self) -> bool:
-        return self.low > 0 or self.high < 0
+        return self.lies_beyond(0)
+
+    @property
+    def half_width(self) -> float:
+        return (self.high - self.low) / 2
+
+    def lies_beyond(self, size: float) -> bool:
+        return self.low > size or self.high < -size
+
+    def lies_within(self, size: float) -> bool:
+        return -size <= self.low and self.high <= size
+
+    def mirrored(self) -> "Interval":
+        return Interval(-self.high, -self.low)
 
 
-def multiplier(rounds: int, family: int) -> float | None:
-    """Standard errors from mean to bound, when `family` comparisons share the 5% error rate."""
-    if rounds < 2:
-        return None
-    alpha = ALPHA / family
+@functools.lru_cache(maxsize=4096)
+def multiplier(rounds: int, family: int) -> float:
+    """Standard errors from estimate to bound, when `family` comparisons share the error rate.
+
+    It takes two rounds. Both intervals hold at all looks at once, so the narrower may be used.
+    """
+    early = math.log(ALPHA * _EARLY_SHARE / family) - max(rounds - 3, 0) * math.log(2)
+    return min(_of_t(rounds - 1, early), _of_sequence(rounds, ALPHA * _SEQUENCE_SHARE / family))
+
+
+def _of_sequence(rounds: int, alpha: float) -> float:
     r = _PRIOR_PRECISION / (_PRIOR_PRECISION + rounds)
     q = (alpha * alpha * r) ** (1 / rounds)
-    return math.sqrt((rounds - 1) * (1 - q) / (q - r)) if q > r else None
+    return math.sqrt((rounds - 1) * (1 - q) / (q - r)) if q > r else math.inf
 
 
-def rounds_for_first_interval(family: int) -> int:
-    return next(rounds for rounds in count(2) if multiplier(rounds, family) is not None)
-
-
-def find_interval(values: Sequence[float], family: int, floor: float) -> Interval | None:
-    """Around the mean of one value per round. The spread is taken as at least `floor`."""
-    k = multiplier(len(values), family)
-    if k is None:
-        return None
-    mean = statistics.fmean(values)
-    spread = math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1))
-    half_width = k * max(spread, floor) / math.sqrt(len(values))
-    return Interval(mean - half_width, mean + half_width)
+def _of_t(freedom: int, log_alpha: float) -> float:
+    """Student's two-sided quantile, from a bound on its tails that is tight this far out."""
+    height = math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)
+    height += math.log(2 / math.sqrt(freedom * math.pi))
+    low, high = 1.0, 1e15
+    while high / low > 1 + 1e-9:
+        k = math.sqrt(low * high)
+        tails = height - (freedom - 1) / 2 * math.log1p(k * k / freedom) - math.log(k)
+        low, high = (k, high) if tails > log_alpha else (low, k)
+    return high

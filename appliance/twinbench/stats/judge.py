@@ -2,23 +2,38 @@
 
 import math
 import statistics
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from twinbench.stats.delta import Delta
-from twinbench.stats.interval import ALPHA, Interval, find_interval
+from twinbench.stats.delta import MAX_VALUE, Delta
+from twinbench.stats.doubts import BOTTLENECK, Doubt, arm_fails, find_doubts, find_step, is_limited
+from twinbench.stats.estimate import Estimate, Groups, estimate
+from twinbench.stats.interval import FIRST_INTERVAL, Interval
 
 Verdict = Literal["worse", "better", "same", "undecided", "differs"]
+Decision = Literal["go", "no-go", "not-decided"]
+
+# A run does not stop on "no cost" sooner. A slow state that a fifth of an arm's boots have has then
+# shown in 95% of runs, and no interval can allow for one that has not.
+ROUNDS_TO_REASSURE = 14
 _LARGEST_LOG = 700.0  # exp() overflows beyond, and an early interval can be that wide
+_ANY = ("same", "better", "worse", "differs")
 
 
 @dataclass(frozen=True)
 class Rules:
-    family: int  # the plan's comparisons and interactions over all points
+    family: int  # the comparisons that share the error rate
     margin: float
     better: Literal["lower", "higher"] = "lower"
     resolution: float = 0.001
+    limit: float | None = None  # of a gate; without one, the margin decides
+    clipped: bool | None = None  # by a bottleneck; None leaves that to the trials' own marks
+    unfit: str | None = None  # why these trials can have no verdict at all
+
+    @property
+    def threshold(self) -> float:
+        return self.margin if self.limit is None else self.limit
 
 
 @dataclass(frozen=True)
@@ -26,126 +41,170 @@ class Judgement:
     """Changes are fractions with the metric's own sign: 0.1 is 10% more."""
 
     rounds: int
-    change: float | None = None
+    change: float | None = None  # the arm's mean over the control's
     interval: Interval | None = None
     verdict: Verdict = "undecided"
-    settled: bool = False  # decided, and narrow enough to stop
-    withheld: str | None = None  # why the interval's own verdict is not given
-    untrimmed_change: float | None = None  # only where it tells another story
-    control: float | None = None
+    settled: bool = False  # more rounds are not worth their time
+    control: float | None = None  # means
     arm: float | None = None
     difference: float | None = None  # in the metric's unit, only where values include zero
     difference_interval: Interval | None = None
+    loss: Interval | None = None  # what a gate may go by: the interval, with worse positive
+    doubt: str | None = None  # why it may be worse than its interval says
+    bound: bool = False  # a bottleneck clips the change
+    failing: bool = False  # the arm's trials fail where the control's do not
+    spread: float | None = None  # of the log ratio between rounds
+    groups: Groups | None = None
+
+    @property
+    def withheld(self) -> str | None:
+        """Why it is undecided, if that is not for want of rounds alone."""
+        return self.doubt if self.verdict == "undecided" else None
+
+    def decide(self, limit: float) -> Decision:
+        """Only by the whole interval, so that noise neither trips a gate nor passes it."""
+        if self.failing or (self.loss and self.loss.low > limit):
+            return "no-go"
+        return "go" if self.loss and self.loss.high <= limit and not self.doubt else "not-decided"
 
 
 def judge(deltas: Sequence[Delta], rules: Rules) -> Judgement:
     """One comparison, from the deltas of its complete rounds."""
-    counted = [delta for delta in deltas if not delta.void]
-    if not counted:
-        return Judgement(rounds=0)
-    controls = _present([delta.control for delta in counted])
-    ratios = _present([delta.log_ratio for delta in counted])
-    control = statistics.fmean(controls)
-    arm = statistics.fmean(_present([delta.arm for delta in counted]))
-    if len(ratios) < len(counted):
-        differences = _present([delta.difference for delta in counted])
-        return Judgement(
-            rounds=len(counted),
-            control=control,
-            arm=arm,
-            difference=statistics.fmean(differences),
-            difference_interval=find_interval(
-                differences, rules.family, abs(control) * rules.resolution
-            ),
-        )
-
-    judgement = replace(
-        _judge_ratios(ratios, rules),
-        control=control,
-        arm=arm,
-        untrimmed_change=_other_story(counted, rules),
+    failing = arm_fails(deltas, rules.margin)
+    if not (counted := [delta for delta in deltas if not delta.void]):
+        return Judgement(rounds=0, failing=failing)
+    columns = controls, arms = list(zip(*(delta.means for delta in counted), strict=True))
+    if all(delta.positive for delta in counted):
+        step = find_step(counted)
+        found = estimate(columns, _log_ratio, rules.family, rules.resolution)
+        judgement, size = _judge_ratio(found, rules), step.size
+        if step.seen and found.interval:  # rounding may have moved each mean by half a tick
+            wide = Interval(found.interval.low - size, found.interval.high + size)
+            widened = _judge_ratio(found._replace(interval=wide), rules)
+            judgement = replace(widened, settled=judgement.settled)
+    else:
+        judgement, size = _judge_difference(columns, rules), 0
+    step_size = max(size, rules.resolution) if judgement.loss else 0  # a few readings show none
+    doubts = list(find_doubts(deltas, rules.margin, step_size))
+    bound = _is_clipped(counted, rules)
+    return replace(
+        apply_doubts(judgement, [*doubts, *[BOTTLENECK] * bound], rules),
+        control=statistics.fmean(controls),
+        arm=statistics.fmean(arms),
+        bound=bound,
+        failing=failing,
     )
-    if reason := reason_to_withhold(judgement.verdict, deltas):
-        return replace(judgement, verdict="undecided", settled=False, withheld=reason)
-    return judgement
 
 
 def judge_interaction(
     first: Mapping[int, Delta], second: Mapping[int, Delta], rules: Rules
 ) -> Judgement:
     """Do two comparisons show the same change? Each maps a round's number to its delta."""
-    ratios = [
-        b - a
-        for number in sorted(first.keys() & second.keys())
-        if (a := first[number].log_ratio) is not None
-        and (b := second[number].log_ratio) is not None
-    ]
-    if not ratios:
+
+    def figure(means: Sequence[float]) -> float:
+        return _log_ratio(means[2:]) - _log_ratio(means[:2])
+
+    if not (columns := share_rounds([first, second])):
         return Judgement(rounds=0)
-    judgement = _judge_ratios(ratios, rules)
+    found = estimate(columns, figure, rules.family, rules.resolution)
+    # No gate goes by an interaction, so it has no limit to be clear of.
+    judgement = _judge_ratio(found, replace(rules, limit=math.inf))
     if judgement.verdict in ("worse", "better"):
-        return replace(judgement, verdict="differs")
-    for deltas in (first, second):
-        if reason := reason_to_withhold(judgement.verdict, list(deltas.values())):
-            return replace(judgement, verdict="undecided", settled=False, withheld=reason)
-    return judgement
+        judgement = replace(judgement, verdict="differs")
+    return apply_doubts(replace(judgement, loss=None), doubt_parts([first, second], rules), rules)
+
+
+def share_rounds(comparisons: Sequence[Mapping[int, Delta]]) -> list[tuple[float, ...]]:
+    """Each comparison's two columns of means, over the rounds in which all have a ratio."""
+    numbers = set.intersection(
+        *({number for number, delta in each.items() if delta.positive} for each in comparisons)
+    )
+    rows = ([mean for each in comparisons for mean in each[n].means] for n in sorted(numbers))
+    return list(zip(*rows, strict=True))
+
+
+def doubt_parts(comparisons: Iterable[Mapping[int, Delta]], rules: Rules) -> list[Doubt]:
+    """For a figure made of several comparisons, of which one that is clipped would seem unlike."""
+    doubts: list[Doubt] = []
+    for deltas in (list(each.values()) for each in comparisons):
+        counted = [delta for delta in deltas if delta.positive]
+        doubts += find_doubts(deltas, rules.margin, max(find_step(counted).size, rules.resolution))
+        if _is_clipped(counted, rules):
+            doubts.append(BOTTLENECK._replace(withholds=_ANY))
+    return doubts
+
+
+def apply_doubts(judgement: Judgement, doubts: Sequence[Doubt], rules: Rules) -> Judgement:
+    if rules.unfit:
+        return replace(judgement, verdict="undecided", loss=None, doubt=rules.unfit)
+    verdict = judgement.verdict
+    if against := [doubt for doubt in doubts if verdict in doubt.withholds]:
+        settled = judgement.settled and any(doubt.lasting for doubt in against)
+        return replace(judgement, verdict="undecided", settled=settled, doubt=against[0].reason)
+    return (
+        replace(judgement, doubt=doubts[0].reason) if doubts and verdict != "better" else judgement
+    )
 
 
 def as_change(log_ratio: float) -> float:
     return math.expm1(min(log_ratio, _LARGEST_LOG))
 
 
-def _judge_ratios(ratios: Sequence[float], rules: Rules) -> Judgement:
-    change = as_change(statistics.fmean(ratios))
-    logs = find_interval(ratios, rules.family, rules.resolution)
-    if logs is None:
-        return Judgement(len(ratios), change)
-    interval = Interval(as_change(logs.low), as_change(logs.high))
+def as_cost(change: float, better: str | None) -> float:
+    """The change in time per unit of work: 20% less throughput costs 25% more."""
+    return as_change(-_log_ratio([1, 1 + change])) if better == "higher" else change
+
+
+def _is_clipped(counted: Sequence[Delta], rules: Rules) -> bool:
+    return is_limited(counted) if rules.clipped is None else rules.clipped
+
+
+def _log_ratio(means: Sequence[float]) -> float:
+    control, arm = (math.log(max(mean, math.ulp(0))) for mean in means)
+    return arm - control
+
+
+def _judge_ratio(found: Estimate, rules: Rules) -> Judgement:
+    judgement = Judgement(found.rounds, as_change(found.value), spread=found.spread)
+    if found.interval is None:
+        return judgement
+    interval = Interval(*map(as_change, found.interval))
+    narrow = found.interval.half_width <= max(rules.margin, abs(found.value) / 4)
+    judgement = _weigh(judgement, interval, narrow, rules)
+    return (
+        replace(judgement, interval=interval, groups=found.groups) if judgement.loss else judgement
+    )
+
+
+def _judge_difference(columns: Sequence[Sequence[float]], rules: Rules) -> Judgement:
+    """The margin and a gate's limit are then shares of the control's mean."""
+    size = max(abs(statistics.fmean(columns[0])), 1 / MAX_VALUE)
+    floor = abs(statistics.fmean(columns[0])) * rules.resolution
+    found = estimate(columns, lambda means: means[1] - means[0], rules.family, floor)
+    judgement = Judgement(found.rounds, difference=found.value)
+    if found.interval is None:
+        return judgement
+    narrow = found.interval.half_width <= max(rules.margin * size, abs(found.value) / 4)
+    shares = Interval(found.interval.low / size, found.interval.high / size)
+    judgement = _weigh(judgement, shares, narrow, rules)
+    return replace(judgement, difference_interval=found.interval) if judgement.loss else judgement
+
+
+def _weigh(judgement: Judgement, interval: Interval, narrow: bool, rules: Rules) -> Judgement:
+    """It is left as it is while there are too few rounds for any but a large change."""
+    if judgement.rounds < FIRST_INTERVAL and not interval.lies_beyond(rules.margin):
+        return judgement
+    loss = interval if rules.better == "lower" else interval.mirrored()
     verdict: Verdict = "undecided"
-    if -rules.margin <= interval.low and interval.high <= rules.margin:
-        verdict = "same"
+    if interval.lies_within(rules.margin):
+        verdict, narrow = "same", True
     elif interval.excludes_zero:
-        verdict = "worse" if (change > 0) == (rules.better == "lower") else "better"
-    narrow = (interval.high - interval.low) / 2 <= max(rules.margin, abs(change) / 4)
-    return Judgement(len(ratios), change, interval, verdict, verdict != "undecided" and narrow)
-
-
-def reason_to_withhold(verdict: Verdict, deltas: Sequence[Delta]) -> str | None:
-    """Errors are not speed, and a bottleneck is not sameness."""
-    control = sum(delta.control_failures for delta in deltas)
-    arm = sum(delta.arm_failures for delta in deltas)
-    if verdict in ("same", "better") and lopsided(control, arm):
-        return f"failures fall on one arm: {control} in the control, {arm} in the other"
-    if verdict == "same" and is_bottlenecked(deltas):
-        return "the driver or the link limited throughput, which hides any difference"
-    return None
-
-
-def is_bottlenecked(deltas: Collection[Delta]) -> bool:
-    """Whether the driver or the link set the pace in at least half of the rounds."""
-    return 2 * sum(delta.limited for delta in deltas) >= len(deltas)
-
-
-def lopsided(a: int, b: int) -> bool:
-    """All on one side, or more uneven than a fair coin would make them."""
-    fewer, total = min(a, b), a + b
-    if fewer == 0:
-        return total > 0
-    z = (total / 2 - fewer - 0.5) / math.sqrt(total / 4)
-    return 2 * statistics.NormalDist().cdf(-z) < ALPHA
-
-
-def _other_story(deltas: Sequence[Delta], rules: Rules) -> float | None:
-    """The untrimmed change, if round after round it lies over a margin from the trimmed one."""
-    untrimmed = _present([delta.untrimmed for delta in deltas])
-    trimmed = _present([delta.log_ratio for delta in deltas])
-    gaps = [a - b for a, b in zip(untrimmed, trimmed, strict=True)]
-    interval = find_interval(gaps, 1, rules.resolution)
-    if interval is None or abs(statistics.fmean(gaps)) <= math.log1p(rules.margin):
-        return None
-    steady = interval.excludes_zero or min(gaps) > 0 or max(gaps) < 0
-    return as_change(statistics.fmean(untrimmed)) if steady else None
-
-
-def _present(values: Sequence[float | None]) -> list[float]:
-    return [value for value in values if value is not None]
+        verdict = "worse" if loss.low > 0 else "better"
+    reassuring = loss.high <= rules.threshold and not interval.lies_beyond(rules.margin)
+    settled = (
+        verdict != "undecided"
+        and narrow
+        and not loss.low <= rules.threshold < loss.high
+        and (judgement.rounds >= ROUNDS_TO_REASSURE or not reassuring)
+    )
+    return replace(judgement, verdict=verdict, settled=settled, loss=loss)

@@ -1,15 +1,17 @@
 """Parts of a whole cost. Times add up where ratios do not, so each is a share of one arm's time."""
 
 import math
-import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from twinbench.stats.delta import Delta
-from twinbench.stats.interval import Interval, find_interval
-from twinbench.stats.judge import Judgement, Rules, reason_to_withhold
+from twinbench.stats.estimate import estimate
+from twinbench.stats.interval import FIRST_INTERVAL, Interval
+from twinbench.stats.judge import Judgement, Rules, apply_doubts, doubt_parts, share_rounds
 
 _LEAST_RATIO = 1e-9  # an early interval can reach -100%
+_MOST_RATIO = 1e40
 
 
 def as_share(change: float, rules: Rules) -> float:
@@ -31,31 +33,28 @@ def judge_remainder(
 ) -> Judgement:
     """The total's share less those of its parts. Each maps a round's number to its delta.
 
-    The interval's width comes from the remainder of each round. The parts share an arm, so their
-    own intervals cannot be combined.
+    The parts share an arm, so their own intervals cannot be combined.
     """
-    logs = [
-        {number: delta.log_ratio for number, delta in each.items() if delta.log_ratio is not None}
-        for each in (total, *parts)
-    ]
+    comparisons = [total, *parts]
 
-    def remainder(log_ratios: Sequence[float]) -> float:
-        whole, *shares = (as_share(math.expm1(min(x, 100)), rules) for x in log_ratios)
+    def remainder(means: Sequence[float]) -> float:
+        changes = (
+            min(b / a, _MOST_RATIO) - 1 for a, b in zip(means[::2], means[1::2], strict=True)
+        )
+        whole, *shares = (as_share(change, rules) for change in changes)
         return whole - math.fsum(shares)
 
-    shared = sorted(set(logs[0]).intersection(*logs[1:]))
-    if not shared:
+    if not (columns := share_rounds(comparisons)):
         return Judgement(rounds=0)
     # From the shares as they are shown, so that the lines add up.
-    centre = remainder([statistics.fmean(each.values()) for each in logs])
-    by_round = [remainder([each[number] for each in logs]) for number in shared]
-    found = find_interval(by_round, rules.family, rules.resolution)
-    if found is None:
-        return Judgement(len(shared), centre)
-    reach = (found.high - found.low) / 2
-    judgement = Judgement(len(shared), centre, Interval(centre - reach, centre + reach))
-    if abs(centre) + reach > rules.margin:
-        return replace(judgement, verdict="differs") if abs(centre) > reach else judgement
-    reasons = (reason_to_withhold("same", list(each.values())) for each in (total, *parts))
-    withheld = next(filter(None, reasons), None)
-    return replace(judgement, verdict="undecided" if withheld else "same", withheld=withheld)
+    centre = remainder([fmean(side) for each in comparisons for side in share_rounds([each])])
+    found = estimate(columns, remainder, rules.family, rules.resolution)
+    if found.interval is None or found.rounds < FIRST_INTERVAL:
+        return Judgement(found.rounds, centre)
+    interval = Interval(*(centre + bound - found.value for bound in found.interval))
+    judgement = Judgement(found.rounds, centre, interval)
+    if interval.lies_within(rules.margin):
+        judgement = replace(judgement, verdict="same")
+    elif interval.excludes_zero:
+        judgement = replace(judgement, verdict="differs")
+    return apply_doubts(judgement, doubt_parts(comparisons, rules), rules)

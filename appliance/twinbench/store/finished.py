@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from twinbench.errors import StoreError
 from twinbench.stats.delta import Delta
-from twinbench.store.records import Budget, DeltaKey, Spec, Status, Trial
+from twinbench.store.records import DeltaKey, Spec, Status, Trial
 from twinbench.store.writer import RunWriter, create_run
 
 
@@ -29,7 +29,11 @@ class _BulkWriter(RunWriter):
 
 
 def create_finished_run(
-    path: Path, spec: Spec, rounds: Sequence[FinishedRound], warnings: Iterable[str]
+    path: Path,
+    spec: Spec,
+    rounds: Sequence[FinishedRound],
+    status: Status,
+    warnings: Iterable[str],
 ) -> None:
     """The file appears whole or not at all."""
     try:
@@ -41,7 +45,6 @@ def create_finished_run(
         ) from error
     unfinished = path.with_suffix(".part")
     try:
-        status = Status(state="finished", budget=Budget(rounds=len(rounds), exact=True))
         create_run(unfinished, spec, status, {})
         with _BulkWriter(unfinished) as writer:
             writer.add_all(rounds, warnings)

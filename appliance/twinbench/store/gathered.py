@@ -16,7 +16,7 @@ class Gathered:
     """Never changed, so threads may share it. Parts with nothing new are passed on as they are."""
 
     rounds: Mapping[int, float] = field(default_factory=dict)  # number -> seconds
-    deltas: Mapping[DeltaKey, dict[int, Delta]] = field(default_factory=dict)  # no fault charged
+    deltas: Mapping[DeltaKey, dict[int, Delta]] = field(default_factory=dict)  # not yet weighed
     under_way: Mapping[int, tuple[Trial, ...]] = field(default_factory=dict)  # by point
     invalid: tuple[Invalid, ...] = ()
     boots: Mapping[str, Boot] = field(default_factory=dict)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from twinbench.errors import StoreError
-from twinbench.stats.delta import Delta
+from twinbench.stats.delta import Delta, Side
 from twinbench.store.connection import connect
-from twinbench.store.faults import charge_faults
+from twinbench.store.deltas import Deltas, find_deltas, weigh_rounds
 from twinbench.store.ownership import is_owned
 from twinbench.store.records import (
     LIVE_STATES,
@@ -22,7 +22,7 @@ from twinbench.store.records import (
     Status,
     Trial,
 )
-from twinbench.store.schema import check_format, explained
+from twinbench.store.schema import FORMAT, SIDE_COLUMNS, explained, read_format
 
 _TRIAL = "point, arm, number, warmup, trials.started, elapsed, metrics, problem, limited, steal"
 
@@ -35,7 +35,7 @@ class Run:
         with explained(path):
             self._db = connect(path)
             try:
-                check_format(self._db, path)
+                read_format(self._db, path)
                 self._spec_text = self._meta("spec")
                 self.spec = Spec.model_validate_json(self._spec_text)
             except BaseException:
@@ -56,7 +56,7 @@ class Run:
         """Reads inside see one moment of a live run."""
         self._query("BEGIN")
         try:
-            # It changes when a host is first reached, and when a pilot sizes a point.
+            # It changes when a host is first reached.
             if (text := self._meta("spec")) != self._spec_text:
                 with explained(self.path):
                     self.spec, self._spec_text = Spec.model_validate_json(text), text
@@ -108,19 +108,24 @@ class Run:
         """Each complete round's number, and the attempt that holds its trials."""
         return self._query("SELECT round, id FROM attempts WHERE state = 'complete' ORDER BY round")
 
-    def deltas(self) -> dict[DeltaKey, dict[int, Delta]]:
-        """For each comparison of each metric: round number -> delta."""
-        return charge_faults(self.stored_deltas(), self.status(live=True).faults)
+    def deltas(self) -> Deltas:
+        return weigh_rounds(self.stored_deltas(), self.status(live=True).faults)
 
     def stored_deltas(self, after_round: int = 0) -> dict[DeltaKey, dict[int, Delta]]:
-        """As the trials gave them, with no fault charged."""
+        """As each round gave them. Those of an earlier format are worked out from its trials."""
         found: dict[tuple[Any, ...], dict[int, Delta]] = defaultdict(dict)
         with explained(self.path):
-            # One at a time: all the rows of a long run take more memory than their deltas.
-            for row in self._db.execute(
-                f"SELECT * FROM deltas WHERE {_beyond('round', after_round)} ORDER BY round"
-            ):
-                found[row[1:5]][row[0]] = Delta(row[5], row[6], bool(row[7]), *row[8:])
+            if read_format(self._db, self.path) < FORMAT:
+                for number, attempt in self.complete_attempts()[after_round:]:
+                    for key, delta in find_deltas(self.spec, self.trials(attempt), True).items():
+                        found[key][number] = delta
+            else:
+                # One at a time: all the rows of a long run take more memory than their deltas.
+                for row in self._db.execute(
+                    f"SELECT * FROM deltas WHERE {_beyond('round', after_round)} ORDER BY round"
+                ):
+                    sides = row[5:-SIDE_COLUMNS], row[-SIDE_COLUMNS:]
+                    found[row[1:5]][row[0]] = Delta(Side(*sides[0]), Side(*sides[1]))
             return {DeltaKey(*key): rounds for key, rounds in found.items()}
 
     def latest_boots(self, since_attempt: int = 0) -> dict[str, Boot]:

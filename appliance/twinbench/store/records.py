@@ -37,8 +37,15 @@ class Request(Frozen):
     seconds: float | None = None
 
 
+class Label(NamedTuple):
+    """Says what the numbers describe, where that is not this host as it would run."""
+
+    name: Literal["emulated", "nested", "forced", "imported"]
+    text: str
+
+
 class Spec(Frozen):
-    """All that is fixed before the first round; a pilot sizes its point before that counts."""
+    """All that is fixed before the first round."""
 
     id: str
     created: str
@@ -48,7 +55,7 @@ class Spec(Frozen):
     plan: Plan  # with every arm's virt, vcpus and memory filled in
     driver: Arm | None = None
     points: tuple[Point, ...]
-    family: int  # comparisons and interactions over all points
+    family: int  # all that gets a verdict, over all points
     scale: Scale | None  # None for imported trials
     seed: int
     bench: Bench
@@ -61,9 +68,13 @@ class Spec(Frozen):
     request: Request | None = None  # until it is gone, the rest is not fitted to the host
     # The files that its trials came from. It then knows no host, image, seed, boots or times.
     imported: str | None = None
+    exported_labels: tuple[Label, ...] = ()  # of the run that those files are an export of
+    control_assumed: bool = False  # nothing named it, so the first arm in them was taken
 
     @property
     def emulated(self) -> bool | None:
+        if any(label.name == "emulated" for label in self.exported_labels):
+            return True
         return None if self.request or self.imported else self.bench.why_emulated is not None
 
     def pace(self, round_seconds: Sequence[float]) -> float | None:
@@ -85,6 +96,8 @@ class Budget(Frozen):
     rounds: int
     exact: bool = False  # run every point in all of them, settled or not
     seconds: float | None = None
+    # Where the plan sets no cap: from this round on, a point that is too noisy to settle leaves.
+    planned: int | None = None
 
 
 class Focus(Frozen):
@@ -143,6 +156,7 @@ class Status(Frozen):
     focus: Focus | None = None
     piloted: dict[int, dict[str, float]] = {}  # point -> the values of its `trial.pilot`
     faults: tuple[Fault, ...] = ()
+    limit: float | None = None  # of the gate that it was last started or watched with
 
     @property
     def waiting(self) -> bool:
@@ -184,7 +198,7 @@ class Trial(NamedTuple):
     metrics: dict[str, float]
     problem: str | None = None  # why it is invalid
     limited: bool = False  # by the driver or the link
-    steal: float = 0.0  # the share of its CPU time that the host kept from the guest
+    steal: float = 0.0  # the share of it for which the host kept the arm waiting
     output: str = ""
 
     def valid_value(self, metric: str) -> float | None:

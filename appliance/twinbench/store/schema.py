@@ -11,11 +11,31 @@ from pydantic_core import ErrorDetails
 
 from twinbench.errors import StoreError
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = 0x7477696E  # "twin"
 _UPGRADE = "Open it with a newer twinbench."
 
-TABLES = """
+# A format that changes what is kept of a round need not convert this: it comes from the trials.
+DELTAS = """
+CREATE TABLE deltas (
+    round INTEGER NOT NULL,
+    point INTEGER NOT NULL,
+    metric TEXT NOT NULL,
+    control_name TEXT NOT NULL,
+    arm_name TEXT NOT NULL,
+    control_trials INTEGER NOT NULL, control_failures INTEGER NOT NULL,
+    control_limited INTEGER NOT NULL, control_mean REAL, control_positive INTEGER NOT NULL,
+    control_disturbed INTEGER NOT NULL, control_calm_mean REAL,
+    control_median REAL, control_ties INTEGER NOT NULL, control_gap REAL,
+    arm_trials INTEGER NOT NULL, arm_failures INTEGER NOT NULL,
+    arm_limited INTEGER NOT NULL, arm_mean REAL, arm_positive INTEGER NOT NULL,
+    arm_disturbed INTEGER NOT NULL, arm_calm_mean REAL,
+    arm_median REAL, arm_ties INTEGER NOT NULL, arm_gap REAL,
+    PRIMARY KEY (round, point, metric, control_name, arm_name)
+)"""
+SIDE_COLUMNS = 10
+
+TABLES = f"""
 -- 'spec' and 'status', as JSON.
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 
@@ -63,22 +83,7 @@ CREATE INDEX trials_by_attempt ON trials (attempt, point);
 CREATE INDEX invalid_trials ON trials (point, arm) WHERE problem IS NOT NULL;
 
 -- Worked out from the trials as a round completes, so that a result never rereads them.
-CREATE TABLE deltas (
-    round INTEGER NOT NULL,
-    point INTEGER NOT NULL,
-    metric TEXT NOT NULL,
-    control_name TEXT NOT NULL,
-    arm_name TEXT NOT NULL,
-    control_failures INTEGER NOT NULL,
-    arm_failures INTEGER NOT NULL,
-    limited INTEGER NOT NULL,
-    control REAL,
-    arm REAL,
-    difference REAL,
-    log_ratio REAL,
-    untrimmed REAL,
-    PRIMARY KEY (round, point, metric, control_name, arm_name)
-);
+{DELTAS};
 
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL
@@ -86,7 +91,7 @@ CREATE TABLE events (
 """
 
 
-def check_format(db: sqlite3.Connection, path: Path) -> None:
+def read_format(db: sqlite3.Connection, path: Path) -> int:
     if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise StoreError(f"{path} is not a run's file.", "List runs with `twinbench runs`.")
     found = db.execute("PRAGMA user_version").fetchone()[0]
@@ -95,6 +100,7 @@ def check_format(db: sqlite3.Connection, path: Path) -> None:
             f"{path} has format {found}, and this twinbench reads up to format {FORMAT}.",
             _UPGRADE,
         )
+    return int(found)
 
 
 @contextlib.contextmanager

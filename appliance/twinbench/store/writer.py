@@ -10,8 +10,15 @@ from pathlib import Path
 from twinbench.stats.delta import Delta
 from twinbench.store.reader import Run
 from twinbench.store.records import Boot, Budget, DeltaKey, EventKind, Spec, Status, Trial
-from twinbench.store.schema import APPLICATION_ID, FORMAT, TABLES, explained
-from twinbench.workloads.points import Point
+from twinbench.store.schema import (
+    APPLICATION_ID,
+    DELTAS,
+    FORMAT,
+    SIDE_COLUMNS,
+    TABLES,
+    explained,
+    read_format,
+)
 
 _TRIALS_IN_LOG = 200
 
@@ -46,6 +53,19 @@ class RunWriter(Run):
         self._query("PRAGMA wal_autocheckpoint = 0")
         self._trials_in_log = 0
         self._held_up = False
+        if read_format(self._db, path) < FORMAT:
+            self._upgrade()
+
+    def _upgrade(self) -> None:
+        """Whole or not at all. Only what was worked out from the trials is replaced."""
+        with self._transaction():
+            deltas = self.stored_deltas()
+            self._query("DROP TABLE deltas")
+            self._query(DELTAS)
+            for key, rounds in deltas.items():
+                for number, delta in rounds.items():
+                    self._add_delta(number, key, delta)
+            self._query(f"PRAGMA user_version = {FORMAT}")
 
     def update(self, **changes: object) -> None:
         """Change some fields of the run's status."""
@@ -57,20 +77,12 @@ class RunWriter(Run):
     def fit(self, spec: Spec, budget: Budget, files: Mapping[str, bytes]) -> None:
         """Once, for a run whose host had not been reached."""
         with self._transaction():
-            self._store_spec(spec)
+            self._query("UPDATE meta SET value = ? WHERE key = 'spec'", spec.model_dump_json())
+            self.spec = spec
             self._query("DELETE FROM files")
             for name, content in files.items():
                 self._query("INSERT INTO files VALUES (?, ?)", name, content)
             self.update(budget=budget)
-
-    def size_point(self, point: Point) -> None:
-        """Once, before the point's first counted trial."""
-        points = tuple(point if each.index == point.index else each for each in self.spec.points)
-        self._store_spec(self.spec.model_copy(update={"points": points}))
-
-    def _store_spec(self, spec: Spec) -> None:
-        self._query("UPDATE meta SET value = ? WHERE key = 'spec'", spec.model_dump_json())
-        self.spec = spec
 
     def add_event(self, kind: EventKind, text: str) -> None:
         """A warning is stored once, however often it applies."""
@@ -89,9 +101,6 @@ class RunWriter(Run):
             json.dumps(host),
         )
         return int(rows[0][0])
-
-    def set_schedule(self, attempt: int, schedule: object) -> None:
-        self._query("UPDATE attempts SET schedule = ? WHERE id = ?", json.dumps(schedule), attempt)
 
     def add_boot(self, attempt: int, boot: Boot) -> None:
         self._query("INSERT INTO boots VALUES (?, ?, ?)", attempt, boot.arm, boot.model_dump_json())
@@ -127,8 +136,11 @@ class RunWriter(Run):
             attempt,
         )
         for key, delta in deltas.items():
-            marks = ", ?" * (len(key) + len(delta))
-            self._query(f"INSERT INTO deltas VALUES (?{marks})", round_number, *key, *delta)
+            self._add_delta(round_number, key, delta)
+
+    def _add_delta(self, round_number: int, key: DeltaKey, delta: Delta) -> None:
+        values = (round_number, *key, *delta.control[:SIDE_COLUMNS], *delta.arm[:SIDE_COLUMNS])
+        self._query(f"INSERT INTO deltas VALUES (?{', ?' * (len(values) - 1)})", *values)
 
     def discard_unfinished(self, cause: str) -> None:
         self._query(

@@ -5,7 +5,7 @@ from twinbench.workloads.definition import MAX_METRICS, Definition, Metric
 
 def _counter(name: str, unit: str) -> Metric:
     """Its source keeps it apart from a workload's own metric or output line of the same name."""
-    return Metric(name=name, unit=unit, source=f"runner.{name}")
+    return Metric(name=name, unit=unit, better="lower", source=f"runner.{name}")
 
 
 USER_CPU = _counter("user_cpu_per_op", "us")

@@ -26,10 +26,10 @@ from twinbench.plan.schema import (
 )
 from twinbench.plan.units import quoted
 from twinbench.text import suggest
+from twinbench.workloads.directions import Better, find_direction, no_direction
 from twinbench.workloads.params import Param
 
 Area = Literal["kernel", "compute", "memory", "network", "storage", "applications"]
-Better = Literal["lower", "higher"]
 Place = Literal["arm", "driver"]
 Parser = Literal["pairs", "elapsed", "dnsperf", "wrk", "fio", "iperf3"]
 
@@ -92,6 +92,7 @@ def variable(param: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(check_name)]
+MetricNames = Annotated[tuple[str, ...], OneOrMany, Field(max_length=MAX_METRICS)]
 Seconds = Annotated[Duration, Field(gt=0, le=86400)]
 
 
@@ -124,7 +125,7 @@ class Trial(Table):
 class Metric(Table):
     name: Annotated[str, AfterValidator(_metric_name)]
     unit: Annotated[Text, Field(max_length=MAX_UNIT)] = ""
-    better: Annotated[Better, one_of(get_args(Better), "direction")] = "lower"
+    better: Annotated[Better, one_of(get_args(Better), "direction")] | None = None
     resolution: Annotated[Number, Field(gt=0, lt=1)] = 0.001  # relative
     source: Name | None = None  # the parser's name for it, if that differs
 
@@ -160,7 +161,7 @@ DEFAULT_SIZING: dict[Scale, Sizing] = {
     "standard": Sizing(seconds=0.25, trials=24, warmup=2),
     "full": Sizing(seconds=1, trials=32, warmup=4),
 }
-ELAPSED_TIME = Metric(name="time", unit="s", source=ELAPSED)
+ELAPSED_TIME = Metric(name="time", unit="s", better="lower", source=ELAPSED)
 
 
 class Definition(Table):
@@ -182,6 +183,7 @@ class Definition(Table):
     backend: Service | None = None  # runs in the driver
     trial: Trial
     metrics: Annotated[tuple[Metric, ...], Field(max_length=MAX_METRICS)] = (ELAPSED_TIME,)
+    judge: MetricNames = ()  # those that get a verdict beside the first
     checks: Annotated[tuple[Check, ...], Field(max_length=64)] = ()
     scales: dict[ScaleName, Sizing] = {}
 
@@ -197,6 +199,20 @@ class Definition(Table):
             else sizing
             for scale, sizing in scales.items()
         }
+
+    @field_validator("metrics")
+    @classmethod
+    def _fill_in_directions(
+        cls, metrics: tuple[Metric, ...], info: ValidationInfo
+    ) -> tuple[Metric, ...]:
+        """A stored run has those that it was made with."""
+        if info.mode == "json" or "trial" not in info.data:
+            return metrics
+        parser, filled = info.data["trial"].parser, []
+        for each in metrics:
+            known = find_direction(each.name, each.unit, parser, each.source or each.name)
+            filled.append(each.model_copy(update={"better": each.better or known}))
+        return tuple(filled)
 
     @model_validator(mode="after")
     def _metrics_are_distinct(self) -> Self:
@@ -217,6 +233,12 @@ class Definition(Table):
         if self.trial.parser == "elapsed" and self.trial.operations:
             hint = 'Use parser = "pairs", and print the count as a name=number line.'
             raise Mistake("the elapsed parser reads no count of operations", hint, "operations")
+        return self
+
+    @model_validator(mode="after")
+    def _primary_has_a_direction(self) -> Self:
+        if self.primary.better is None:
+            raise no_direction(self.primary.name, key="metrics[1].better")
         return self
 
     @model_validator(mode="after")
@@ -241,6 +263,10 @@ class Definition(Table):
     @property
     def primary(self) -> Metric:
         return self.metrics[0]
+
+    @property
+    def judged(self) -> tuple[Metric, ...]:
+        return (self.primary, *(each for each in self.metrics[1:] if each.name in self.judge))
 
     @property
     def needs_driver(self) -> bool:

@@ -63,7 +63,7 @@ def _tables(definition: Definition) -> list[Rows]:
         [name, as_written(param.default), _values(param), param.help]
         for name, param in definition.params.items()
     ]
-    metrics = [[each.name, each.unit, each.better] for each in definition.metrics]
+    metrics = [[each.name, each.unit, each.better or ""] for each in definition.metrics]
     checks = [[_rule(check), check.problem] for check in definition.checks]
     sizings = {scale: definition.sizing(scale) for scale in SCALES}
     scales = [

@@ -2,17 +2,25 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
 from twinbench.errors import PlanError
 from twinbench.plan.model import Frozen, Plan, Scalar, Scale
-from twinbench.plan.schema import Mistake
+from twinbench.plan.schema import Mistake, Table
 from twinbench.text import suggest
 from twinbench.workloads.attachments import Attachments
 from twinbench.workloads.counters import with_counters
-from twinbench.workloads.definition import SCALES, Definition, Service, Sizing, variable
+from twinbench.workloads.definition import (
+    SCALES,
+    Definition,
+    MetricNames,
+    Service,
+    Sizing,
+    variable,
+)
+from twinbench.workloads.directions import no_direction
 from twinbench.workloads.files import Bundle, guest_folder
 from twinbench.workloads.origins import Origin, find_origin
 from twinbench.workloads.params import Param, as_scalar, as_written
@@ -34,8 +42,14 @@ class Point(Frozen):
     env: dict[str, str]  # every parameter, normalised
     definition: Definition
     sizing: Sizing
-    # While it is "open", a pilot is still to replace the scale's usual length and count.
-    sized_by: Literal["plan", "open", "pilot"] = "plan"
+    sized_by: Literal["plan", "open", "pilot"] = "plan"  # the others are in runs of format 1
+
+    @property
+    def is_paced(self) -> bool:
+        """At an offered rate, throughput is whatever was offered."""
+        rates = (name for name, each in self.definition.params.items() if each.kind == "rate")
+        offered = any(self.env.get(variable(name), "0") != "0" for name in rates)
+        return offered and self.definition.primary.better == "higher"
 
     def service_key(self, service: Service | None) -> ServiceKey | None:
         """Points with the same key can share one running server, or one back end."""
@@ -45,10 +59,20 @@ class Point(Frozen):
         return (self.folder, *(self.env[variable(name)] for name in names))
 
 
+class _Judging(Table):
+    judge: MetricNames
+
+
 class Expansion(Frozen):
     points: tuple[Point, ...]
     files: dict[str, bytes]  # "FOLDER/relative path" -> content
     warnings: tuple[str, ...] = ()
+
+
+def count_family(plan: Plan, points: Iterable[Point]) -> int:
+    """All that gets a verdict, a bill's remainder included. These share the error rate."""
+    others = len(plan.interactions) + (plan.bill is not None)
+    return sum(len(plan.comparisons) * len(point.definition.judged) + others for point in points)
 
 
 def expand(plan: Plan, folder: Path, scale: Scale) -> Expansion:
@@ -97,15 +121,9 @@ def _points_at(
 
 
 def _sweep(origin: Origin, settings: Settings, start: int) -> Iterator[Point]:
-    definition = with_counters(origin.definition)
+    definition = _with_judged(with_counters(origin.definition), settings)
     sizing = settings.validate(
         Sizing, definition.sizing(settings.scale).model_dump() | settings.pick(Sizing.model_fields)
-    )
-    fixed = (
-        settings.scale == "full"
-        or settings.scale in definition.scales
-        or settings.pick(("seconds", "trials"))
-        or definition.trial.pilot  # what that finds is for one length
     )
     axes = _axes(origin, settings)
     if start + math.prod(map(len, axes.values())) > MAX_POINTS:
@@ -126,14 +144,29 @@ def _sweep(origin: Origin, settings: Settings, start: int) -> Iterator[Point]:
             },
             definition=definition,
             sizing=sizing,
-            sized_by="plan" if fixed else "open",
         )
+
+
+def _with_judged(definition: Definition, settings: Settings) -> Definition:
+    """A plan's `judge` replaces the workload's own. A metric may go by its parser's name too."""
+    given = {} if "judge" in definition.params else settings.pick(["judge"])
+    words = settings.validate(_Judging, {"judge": definition.judge} | given).judge
+    names = {definition.source_of(metric): metric for metric in definition.metrics}
+    names |= {metric.name: metric for metric in definition.metrics}
+    for word in words:
+        if word not in names:
+            problem = f"'{definition.name}' has no metric '{word}'"
+            hint = suggest(word, (metric.name for metric in definition.metrics))
+            raise settings.error("judge", Mistake(problem, hint))
+        if names[word].better is None:
+            raise settings.error("judge", no_direction(names[word].name))
+    return definition.model_copy(update={"judge": tuple(names[word].name for word in words)})
 
 
 def _axes(origin: Origin, settings: Settings) -> dict[str, list[Scalar]]:
     """The values that the entry gives to each parameter."""
     params = origin.definition.params
-    other_keys = (*origin.keys, *Sizing.model_fields, "scales", *SCALES)
+    other_keys = (*origin.keys, *Sizing.model_fields, "judge", "scales", *SCALES)
     axes = {}
     for key, written in settings.values.items():
         try:

@@ -12,7 +12,7 @@ ffi.cdef([[
 ]])
 
 local CLOCK_MONOTONIC = 1
--- From this share of users / delay, the delay set the pace, as the scenario means it to.
+-- From this share of users / delay, the delay set the pace, however busy the gateway was.
 local DELAY_BOUND = 0.8
 
 local delay_ms = math.floor(tonumber(os.getenv("TB_DELAY")) * 1000 + 0.5)
@@ -76,6 +76,6 @@ function done(summary, latency)
   if fastest_ms < 0.95 * delay_ms then
     print(("problem=a response took %.1f ms, less than the back end's delay"):format(fastest_ms))
   elseif delay_ms > 0 and throughput >= DELAY_BOUND * users * 1000 / delay_ms then
-    print("limited=0")
+    print("limited=1")
   end
 end

@@ -1,4 +1,4 @@
-"""A change and its interval, drawn against zero and the margin."""
+"""A change and its interval, drawn against zero and the margin, with worse to the right."""
 
 import math
 from collections.abc import Iterable
@@ -12,6 +12,7 @@ from twinbench_tui import styles
 
 _REACHES = (0.1, 0.25, 0.5, 1.0, 3.0, 9.0, 99.0)  # few, so that the axis seldom moves
 _TINY_RATIO = 1e-9
+_MIRRORED = {"◀": "▶", "▶": "◀"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Axis:
 
     half: int  # cells on each side of zero
     margin: float
-    reach: float  # the change at the right edge; the left edge is the inverse ratio
+    reach: float  # the rise at one edge; the other is the inverse ratio
 
     @classmethod
     def fitting(cls, changes: Iterable[float], margin: float, width: int) -> Self:
@@ -50,12 +51,15 @@ class Axis:
 
     def scale(self) -> Content:
         """The heading of a column of bars."""
-        low, high = f"{1 / (1 + self.reach) - 1:+.0%}", f"{self.reach:+.0%}"
-        if len(high) + 3 >= self.half:
-            low, high = " -", "+ "
-        return Content(f"{low:<{self.half}}0{high:>{self.half}}")
+        low, high = f"{1 + self.reach:g}x better", f"{1 + self.reach:g}x worse"
+        if len(low) + 2 > self.half:
+            low, high = "better", "worse"
+        zero = "0" if len(low) < self.half else " "
+        return Content(f"{low[: self.half]:<{self.half}}{zero}{high[: self.half]:>{self.half}}")
 
-    def bar(self, change: float | None, interval: Interval | None, style: str) -> Content:
+    def bar(
+        self, change: float | None, interval: Interval | None, style: str, better: str | None
+    ) -> Content:
         cells = [" "] * self.width
         cells[self.cell(-self.margin)] = cells[self.cell(self.margin)] = "┊"
         cells[self.half] = "│"
@@ -71,6 +75,9 @@ class Axis:
             if interval.high > self.reach:
                 cells[last] = "▶"
         cells[self.cell(change)] = "○" if interval is None else "●"
+        if better == "higher":
+            cells = [_MIRRORED.get(cell, cell) for cell in reversed(cells)]
+            first, last = self.width - 1 - last, self.width - 1 - first
         spans = [
             Span(0, first, styles.MUTED),
             Span(first, last + 1, style),

@@ -49,7 +49,7 @@ def review(name: str, text: str) -> Review:
     summary = (
         f"{plural(len(proposal.plan.arms), 'arm')}, "
         f"{plural(len(proposal.expansion.points), 'point')} at scale {proposal.scale}: at most "
-        f"{plural(proposal.budget.rounds, 'round')}, {roughly(proposal.most_seconds)}."
+        f"{plural(proposal.budget.rounds, 'round')}, {roughly(proposal.outlook.most_seconds)}."
     )
     return Review(summary, warnings=(*_alike(plan), *proposal.warnings))
 

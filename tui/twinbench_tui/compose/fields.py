@@ -59,9 +59,7 @@ def stop_fields(table: Table) -> list[Field | str]:
     default = Stop()
     return [
         "A point stops once its verdicts are settled, or at these limits.",
-        value_field(
-            table, "max_rounds", "The first interval takes 4 to 8.", str(default.max_rounds)
-        ),
+        value_field(table, "max_rounds", "An interval takes 4.", "as the noise needs"),
         value_field(table, "max_time", "Such as 30m or 8h.", "no limit"),
         value_field(
             table, "margin", "A change within it counts as the same.", f"{default.margin:.0%}"

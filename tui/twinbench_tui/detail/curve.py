@@ -20,8 +20,9 @@ def find_sweeps(subject: Subject) -> dict[str, list[Row]]:
     point = subject.entry.point
     rows = [
         row
-        for row in subject.result.primary_rows
+        for row in subject.result.judged_rows
         if row.point.workload == point.workload
+        and row.metric == subject.entry.metric
         and row.comparison == subject.entry.comparison
         and row.point.params.keys() == point.params.keys()
     ]
@@ -37,9 +38,9 @@ def draw_curve(subject: Subject, width: int, height: int) -> list[Content]:
     if not sweeps:
         return nothing("This point is part of no sweep or ramp. A list of values makes one.")
     name = sorted(sweeps, key=lambda name: -len(sweeps[name]))[subject.turn % len(sweeps)]
-    rows, metric = sweeps[name], subject.entry.point.definition.primary
+    rows, metric = sweeps[name], subject.entry.metric
     places = [at / (len(rows) - 1) for at in range(len(rows))]
-    pairs = [(at, _values(row)) for at, row in zip(places, rows, strict=True)]
+    pairs = [(at, row.means) for at, row in zip(places, rows, strict=True)]
     series = [
         Series(
             mark,
@@ -63,11 +64,6 @@ def draw_curve(subject: Subject, width: int, height: int) -> list[Content]:
     ]
 
 
-def _values(row: Row) -> tuple[float | None, float | None]:
-    source = row.judgement if row.judgement.rounds else row.provisional or row.judgement
-    return source.control, source.arm
-
-
 def _table(subject: Subject, name: str, rows: Sequence[Row]) -> list[Content]:
     table = [
         [
@@ -85,7 +81,7 @@ def _table(subject: Subject, name: str, rows: Sequence[Row]) -> list[Content]:
         table.append(
             [
                 line(value, styles.BADGE * (row.point.index == subject.entry.point.index)),
-                *(line(format_figure(row.metric, each), look) for each in _values(row)),
+                *(line(format_figure(row.metric, each), look) for each in row.means),
                 line(format_change(judgement.change)),
                 line(format_interval(judgement.interval)),
                 line(verdict, look or styles.VERDICTS[judgement.verdict]),

@@ -7,6 +7,7 @@ from textual.content import Content
 from twinbench.report.rows import Row, judge_each_round
 from twinbench.report.wording import format_change, format_interval
 from twinbench.stats.judge import Judgement
+from twinbench.workloads.definition import Metric
 from twinbench_tui import styles
 from twinbench_tui.charts.interval_bar import Axis
 from twinbench_tui.charts.plot import Range, Series, plot
@@ -20,7 +21,7 @@ _VAST = 8  # times as wide as the latest interval
 
 def draw_rounds(subject: Subject, width: int, height: int) -> list[Content]:
     """With the interval's ends up close, which the table's bars are too coarse for."""
-    steps = judge_each_round(subject.result.spec, subject.entry.source, subject.result.deltas)
+    steps = judge_each_round(subject.entry.source, subject.result.deltas)
     table = _list_rounds(subject, steps, width)
     found = [
         (number, each.change or 0, each.interval) for number, _, each in steps if each.interval
@@ -31,7 +32,8 @@ def draw_rounds(subject: Subject, width: int, height: int) -> list[Content]:
     if len(found) < 2:
         return table
     places = [at / (len(found) - 1) for at in range(len(found))]
-    values = [(low, change, high) for _, change, (low, high) in found]
+    sign = -1 if subject.entry.metric.better == "higher" else 1
+    values = [(sign * low, sign * change, sign * high) for _, change, (low, high) in found]
     series = [
         Series(
             mark, style, [(at, each[part]) for at, each in zip(places, values, strict=True)], True
@@ -43,15 +45,16 @@ def draw_rounds(subject: Subject, width: int, height: int) -> list[Content]:
     shown = [value for each in values for value in each]
     ticks = {at: str(number) for at, (number, _, _) in zip(places, found, strict=True)}
     size = width, max(height - len(table) - 2, 7)
-    legend = line("● the change so far, ○ the ends of its interval, by round", styles.MUTED)
-    chart = plot(
-        series, Range.around(shown)._replace(logarithmic=False), format_change, ticks, size
+    legend = line(
+        "● the change so far, ○ the ends of its interval, by round; worse is up", styles.MUTED
     )
+    reach = Range.around(shown)._replace(logarithmic=False)
+    chart = plot(series, reach, lambda loss: format_change(sign * loss), ticks, size)
     return [*table, Content(), legend, *chart]
 
 
 def tabulate_rounds(subject: Subject, width: int) -> list[Content]:
-    steps = judge_each_round(subject.result.spec, subject.entry.source, subject.result.deltas)
+    steps = judge_each_round(subject.entry.source, subject.result.deltas)
     return _list_rounds(subject, steps, width)
 
 
@@ -64,8 +67,8 @@ def _list_rounds(
     for number, alone, judgement in steps:
         texts = (str(number), "void" if alone is None else format_change(alone))
         rows.append([*map(line, texts), *_change(judgement)])
-    judgements = [judgement for _, _, judgement in steps]
-    return _table(subject, rows, judgements, [each.verdict for each in judgements], width)
+    judged = [(each, each.verdict, subject.entry.metric) for _, _, each in steps]
+    return _table(subject, rows, judged, width)
 
 
 def draw_metrics(subject: Subject, width: int, _height: int) -> list[Content]:
@@ -82,11 +85,12 @@ def draw_metrics(subject: Subject, width: int, _height: int) -> list[Content]:
             line(format_figure(metric, value)) for value in (judgement.control, judgement.arm)
         ]
         rows.append(
-            [line(name_metric(metric), styles.STRONG * row.primary), *values, *_secondary(row)]
+            [line(name_metric(metric), styles.STRONG * row.judged), *values, *_secondary(row)]
         )
-    verdicts = [row.judgement.verdict if row.primary else "" for row in found]
-    note = "Only the first metric gets a verdict." if found[1:] else "It has no secondary metrics."
-    table = _table(subject, rows, [row.judgement for row in found], verdicts, width)
+    judged = [(row.judgement, row.judgement.verdict * row.judged, row.metric) for row in found]
+    note = "A workload's `judge` key gives more metrics a verdict."
+    note = note if found[1:] else "It has no secondary metrics."
+    table = _table(subject, rows, judged, width)
     return [*table, *nothing(note)]
 
 
@@ -107,20 +111,23 @@ def _secondary(row: Row) -> list[Content]:
 def _table(
     subject: Subject,
     rows: list[list[Content]],
-    judgements: Sequence[Judgement],
-    verdicts: Sequence[str],
+    judged: Sequence[tuple[Judgement, str, Metric]],
     width: int,
 ) -> list[Content]:
     """The first row is the heading. Bars take the room that is left, if there is enough."""
     widths = [min(widest(column), width // 3) for column in zip(*rows, strict=True)]
     room = width - sum(widths) - GAP.cell_length * (len(widths) + 1) - len("undecided")
+    judgements = [judgement for judgement, _, _ in judged]
     changes = [each.change for each in judgements if each.change is not None]
     changes += [bound for each in judgements[-1:] for bound in each.interval or ()]
     axis = Axis.fitting(changes, subject.result.spec.plan.stop.margin, min(room, _WIDEST_BAR))
     ends = [(axis.scale(), line("verdict"))]
-    for judgement, verdict in zip(judgements, verdicts, strict=True):
+    for judgement, verdict, metric in judged:
         style = styles.VERDICTS.get(verdict, "")
-        ends.append((axis.bar(judgement.change, judgement.interval, style), line(verdict, style)))
+        change = judgement.change if metric.better else None  # or it has no side to be drawn on
+        ends.append(
+            (axis.bar(change, judgement.interval, style, metric.better), line(verdict, style))
+        )
     left_out = (room < _NARROWEST_BAR) + (room < -GAP.cell_length)  # the bar, then the verdict
     lines = [
         join(

@@ -143,7 +143,7 @@ class DetailScreen(FullScreen):
             Content.styled(f" {at} {name} ", styles.BADGE if name == self._view else styles.MUTED)
             for at, name in enumerate(_VIEWS, 1)
         ]
-        better = f"{entry.point.definition.primary.better} is better"
+        better = f"{entry.metric.better} is better"
         about = line(f"{plural(judgement.rounds, 'round')}, {better}", styles.MUTED)
         name, summary = line(entry.name, styles.STRONG), join(GAP, filter(None, figures))
         if (name + GAP + about + GAP + summary).cell_length <= width:

@@ -18,7 +18,7 @@ _NONE = "No valid trial of this point yet."
 
 
 def draw_trials(subject: Subject, width: int, height: int) -> list[Content]:
-    trials, metric = _trials(subject), subject.entry.point.definition.primary
+    trials, metric = _trials(subject), subject.entry.metric
     if not (values := _values(subject, trials)):
         return nothing(_NONE)
     last = max(len(trials) - 1, 1)
@@ -52,7 +52,7 @@ def draw_trials(subject: Subject, width: int, height: int) -> list[Content]:
 
 
 def draw_spread(subject: Subject, width: int, height: int) -> list[Content]:
-    trials, unit = _trials(subject), subject.entry.point.definition.primary.unit
+    trials, unit = _trials(subject), subject.entry.metric.unit
     if not (values := _values(subject, trials)):
         return nothing(_NONE)
     across, lines = _range(list(values.values())), []
@@ -90,7 +90,7 @@ def _trials(subject: Subject) -> list[RoundTrial]:
 
 
 def _values(subject: Subject, trials: list[RoundTrial]) -> dict[int, float]:
-    name = subject.entry.point.definition.primary.name
+    name = subject.entry.metric.name
     return {
         at: each.trial.metrics[name]
         for at, each in enumerate(trials)

@@ -46,7 +46,9 @@ def list_plans() -> list[Listed]:
 def estimate(plan: Listed) -> Listed:
     """For a worker's thread."""
     try:
-        return replace(plan, seconds=propose(open_plan(str(plan.file)), Options()).most_seconds)
+        return replace(
+            plan, seconds=propose(open_plan(str(plan.file)), Options()).outlook.most_seconds
+        )
     except TwinbenchError as error:
         return replace(plan, problem=_why(error, plan.file))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
+from twinbench.report.decision import WORDS, decide
 from twinbench.report.result import Result
 from twinbench.report.wording import describe_activity
 from twinbench.text import plural
@@ -25,7 +26,9 @@ def draw_heads(results: Sequence[Result], chosen: Result, width: int) -> list[Co
         line(" ".join(label.name.upper() for label in each.labels), styles.CAUTION)
         for each in results
     ]
-    rows = [names, list(map(_state, results)), labels]
+    decisions = [decide(each).decision for each in results]
+    words = [line(WORDS[each], f"{styles.STRONG} {styles.DECISIONS[each]}") for each in decisions]
+    rows = [names, words, list(map(_state, results)), labels]
     return [across(Content(), cells, width) for cells in rows if any(cells)]
 
 

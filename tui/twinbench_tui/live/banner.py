@@ -1,8 +1,17 @@
-"""Which run this is, its state, and the labels that say what its numbers describe."""
+"""Which run this is, its state, its decision, and the labels that say what its numbers describe."""
 
 from textual.content import Content
 
-from twinbench.report.cautions import Label
+from twinbench.report.decision import (
+    WORDS,
+    decide,
+    name_limit,
+    state_decision,
+    state_more_rounds,
+    state_worst_case,
+)
+from twinbench.report.result import Result
+from twinbench.store.records import Label
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, join, line
 from twinbench_tui.live.pane import Pane
@@ -16,7 +25,7 @@ class Banner(Pane):
         title = heading(spec.plan.title or spec.plan.source)
         name = f"{spec.host_name} {spec.id}" if spec.member or spec.bench.facts else spec.id
         run = line(name, styles.MUTED) + GAP + badge(state, styles.STATES[state])
-        lines = [apart(title, run, self.line_width)]
+        lines = [apart(title, run, self.line_width), _decided(self.result, self.line_width)]
         if len(labels) > 1 and self.screen.has_class("-short"):
             badges = join(Content(" "), [badge(label.name, styles.CAUTION) for label in labels])
             lines.append(badges + Content(" ") + line("Press w for what these mean."))
@@ -27,6 +36,20 @@ class Banner(Pane):
 
 def badge(word: str, style: str) -> Content:
     return Content.styled(f" {word.upper()} ", f"{styles.BADGE} {style}")
+
+
+def _decided(result: Result, width: int) -> Content:
+    """In full where it fits, or else its figures alone."""
+    ruling = decide(result)
+    word = badge(WORDS[ruling.decision], styles.DECISIONS[ruling.decision]) + Content(" ")
+    sentences, worst = state_decision(result, ruling), state_worst_case(result, ruling)
+    # A worst case says nothing of failures, or of what has no bound.
+    reason = worst if worst and ruling.worst in (ruling.beyond or result.judged_rows) else None
+    more = f"{more}." if (more := state_more_rounds(ruling)) else ""
+    brief = [reason or sentences[0], more]
+    choices = (sentences, [f"Against {name_limit(result)}.", *brief], brief, [more or brief[0]])
+    texts = [word + line(" ".join(filter(None, each))) for each in choices]
+    return next((text for text in texts if text.cell_length <= width), texts[-1])
 
 
 def _explained(label: Label, width: int) -> Content:

@@ -103,7 +103,7 @@ class Columns:
             *values,
             right(line(format_live(entry.change, entry.provisional), colour), _CHANGE),
             right(line(interval), self.interval),
-            self.axis.bar(entry.change, judgement.interval, colour),
+            self.axis.bar(entry.change, judgement.interval, colour, entry.metric.better),
             left(line(entry.verdict, f"{colour} {styles.STRONG * judgement.settled}"), _VERDICT),
             left(line(rounds, styles.MUTED), self.rounds),
             right(line(format_live(entry.this_round), styles.PROVISIONAL), self.this_round),
@@ -128,5 +128,5 @@ def _value(entry: Entry, value: float | None, long_units: bool) -> str:
     """A unit that would crowd the row is left to the caption."""
     if value is None:
         return ""
-    text = format_value(value, entry.point.definition.primary.unit)
+    text = format_value(value, entry.metric.unit)
     return text if long_units or cell_len(text) <= _VALUE + 1 else text.partition(" ")[0]

@@ -12,6 +12,7 @@ from twinbench.plan.model import Comparison
 from twinbench.report.result import Result
 from twinbench.report.rows import Row
 from twinbench.report.wording import format_interval, format_share
+from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import apart, join, line
@@ -126,11 +127,10 @@ class Comparisons(Vertical):
             query = line(f"/{self._filter.value}", styles.DIFFERENT)
             return titled("Comparisons", order, query, f"{shown} of {len(self._entries)}")
         margin = f"margin {format_share(result.spec.plan.stop.margin)}"
-        if result.rounds < result.first_interval_round:
-            first = result.first_interval_round
-            wait = f"first interval after round {first}"
+        if result.rounds < FIRST_INTERVAL and not any(x.judgement.loss for x in self._entries):
+            wait = f"intervals from round {FIRST_INTERVAL}"
             if not result.live:
-                wait = f"an interval needs {first} rounds"
+                wait = f"an interval needs {FIRST_INTERVAL} rounds"
             return titled("Comparisons", order, line(wait), margin)
         counts = count_verdicts(self._entries)
         tally = [
@@ -143,8 +143,10 @@ class Comparisons(Vertical):
 
 def _caption(entry: Entry, width: int) -> Content:
     """What the row has no room for, with the least missed last."""
-    judgement, metric = entry.judgement, entry.point.definition.primary
+    judgement, metric = entry.judgement, entry.metric
     parts = [line(entry.name, styles.STRONG)]
+    if judgement.bound:
+        parts.append(line("only a lower bound", styles.CAUTION))
     if isinstance(entry.source, Row):
         unit = "" if metric.unit in ("", "ns", "us", "ms", "s") else f" in {metric.unit}"
         parts.append(line(f"{metric.name}{unit}, {metric.better} is better", styles.MUTED))

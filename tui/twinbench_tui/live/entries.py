@@ -9,6 +9,7 @@ from twinbench.report.result import Result
 from twinbench.report.rows import InteractionRow, Row
 from twinbench.report.wording import name_interaction, name_row
 from twinbench.stats.judge import Judgement
+from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point
 
 
@@ -23,11 +24,15 @@ class Entry:
     arm: float | None = None
     change: float | None = None
     this_round: float | None = None
-    history: tuple[float, ...] = ()
+    history: tuple[float, ...] = ()  # each round's change, with worse positive
 
     @property
     def point(self) -> Point:
         return self.source.point
+
+    @property
+    def metric(self) -> Metric:
+        return self.source.metric
 
     @property
     def judgement(self) -> Judgement:
@@ -49,7 +54,7 @@ class Entry:
 
 def list_entries(result: Result) -> list[Entry]:
     """In the plan's order, with each point's interactions after its comparisons."""
-    entries = [_comparison(result, row) for row in result.primary_rows]
+    entries = [_comparison(result, row) for row in result.judged_rows]
     entries += [_interaction(result, row) for row in result.interactions]
     return sorted(entries, key=lambda entry: entry.point.index)
 
@@ -60,16 +65,16 @@ def count_verdicts(entries: Iterable[Entry]) -> Counter[str]:
 
 def _comparison(result: Result, row: Row) -> Entry:
     judgement, this_round = row.judgement, row.provisional_change
-    values = judgement if judgement.rounds else row.provisional or judgement
+    control, arm = row.means
     return Entry(
         source=row,
         name=name_row(result.spec, row),
         verdict=_verdict(result, row, under_way=this_round is not None),
-        control=values.control,
-        arm=values.arm,
+        control=control,
+        arm=arm,
         change=judgement.change if judgement.rounds else this_round,
         this_round=this_round,
-        history=row.history,
+        history=tuple(-x if row.metric.better == "higher" else x for x in row.history),
     )
 
 

@@ -45,8 +45,8 @@ def _brief(entry: Entry, room: int) -> str:
     point = entry.point
     if len(entry.name) <= room or not isinstance(entry.source, Row):
         return entry.name
-    arm = [entry.comparison.arm] if entry.name != point.label else []
-    telling = " ".join([*map(as_written, point.params.values()), *arm])
+    arm = [entry.comparison.arm] if entry.name != entry.source.label else []
+    telling = " ".join([*map(as_written, point.params.values()), *arm, *_other_metric(entry)])
     keep = max(room - len(telling) - 1, 4)
     workload = point.workload if len(point.workload) <= keep else f"{point.workload[: keep - 1]}…"
     return f"{workload} {telling}"
@@ -65,7 +65,7 @@ def _by_point(plan: Plan, entries: Sequence[Entry]) -> list[TableLine]:
                 name = pair.arm if one_control else f"{pair.arm} vs {pair.control}"
             else:
                 name = f"Δ {pair.arm} : {source.interaction.first.arm}"
-            lines.append(TableLine(name, entry, indented=True))
+            lines.append(TableLine(" ".join([name, *_other_metric(entry)]), entry, indented=True))
     return lines
 
 
@@ -79,5 +79,10 @@ def _by_workload(entries: Sequence[Entry]) -> list[TableLine]:
             lines.append(TableLine(f"{workload} by {', '.join(params)}"))
         for entry in group:
             values = ", ".join(map(as_written, entry.point.params.values()))
-            lines.append(TableLine(values or workload, entry, indented=bool(params)))
+            name = " ".join([values or workload, *_other_metric(entry)])
+            lines.append(TableLine(name, entry, indented=bool(params)))
     return lines
+
+
+def _other_metric(entry: Entry) -> list[str]:
+    return [entry.metric.name] * (entry.metric != entry.point.definition.primary)

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 
+from twinbench.report.decision import name_limit
 from twinbench.report.result import Result
 from twinbench.report.wording import format_share
+from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench_tui.dialogs.page import Item
 from twinbench_tui.widgets.screen import EVERYWHERE, explain
 
 _KEYS = {
     "↑ ↓, Enter": "Select a row; see its trials, rounds, output and consoles.",
     "/, o, v": "Filter rows; put them in another order; group them by verdict.",
-    "a, w": "All about the arms; all warnings, labels and actions.",
+    "a, w": "All about the arms; the decision in full, warnings and actions.",
     "b": "Of a mitigation bill: its waterfall.",
     "m": "The steering keys below, as a menu.",
     "r, x": "Results: the finding, the scorecard and capacity; export a report.",
@@ -32,16 +34,17 @@ def describe_screen(result: Result) -> Iterator[Item]:
     margin = format_share(result.spec.plan.stop.margin)
     signs = {
         "━━●━━": "The change and its 95% interval, valid however often you look.",
-        "┊ │ ┊": f"Zero and the {margin} margin. Beyond it the axis is logarithmic.",
-        "○": f"No interval yet: the first comes after round {result.first_interval_round}.",
+        "┊ │ ┊": f"Zero and the {margin} margin, then logarithmic. Worse is to the right.",
+        "○": f"No interval yet: before round {FIRST_INTERVAL}, only a large change gets one.",
         "~+4.2%": "Provisional: from the round under way, which doesn't count yet.",
-        "▃▅▄▄": "The change in each of the latest rounds.",
+        "▃▅▄▄": "The change in each of the latest rounds. Worse is up.",
         "▶": "Being measured now.",
         "≠": "The arms differ here.",
         "unchecked": "Delivered to the guest, but twinbench cannot see its effect.",
         "Δ b : a": "An interaction: the change in arm b against that in arm a.",
     }
     verdicts = {
+        "GO, NO-GO": f"All is surely within {name_limit(result)}; something fails or is not.",
         "worse": "The interval excludes zero, on the bad side for this metric.",
         "better": "The interval excludes zero, on the good side.",
         "same": f"The whole interval lies within {margin} of zero.",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from twinbench.errors import TwinbenchError
+from twinbench.report.decision import WORDS, decide, state_decision
 from twinbench.report.result import Result
 from twinbench.store.records import Failure
 from twinbench.text import plural
@@ -56,18 +57,23 @@ class Notices(Pane):
 
 
 def describe_notices(result: Result, failure: Failure | None) -> Iterator[Item]:
-    """The failure, labels, warnings and operators' actions, with nothing cut."""
+    """The failure, the decision, labels, warnings and operators' actions, with nothing cut."""
     items: list[Item] = []
     if failure:
         items.append(block(failure.message, styles.BAD))
         items += [block(failure.hint or "", styles.STRONG), Content()]
+    ruling = decide(result)
+    word = line(WORDS[ruling.decision], styles.DECISIONS[ruling.decision])
+    items.append((word, block(" ".join(state_decision(result, ruling)))))
     items += [(line(label.name, styles.CAUTION), line(label.text)) for label in result.labels]
     items += [(line("warning", styles.CAUTION), block(text)) for text in result.warnings]
     for event in result.events:
         if event.kind != "warning":
             clock = time.strftime("%H:%M:%S", time.localtime(event.time))
             items.append((line(clock, styles.MUTED), block(event.text)))
-    yield from items or [line("There are no warnings.")]
+    yield from items
+    if not (failure or result.warnings):
+        yield line("There are no warnings.")
 
 
 def _shortened(lines: list[Content], most: int) -> list[Content]:

@@ -29,7 +29,7 @@ from twinbench_tui.widgets.screen import FullScreen, footer
 
 LINGER_SECONDS = 2.0
 _STEERING = ("pause", "resume", "stop", "skip", "spend", "add_rounds", "queue")
-_OTHER_LINES = 16  # all but the arms and the table's rows
+_OTHER_LINES = 17  # all but the arms and the table's rows
 
 
 class LiveScreen(FullScreen):

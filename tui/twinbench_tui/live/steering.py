@@ -10,6 +10,7 @@ from textual.content import Content
 from textual.screen import Screen
 
 from twinbench.errors import TwinbenchError
+from twinbench.report.decision import decide
 from twinbench.report.result import Result
 from twinbench.runner.control import Order
 from twinbench.text import plural
@@ -88,7 +89,7 @@ class Steering:
             consequence = f"They come on top of the limit of {plural(budget.rounds, 'round')}."
             consequence += " Points that settle still leave early." * (not budget.exact)
         consequence += " Intervals stay valid however many are added."
-        suggestion = max(result.first_interval_round - result.rounds, _SUGGESTED_ROUNDS)
+        suggestion = (not result.live and decide(result).more_rounds) or _SUGGESTED_ROUNDS
         self._ask(AskRounds("Add rounds", consequence, suggestion), lambda n: Order("extend", n))
 
     def queue(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from textual.content import Content
 
+from twinbench.report.decision import WORDS, decide
 from twinbench.report.result import Result
 from twinbench.report.rows import InteractionRow, Row
 from twinbench.report.wording import format_change, format_interval, format_share, name_interaction
@@ -19,6 +20,7 @@ _WIDEST = 60
 _ONE_LINE = len("+1,000%  +1,000% to +1,000%  provisional")
 
 _FACTS: dict[str, Callable[[Result], str]] = {
+    "decision": lambda result: WORDS[decide(result).decision],
     "plan": lambda result: result.spec.plan.title,
     "host": lambda result: f"{result.spec.bench.hostname}, {result.spec.bench.accelerator}",
     "cpu": lambda result: result.spec.bench.cpu_model,
@@ -82,7 +84,7 @@ def _key(entry: Entry) -> tuple[str, str]:
     source: Row | InteractionRow = entry.source
     if isinstance(source, InteractionRow):
         return name_interaction(source), entry.point.label
-    return f"{source.comparison.arm} against {source.comparison.control}", entry.point.label
+    return f"{source.comparison.arm} against {source.comparison.control}", source.label
 
 
 def _point(label: str, entries: Sequence[Entry | None], width: int) -> Iterator[Content]:

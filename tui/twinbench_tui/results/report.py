@@ -1,4 +1,4 @@
-"""The report, to be read on the screen: its finding first, and capacity for a fleet."""
+"""The report, to be read on the screen: its decision first, and capacity for a fleet."""
 
 import re
 from collections.abc import Sequence
@@ -30,6 +30,7 @@ _STYLES = {
     "lead": styles.STRONG,
     "notice": styles.CAUTION,
     "note": styles.MUTED,
+    **{name: f"{styles.STRONG} {style}" for name, style in styles.DECISIONS.items()},
 }
 _HELP = {
     "Keys": {

@@ -12,17 +12,17 @@ from twinbench.build.cache import Progress
 from twinbench.build.image import find_image
 from twinbench.errors import InputError, TwinbenchError
 from twinbench.plan.model import Scale
-from twinbench.plan.units import format_duration, parse_duration
+from twinbench.plan.units import parse_duration
 from twinbench.runner import launch
+from twinbench.runner.budget import describe_outlook
 from twinbench.runner.builder import Builder
 from twinbench.runner.plan_files import PlanFile, open_plan
 from twinbench.runner.proposal import Options, Proposal, propose
-from twinbench.stats.interval import rounds_for_first_interval
 from twinbench.store.catalog import run_files
 from twinbench.store.ownership import is_owned
 from twinbench.text import plural
 from twinbench_tui import styles
-from twinbench_tui.content import block, join, line, roughly
+from twinbench_tui.content import block, join, line
 from twinbench_tui.dialogs.ask import Ask, read_rounds, rounds_hint
 from twinbench_tui.starting.building import Building
 from twinbench_tui.tasks import ask_host, in_words
@@ -138,11 +138,7 @@ def _describe(preview: _Preview) -> Iterator[Content]:
     yield line(plan.title, styles.STRONG)
     yield line(f"{plural(len(plan.arms), 'arm')}: {', '.join(arm.name for arm in plan.arms)}")
     yield line(f"{plural(len(points), 'point')} at scale {proposal.scale}: {workloads}")
-    yield line(
-        f"About {format_duration(round(proposal.round_seconds))} a round; the first interval after "
-        f"{rounds_for_first_interval(proposal.family)}. At most "
-        f"{plural(proposal.budget.rounds, 'round')}, {roughly(proposal.most_seconds)}."
-    )
+    yield from map(line, describe_outlook(proposal.outlook, plan.stop.margin))
     cautions = list(proposal.warnings)
     if proposal.bench.why_emulated:
         cautions.append("EMULATED: the numbers will describe the emulator, not this hardware.")

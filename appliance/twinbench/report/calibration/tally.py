@@ -7,7 +7,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from twinbench.errors import StoreError
-from twinbench.report.cautions import Label
 from twinbench.report.result import Result, read_result
 from twinbench.report.rows import judge_each_round
 from twinbench.stats.calibration import (
@@ -23,6 +22,7 @@ from twinbench.stats.calibration import (
 )
 from twinbench.store.calibration import Calibration, Entry
 from twinbench.store.reader import Run
+from twinbench.store.records import Label
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def _find_looks(run: Run, result: Result) -> tuple[Look, ...]:
     row, attempts = result.primary_rows[0], dict(run.complete_attempts())
     seconds = list(accumulate(result.round_seconds))
     looks = []
-    for number, _, judgement in judge_each_round(result.spec, row, result.deltas):
+    for number, _, judgement in judge_each_round(row, result.deltas):
         trials = [trial for trial in run.trials(attempts[number]) if not trial.warmup]
         a, b = (
             [trial.valid_value(row.metric.name) for trial in trials if trial.arm == arm]

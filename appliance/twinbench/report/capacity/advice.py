@@ -27,11 +27,11 @@ class Advice:
 
 def advise(result: Result) -> Advice:
     reasons = [_REFUSALS[label.name] for label in result.labels if label.name in _REFUSALS]
-    if any(arm.boot and not arm.verified for arm in result.arms):
+    if result.unverified:
         reasons.append("an arm was not what it was asked to be")
     if reasons:
         return Advice(withheld=list_words(reasons))
-    answers = [find_need(result, row) for row in result.primary_rows]
+    answers = [find_need(row) for row in result.primary_rows]
     needs = tuple(each for each in answers if isinstance(each, Need))
     assumptions = (*list_assumptions(result, needs), *_prices(result, needs)) if needs else ()
     return Advice(

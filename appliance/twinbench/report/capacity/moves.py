@@ -10,8 +10,6 @@ from twinbench.report.result import Result
 from twinbench.report.rows import InteractionRow, Row, as_loss
 from twinbench.report.settings import differing_keys
 from twinbench.report.wording import format_change, format_interval, list_words
-from twinbench.stats.interval import Interval
-from twinbench.stats.judge import Judgement
 
 _PCID_FLAGS = {"pcid", "invpcid", "invpcid_single"}
 
@@ -66,8 +64,10 @@ def _describe_effect(rows: Sequence[Row], backwards: bool) -> str | None:
     gains = [row for row in rows if row.judgement.verdict == gain]
     if not gains:
         return None
+    # As in the comparisons, whichever way the move goes.
     listed = (
-        f"{row.point.label} ({row.metric.name} {_format(row.judgement, backwards)})"
+        f"{row.point.label} ({row.metric.name} {format_change(row.judgement.change)} in "
+        f"'{row.comparison.arm}', {format_interval(row.judgement.interval)})"
         for row in gains
     )
     effect = f"was better on {list_words(listed, 4)}."
@@ -80,17 +80,10 @@ def _describe_effect(rows: Sequence[Row], backwards: bool) -> str | None:
 def _describe_relief(rows: Sequence[InteractionRow], backwards: bool) -> str | None:
     eased: dict[bool, list[str]] = {True: [], False: []}
     for row in rows:
-        loss, _ = as_loss(row.point.definition.primary, row.judgement)
+        loss, _ = as_loss(row.metric, row.judgement)
         if row.judgement.verdict == "differs" and loss:
             eased[(loss > 0) == backwards].append(row.point.label)
     if not eased[True]:
         return None
     effect = f"lowered the cost of {rows[0].interaction.factor} on {list_words(eased[True])}."
     return f"{effect} It raised it on {list_words(eased[False])}." if eased[False] else effect
-
-
-def _format(judgement: Judgement, backwards: bool) -> str:
-    assert judgement.change is not None and judgement.interval  # it has a verdict
-    figures = [judgement.change, *judgement.interval]
-    change, *bounds = [1 / max(1 + each, 1e-9) - 1 for each in figures] if backwards else figures
-    return f"{format_change(change)}, {format_interval(Interval(*sorted(bounds)))}"

@@ -66,8 +66,13 @@ class Across:
         return Panel(_titled(title, scale), self.title, self.ticks, ticks, series)
 
     def changes(
-        self, title: str, lines: Mapping[tuple[str, int], Sequence[Estimate]], margin: float
+        self,
+        title: str,
+        lines: Mapping[tuple[str, int], Sequence[Estimate]],
+        margin: float,
+        sign: int,
     ) -> Panel:
+        """`lines` has losses. Times `sign`, each is the metric's own change."""
         scale = fit_changes((each for line in lines.values() for each in line), margin)
         series = [
             Series(
@@ -83,7 +88,7 @@ class Across:
             for key, line in lines.items()
         ]
         ticks = [
-            Tick(scale.place(value), f"{value * 100:+,g}%" if value else "0")
+            Tick(scale.place(value), f"{sign * value * 100:+,g}%" if value else "0")
             for value in scale.round_values(0.14)
         ]
         band = scale.place(-margin), scale.place(margin)

@@ -10,7 +10,8 @@ from twinbench.report.capacity.needs import Need
 from twinbench.report.result import Result
 from twinbench.report.wording import (
     format_change,
-    format_interval,
+    format_in_words,
+    format_range_in_words,
     list_words,
     name_pair,
     name_row,
@@ -20,7 +21,7 @@ TITLE = "Capacity"
 
 _NOTE = (
     "Capacity is what the arm needs to do the control's work: 20% less throughput needs 25% more. "
-    "With each figure is its 95% interval."
+    "With each figure is its 95% interval. One that could be none at all is given as a range alone."
 )
 
 
@@ -62,21 +63,22 @@ def _tabulate(result: Result, advice: Advice) -> Table:
 
 
 def _line(need: Need, fleet: Fleet | None) -> Line:
-    tone = "strong" if need.interval.excludes_zero else ""
+    def cell(estimate: str, bounds: str, strong: bool = False) -> Cell:
+        return Cell(estimate, bounds, "strong" * strong) if need.decided else Cell(bounds)
+
+    def ranged(figures: list[str], strong: bool = False) -> Cell:
+        return cell(figures[0], " to ".join(figures[1:]), strong)
+
+    extra = format_in_words(need.extra, "more", "less")
     cells = [
         Cell(need.row.point.label, f"{need.basis} {format_change(need.change)}"),
-        Cell(format_change(need.extra), format_interval(need.interval), tone),
+        cell(extra, format_range_in_words(need.interval, "more", "less"), strong=True),
     ]
     if fleet:
         extras = (need.extra, *need.interval)
         hosts = [fleet.hosts_for(extra) for extra in extras]
-        cells.append(_with_range([f"{count:,}" for count in hosts]))
-        cells.append(_with_range([f"{count - fleet.hosts:+,}" for count in hosts], tone))
+        cells.append(ranged([f"{count:,}" for count in hosts]))
+        cells.append(ranged([f"{count - fleet.hosts:+,}" for count in hosts], strong=True))
         if fleet.utilisation:
-            cells.append(_with_range([f"{fleet.utilisation_with(each):.0%}" for each in extras]))
+            cells.append(ranged([f"{fleet.utilisation_with(each):.0%}" for each in extras]))
     return Line(cells)
-
-
-def _with_range(figures: list[str], tone: str = "") -> Cell:
-    estimate, low, high = figures
-    return Cell(estimate, f"{low} to {high}", tone)

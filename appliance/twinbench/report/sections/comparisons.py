@@ -7,6 +7,7 @@ from itertools import groupby
 from twinbench.plan.model import Comparison
 from twinbench.report.blocks import Block, Cell, Code, Figure, Heading, Line, Paragraph, Table
 from twinbench.report.charts.forest import Axis, Bar, fit_axis
+from twinbench.report.decision import decide
 from twinbench.report.impact import explain_classes, find_impact
 from twinbench.report.result import Result
 from twinbench.report.rows import Row
@@ -14,7 +15,10 @@ from twinbench.report.wording import (
     format_figures,
     format_share,
     format_value,
+    list_words,
     name_pair,
+    name_row,
+    word_direction,
     word_verdict,
 )
 from twinbench.text import columns, one_line, plural
@@ -31,28 +35,29 @@ _PLOT_WIDTH = 31
 
 def write(result: Result) -> Iterator[Block]:
     spec, margin = result.spec, result.spec.plan.stop.margin
-    axis = fit_axis([(row.loss, row.loss_interval) for row in result.primary_rows], margin)
+    axis = fit_axis([row.loss for row in result.judged_rows], margin)
     by_pair: dict[Comparison, list[Row]] = defaultdict(list)
-    for row in result.rows if len(result.rows) <= _MOST_DRAWN else result.primary_rows:
+    for row in result.rows if len(result.rows) <= _MOST_DRAWN else result.judged_rows:
         by_pair[row.comparison].append(row)
     brief = len(result.rows) > _MOST_ROWS
-    secondary = any(not row.primary for rows in by_pair.values() for row in rows)
+    secondary = any(not row.judged for rows in by_pair.values() for row in rows)
     yield Figure("forest_key", {"axis": axis, "secondary": secondary}, [])
     for pair, rows in by_pair.items():
         yield Heading(name_pair(pair))
         header: list[str | Axis] = ["Workload", pair.control, pair.arm, "Change", axis]
         drawn = Table([*header, OUTCOME], list(_draw(rows, axis, result.rounds)), right=(1, 2, 3))
         header = ["workload", pair.control, pair.arm, "change", "95% interval", "verdict"]
-        plain = Table(header, [_line(row) for row in rows if row.primary or not brief], (1, 2, 3))
-        yield Figure("table", drawn, [plain, *_plot([row for row in rows if row.primary], axis)])
+        plain = Table(header, [_line(row) for row in rows if row.judged or not brief], (1, 2, 3))
+        yield Figure("table", drawn, [plain, *_plot([row for row in rows if row.judged], axis)])
 
     for ramp, rate in result.status.saturation.items():
         top = format_value(rate, "/s")
         yield Paragraph(f"In {ramp}, a rate of 100% is the control's saturation: {top}", "note")
     same = f"'same' means that the interval lies within {format_share(margin)}."
     yield Paragraph(f"{same} {explain_classes(margin)}", "note")
+    yield from _note_disturbance(result)
     yield from _more_rounds(result)
-    if brief and len(result.rows) > len(result.primary_rows):
+    if brief and len(result.rows) > len(result.judged_rows):
         more = Paragraph(f"For the secondary metrics: twinbench report {spec.id} --json", "note")
         yield Figure("blocks", [] if secondary else [more], [more])
 
@@ -62,7 +67,7 @@ def draw_outcome(row: Row, axis: Axis, margin: float) -> list[Cell | Bar | None]
     verdict, impact = row.judgement.verdict, find_impact(row.judgement, margin)
     return [
         Cell(*format_figures(row), "strong"),
-        axis.bar((row.loss, row.loss_interval), verdict),
+        axis.bar(row.loss, verdict),
         Cell(word_verdict(row), impact.words if impact else "", verdict),
     ]
 
@@ -73,18 +78,20 @@ def _draw(rows: Sequence[Row], axis: Axis, rounds: int) -> Iterator[Line | Headi
         found = list(group)
         words = {row.point.index: _words(row) for row in found}
         shared = [each for each in _words(found[0]) if all(each in x for x in words.values())]
-        about = f"{found[0].metric.name}, {found[0].metric.better} is better"
+        about = word_direction(found[0].metric)
         if swept := len(words) >= _LEAST_UNDER_HEADING:
             yield Heading(f"{' '.join([workload, *shared])}: {about}")
         for row in found:
             values = [_split(value) for value in _values(row)]
-            if not row.primary:
+            if not row.judged:
                 figures = Cell(*format_figures(row))
                 yield Line([row.metric.name, *values, figures, None, ""], minor=True)
                 continue
             own = plural(row.judgement.rounds, "round") * (row.judgement.rounds != rounds)
             name = Cell(row.point.label, "; ".join(filter(None, (about, own))))
-            if swept:
+            if not row.primary:
+                name = Cell(word_direction(row.metric), own, "inner")
+            elif swept:
                 telling = " ".join(each for each in _words(row) if each not in shared)
                 name = Cell(telling or row.point.label, own, "inner")
             yield Line([name, *values, *draw_outcome(row, axis, axis.margin)])
@@ -100,12 +107,12 @@ def _split(value: str) -> Cell:
 
 
 def _line(row: Row) -> Line:
-    name, verdict = (row.point.label, word_verdict(row)) if row.primary else (row.metric.name, "")
+    name = row.point.label if row.primary else row.metric.name
     cells: list[str | Cell] = [
         name,
         *_values(row),
         *format_figures(row),
-        Cell(verdict, tone=verdict),
+        Cell(word_verdict(row), tone=row.judgement.verdict) if row.judged else "",
     ]
     return Line(cells, minor=not row.primary)
 
@@ -116,19 +123,24 @@ def _values(row: Row) -> list[str]:
 
 def _plot(rows: Sequence[Row], axis: Axis) -> Iterator[Code]:
     lines = [
-        [one_line(row.point.label), bar.in_letters(axis, _PLOT_WIDTH), impact.words]
+        [one_line(row.label), bar.in_letters(axis, _PLOT_WIDTH), impact.words]
         for row in rows
-        if (bar := axis.bar((row.loss, row.loss_interval), ""))
-        and (impact := find_impact(row.judgement, axis.margin))
+        if (bar := axis.bar(row.loss, "")) and (impact := find_impact(row.judgement, axis.margin))
     ]
     if lines:
         ends = f"< {axis.ends[0]}".ljust(_PLOT_WIDTH - len(axis.ends[1]) - 2) + f"{axis.ends[1]} >"
         yield Code(columns([["", ends, "impact"], *lines, ["", axis.in_letters(_PLOT_WIDTH), ""]]))
 
 
+def _note_disturbance(result: Result) -> Iterator[Block]:
+    if rows := [row for row in result.primary_rows if row.set_aside]:
+        counts = list_words(f"{row.set_aside} of {name_row(result.spec, row)}" for row in rows)
+        text = "Trials that the host kept waiting count as their arm's median undisturbed one"
+        yield Paragraph(f"{text}: {counts}.", "note")
+
+
 def _more_rounds(result: Result) -> Iterator[Block]:
-    undecided = any(row.judgement.verdict == "undecided" for row in result.primary_rows)
-    if undecided and not (result.live or result.status.failure or result.imported):
-        more = max(result.first_interval_round - result.rounds, 4)
+    more = decide(result).more_rounds
+    if more and not (result.live or result.status.failure or result.imported):
         yield Paragraph("'undecided' is not 'no difference'. For more rounds:", "note")
         yield Code(f"twinbench resume {result.spec.id} --rounds {more}")

@@ -8,7 +8,7 @@ from twinbench.report.charts.curves import Panel, fit_across
 from twinbench.report.result import Result
 from twinbench.report.rows import Row
 from twinbench.report.sweeps import Sweep, find_sweeps
-from twinbench.report.wording import format_value, name_pair
+from twinbench.report.wording import format_value, name_pair, word_direction
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.params import as_written
 from twinbench.workloads.ramps import offered_rates
@@ -39,21 +39,21 @@ def _draw(result: Result, sweep: Sweep, rows: Rows) -> list[Panel]:
 
     def values(metric: Metric) -> Panel | None:
         lines = {(arm, looks[arm]): line for arm, line in _values(sweep, metric, rows).items()}
-        about = f"{metric.name}, {metric.better} is better"
-        return across.values(about, lines, lambda value: _mark(value, metric.unit))
+        return across.values(word_direction(metric), lines, lambda value: _mark(value, metric.unit))
 
     if not (first := values(primary)):
         return []
     own_arms = len({pair.arm for pair in plan.comparisons}) == len(plan.comparisons)
     changes = {
         (name_pair(pair), looks[pair.arm] if own_arms else at): [
-            (judgement.change, judgement.interval)
-            for point in sweep.points
-            for judgement in [rows[point.index, primary.name][at].judgement]
+            rows[point.index, primary.name][at].loss for point in sweep.points
         ]
         for at, pair in enumerate(plan.comparisons)
     }
-    change = across.changes(f"change in {primary.name}", changes, plan.stop.margin)
+    title = f"change in {primary.name}, worse is up"
+    change = across.changes(
+        title, changes, plan.stop.margin, -1 if primary.better == "higher" else 1
+    )
     # A ramp's latency is that of the answered requests, so it needs throughput and loss beside it.
     declared = [each for each in others if not (each.source or "").startswith("runner.")]
     return [first, change, *filter(None, map(values, declared[:2] if sweep.is_ramp else []))]

@@ -45,4 +45,4 @@ def write(result: Result) -> Iterator[Block]:
 
 
 def _loss(row: InteractionRow) -> Estimate:
-    return as_loss(row.point.definition.primary, row.judgement)
+    return as_loss(row.metric, row.judgement)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from twinbench.plan.units import format_duration
-from twinbench.report.blocks import Block, Code, Figure, Notice, Paragraph, Title
+from twinbench.report.blocks import Block, Code, Decided, Figure, Notice, Paragraph, Title
 from twinbench.report.capacity.advice import advise
+from twinbench.report.decision import decide, state_decision
 from twinbench.report.finding import state_finding
 from twinbench.report.impact import count_verdicts
 from twinbench.report.result import Result
@@ -24,6 +25,8 @@ def write(result: Result) -> Iterator[Block]:
         bench = spec.bench
         place = f"Host {bench.hostname}: {bench.cpu_model}, {bench.accelerator}, scale {spec.scale}"
     yield Title(spec.plan.title, [f"{run}; started {format_start(spec)}", place])
+    ruling = decide(result)
+    yield Decided(ruling.decision, " ".join(state_decision(result, ruling)))
     yield from (Notice(label.name.upper(), label.text) for label in result.labels)
     if failure := result.status.failure:
         yield Code(f"{failure.message}\n{failure.hint or ''}".strip())
@@ -31,6 +34,6 @@ def write(result: Result) -> Iterator[Block]:
     yield Paragraph(" ".join(finding.main), "lead")
     if finding.more:
         yield Paragraph(" ".join(finding.more))
-    counts = count_verdicts(result.primary_rows)
+    counts = count_verdicts(result.judged_rows)
     listed = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
     yield Figure("verdicts", counts, [Paragraph(f"Verdicts: {listed}.")])

@@ -11,7 +11,7 @@ TITLE = "Reproduce"
 
 _METHOD = (
     "Each round boots every arm afresh. The 95% intervals are over rounds. They hold for all "
-    "primary comparisons at once, and however often one looks."
+    "comparisons with a verdict at once, and however often one looks."
 )
 
 

@@ -8,13 +8,18 @@ from twinbench.report.charts.forest import Axis, fit_axis
 from twinbench.report.impact import count_verdicts
 from twinbench.report.result import Result
 from twinbench.report.scorecard import Score, find_scores
-from twinbench.report.wording import format_change, format_interval, name_pair
+from twinbench.report.wording import (
+    format_change,
+    format_in_words,
+    format_range_in_words,
+    name_pair,
+)
 
 TITLE = "Scorecard by area"
 
 _NOTE = (
-    "Cost is the geometric mean of an area's changes, counted so that more is worse: 20% less "
-    "throughput costs +25%. A mean can hide one large cost, so read the comparisons too."
+    "An area's figure is the geometric mean of its changes. Where it mixes times and throughputs, "
+    "all count as times. A mean can hide one large cost, so read the comparisons too."
 )
 
 
@@ -22,7 +27,7 @@ def write(result: Result) -> Iterator[Block]:
     scores, plan = find_scores(result), result.spec.plan
     if all(score.cost is None for score in scores):
         return
-    axis = fit_axis([(score.cost, score.interval) for score in scores], plan.stop.margin)
+    axis = fit_axis([score.loss for score in scores], plan.stop.margin)
     drawn: list[Line | Heading] = []
     plain: list[Line | Heading] = []
     for pair, group in groupby(scores, key=lambda score: score.comparison):
@@ -32,8 +37,8 @@ def write(result: Result) -> Iterator[Block]:
         plain += [*heading, *(Line([each.area, *_figures(each), _counts(each)]) for each in found)]
     yield Figure(
         "table",
-        Table(["Area", "Worst point", "Cost", axis, "Verdicts"], drawn, right=[2]),
-        [Table(["area", "cost", "95% interval", "verdicts"], plain, right=[1])],
+        Table(["Area", "Worst point", "Mean", axis, "Verdicts"], drawn, right=[2]),
+        [Table(["area", "mean", "95% interval", "verdicts"], plain, right=[1])],
     )
     yield Paragraph(_NOTE, "note")
 
@@ -43,7 +48,7 @@ def _draw(score: Score, axis: Axis) -> Line:
     if row := score.worst:
         worst = Cell(row.point.label, f"{row.metric.name} {format_change(row.judgement.change)}")
     cost = Cell(*_figures(score), "strong")
-    bar = axis.bar((score.cost, score.interval), "mean")
+    bar = axis.bar(score.loss, "mean")
     counts = _counts(score, "\N{NO-BREAK SPACE}")
     return Line([Cell(score.area.capitalize(), tone="strong"), worst, cost, bar, counts])
 
@@ -51,10 +56,11 @@ def _draw(score: Score, axis: Axis) -> Line:
 def _figures(score: Score) -> tuple[str, str]:
     """A mean that leaves points out says so."""
     measured = sum(row.judgement.change is not None for row in score.rows)
-    interval = format_interval(score.interval) if score.interval else "no interval"
+    loss, bounds = score.loss
+    interval = format_range_in_words(bounds, "worse", "better") if bounds else "no interval"
     if 0 < measured < len(score.rows):
         interval += f", from {measured} of {len(score.rows)}"
-    return format_change(score.cost), interval
+    return "-" if loss is None else format_in_words(loss, "worse", "better"), interval
 
 
 def _counts(score: Score, space: str = " ") -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from twinbench.report.blocks import (
     Block,
     Cell,
+    Decided,
     Facts,
     Figure,
     Heading,
@@ -16,6 +17,7 @@ from twinbench.report.blocks import (
 )
 from twinbench.report.capacity.advice import advise
 from twinbench.report.charts.forest import Axis, fit_axis
+from twinbench.report.decision import WORDS, decide, decide_together, state_decision
 from twinbench.report.finding import state_finding
 from twinbench.report.result import Result
 from twinbench.report.rows import Row
@@ -51,7 +53,7 @@ Found = dict[str, dict[tuple[str, str], dict[int, Row]]]  # pair -> point and me
 def write(results: Sequence[Result]) -> list[Section]:
     found: Found = {}
     for at, result in enumerate(results):
-        for row in result.primary_rows:
+        for row in result.judged_rows:
             points = found.setdefault(name_pair(row.comparison), {})
             points.setdefault((row.point.label, row.metric.name), {})[at] = row
     return [
@@ -65,9 +67,14 @@ def _open(results: Sequence[Result], found: Found) -> Iterator[Block]:
     titles = {result.spec.plan.title for result in results}
     title = titles.pop() if len(titles) == 1 else "Runs side by side"
     yield Title(title, [f"{len(results)} runs side by side, never pooled"])
+    decisions = [decide(result).decision for result in results]
+    counts = list_words(f"{WORDS[each]} in {decisions.count(each)}" for each in decisions)
+    yield Decided(decide_together(results), f"Of {len(results)} runs: {counts}.")
     yield Paragraph(_state_agreement(found), "lead")
     for result in results:
-        yield Facts({}, _name(result), " ".join(state_finding(result, advise(result)).main))
+        ruling, finding = decide(result), state_finding(result, advise(result))
+        decided = [f"{WORDS[ruling.decision]}.", *state_decision(result, ruling)]
+        yield Facts({}, _name(result), " ".join([*decided, *finding.main]))
 
 
 def _state_agreement(found: Found) -> str:
@@ -95,7 +102,7 @@ def _state_agreement(found: Found) -> str:
 
 def _compare(results: Sequence[Result], found: Found) -> Iterator[Block]:
     margin = min(result.spec.plan.stop.margin for result in results)
-    axis = fit_axis(((r.loss, r.loss_interval) for x in results for r in x.primary_rows), margin)
+    axis = fit_axis((row.loss for result in results for row in result.judged_rows), margin)
     yield Figure("forest_key", {"axis": axis, "secondary": False}, [])
     for pair, points in found.items():
         yield Heading(pair)
@@ -111,8 +118,8 @@ def _compare(results: Sequence[Result], found: Found) -> Iterator[Block]:
             Table(
                 ["workload", *(_column(results[at]) for at in some)],
                 [
-                    Line([label, *(_cell(runs.get(at)) for at in some)])
-                    for (label, _), runs in points.items()
+                    Line([next(iter(runs.values())).label, *(_cell(runs.get(at)) for at in some)])
+                    for runs in points.values()
                 ],
             )
             for some in _batches(present)

@@ -1,0 +1,32 @@
+"""Whether a replay did enough of its service's kernel work to stand for it."""
+
+import statistics
+
+from twinbench.store.deltas import Deltas
+from twinbench.store.records import DeltaKey, Spec
+from twinbench.workloads.points import Point
+
+_SYSTEM_CPU = "system_cpu_match"
+_KERNEL_WORK = (_SYSTEM_CPU, "system_calls_match", "context_switches_match", "page_faults_match")
+_LEAST, _MOST = 75, 200  # percent
+
+
+def find_misfit(spec: Spec, deltas: Deltas, point: Point) -> str | None:
+    """In the control, which stands for the recorded host. A replay is known by its metrics."""
+    if all(metric.name != _SYSTEM_CPU for metric in point.definition.metrics):
+        return None
+    pairs, control = spec.plan.comparisons, spec.plan.arms[0].name
+    pair = next((each for each in pairs if control in (each.control, each.arm)), pairs[0])
+    matches = {}
+    for name in ("cpu_match", *_KERNEL_WORK):
+        rounds = deltas.get(DeltaKey(point.index, name, pair.control, pair.arm), {}).values()
+        if means := [delta.means[pair.arm == control] for delta in rounds if not delta.void]:
+            matches[name] = statistics.fmean(means)
+    if missed := [name for name in _KERNEL_WORK if matches.get(name, _LEAST) < _LEAST]:
+        figures = ", ".join(f"{name} is {matches[name]:.0f}%" for name in missed)
+        return f"the replay missed its service's kernel work ({figures})"
+    # A guest that is slower than the recorded host exceeds all its CPU times alike.
+    if matches.get(_SYSTEM_CPU, 0) > _MOST * max(matches.get("cpu_match", 0) / 100, 1):
+        figure = f"{_SYSTEM_CPU} is {matches[_SYSTEM_CPU]:.0f}%"
+        return f"the replay did far more kernel work than its service ({figure})"
+    return None

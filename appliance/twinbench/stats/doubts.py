@@ -1,0 +1,119 @@
+"""What an interval cannot show, and why a reassuring one may still not be believed."""
+
+import math
+import statistics
+from collections.abc import Collection, Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from twinbench.stats.delta import Delta, Side, reads_the_same
+from twinbench.stats.interval import ALPHA
+
+_MOST_MISSING = 0.2  # of the rounds, that one arm may lack beyond the other
+
+
+class Doubt(NamedTuple):
+    reason: str
+    withholds: tuple[str, ...]  # verdicts
+    lasting: bool = True  # more rounds will not remove it
+
+
+class Step(NamedTuple):
+    """The least change that the readings could have shown, as a share of the control's."""
+
+    size: float = 0.0
+    seen: bool = False  # readings did move by it, and by little enough to be a timer's tick
+
+
+BOTTLENECK = Doubt(
+    "the driver, the link or a back end set the pace, so the change is only a lower bound",
+    ("same",),
+)
+
+
+def is_limited(deltas: Collection[Delta]) -> bool:
+    """Whether either arm was, in at least half of the rounds."""
+    sides = zip(*deltas, strict=True)
+    return any(2 * sum(side.limited for side in each) >= len(deltas) for each in sides)
+
+
+def find_doubts(deltas: Sequence[Delta], margin: float, step: float) -> Iterator[Doubt]:
+    """Errors are not speed, and what could not be seen is not sameness."""
+    controls, arms = [each.control for each in deltas], [each.arm for each in deltas]
+    crashes = [sum(side.crashes for side in sides) for sides in (controls, arms)]
+    if lopsided(*crashes):
+        reason = "crashes fall on one arm: {} in the control, {} in the other".format(*crashes)
+        yield Doubt(reason, ("same", "better"))
+    if fail_unevenly(deltas, margin):
+        counts = _count_failures(deltas)
+        reason = "failures fall on one arm: {} in the control, {} in the other".format(*counts)
+        yield Doubt(reason, ("same", "better"), lasting=max(counts) > 1)
+    lacking = [
+        sum(not ours.trials and theirs.trials > theirs.failures for ours, theirs in pairs)
+        for pairs in (zip(controls, arms, strict=True), zip(arms, controls, strict=True))
+    ]
+    if abs(lacking[0] - lacking[1]) > _MOST_MISSING * len(deltas):
+        who = "the control" if lacking[0] > lacking[1] else "the arm"
+        yield Doubt(f"{who} lacks {max(lacking)} of {len(deltas)} rounds", ("same", "better"))
+    if round(step, 9) > margin:
+        reason = f"its readings move in steps of {step:.1%} or so, too coarse for the margin"
+        yield Doubt(reason, ("same",))
+
+
+def fail_unevenly(deltas: Sequence[Delta], margin: float) -> bool:
+    """Beyond chance, or in one arm alone and often enough to cost more than the margin."""
+    fewer, more = sorted(_count_failures(deltas))
+    if fewer:
+        return lopsided(fewer, more)
+    # By round, since an arm that cannot start has one failure for all of that round's trials.
+    lost = sum(side.failures / side.trials for delta in deltas for side in delta if side.failures)
+    return lost > margin * len(deltas) or _beyond_chance(fewer, more)
+
+
+def arm_fails(deltas: Sequence[Delta], margin: float) -> bool:
+    """Where the control does not. One failed trial may be an accident."""
+    control, arm = _count_failures(deltas)
+    return arm > max(control, 1) and fail_unevenly(deltas, margin)
+
+
+def lopsided(a: int, b: int) -> bool:
+    """All on one side, or more uneven than a fair coin would make them."""
+    return _beyond_chance(min(a, b), max(a, b)) if a and b else a != b
+
+
+def find_step(deltas: Sequence[Delta]) -> Step:
+    """Of rounds that count. Readings that mostly differ have no step that their mean would keep."""
+    found = [_find_reading(sides) for sides in zip(*deltas, strict=True)]
+    if not (repeated := [each for each in found if each]):
+        return Step()
+    size = repeated[0][0]
+    if gaps := [gap for _, gap in repeated if gap]:
+        return Step(min(gaps) / size, seen=min(gaps) <= size / 2)
+    # Nothing moved, so all that is known of the step is the last digit that was written.
+    digits = (Decimal(f"{reading:.9g}").as_tuple().exponent for reading, _ in repeated)
+    return Step(10.0 ** min(0, *map(int, digits)) / size)
+
+
+def _find_reading(sides: Sequence[Side]) -> tuple[float, float | None] | None:
+    """The one that at least half of an arm's trials gave, and how near the next one was."""
+    usual = statistics.median_low(side.median or 0 for side in sides)
+    ties, gaps = 0, []
+    for side in sides:
+        if reads_the_same(side.median or 0, usual):
+            ties += side.ties
+            gaps += [side.gap] if side.gap else []
+        else:
+            gaps.append(abs((side.median or 0) - usual))
+    if ties < 2 or 2 * ties < sum(side.trials - side.failures for side in sides):
+        return None
+    return usual, min(gaps, default=None)
+
+
+def _count_failures(deltas: Sequence[Delta]) -> tuple[int, int]:
+    return sum(each.control.failures for each in deltas), sum(each.arm.failures for each in deltas)
+
+
+def _beyond_chance(fewer: int, more: int) -> bool:
+    total = fewer + more
+    z = (total / 2 - fewer - 0.5) / math.sqrt(total / 4) if total else 0
+    return 2 * statistics.NormalDist().cdf(-z) < ALPHA

@@ -40,3 +40,12 @@ def twinbench(tmp_path, monkeypatch, capsys, connections):
         return Ended(ending.value.code, *capsys.readouterr())
 
     return twinbench
+
+
+@pytest.fixture
+def imported(twinbench, tmp_path):
+    def imported(content, *options):
+        (tmp_path / "t.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+        return twinbench("import", "t.csv", *options)
+
+    return imported

@@ -65,12 +65,12 @@ def test_it_reports_alarms_coverage_and_the_usual_method(twinbench, runners):
     runners.drift = 0.05
     found = twinbench("calibrate", "--runs", 2, "--planted-runs", 1, "--json").json
     assert (found["outcome"], found["aa"]["false_alarms"]) == ("passed", 0)
-    assert [len(run["rounds"]) for run in found["runs"]] == [10, 4, 10, 4]
+    assert [len(run["rounds"]) for run in found["runs"]] == [10, 3, 10, 3]
     assert found["usual_method"]["first_rounds"] == {"significant": 2, "of": 2}
     assert found["usual_method"]["all_rounds"] == {"significant": 20, "of": 20}
     for planted in found["planted"]:
         assert planted["covered_throughout"] == 1
-        assert planted["median_to_verdict"] == {"rounds": 4, "minutes": 2}
+        assert planted["median_to_verdict"] == {"rounds": 3, "minutes": 1.5}
     text = twinbench("calibrate", "--report").out
     assert all(run["run"] in text for run in found["runs"])
     assert twinbench("report", found["runs"][0]["run"]).status == 0

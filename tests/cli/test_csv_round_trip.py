@@ -63,7 +63,7 @@ def judged(result):
 
 def test_an_exported_run_is_judged_the_same_again_and_again(twinbench, run):
     original = twinbench("report", run, "--json").json
-    assert any("limited" in (row["withheld"] or "") for row in original["results"])
+    assert any(row["bound"] for row in original["results"])
     assert any(row["metric"] == "system_calls" and row["low_pct"] for row in original["results"])
     assert original["interactions"]
     for _ in range(2):
@@ -80,6 +80,37 @@ def test_arms_that_were_never_up_together_stay_unpaired(twinbench, tmp_path):
         run.add_rounds(5)
     twinbench("report", run.path, "-o", "trials.csv")
     original = twinbench("report", run.path, "--json").json
+    assert judged(twinbench("import", "trials.csv", "--json").json) == judged(original)
+
+
+def test_an_emulated_run_gets_no_capacity_advice_by_way_of_its_export(twinbench, tmp_path):
+    bench = make_bench(why_emulated="No KVM.")
+    with MadeUpRun(tmp_path / "b2.db", bench=bench, effects={"compute": 0.2}) as run:
+        run.add_rounds(6)
+    source = run.path
+    for _ in range(2):
+        twinbench("report", source, "-o", "trials.csv")
+        source = twinbench("import", "trials.csv", "--json").json["run"]
+        result = twinbench("report", source, "--fleet", 40, "--json").json
+        assert {label["name"] for label in result["labels"]} == {"emulated", "imported"}
+        assert (result["emulated"], result["capacity"]["needs"]) == (True, [])
+
+
+def test_trials_that_the_host_disturbed_are_set_aside_again(twinbench, tmp_path):
+    with MadeUpRun(tmp_path / "b2.db", noise=0.005) as run:
+        add_trial = run.writer.add_trial
+
+        def disturb(attempt, trial):
+            if (trial.number, trial.arm) == (3, ("off", "on")[attempt % 2]):
+                slowed = {name: 4 * value for name, value in trial.metrics.items()}
+                trial = trial._replace(metrics=slowed, steal=0.75)
+            add_trial(attempt, trial)
+
+        run.writer.add_trial = disturb
+        run.add_rounds(6)
+    original = twinbench("report", run.path, "--json").json
+    assert (original["results"][0]["verdict"], original["results"][0]["set_aside"]) == ("same", 6)
+    twinbench("report", run.path, "-o", "trials.csv")
     assert judged(twinbench("import", "trials.csv", "--json").json) == judged(original)
 
 
@@ -110,7 +141,7 @@ def test_several_runs_in_one_file_are_not_pooled(twinbench, run, tmp_path):
 def test_names_that_look_like_formulas_come_back_as_they_were(twinbench, tmp_path):
     rows = [f"1,{arm},@w,+t,1,-x=1" for arm in ("=a", "-O2")]
     (tmp_path / "t.csv").write_text("\n".join(["round,arm,workload,metric,value,params", *rows]))
-    first = twinbench("import", "t.csv", "--json").json
+    first = twinbench("import", "t.csv", "--better", "lower", "--json").json
     twinbench("report", "last", "--format", "csv", "-o", "out.csv")
     assert "1,'=a,'@w,'+t,1.0,,lower,'-x=1," in (tmp_path / "out.csv").read_text()
     assert judged(twinbench("import", "out.csv", "--json").json) == judged(first)

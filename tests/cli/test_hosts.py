@@ -130,7 +130,7 @@ def test_a_late_host_is_refused_if_the_workloads_files_have_changed(twinbench, f
 
 def test_the_gate_trips_for_any_host_and_names_it(twinbench, fleet):
     ended = twinbench("run", "plan.toml", "--rounds", 4, "--fail-if-worse", "5%", *BOTH)
-    assert ended.status == 3 and f"{SOUTH}: Worse by more than 5%" in ended.err
+    assert ended.status == 3 and f"{SOUTH}: --fail-if-worse 5% tripped" in ended.err
 
 
 def test_nothing_starts_if_no_host_answers_or_one_cannot_run_the_plan(twinbench, fleet, tmp_path):

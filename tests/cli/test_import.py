@@ -20,15 +20,6 @@ ROWS = [
 PLAIN = "\n".join([HEADER, *ROWS, ""])
 
 
-@pytest.fixture
-def imported(twinbench, tmp_path):
-    def imported(content, *options):
-        (tmp_path / "t.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        return twinbench("import", "t.csv", *options)
-
-    return imported
-
-
 def figures(result):
     return [
         (*(round(row[key], 2) for key in ("change_pct", "low_pct", "high_pct")), row["verdict"])
@@ -42,7 +33,7 @@ def table(*rows, more=""):
 
 def test_five_columns_are_enough_and_nothing_is_claimed_about_the_host(imported):
     result = imported(PLAIN, "--json").json
-    assert figures(result) == [(10.41, 7.13, 13.79, "worse")]
+    assert figures(result) == [(10.42, 6.77, 14.19, "worse")]
     assert (result["state"], result["rounds"], result["imported"]) == ("finished", 6, "t.csv")
     assert [result[key] for key in ("emulated", "nested", "host", "scale", "seed")] == [None] * 5
     arms = [(arm["name"], arm["virt"], arm["kernel"], arm["verified"]) for arm in result["arms"]]
@@ -81,11 +72,11 @@ def test_an_import_is_listed_and_reported_and_cannot_be_resumed(imported, twinbe
     ids=lambda _: "",
 )
 def test_csv_as_people_save_it_gives_the_same_result(imported, content):
-    assert figures(imported(content, "--json").json) == [(10.41, 7.13, 13.79, "worse")]
+    assert figures(imported(content, "--json").json) == [(10.42, 6.77, 14.19, "worse")]
 
 
 def test_a_mark_that_could_mean_two_things_is_asked_about(imported):
-    content = table("1,a,w,t,990", "1,b,w,t,1.089").replace(",", ";")
+    content = table("1,a,w,time,990", "1,b,w,time,1.089").replace(",", ";")
     ended = imported(content)
     assert ended.status == 2
     assert "line 3: the mark in '1.089'" in ended.err and "--decimal" in ended.err
@@ -101,22 +92,22 @@ def test_a_mark_that_could_mean_two_things_is_asked_about(imported):
         (HEADER, "holds no trials"),
         ("round,arm,workload,value", "line 1: the header lacks metric"),
         (f"{HEADER},Value", "two columns 'value'"),
-        (table("1,a,w,t,1,5"), "line 2: it has 6 cells"),
-        (table("1,a,w,t,1", "1,b,w"), "line 3: '1,b,w' has too few cells"),
-        (table("1,a,w,t,1", "1,,w,t,1"), "line 3: the arm is empty"),
-        (table("1,a,w,t,12 ms"), "line 2: the value '12 ms' is not a number"),
-        (table("1,a,w,t,1e999"), "too large"),
-        (table("1,a,w,t,1.5", '1,b,w,t,"1,5"'), "one decimal mark"),
-        (table("1,a,w,t,1"), "only one arm"),
-        (table("1,a,w,t,1", "2,b,w,t,1"), "number each arm's from 1"),
-        (table("1,a,w,t,1,ms", "1,b,w,t,1,s", more=",unit"), "line 3: unit is 's'"),
-        (table("1,a,w,t,1,up", more=",better"), "Write lower or higher"),
-        (table("1,a,w,t,1,maybe", more=",valid"), "Write true or false"),
-        (table("1,a,w,t,1,big", more=",params"), "Write name=value"),
-        (table("1,a,w,t,1,yes", "1,b,w,u,1,yes", more=",primary"), "Mark one"),
-        (table("1,a,w,t,1,{}", more=",twinbench"), "is damaged"),
-        (table(*(f"1,arm{n},w,t,1" for n in range(65))), "at most 64 arms"),
-        (table(*(f"1,a,w{n},t,1" for n in range(1001))), "at most 1,000 points"),
+        (table("1,a,w,time,1,5"), "line 2: it has 6 cells"),
+        (table("1,a,w,time,1", "1,b,w"), "line 3: '1,b,w' has too few cells"),
+        (table("1,a,w,time,1", "1,,w,time,1"), "line 3: the arm is empty"),
+        (table("1,a,w,time,12 ms"), "line 2: the value '12 ms' is not a number"),
+        (table("1,a,w,time,1e999"), "too large"),
+        (table("1,a,w,time,1.5", '1,b,w,time,"1,5"'), "one decimal mark"),
+        (table("1,a,w,time,1"), "only one arm"),
+        (table("1,a,w,time,1", "2,b,w,time,1"), "number each arm's from 1"),
+        (table("1,a,w,time,1,ms", "1,b,w,time,1,s", more=",unit"), "line 3: unit is 's'"),
+        (table("1,a,w,time,1,up", more=",better"), "Write lower or higher"),
+        (table("1,a,w,time,1,maybe", more=",valid"), "Write true or false"),
+        (table("1,a,w,time,1,big", more=",params"), "Write name=value"),
+        (table("1,a,w,time,1,yes", "1,b,w,u,1,yes", more=",primary"), "Mark one"),
+        (table("1,a,w,time,1,{}", more=",twinbench"), "is damaged"),
+        (table(*(f"1,arm{n},w,time,1" for n in range(65))), "at most 64 arms"),
+        (table(*(f"1,a,w{n},time,1" for n in range(1001))), "at most 1,000 points"),
         ('{"results": [{"command": "a"}]}', "results[1].times"),
         ('{"results": [', "not hyperfine's JSON"),
     ],
@@ -139,8 +130,8 @@ def test_files_over_the_stated_limits_are_refused_before_they_are_parsed(importe
 
 
 def test_one_boot_per_arm_is_undecided_however_many_trials_it_has(imported):
-    content = table(*["1,a,w,t,100", "1,b,w,t,200"] * 500)
-    result = imported(content, "--json", "--fail-if-worse", "5%").json
+    content = table(*["1,a,w,time,100", "1,b,w,time,200"] * 500)
+    result = imported(content, "--json", "--control", "a", "--fail-if-worse", "5%").json
     [row] = result["results"]
     assert (row["change_pct"], row["low_pct"], row["verdict"]) == (100, None, "undecided")
     assert "single boot per arm" in row["withheld"]
@@ -150,7 +141,8 @@ def test_one_boot_per_arm_is_undecided_however_many_trials_it_has(imported):
 def test_the_control_the_margin_and_the_gate_can_be_chosen(imported):
     assert figures(imported(PLAIN, "--control", "new", "--json").json)[0][::3] == (-9.43, "better")
     assert figures(imported(PLAIN, "--margin", "15%", "--json").json)[0][3] == "same"
-    assert [imported(PLAIN, "--fail-if-worse", limit).status for limit in ("7%", "8%")] == [3, 0]
+    gated = (imported(PLAIN, "--control", "old", "--fail-if-worse", x) for x in ("6%", "7%"))
+    assert [each.status for each in gated] == [3, 0]
     assert "nearest valid choice is 'new'" in imported(PLAIN, "--control", "neu").err
     assert imported(PLAIN, "--margin", "0%").status == 2
 
@@ -159,33 +151,33 @@ def test_only_the_chosen_comparisons_share_the_error_rate(imported):
     content = table(*(row.replace("old", "x:1") for row in ROWS[::2]), *ROWS)
     wide = imported(content, "--json").json
     assert [(row["control"], row["arm"]) for row in wide["results"]][1] == ("x:1", "new")
-    assert figures(wide)[1][1] < 7.13
+    assert figures(wide)[1][1] < 6.77
     for pair in ("old:new", "x:1:new"):
-        assert figures(imported(content, "--compare", pair, "--json").json)[0][1] == 7.13
+        assert figures(imported(content, "--compare", pair, "--json").json)[0][1] == 6.77
     assert "CONTROL:ARM" in imported(content, "--compare", "old").err
 
 
 @pytest.mark.parametrize("failed", ["0,", "-4,", "NaN,", ",", "1,false"])
 def test_a_failed_trial_is_not_speed(imported, failed):
-    rows = [f"{n},{arm}" for n in range(6) for arm in ["a,w,t,100,", "b,w,t,80,"] * 3]
-    result = imported(table(*rows, "0,a,w,t,9,", f"0,b,w,t,{failed}", more=",valid"), "--json").json
+    rows = [f"{n},{arm}" for n in range(6) for arm in ["a,w,time,100,", "b,w,time,80,"] * 3]
+    rows += [f"{n},{arm}" for n in range(6) for arm in ("a,w,time,9,", f"b,w,time,{failed}")]
+    result = imported(table(*rows, more=",valid"), "--json").json
     assert figures(result)[0][::3] == (-20, "undecided")
-    assert any("1 invalid trial" in warning for warning in result["warnings"])
+    assert any("6 invalid trials" in warning for warning in result["warnings"])
 
 
 def test_params_make_points_in_any_order_and_metrics_may_have_any_name(imported):
     params = {"old": "size=1k n=2", "new": '"{""n"": 2, ""size"": ""1k""}"'}
     rows = [f"{row},{params[row.split(',')[1]]}".replace("time", "p99 (ms)") for row in ROWS]
-    [row] = imported(table(*rows, more=",params"), "--json").json["results"]
+    [row] = imported(table(*rows, more=",params"), "--better", "lower", "--json").json["results"]
     assert (row["params"], row["metric"], row["rounds"]) == ({"size": "1k", "n": 2}, "p99 (ms)", 6)
 
 
 def test_what_could_mislead_is_warned_of(imported):
-    rows = [f"{row.replace('time', 'qps')},h1" for row in ROWS[:-1]]
-    rows.append("1,Old,job,qps,5,h1")
+    rows = [f"{row},h1" for row in ROWS[:-1]]
+    rows.append("1,Old,job,time,5,h1")
     warnings = " ".join(imported(table(*rows, more=",host")).out.split())
     for said in (
-        "qps looks like a rate",
         "not read: 'host'",
         "lack one of two arms",
         "Old and old",
@@ -227,7 +219,7 @@ def test_a_file_of_hyperfine_for_each_boot_gives_an_interval(twinbench, tmp_path
     ]
     assert "--by-file" in twinbench("import", *names).err
     result = twinbench("import", "--by-file", *sorted(names), "--json").json
-    assert figures(result)[0] == (10.41, 7.13, 13.79, "worse")
+    assert figures(result)[0] == (10.23, 4.79, 15.95, "worse")
     assert (result["results"][0]["workload"], result["results"][0]["arm"]) == ("make", "on")
 
 
@@ -241,9 +233,3 @@ def test_hyperfines_parameters_make_a_sweep(twinbench, tmp_path):
     assert [(row["control"], row["arm"], row["params"]) for row in rows if row["primary"]] == [
         ("xz -1 -j{n}", "zstd -1 -j{n}", {"n": n}) for n in "12"
     ]
-
-
-def test_a_gate_refuses_to_guess_which_way_a_rate_is_worse(imported):
-    ended = imported(PLAIN.replace("time", "throughput"), "--fail-if-worse", "5%")
-    assert ended.status == 2
-    assert "column 'better'" in ended.err

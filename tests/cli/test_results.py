@@ -36,14 +36,14 @@ def test_a_report_is_the_same_by_any_of_a_runs_names(twinbench, made_up):
 @pytest.mark.parametrize("command", ["report", "attach"])
 @pytest.mark.parametrize(
     ("rounds", "effect", "limit", "status"),
-    [(6, 0.2, "5%", 3), (6, 0.2, "30%", 0), (6, -0.2, "5%", 0), (2, 0.2, "5%", 0)],
+    [(6, 0.2, "5%", 3), (6, 0.2, "30%", 0), (6, -0.2, "5%", 0), (1, 0.2, "5%", 0)],
 )
 def test_fail_if_worse_exits_3_only_for_a_whole_interval_beyond_the_limit(
     twinbench, made_up, command, rounds, effect, limit, status
 ):
     ended = twinbench(command, made_up(rounds, effect=effect), "--fail-if-worse", limit, "--json")
     assert (ended.status, json.loads(ended.out)["rounds"]) == (status, rounds)
-    assert ("Worse by more than 5%: syscall" in ended.err) == (status == 3)
+    assert ("surely beyond the limit of 5% for syscall" in ended.err) == (status == 3)
 
 
 @pytest.mark.parametrize(

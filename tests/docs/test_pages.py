@@ -30,7 +30,7 @@ def test_the_page_of_studies_gives_each_plans_true_size(name, tmp_path, monkeypa
     monkeypatch.setenv("TWINBENCH_HOME", str(tmp_path))
     plan = read_plan((paths.SHIPPED_PLANS / f"{name}.toml").read_bytes(), name)
     points = [len(expand(plan, tmp_path, scale).points) for scale in definition.SCALES]
-    cells = " | ".join(map(str, (len(plan.arms), *points, plan.stop.max_rounds)))
+    cells = " | ".join(map(str, (len(plan.arms), *points)))
     assert f"| [{name}](#{name}) | {cells} |" in page("studies.md")
 
 

@@ -1,26 +1,42 @@
+import json
+
 import pytest
 
 from tests.guests.results import assert_all_measured, by_arm, primary
 
 pytestmark = [pytest.mark.guests, pytest.mark.timeout(900)]
 
-ISOLATION = """
-arms.off.cmdline = "pti=off"
-arms.on.cmdline = "pti=on"
-workloads = [{name = "syscall", trials = 8}]
-stop.max_rounds = 8
+# Every sixth trial of one arm sleeps three times as long.
+STALLS = """
+arms = {steady = {}, stalling.env.STALL = "0.6"}
+[[workloads]]
+name = "nap"
+run = '''
+n=$(($(cat "$TB_SCRATCH/n" 2>/dev/null || echo 0) + 1)) && echo $n >"$TB_SCRATCH/n"
+sleep 0.3 && { [ $((n % 6)) != 0 ] || sleep "${STALL:-0}"; }
+'''
+trials = 6
 """
 
 
 def test_isolation_makes_system_calls_worse(twinbench):
-    result = twinbench.json("run", twinbench.plan(ISOLATION))
+    result = twinbench.json("compare", "pti=off", "pti=on", "-w", "syscall")
 
     assert_all_measured(result)
     [row] = primary(result)
     assert row["verdict"] == "worse"
     assert 0 < row["low_pct"] < row["change_pct"] < row["high_pct"]
-    assert "pti=on" in by_arm(result, "checked")["on"]
-    assert result["emulated"] == (by_arm(result, "virt")["on"] == "qemu")
+    assert "pti=on" in by_arm(result, "checked")["b"]
+    assert result["emulated"] == (by_arm(result, "virt")["b"] == "qemu")
+
+
+@pytest.mark.slow
+def test_an_arm_that_stalls_in_one_trial_of_six_trips_the_gate_by_that_much(twinbench):
+    finished = twinbench("run", twinbench.plan(STALLS), "--fail-if-worse", "5%", "--json")
+
+    [row] = primary(json.loads(finished.stdout))
+    assert (finished.returncode, row["verdict"]) == (3, "worse")
+    assert row["arm_value"] - row["control_value"] == pytest.approx(0.1, abs=0.03)
 
 
 def test_identical_arms_run_a_server_and_the_operators_own_command(twinbench):

@@ -7,7 +7,6 @@ import pytest
 
 import twinbench
 from twinbench.plan.reader import read_plan
-from twinbench.stats.interval import rounds_for_first_interval
 from twinbench.workloads.definition import SCALES
 from twinbench.workloads.points import expand
 
@@ -62,9 +61,3 @@ def test_the_jvms_start_once_and_warm_up_on_mediation_with_a_fast_back_end(scale
 @pytest.mark.parametrize("scale", SCALES)
 def test_a_trial_lasts_four_delays(scale):
     assert all(point.sizing.seconds >= 4 * float(point.env["TB_DELAY"]) for point in points(scale))
-
-
-@pytest.mark.parametrize("scale", SCALES)
-def test_the_budget_outlasts_the_first_interval(scale):
-    comparisons = len(points(scale)) * len(PLAN.comparisons)
-    assert PLAN.stop.max_rounds > rounds_for_first_interval(comparisons)

@@ -6,7 +6,6 @@ import pytest
 
 import twinbench
 from twinbench.plan.reader import read_plan
-from twinbench.stats.interval import rounds_for_first_interval
 from twinbench.workloads.definition import SCALES
 from twinbench.workloads.points import expand
 
@@ -39,8 +38,6 @@ def test_only_the_full_scale_compiles_everything():
 
 
 @pytest.mark.parametrize("scale", SCALES)
-def test_every_workload_runs_for_more_rounds_than_the_first_interval_needs(scale):
+def test_every_scale_has_every_workload(scale):
     points = expand(PLAN, PLANS, scale).points
     assert {point.workload for point in points} == {"bind", "bind-ramp", "bind-compile"}
-    family = len(points) * (len(PLAN.comparisons) + len(PLAN.interactions))
-    assert PLAN.stop.max_rounds > rounds_for_first_interval(family)

@@ -6,7 +6,6 @@ import pytest
 
 import twinbench
 from twinbench.plan.reader import read_plan
-from twinbench.stats.interval import rounds_for_first_interval
 from twinbench.workloads.definition import SCALES
 from twinbench.workloads.points import expand
 
@@ -31,7 +30,6 @@ def test_every_scale_has_every_workload_of_the_study(scale):
         "log-mixed searchers=4",
         "log-mixed searchers=32",
     ]
-    assert PLAN.stop.max_rounds > rounds_for_first_interval(len(labels))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ import pytest
 
 import twinbench
 from twinbench.plan.reader import read_plan
-from twinbench.stats.interval import rounds_for_first_interval
 from twinbench.workloads.definition import SCALES
 from twinbench.workloads.points import expand
 
@@ -32,12 +31,11 @@ def test_the_patched_kernel_is_set_against_no_mitigations_and_checked():
 
 
 @pytest.mark.parametrize("scale", SCALES)
-def test_every_scale_covers_every_area_and_can_reach_an_interval(scale):
+def test_every_scale_covers_every_area(scale):
     points = expand(PLAN, PLANS, scale).points
     assert {(point.definition.area, point.workload) for point in points} == {
         (area, workload) for area, workloads in AREAS.items() for workload in workloads
     }
-    assert rounds_for_first_interval(len(points)) < PLAN.stop.max_rounds
 
 
 @pytest.mark.parametrize("scale", ["standard", "full"])

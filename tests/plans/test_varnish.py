@@ -6,7 +6,6 @@ import pytest
 
 import twinbench
 from twinbench.plan.reader import read_plan
-from twinbench.stats.interval import rounds_for_first_interval
 from twinbench.workloads.definition import SCALES
 from twinbench.workloads.points import expand
 
@@ -43,10 +42,3 @@ def test_capacity_covers_a_cache_a_name_server_and_both_kinds_of_transaction(sca
         "read-write",
     ]
     assert {point.definition.primary.name for point in points} == {"throughput"}
-
-
-@pytest.mark.parametrize("scale", SCALES)
-@pytest.mark.parametrize("name", ["varnish", "capacity"])
-def test_the_budget_outlasts_the_first_interval(name, scale):
-    plan, points = load(name, scale)
-    assert plan.stop.max_rounds > rounds_for_first_interval(len(points) * len(plan.comparisons))

@@ -51,6 +51,20 @@ def test_a_fleet_is_answered_in_whole_hosts(start, fleet, hosts, busy):
 
 
 @pytest.mark.parametrize(
+    ("today", "extra", "hosts"),
+    [
+        (40, 0.3008, 52),
+        (40, 0.302, 53),
+        (1, 0.01, 2),
+        (10_000, 0.25, 12_500),
+        (10_000, 2e-5, 10_001),
+    ],
+)
+def test_hosts_are_rounded_up_unless_the_shortfall_is_too_small_to_measure(today, extra, hosts):
+    assert Fleet(today).hosts_for(extra) == hosts
+
+
+@pytest.mark.parametrize(
     ("workload", "basis"),
     [
         ('name = "bind-ramp"', "CPU per operation"),
@@ -64,28 +78,12 @@ def test_a_fifth_more_cpu_or_time_needs_a_fifth_more(start, workload, basis):
     assert (need["basis"], need["extra_pct"]) == (basis, 20)
 
 
-def test_where_the_driver_set_the_pace_user_and_system_cpu_count_together(start):
-    result = start(BIND, 4, noise=0).result()
-    costs = {"user_cpu_per_op": (30, 30), "system_cpu_per_op": (10, 20)}
-
-    def changed(key, delta):
-        control, arm = costs.get(key.metric, (delta.control, delta.arm))
-        return delta._replace(limited=True, control=control, arm=arm)
-
-    deltas = {
-        key: {number: changed(key, delta) for number, delta in rounds.items()}
-        for key, rounds in result.deltas.items()
-    }
-    [need] = capacity_of(replace(result, deltas=deltas))["needs"]
-    assert (need["basis"], need["extra_pct"]) == ("CPU per operation", 25)
-
-
 @pytest.mark.parametrize(
     ("name", "rounds", "reason"),
     [
         ("syscall", 4, "microbenchmark"),
         ("udp-jitter", 4, "jitter is neither throughput"),
-        ("bind", 2, "too few rounds"),
+        ("bind", 1, "too few rounds"),
         ("bind", 0, "no valid round"),
     ],
 )
@@ -181,7 +179,8 @@ def test_a_move_that_was_measured_is_advised_whichever_arm_is_the_control(
     run.add_observed_rounds(4, {"bad": seen, "good": HVM})
     [advice] = run.json()["capacity"]["advice"]
     assert advice.startswith(move)
-    assert "(arm 'bad' to 'good') was better on bind (throughput +25.0%, +24." in advice
+    assert "(arm 'bad' to 'good') was better on bind (throughput " in advice
+    assert ("+25.0% in 'good', +24." if order == 1 else "-20.0% in 'bad', -20.") in advice
 
 
 @pytest.mark.parametrize(

@@ -54,17 +54,3 @@ def test_the_runners_warnings_and_dropped_points_are_shown_and_its_notes_are_not
     assert run.text().endswith(
         "Warning: The host is hot.\nWarning: compute was dropped from the run: it failed"
     )
-
-
-def test_stalls_that_trimming_hides_are_warned_about(start):
-    calls = []
-
-    def stall_now_and_then(point, arm):
-        if (point.index, arm.name) != (0, "on"):
-            return 0
-        calls.append(arm)
-        return 9 if len(calls) % (point.sizing.trials + point.sizing.warmup) == 0 else 0
-
-    [warning] = start(rounds=6, effects=stall_now_and_then, noise=0).result().warnings
-    assert warning.startswith("syscall: with no trials trimmed, the change is +")
-    assert "not +0.0%" in warning

@@ -22,9 +22,9 @@ def test_the_finding_counts_verdicts_and_names_the_largest_cost_and_what_it_buys
 
 
 def test_an_early_emulated_finding_claims_no_cost_and_says_why(start):
-    run = start(rounds=2, effects={"syscall": 0.4}, bench=make_bench(why_emulated="No KVM."))
+    run = start(rounds=2, effects={"syscall": 0.04}, bench=make_bench(why_emulated="No KVM."))
     finding = " ".join(run.json()["finding"])
-    for words in ("undecided on all 3", "takes 5 valid rounds", "under way", "were emulated"):
+    for words in ("undecided on all 3", "takes 4 valid rounds", "under way", "were emulated"):
         assert words in finding
     assert "cost is" not in finding
 
@@ -40,10 +40,10 @@ def test_the_finding_says_what_a_cost_depends_on(start):
         (0.01, (-0.02, 0.03), 0.03, "minimal"),
         (0.04, (0.031, 0.05), 0.03, "small"),
         (-0.08, (-0.1, -0.06), 0.03, "modest"),
-        (0.2, (0.11, 0.3), 0.03, "measurable"),
+        (0.2, (0.11, 0.3), 0.03, "large"),
         (0.08, (0.04, 0.09), 0.03, "modest, uncertain"),
         (0.001, (-0.08, 0.08), 0.03, "minimal, uncertain"),
-        (0.2, None, 0.03, "measurable, uncertain"),
+        (0.2, None, 0.03, "large, uncertain"),
         (0.06, (0.04, 0.07), 0.08, "minimal"),
     ],
 )

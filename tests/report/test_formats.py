@@ -10,6 +10,7 @@ from tests.report.plans import BIND, CROSSED, RAMP, costs_only_on_two_cpus, pair
 from tests.support.runs import PAIR, make_bench
 from twinbench.report.as_text import render_summary
 from twinbench.report.formats import FORMATS, render
+from twinbench.report.gate import Gate
 from twinbench.report.redaction import redact
 from twinbench.store.records import Failure
 
@@ -57,7 +58,7 @@ def test_a_report_for_people_has_every_part(start, kind):
     run.end()
     text = shown(kind, [run.result(host={"microcode": "0x2b"})]).text
     for words in (
-        *("worse on all 3 points", "3 worse", "+20.0%", "measurable", "bind-ramp, by rate"),
+        *("worse on all 3 points", "3 worse", "+20.0%", "large", "bind-ramp, by rate"),
         *("Meltdown (CVE-2017-5754)", "0x2b", "The host is hot.", "About 5%."),
         "twinbench run made-up.toml --scale smoke",
     ):
@@ -174,7 +175,16 @@ def test_junit_fails_what_is_worse_or_with_a_limit_what_trips_the_gate(start):
     counts = {"name": "twinbench", "tests": "3", "failures": "2", "errors": "0", "skipped": "0"}
     assert ElementTree.fromstring(run.report("junit")).attrib == counts
     for limit, second in [(0.05, "passed"), (0.04, "skipped")]:
-        assert list(outcomes(run.report("junit", limit=limit)).values())[:2] == ["failure", second]
+        assert list(outcomes(run.report("junit", gate=Gate(limit))).values())[:2] == [
+            "failure",
+            second,
+        ]
+
+
+def test_junit_fails_what_the_strict_gate_does_not_pass(start):
+    run = start(rounds=5, effects={"context-switch": 0.04}, noise=0)
+    found = outcomes(run.report("junit", gate=Gate(0.04, strict=True)))
+    assert list(found.values()) == ["passed", "failure", "passed"]
 
 
 def test_junit_passes_neither_the_undecided_nor_a_failed_run(start):

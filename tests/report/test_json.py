@@ -26,7 +26,7 @@ def test_the_keys_that_scripts_rely_on(start):
 
 
 def test_bounds_are_null_until_there_is_an_interval(start):
-    row = start(rounds=4, effects={"syscall": 0.1}, noise=0).json()["results"][0]
+    row = start(rounds=2, effects={"syscall": 0.1}, noise=0).json()["results"][0]
     assert_has(row, change_pct=10, low_pct=None, high_pct=None, verdict="undecided")
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.report.plans import BIND, CROSSED
+from tests.support.deltas import rounds_of
 from tests.support.runs import make_spec
 from twinbench.report.rows import open_points
 from twinbench.store.deltas import find_deltas
@@ -37,11 +38,11 @@ def test_warm_up_trials_count_neither_as_values_nor_as_failures(tmp_path):
         Trial(0, "on", 0, False, 0, 1, {"time": 12}),
     ]
     delta = find_deltas(spec, trials, finished=False)[DeltaKey(0, "time", "off", "on")]
-    assert (delta.control, delta.arm, delta.arm_failures) == (10, 12, 0)
+    assert (delta.means, delta.arm.failures) == ((10, 12), 0)
 
 
 def test_a_point_stays_open_until_it_is_settled(start):
-    run = start(rounds=4, noise=0)
+    run = start(rounds=13, noise=0)
     assert open_points(run.spec, run.writer.deltas()) == {0, 1, 2}
     run.begin_round()
     run.measure(0)
@@ -52,19 +53,19 @@ def test_a_point_stays_open_until_it_is_settled(start):
 
 
 def test_a_secondary_metric_without_an_interval_keeps_no_point_open(start):
-    run = start(BIND, rounds=6, noise=0)
+    run = start(BIND, rounds=14, noise=0)
     deltas = run.writer.deltas()
     del deltas[DeltaKey(0, run.spec.points[0].definition.metrics[1].name, "off", "on")]
     assert open_points(run.spec, deltas) == set()
 
 
 def test_an_undecided_interaction_keeps_its_point_open(start):
-    run = start(CROSSED, rounds=8, noise=0)
+    run = start(CROSSED, rounds=14, noise=0)
     deltas, [interaction] = run.writer.deltas(), run.spec.plan.interactions
     for pair, sign in ((interaction.first, 1), (interaction.second, -1)):
         rounds = deltas[DeltaKey(0, "time", pair.control, pair.arm)]
-        for number, delta in rounds.items():
-            rounds[number] = delta._replace(log_ratio=1 + sign * 0.02 * (-1) ** number)
+        for number in rounds:
+            rounds[number] = rounds_of([1 + sign * 0.02 * (-1) ** number])[0]
     assert open_points(run.spec, run.writer.deltas()) == set()
     assert open_points(run.spec, deltas) == {0}
 

@@ -22,7 +22,8 @@ def test_an_undecided_run_says_how_to_go_on_once_it_has_ended(start):
     assert "resume" not in run.text()
     run.end()
     assert re.search(r"syscall .* no interval yet +undecided", run.text())
-    assert "twinbench resume run0 --rounds 4" in " ".join(run.text().split())
+    more = run.json()["grounds"]["more_rounds"]
+    assert f"twinbench resume run0 --rounds {more}" in " ".join(run.text().split())
 
 
 def test_a_failed_run_shows_the_cause_and_the_next_step(start):

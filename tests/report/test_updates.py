@@ -57,15 +57,6 @@ def test_it_equals_a_fresh_reading_whatever_has_happened(run, every):
     assert (result.rounds, result.status.state) == (7, "interrupted")
 
 
-def test_an_update_has_the_size_that_a_pilot_gave_a_point(run):
-    point = run.spec.points[0]
-    sized = point.model_copy(update={"sizing": point.sizing.model_copy(update={"trials": 98})})
-    with Run(run.path) as reader:
-        earlier = read_result(reader)
-        run.writer.size_point(sized)
-        assert read_result(reader, earlier).rows[0].point.sizing.trials == 98
-
-
 def test_an_earlier_result_stays_as_it_was(run):
     run.add_rounds(2)
     with Run(run.path) as reader:
@@ -92,7 +83,7 @@ def test_an_update_reads_nothing_that_was_read_before(run):
 
         with contextlib.closing(sqlite3.connect(run.path, isolation_level=None)) as db:
             db.executescript(
-                "UPDATE deltas SET log_ratio = 9 WHERE round < 5;"
+                "UPDATE deltas SET arm_mean = 9 WHERE round < 5;"
                 "UPDATE attempts SET seconds = 9 WHERE id < 5;"
                 "UPDATE boots SET record = '' WHERE attempt < 5;"
                 "UPDATE trials SET metrics = '', problem = 'new' WHERE attempt < 5 OR point = 0;"

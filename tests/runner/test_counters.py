@@ -101,7 +101,7 @@ def test_a_kernel_that_cannot_count_system_calls_loses_only_that_metric(local_ru
 
 def test_a_workloads_own_system_calls_metric_comes_from_its_counted_trials(local_run):
     own = {"run": "echo system_calls=$COST done=1 | tr ' ' '\\n'", "operations": "done"}
-    run = local_run(own | {"metrics": [{"name": "system_calls", "unit": "/s"}]})
+    run = local_run(own | {"metrics": [{"name": "system_calls", "better": "lower"}]})
     assert judged(run.go(), "system_calls").change == pytest.approx(0.2)
     assert not run.lab.asked("start_counting")
 
@@ -110,7 +110,7 @@ def test_a_workloads_own_system_calls_metric_comes_from_its_counted_trials(local
 def test_equal_throughput_behind_a_bottleneck_is_not_called_the_same(local_run, limited, verdict):
     run = local_run(THROUGHPUT | {"run": f"echo rate=50; echo limited={limited}"}, rounds=4)
     assert run.go().primary_rows[0].judgement.verdict == verdict
-    assert len(run.warned("the driver or the link limited throughput")) == limited
+    assert len(run.warned("the change is only a lower bound")) == limited
 
 
 @pytest.mark.parametrize(("used", "limited"), [({"idle": 1}, True), ({"system": 1}, False)])

@@ -155,7 +155,11 @@ def test_a_host_setting_without_its_effect_is_refused(rack):
 
 
 def test_server_workloads_are_judged_by_the_servers_cpu_when_the_host_changes(proposed):
-    served = {"on": "driver", "operations": "requests", "metrics": [{"name": "rate"}]}
+    served = {
+        "on": "driver",
+        "operations": "requests",
+        "metrics": [{"name": "rate", "better": "higher"}],
+    }
     proposal = proposed({"host_cmdline": "pti=off"}, served, host=kvm_host(**CAN_REBOOT))
 
     metrics = [metric.name for metric in proposal.expansion.points[0].definition.metrics]

@@ -6,13 +6,13 @@ from tests.support.local_lab import DRIVER
 def test_a_known_cost_is_found_and_the_run_stops_once_it_is_settled(local_run):
     result = local_run(rounds=20, exact=False).go()
     [row] = result.primary_rows
-    assert (result.status.state, result.rounds) == ("finished", result.first_interval_round)
+    assert (result.status.state, result.rounds) == ("finished", 3)
     assert (row.judgement.verdict, row.judgement.change) == ("worse", pytest.approx(0.2))
 
 
 def test_exact_rounds_go_on_after_the_verdict(local_run):
     result = local_run(rounds=5).go()
-    assert (result.first_interval_round, result.primary_rows[0].judgement.rounds) == (4, 5)
+    assert result.primary_rows[0].judgement.rounds == 5
 
 
 def test_a_settled_point_leaves_while_an_unsettled_one_runs_to_the_last_round(local_run):
@@ -24,7 +24,7 @@ def test_a_settled_point_leaves_while_an_unsettled_one_runs_to_the_last_round(lo
     """
     result = local_run({}, {"name": "noisy", "run": swinging}, rounds=6, exact=False).go()
     outcome = [(row.judgement.rounds, row.judgement.verdict) for row in result.primary_rows]
-    assert outcome == [(5, "worse"), (6, "undecided")]
+    assert outcome == [(3, "worse"), (6, "undecided")]
 
 
 def test_no_round_starts_that_would_pass_the_time_budget(local_run):

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from twinbench.errors import InputError, TwinbenchError
-from twinbench.runner.control import listen, send_command, serve_commands
+from twinbench.runner.control import Order, listen, send_command, serve_commands
 from twinbench.store.ownership import private_file
 from twinbench.store.reader import Run
 
@@ -83,10 +83,10 @@ def test_commands_cross_the_private_socket_even_from_a_deep_folder(tmp_path):
     run_file, taken = tmp_path / ("deep" * 40) / "a1b2c3d4.db", []
     private_file(run_file, ".sock").parent.mkdir(parents=True)
     with listen(run_file) as listener:
-        serve_commands(listener, lambda *command: taken.append(command))
+        serve_commands(listener, lambda *command: taken.append(Order(*command)))
         send_command(run_file, "pause")
         with pytest.raises(TwinbenchError, match="does not answer"):
             send_command(run_file, "explode")
         send_command(run_file, "resume", 3)
         send_command(run_file, "focus", 2, "fork")
-    assert taken == [("pause", None, None), ("resume", 3, None), ("focus", 2, "fork")]
+    assert taken == [Order("pause"), Order("resume", 3), Order("focus", 2, "fork")]

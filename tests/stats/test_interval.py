@@ -2,38 +2,32 @@ import math
 
 import pytest
 
-from twinbench.stats.interval import Interval, find_interval, multiplier, rounds_for_first_interval
+from twinbench.stats.interval import Interval, multiplier
 
 
-@pytest.mark.parametrize(("rounds", "k"), [(4, 12.0517), (5, 5.8252), (8, 4.1389), (20, 3.5152)])
+@pytest.mark.parametrize(
+    ("rounds", "k"), [(2, 127.32), (3, 14.11), (4, 9.49), (8, 4.46), (20, 3.68)]
+)
 def test_the_multiplier_of_one_comparison(rounds, k):
-    assert multiplier(rounds, 1) == pytest.approx(k, abs=5e-5)
+    assert multiplier(rounds, 1) == pytest.approx(k, abs=0.005)
 
 
-@pytest.mark.parametrize("rounds", [0, 1, 2, 3])
-def test_there_is_no_interval_before_round_four(rounds):
-    assert find_interval([0.1] * rounds, 1, 0.001) is None
-
-
-@pytest.mark.parametrize(("family", "rounds"), [(1, 4), (6, 5), (30, 6), (168, 7), (1012, 8)])
-def test_one_comparison_more_than_the_limit_costs_a_round(family, rounds):
-    assert rounds_for_first_interval(family) == rounds
-    assert rounds_for_first_interval(family + 1) == rounds + 1
-
-
-def test_the_worked_example():
-    logs = find_interval([0.112, 0.087, 0.101, 0.095, 0.120, 0.079], 1, 0.001)
-    assert [round(100 * math.expm1(bound), 2) for bound in logs] == [7.13, 13.79]
+@pytest.mark.parametrize("family", [1, 6, 1000])
+def test_the_first_two_looks_each_spend_just_under_a_tenth_of_the_error_rate(family):
+    """Student's tails have a closed form for one and for two degrees of freedom."""
+    second, third = multiplier(2, family), multiplier(3, family)
+    tails = 1 - 2 / math.pi * math.atan(second), 1 - third / math.sqrt(2 + third**2)
+    assert all(0.99 <= each * family / 0.005 <= 1 + 1e-6 for each in tails)
 
 
 def test_more_comparisons_widen_the_interval():
     assert multiplier(10, 1) < multiplier(10, 6) < multiplier(10, 30)
 
 
-def test_identical_rounds_are_given_the_least_spread():
-    half_width = 12.0517 * 0.01 / 2
-    expected = (0.5 - half_width, 0.5 + half_width)
-    assert find_interval([0.5] * 4, 1, 0.01) == pytest.approx(expected, abs=1e-6)
+@pytest.mark.parametrize("family", [1, 30, 5000])
+def test_every_round_narrows_it(family):
+    widths = [multiplier(rounds, family) / math.sqrt(rounds) for rounds in range(2, 200)]
+    assert widths == sorted(widths, reverse=True)
 
 
 @pytest.mark.parametrize(

@@ -2,29 +2,24 @@ import math
 
 import pytest
 
-from twinbench.stats.delta import Delta, find_delta
+from tests.support.deltas import around, delta_of, marked, numbered, rounds_of, trials_of
 from twinbench.stats.judge import Judgement, Rules, judge, judge_interaction
 
 RULES = Rules(family=1, margin=0.03)
-
-
-def rounds_of(ratios):
-    return [find_delta([100] * 4, [100 * math.exp(ratio)] * 4) for ratio in ratios]
-
-
-def around(change, spread=0.001, count=8):
-    """With 8 rounds, the half-width is 1.56 times `spread`."""
-    return rounds_of(math.log1p(change) + spread * (-1) ** number for number in range(count))
-
-
-def numbered(deltas):
-    return dict(enumerate(deltas, 1))
+VOID = delta_of([None] * 4, [None] * 4)
 
 
 def test_the_worked_example():
     found = judge(rounds_of([0.112, 0.087, 0.101, 0.095, 0.120, 0.079]), RULES)
-    assert [round(100 * x, 2) for x in (found.change, *found.interval)] == [10.41, 7.13, 13.79]
+    assert [round(100 * x, 2) for x in (found.change, *found.interval)] == [10.42, 6.77, 14.19]
     assert (found.rounds, found.verdict) == (6, "worse")
+
+
+def test_the_arms_figures_give_the_change_however_much_the_host_drifts():
+    levels = [(100, 150), (1000, 1000), (300, 330), (50, 100)]
+    found = judge([delta_of(trials_of(a), trials_of(b)) for a, b in levels], RULES)
+    assert (found.control, found.arm) == pytest.approx((362.5, 395))
+    assert found.change == pytest.approx(395 / 362.5 - 1)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +33,8 @@ def test_the_worked_example():
 )
 def test_the_metric_decides_the_verdict_and_keeps_its_own_sign(change, better, verdict):
     found = judge(around(change), Rules(1, 0.03, better))
-    assert (found.change, found.verdict) == (pytest.approx(change), verdict)
+    assert (found.change, found.verdict) == (pytest.approx(change, abs=1e-5), verdict)
+    assert (found.loss.low > 0) == (verdict == "worse")
 
 
 def test_inside_the_margin_is_same_even_when_zero_is_excluded():
@@ -56,25 +52,36 @@ def test_a_wide_interval_around_zero_is_undecided_and_not_same():
     assert judge(around(0, spread=0.05), RULES).verdict == "undecided"
 
 
-def test_three_rounds_give_a_change_and_no_verdict():
-    found = judge(around(1, spread=0, count=3), RULES)
-    assert (found.change, found.interval, found.verdict) == (pytest.approx(1), None, "undecided")
+@pytest.mark.parametrize(
+    ("change", "count", "verdict"),
+    [(19, 1, "undecided"), (19, 2, "worse"), (0.3, 3, "worse"), (-0.3, 3, "better")],
+)
+def test_a_large_change_has_its_verdict_at_round_two_or_three(change, count, verdict):
+    assert judge(around(change, spread=0.01, count=count), RULES).verdict == verdict
 
 
-def test_a_coarse_metric_cannot_show_sameness_by_repeating_itself():
-    assert judge(around(0, spread=0), RULES).verdict == "same"
-    assert judge(around(0, spread=0), Rules(1, 0.03, resolution=0.05)).verdict == "undecided"
+@pytest.mark.parametrize("change", [0, 0.02, 0.033])
+def test_three_rounds_give_a_small_change_no_interval(change):
+    found = judge(around(change, spread=0, count=3), RULES)
+    assert (found.change, found.interval) == (pytest.approx(change), None)
+    assert (found.verdict, found.decide(0.05)) == ("undecided", "not-decided")
+
+
+def test_identical_rounds_are_given_the_least_spread():
+    found = judge(around(0, spread=0, count=4), Rules(1, 0.03, resolution=0.01))
+    assert math.log1p(found.interval.high) == pytest.approx(9.49 * 0.01 / 2, rel=0.001)
 
 
 @pytest.mark.parametrize(
     ("change", "spread", "verdict", "settled"),
     [
         (0, 0.001, "same", True),
-        (0.05, 0.015, "worse", True),  # within the margin
-        (0.1, 0.03, "worse", False),
-        (1, 0.06, "worse", True),  # within a quarter of the effect
-        (1, 0.1, "worse", False),
-        (0.015, 0.015, "undecided", False),  # narrow, but across both zero and the margin
+        (0.07, 0.025, "worse", True),  # no wider than the margin
+        (0.1, 0.04, "worse", False),
+        (1, 0.15, "worse", True),  # within a quarter of the effect
+        (1, 0.2, "worse", False),
+        (0.015, 0.02, "undecided", False),  # narrow, but across both zero and the margin
+        (0.035, 0.01, "worse", False),  # and it may yet prove to be within the margin
     ],
 )
 def test_stopping_takes_a_verdict_and_a_narrow_interval(change, spread, verdict, settled):
@@ -82,62 +89,53 @@ def test_stopping_takes_a_verdict_and_a_narrow_interval(change, spread, verdict,
     assert (found.verdict, found.settled) == (verdict, settled)
 
 
-def test_void_rounds_are_not_counted():
-    assert judge([Delta(4, 4), *around(0.1)], RULES) == judge(around(0.1), RULES)
-    assert judge([Delta(4, 4)] * 8, RULES) == judge([], RULES) == Judgement(rounds=0)
-
-
-@pytest.mark.parametrize("change", [0, -0.2])
-@pytest.mark.parametrize("failures", [(0, 1), (3, 0), (2, 20)])
-def test_failures_on_one_arm_withhold_same_and_better(change, failures):
-    found = judge([*around(change), Delta(*failures)], RULES)
-    assert (found.verdict, found.settled) == ("undecided", False)
-    assert f"{failures[0]} in the control, {failures[1]} in the other" in found.withheld
-    assert found.interval == judge(around(change), RULES).interval
-
-
-def test_failures_do_not_withhold_worse():
-    assert judge([*around(0.2), Delta(0, 20)], RULES).verdict == "worse"
-
-
-@pytest.mark.parametrize("failures", [(1, 1), (3, 5), (20, 28)])
-def test_failures_that_chance_could_have_shared_out_withhold_nothing(failures):
-    assert judge([*around(0), Delta(*failures)], RULES).verdict == "same"
+def test_no_cost_takes_fourteen_rounds_to_settle_and_a_cost_does_not():
+    assert [judge(around(0, count=n), RULES).settled for n in (6, 13, 14)] == [False, False, True]
+    assert judge(around(0.1, count=6), RULES).settled
 
 
 @pytest.mark.parametrize(
-    ("change", "limited", "verdict"),
-    [(0, 4, "undecided"), (0, 3, "same"), (0.2, 8, "worse"), (-0.2, 8, "better")],
+    ("limit", "settled", "decision"),
+    [(0.04, True, "no-go"), (0.06, False, "not-decided"), (0.1, True, "go")],
 )
-def test_a_bottleneck_in_half_the_rounds_withholds_only_same(change, limited, verdict):
-    deltas = [each._replace(limited=n < limited) for n, each in enumerate(around(change))]
-    found = judge(deltas, RULES)
-    assert found.verdict == verdict
-    assert ("driver or the link" in (found.withheld or "")) == (verdict == "undecided")
+@pytest.mark.parametrize(("change", "better"), [(0.07, "lower"), (-0.07, "higher")])
+def test_a_point_is_open_while_its_interval_holds_the_limit(
+    change, better, limit, settled, decision
+):
+    found = judge(around(change, spread=0.02), Rules(1, 0.03, better, limit=limit))
+    assert (found.verdict, found.settled, found.decide(limit)) == ("worse", settled, decision)
 
 
-def test_stalls_that_an_arm_has_in_every_round_are_reported():
-    found = judge([find_delta([10] * 4, [10, 10, 10, 30])] * 6, RULES)
-    assert (found.change, found.untrimmed_change) == (0, pytest.approx(0.5))
-
-
-def test_one_stall_is_not_another_story():
-    assert (
-        judge([*around(0), find_delta([10] * 4, [10, 10, 10, 90])], RULES).untrimmed_change is None
-    )
+def test_void_rounds_are_not_counted():
+    assert judge([VOID, *around(0.1)], RULES) == judge(around(0.1), RULES)
+    assert judge([VOID] * 8, RULES) == judge([], RULES) == Judgement(rounds=0)
 
 
 def test_a_zero_in_any_round_turns_the_metric_to_absolute_values():
-    found = judge([find_delta([0], [2]), *[find_delta([1], [3])] * 5], RULES)
-    assert (found.rounds, found.change, found.difference) == (6, None, 2)
+    found = judge([delta_of([0], [2]), *[delta_of([1], [3])] * 5], RULES)
+    assert (found.rounds, found.change, found.difference) == (6, None, pytest.approx(2))
     assert found.difference_interval.low < 2 < found.difference_interval.high
-    assert found.verdict == "undecided"
+    assert (found.verdict, found.decide(0.05)) == ("worse", "no-go")
 
 
 def test_wild_early_rounds_give_a_finite_interval():
-    found = judge(rounds_of([300, -300, 300, -300]), RULES)
+    found = judge(rounds_of([200, -200, -200, -200]), RULES)
     assert found.interval.low == -1
     assert math.isfinite(100 * found.interval.high)
+
+
+def test_rounds_that_follow_one_another_give_a_wider_interval_than_the_same_rounds_shuffled():
+    ramp = [0.002 * (number - 7) for number in range(14)]
+    mixed = [ramp[at] for at in (0, 13, 2, 11, 4, 9, 6, 7, 5, 10, 3, 12, 1, 8)]
+    assert judge(rounds_of(mixed), RULES).verdict == "same"
+    widths = [judge(rounds_of(each), RULES).interval.half_width for each in (ramp, mixed)]
+    assert widths[0] > 2.5 * widths[1]
+
+
+def test_one_slow_boot_in_fourteen_leaves_room_for_one_in_three():
+    found = judge([*around(0, count=13), *around(0.25, count=1)], RULES)
+    assert (found.verdict, found.groups.upper) == ("undecided", 1)
+    assert found.interval.high > 0.25 / 3
 
 
 @pytest.mark.parametrize(
@@ -155,10 +153,10 @@ def test_an_interaction_differs_in_either_direction(second, verdict):
 
 def test_an_interaction_cancels_what_its_comparisons_share_in_a_round():
     first, second = numbered(around(0.1, spread=0.2)), numbered(around(0.32, spread=0.2))
-    first[1] = Delta(4, 4)
+    first[1] = VOID
     del second[4]
     found = judge_interaction(first, second, RULES)
-    assert (found.rounds, found.change, found.verdict) == (6, pytest.approx(0.2), "differs")
+    assert (found.rounds, found.change, found.verdict) == (12, pytest.approx(0.2), "differs")
 
 
 def test_an_interaction_with_no_shared_round_has_no_change():
@@ -166,8 +164,14 @@ def test_an_interaction_with_no_shared_round_has_no_change():
 
 
 def test_failures_in_either_comparison_withhold_an_interactions_same():
-    clean, failing = numbered(around(0.1)), numbered([*around(0.1), Delta(0, 4)])
+    clean = numbered(around(0.1))
+    failing = numbered([*around(0.1), delta_of(trials_of(100), [None] * 4)])
     for pair in ((clean, failing), (failing, clean)):
         found = judge_interaction(*pair, RULES)
-        assert (found.verdict, found.settled) == ("undecided", False)
+        assert found.verdict == "undecided"
         assert "one arm" in found.withheld
+
+
+def test_a_comparison_that_a_bottleneck_clips_is_not_said_to_differ_from_another():
+    clipped = numbered(marked(each, arm={"limited": True}) for each in around(0))
+    assert judge_interaction(clipped, numbered(around(0.3)), RULES).verdict == "undecided"

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinbench.stats.delta import MAX_VALUE, find_delta
-from twinbench.stats.interval import find_interval
+from tests.support.deltas import delta_of
+from twinbench.stats.delta import MAX_VALUE
+from twinbench.stats.estimate import estimate
 from twinbench.stats.judge import Rules, judge, judge_interaction
 from twinbench.stats.schedule import schedule_trials
 
@@ -24,7 +25,7 @@ def rounds_of(values):
 
 
 def deltas(rounds):
-    return [find_delta(*zip(*pairs, strict=True)) for pairs in rounds]
+    return [delta_of(*zip(*pairs, strict=True)) for pairs in rounds]
 
 
 @given(rounds_of(ANY) | rounds_of(POSITIVE))
@@ -35,7 +36,7 @@ def test_any_usable_values_give_finite_numbers_and_an_interval_around_the_change
         json.dumps(asdict(judgement), allow_nan=False)
         if judgement.interval:
             assert judgement.interval.low <= judgement.change <= judgement.interval.high
-        else:
+        elif not judgement.difference_interval:
             assert (judgement.verdict, judgement.settled) == ("undecided", False)
 
 
@@ -50,15 +51,16 @@ def test_swapping_the_arms_turns_the_interval_over(rounds, cost):
 @given(rounds_of(TIMES))
 def test_an_arm_is_never_worse_or_better_than_its_own_trials(rounds):
     judgement = judge(deltas([[(a, a) for a, _ in pairs] for pairs in rounds]), RULES)
-    assert (judgement.change, judgement.verdict) == (0, "same")
+    assert judgement.change == 0
+    assert judgement.verdict in ("same", "undecided")
 
 
-@given(st.lists(st.floats(-1, 1), min_size=8, max_size=12), st.integers(1, 1000), st.randoms())
-def test_the_order_of_rounds_is_no_matter_and_a_larger_family_never_narrows(values, family, rng):
-    interval, wider = (find_interval(values, size, 0.001) for size in (family, family + 1))
+@given(st.lists(st.floats(-1, 1), min_size=2, max_size=12), st.integers(1, 1000))
+def test_a_larger_family_never_narrows_the_interval(values, family):
+    interval, wider = (
+        estimate([values], sum, each, 0.001).interval for each in (family, family + 1)
+    )
     assert wider.low <= interval.low < interval.high <= wider.high
-    rng.shuffle(values)
-    assert find_interval(values, family, 0.001) == interval
 
 
 @given(st.integers(2, 8), st.integers(1, 8), st.integers(0, 3), st.integers(0, 2**32))

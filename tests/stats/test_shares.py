@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from twinbench.stats.delta import find_delta
+from tests.support.deltas import delta_of, trials_of
 from twinbench.stats.judge import Rules, judge
 from twinbench.stats.shares import judge_remainder, judge_share
 
@@ -14,7 +14,7 @@ def rounds(times, count, noise, rng):
     """The default arm's time comes first. Each other arm's deltas against it, by round."""
     boots = [[time * math.exp(rng.gauss(0, noise)) for time in times] for _ in range(count)]
     return [
-        {number: find_delta([boot[arm]], [boot[0]]) for number, boot in enumerate(boots)}
+        {number: delta_of(trials_of(x[arm]), trials_of(x[0])) for number, x in enumerate(boots)}
         for arm in range(1, len(times))
     ]
 
@@ -36,7 +36,7 @@ def test_lines_that_overlap_leave_a_remainder_below_zero():
 
 def test_the_remainder_needs_every_arm_in_a_round():
     total, *parts = rounds([10, 8, 9, 9], 8, 0, random.Random(1))
-    parts[0][3] = find_delta([None], [10])
+    parts[0][3] = delta_of([None] * 4, trials_of(10))
     remainder = judge_remainder(total, parts, RULES)
     assert (remainder.rounds, remainder.verdict) == (7, "undecided")
     assert "failures fall on one arm" in remainder.withheld

@@ -9,6 +9,7 @@ import contextlib
 import json
 import lzma
 import sqlite3
+import statistics
 from pathlib import Path
 
 import pytest
@@ -21,10 +22,12 @@ from twinbench.store.deltas import find_deltas
 from twinbench.store.reader import Run
 from twinbench.store.records import Boot
 from twinbench.store.schema import FORMAT
+from twinbench.store.writer import RunWriter
 
 FOLDER = Path(__file__).with_name("formats")
 NAMES = sorted(path.stem for path in FOLDER.glob("*.json"))
 TABLES = {"meta", "files", "attempts", "boots", "consoles", "trials", "deltas", "events"}
+JUDGED = {"control_value", "arm_value", "change_pct", "low_pct", "high_pct", "verdict", "settled"}
 
 
 @pytest.fixture(params=NAMES)
@@ -94,15 +97,59 @@ def test_its_deltas_are_those_that_its_trials_give_today(run, rows):
     assert sum(map(len, stored.values())) == len(rows["deltas"])
     for attempt in (row for row in rows["attempts"] if row["state"] == "complete"):
         for key, delta in find_deltas(run.spec, run.trials(attempt["id"]), finished=True).items():
-            assert stored[key][attempt["round"]] == pytest.approx(delta)
+            for ours, theirs in zip(stored[key][attempt["round"]], delta, strict=True):
+                assert ours == pytest.approx(theirs)
 
 
-def test_its_result_has_the_numbers_and_verdicts_that_it_had(run, name):
+def test_its_result_is_what_it_was_but_for_what_is_judged_anew(run, name):
     now = json.loads(render("json", [read_result(run)]))
     then = json.loads((FOLDER / f"{name}.json").read_text())
-    for wording in ("labels", "warnings"):
-        del then[wording]
-    assert_still_holds(now, then)
+    for wording in ("labels", "warnings", "finding", "grounds"):
+        then.pop(wording, None)
+    if name.startswith("1-"):  # its release judged trimmed means
+        assert_still_holds(unjudged(now), unjudged(then))
+    else:
+        assert_still_holds(now, then)
+
+
+def unjudged(value, key=None):
+    """With None for every figure that comes from the method. The keys remain."""
+    if isinstance(value, dict):
+        return {key: unjudged(each, key) for key, each in value.items()}
+    if isinstance(value, list):
+        return [unjudged(each) for each in value]
+    return None if key in JUDGED else value
+
+
+def test_its_figures_are_the_plain_means_of_its_trials(run, rows):
+    complete = {row["id"] for row in rows["attempts"] if row["state"] == "complete"}
+    counted = [row for row in rows["trials"] if row["attempt"] in complete and not row["warmup"]]
+    for row in (row for row in read_result(run).primary_rows if not row.set_aside):
+        control, arm = (
+            statistics.fmean(
+                json.loads(trial["metrics"])[row.metric.name]
+                for trial in counted
+                if (trial["point"], trial["arm"]) == (row.point.index, name)
+            )
+            for name in (row.comparison.control, row.comparison.arm)
+        )
+        assert (*row.means, row.judgement.change) == pytest.approx(
+            (control, arm, arm / control - 1)
+        )
+
+
+def test_reading_leaves_its_file_alone_and_writing_brings_it_up_to_date(rows, tmp_path):
+    path = tmp_path / "old.db"
+    content = path.read_bytes()
+    with Run(path) as run:
+        before = render("json", [read_result(run)])
+    assert path.read_bytes() == content
+    RunWriter(path).close()
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (FORMAT,)
+        assert db.execute("SELECT count(*) FROM trials").fetchone() == (len(rows["trials"]),)
+    with Run(path) as run:
+        assert render("json", [read_result(run)]) == before
 
 
 @pytest.mark.parametrize("kind", FORMATS)

@@ -63,4 +63,4 @@ def test_nonsense_on_the_socket_is_ignored_and_the_next_command_is_taken(
         client.connect("a.sock")
         client.sendall(line)
         send_command(run_file, "pause")
-    assert taken == [("pause", None, None)]
+    assert [order[0] for order in taken] == ["pause"]

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.runs import make_boot, make_spec
 from twinbench.errors import StoreError
-from twinbench.stats.delta import Delta
+from twinbench.stats.delta import Delta, Side
 from twinbench.store.reader import Run
 from twinbench.store.records import Budget, DeltaKey, Status, Trial
 from twinbench.store.writer import create_run
@@ -30,7 +30,7 @@ def test_a_failed_creation_leaves_no_file(tmp_path):
 def test_what_a_round_measured_comes_back(live):
     boot = make_boot(live.spec.plan.arms[0])
     trial = Trial(0, "on", 3, True, 1e9, 0.25, {"time": 1 / 3}, "wrong", True, 0.5, "raw\0 é")
-    delta = Delta(1, 2, True, 3.0, 4.0, 1.0, 0.28, 0.3)
+    delta = Delta(Side(8, 1, True, 3.0, False, 0, 2.5, 2.75, 3, 0.25), Side(8, 8))
     attempt = live.writer.begin_attempt(1, [], {"kernel": "6.1"})
     live.writer.add_boot(attempt, boot)
     live.writer.set_console(attempt, "off", "early")
@@ -83,7 +83,7 @@ def test_a_discarded_round_can_be_tried_again_but_completes_only_once(live):
 
 def test_a_round_whose_deltas_cannot_all_be_stored_is_not_complete(live):
     attempt = live.writer.begin_attempt(1, [], {})
-    deltas = {KEY: Delta(0, 0), KEY._replace(metric=None): Delta(0, 0)}
+    deltas = {KEY: Delta(Side(), Side()), KEY._replace(metric=None): Delta(Side(), Side())}
     with pytest.raises(StoreError):
         live.writer.complete_attempt(attempt, 5, deltas)
     assert (live.writer.round_seconds(), live.writer.deltas()) == ([], {})

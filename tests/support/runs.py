@@ -62,7 +62,7 @@ def make_bench(**changes):
     return Bench(**fields | changes)
 
 
-def make_spec(run_id, folder, plan_text=PAIR, bench=None, seed=1):
+def make_spec(run_id, folder, plan_text=PAIR, bench=None, seed=1, scale="smoke"):
     """The spec, and the workloads' files. `plan_text` may also be a PlanFile."""
     bench = bench or make_bench()
     if isinstance(plan_text, str):
@@ -79,7 +79,7 @@ def make_spec(run_id, folder, plan_text=PAIR, bench=None, seed=1):
         )
         for arm in plan.arms
     )
-    expansion = expand(plan, folder, "smoke")
+    expansion = expand(plan, folder, scale)
     spec = Spec(
         id=run_id,
         created="2026-01-02T03:04:05+00:00",
@@ -89,7 +89,7 @@ def make_spec(run_id, folder, plan_text=PAIR, bench=None, seed=1):
         plan=plan.model_copy(update={"arms": arms}),
         points=expansion.points,
         family=count_family(plan, expansion.points),
-        scale="smoke",
+        scale=scale,
         seed=seed,
         bench=bench,
         image={},

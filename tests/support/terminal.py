@@ -70,7 +70,7 @@ def go_from_home_to_a_report(terminal, folder):
     """Returns the report."""
     terminal.sees("Home", "> small", "can measure", "None yet")
     terminal.press("Enter")
-    terminal.sees("Start small", "2 arms: off, on", "At most 2 rounds")
+    terminal.sees("Start small", "2 arms: off, on", "at most 2 rounds")
     terminal.press("Enter")
     terminal.sees("Comparisons", "✓ verified", "pti=on")
     terminal.sees("FINISHED", "2 rounds in")

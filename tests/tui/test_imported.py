@@ -14,7 +14,9 @@ def imported():
         for arm, value in (("[old]", 1000), ("new", 1200)) * 2
     ]
     text = "\n".join(["round,arm,workload,metric,value,params", *rows])
-    return import_trials(read_trial_csv(text, "t.csv", None), Choices(), ["twinbench"])
+    return import_trials(
+        read_trial_csv(text, "t.csv", None), Choices(better="lower"), ["twinbench"]
+    )
 
 
 async def test_every_screen_shows_an_import_and_invents_no_machine(imported, make_run, home):

@@ -59,7 +59,7 @@ def test_an_inline_command_is_timed(expanded):
 
 
 def test_an_inline_command_may_declare_metrics_and_parameters(expanded):
-    entry = 'metrics = [{ name = "rate" }]\nparams.n = { kind = "int", default = 1 }\nn = [2, 3]'
+    entry = 'metrics = [{ name = "time" }]\nparams.n = { kind = "int", default = 1 }\nn = [2, 3]'
     points = expanded(JOB + entry).points
     assert [point.env for point in points] == [{"TB_N": "2"}, {"TB_N": "3"}]
     assert points[0].definition.trial.parser == "pairs"

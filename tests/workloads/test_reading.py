@@ -7,7 +7,7 @@ CACHE = Definition(
     name="cache",
     trial={"run": "load"},
     metrics=[
-        {"name": "throughput", "source": "rps"},
+        {"name": "throughput", "source": "rps", "better": "higher"},
         {"name": "errors"},
         {"name": "wall", "source": "elapsed"},
     ],

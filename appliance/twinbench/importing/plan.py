@@ -71,7 +71,7 @@ def is_control_assumed(source: Source, choices: Choices) -> bool:
     """A file that is sorted by arm may begin with any, and then every change is upside down."""
     terms = next(iter(source.terms.values()), None)
     seen = {each.arm for each in source.measurements}
-    exported = terms is not None and next(iter(terms.arms), None) in seen
+    exported = terms and not terms.control_assumed and next(iter(terms.arms), None) in seen
     return not (choices.control or choices.compare or exported)
 
 

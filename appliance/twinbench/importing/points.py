@@ -40,7 +40,6 @@ def find_points(source: Source, choices: Choices) -> dict[Place, Point]:
             *metrics[1:],
         )
         found = {"metrics": metrics, "judge": judge, "area": (terms or _NEVER_RUN).area}
-        definition = _NEVER_RUN.model_copy(update=found)
         points[place] = Point(
             index=index,
             workload=place.workload,
@@ -48,9 +47,9 @@ def find_points(source: Source, choices: Choices) -> dict[Place, Point]:
             label=place.label,
             folder="",
             env={},
-            definition=definition,
+            definition=_NEVER_RUN,
             sizing=_NO_SIZING,
-        )
+        ).model_copy(update={"definition": _NEVER_RUN.model_copy(update=found)})
     known = {name for by_metric in rows.values() for name in by_metric}
     for name in set(choices.judge) - known:
         raise InputError(

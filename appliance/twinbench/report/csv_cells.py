@@ -33,6 +33,7 @@ class Terms(Frozen):
     by_boot: bool = False  # the arms were never up together, so their trials have no pairs
     area: Area = "applications"
     resolutions: dict[str, Annotated[float, Field(gt=0, lt=1)]] = {}  # by metric, if not 0.1%
+    control_assumed: bool = False  # by an import that was not told it
     judge: tuple[str, ...] = ()
     labels: tuple[Label, ...] = ()
     crashes: tuple[Fault, ...] = ()  # at this point, or at none

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from twinbench.plan.units import format_duration
 from twinbench.report.failures import find_crashing_arms
+from twinbench.report.movers import find_movers
 from twinbench.report.result import Result
 from twinbench.report.rows import SINGLE_BOOT, Row
 from twinbench.report.wording import format_share, format_size_of, list_words, name_row
@@ -69,8 +70,10 @@ def name_limit(result: Result) -> str:
 
 def state_decision(result: Result, ruling: Ruling) -> list[str]:
     """Sentences that follow the decision's own word."""
+    unjudged = [] if ruling.decision == "no-go" else _find_unjudged_losses(result)
     if ruling.decision == "go":
-        grounds = [f"Nothing is worse by more than {name_limit(result)}."]
+        subject = "Nothing that has a verdict" if unjudged else "Nothing"
+        grounds = [f"{subject} is worse by more than {name_limit(result)}."]
     elif ruling.decision == "no-go":
         grounds = list(_state_objections(result, ruling))
     elif not ruling.undecided:
@@ -78,12 +81,15 @@ def state_decision(result: Result, ruling: Ruling) -> list[str]:
     elif any(row.judgement.rounds for row in ruling.undecided):
         names = _name(result, ruling.undecided)
         grounds = [f"A loss beyond {name_limit(result)} is not ruled out for {names}."]
+    elif result.live and not result.rounds:
+        grounds = ["No round is complete yet."]
     else:
         names = _name(result, ruling.undecided)
         grounds = [f"There is no valid round of {names}{' yet' * result.live}."]
     return [
         *grounds,
         *filter(None, [state_worst_case(result, ruling)]),
+        *[f"Outside the verdicts, {list_words(unjudged, _MOST_NAMES)} moved far."] * bool(unjudged),
         *(_state_way_on(result, ruling) if ruling.decision == "not-decided" else ()),
     ]
 
@@ -107,6 +113,17 @@ def state_more_rounds(ruling: Ruling) -> str | None:
     if seconds := ruling.more_seconds:
         time = f" ({format_duration(max(round(seconds / 60), 1) * 60)})"
     return f"About {plural(ruling.more_rounds, 'more round')}{time}"
+
+
+def _find_unjudged_losses(result: Result) -> list[str]:
+    """The names of metrics that moved far, unless it is known to be for the better."""
+    return list(
+        dict.fromkeys(
+            name
+            for name, row, judgement in find_movers(result)
+            if judgement.verdict != "better" or (name == row.metric.name and not row.metric.better)
+        )
+    )
 
 
 def _state_objections(result: Result, ruling: Ruling) -> Iterator[str]:

@@ -19,7 +19,7 @@ class Doubt(NamedTuple):
 
 
 class Step(NamedTuple):
-    """The least change that the readings could have shown, as a share of the control's."""
+    """The least change that the readings could have shown, as a share of their size."""
 
     size: float = 0.0
     seen: bool = False  # readings did move by it, and by little enough to be a timer's tick
@@ -86,8 +86,9 @@ def find_step(deltas: Sequence[Delta]) -> Step:
     found = [_find_reading(sides) for sides in zip(*deltas, strict=True)]
     if not (repeated := [each for each in found if each]):
         return Step()
-    size = repeated[0][0]
-    if gaps := [gap for _, gap in repeated if gap]:
+    size = min(reading for reading, _ in repeated)
+    # No timer reads less than its tick, so a wider gap is a stall.
+    if gaps := [gap for reading, gap in repeated if gap and round(gap / reading, 9) <= 1]:
         return Step(min(gaps) / size, seen=min(gaps) <= size / 2)
     # Nothing moved, so all that is known of the step is the last digit that was written.
     digits = (Decimal(f"{reading:.9g}").as_tuple().exponent for reading, _ in repeated)

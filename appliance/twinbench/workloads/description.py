@@ -54,6 +54,8 @@ def _needs(definition: Definition) -> str:
         definition.disk and f"a disk of {format_size(definition.disk)}",
     ]
     counts = " Counts its operations." if definition.trial.operations else ""
+    if others := [metric.name for metric in definition.judged[1:]]:
+        counts += f" Also gives a verdict on {', '.join(others)}."
     return f"Needs {'; '.join(str(need) for need in needs if need)}.{counts}"
 
 

@@ -9,8 +9,8 @@ margins = st.floats(min_value=0.0001, max_value=0.99)
 widths = st.integers(min_value=-5, max_value=61)
 
 
-def draw(change, interval):
-    return Axis(half=8, margin=0.03, reach=1.0).bar(change, interval, "").plain
+def draw(change, interval, better="lower"):
+    return Axis(half=8, margin=0.03, reach=1.0).bar(change, interval, "", better).plain
 
 
 def test_an_interval_inside_the_margin_stays_between_its_marks():
@@ -19,6 +19,10 @@ def test_an_interval_inside_the_margin_stays_between_its_marks():
 
 def test_an_interval_that_leaves_the_axis_ends_in_arrows():
     assert draw(0.01, Interval(-0.9, 5)) == "◀━━━━━┿━╋●┿━━━━━▶"
+
+
+def test_worse_lies_to_the_right_for_a_throughput_too():
+    assert draw(-0.2, Interval(-0.3, -0.1), "higher") == draw(0.2, Interval(0.1, 0.3))
 
 
 def test_a_change_without_an_interval_is_a_hollow_dot():
@@ -30,7 +34,7 @@ def test_a_bar_covers_zero_or_passes_the_margin_only_if_its_interval_does(values
     low, change, high = values
     axis = Axis.fitting([change], margin, width)
     first, last = axis.cell(low), axis.cell(high)
-    assert axis.bar(change, Interval(low, high), "").cell_length == axis.width
+    assert axis.bar(change, Interval(low, high), "", "lower").cell_length == axis.width
     assert axis.scale().cell_length == axis.width
     assert (first <= axis.half <= last) == (low <= 0 <= high)
     assert (last > axis.cell(margin)) == (high > margin)

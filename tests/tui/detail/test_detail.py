@@ -27,7 +27,7 @@ async def test_each_view_draws_the_selected_comparison(make_run, view, size):
         await viewer.sees("median 1.5", "median 1.9", "█")
         await viewer.press("3")
         await viewer.sees("so far", "the ends of its interval")
-        assert viewer.line_with(" 4 ", "none yet", "undecided")
+        assert viewer.line_with(" 2 ", "none yet", "undecided")
         assert viewer.line_with(" 7 ", " to +3", "worse", "●")
         await viewer.press("4")
         await viewer.sees("metric", "Only the first")

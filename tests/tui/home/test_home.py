@@ -35,7 +35,7 @@ async def test_a_plan_is_started_watched_and_saved_as_a_report(home, host, save_
     save_plan()
     async with home() as viewer:
         await viewer.press("enter")
-        await viewer.sees("2 arms: off, on", "At most 2 rounds", "Image base is built first")
+        await viewer.sees("2 arms: off, on", "at most 2 rounds", "Image base is built first")
         await viewer.press("1", "enter")
         await viewer.sees("FINISHED", "+20.0%")
         await viewer.press("x", "enter")

@@ -12,7 +12,7 @@ async def test_the_first_trials_give_numbers_that_look_provisional(make_run, vie
     run = make_run(effects={"syscall": 0.5}, noise=0)
     async with view(run) as viewer:
         assert viewer.text.count("waiting") == 3
-        assert "first interval after round 5" in viewer.text
+        assert "intervals from round 4" in viewer.text
         run.begin_round()
         run.measure(0, trials=2)
         await viewer.sees("provisional")
@@ -93,6 +93,16 @@ async def test_the_cursor_stays_on_its_row_as_numbers_arrive(make_run, view):
         await viewer.press("j")
         run.add_rounds(1)
         await viewer.sees("context-switch · time, lower is better · 1 round")
+
+
+@pytest.mark.parametrize(("effect", "word"), [(0, " GO "), (0.12, " NO-GO ")])
+async def test_the_screen_opens_with_the_decision_and_the_worst_case(make_run, view, effect, word):
+    run = make_run(effects={"syscall": effect}, noise=0)
+    async with view(run) as viewer:
+        assert "NOT DECIDED" in viewer.lines[1]
+        run.add_rounds(8)
+        await viewer.until(lambda: word in viewer.lines[1])
+        assert re.search(r"At worst (0|12)\.\d% slower", viewer.lines[1])
 
 
 async def test_the_filter_narrows_the_rows_and_takes_keys_as_text(make_run, view, sent):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from twinbench.errors import InputError
 
 MOST_HOSTS = 10_000_000
+_UNMEASURABLE = 0.001  # of the need; so small a shortfall buys no host
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,8 @@ class Fleet:
     def hosts_for(self, extra: float) -> int:
         """With `extra` more capacity for the same work, in whole hosts."""
         tightening = self.utilisation / self.target if self.utilisation and self.target else 1
-        # Rounded first, so that 50.00000000000001 hosts are 50.
-        return max(math.ceil(round(self.hosts * (1 + extra) * tightening, 6)), 1)
+        need = self.hosts * (1 + extra) * tightening
+        return max(math.ceil(need - min(need * _UNMEASURABLE, 0.1)), 1)
 
     def utilisation_with(self, extra: float) -> float | None:
         """If no host is added."""

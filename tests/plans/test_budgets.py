@@ -1,0 +1,68 @@
+"""Every shipped plan, with its default budget and the real stopping rule, on unchanged arms."""
+
+import math
+import random
+from statistics import fmean
+
+import pytest
+
+from tests.support.deltas import delta_of, trials_of
+from tests.support.runs import make_spec
+from twinbench import paths
+from twinbench.report.rows import judge_rows
+from twinbench.runner.budget import fit_budget
+from twinbench.runner.loop import points_due
+from twinbench.runner.plan_files import open_plan
+from twinbench.store.records import DeltaKey, Status
+from twinbench.workloads.definition import SCALES
+
+PLANS = sorted(path.stem for path in paths.SHIPPED_PLANS.glob("*.toml"))
+BOOT_NOISE, TRIAL_NOISE = 0.01, 0.03
+
+
+class SimulatedRun:
+    """As much of a run's file as the loop reads."""
+
+    def __init__(self, spec, seed):
+        self.spec, self._gauss = spec, random.Random(seed).gauss
+        _, budget, outlook, _ = fit_budget(spec.plan, spec.points, spec.bench, None, None)
+        self._status, self._pace = Status(state="running", budget=budget), outlook.round_seconds
+        self._rounds, self._deltas = [], {}
+
+    def status(self):
+        return self._status
+
+    def round_seconds(self):
+        return self._rounds
+
+    def deltas(self):
+        return self._deltas
+
+    def play(self):
+        while points := points_due(self):
+            self._rounds.append(self._pace * len(points) / len(self.spec.points))
+            for point in points:
+                self._measure(point)
+        return [row.judgement for row in judge_rows(self.spec, self._deltas, None, secondary=False)]
+
+    def _measure(self, point):
+        plan, noise = self.spec.plan, math.hypot(BOOT_NOISE, TRIAL_NOISE / point.sizing.trials**0.5)
+        for metric in point.definition.judged:
+            trials = {arm.name: trials_of(math.exp(self._gauss(0, noise))) for arm in plan.arms}
+            for pair in plan.comparisons:
+                key = DeltaKey(point.index, metric.name, pair.control, pair.arm)
+                delta = delta_of(trials[pair.control], trials[pair.arm])
+                self._deltas.setdefault(key, {})[len(self._rounds)] = delta
+
+
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("name", PLANS)
+def test_four_in_five_unchanged_comparisons_end_as_the_same(name, scale):
+    plan_file = open_plan(name)
+    spec, _ = make_spec("a1b2c3d4", plan_file.folder, plan_file, scale=scale)
+    found = [
+        each for seed in range(-(-40 // spec.family)) for each in SimulatedRun(spec, seed).play()
+    ]
+    same = fmean(each.verdict == "same" for each in found)
+    print(f"\n{name} {scale}: {same:.0%} same, {fmean(x.rounds for x in found):.0f} rounds")
+    assert same >= 0.8

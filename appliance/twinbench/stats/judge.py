@@ -17,6 +17,7 @@ Decision = Literal["go", "no-go", "not-decided"]
 # A run does not stop on "no cost" sooner. A slow state that a fifth of an arm's boots have has then
 # shown in 95% of runs, and no interval can allow for one that has not.
 ROUNDS_TO_REASSURE = 14
+_BEYOND_PRICING = math.log(4)  # a change of surely this factor is answer enough
 _LARGEST_LOG = 700.0  # exp() overflows beyond, and an early interval can be that wide
 _ANY = ("same", "better", "worse", "differs")
 
@@ -170,6 +171,7 @@ def _judge_ratio(found: Estimate, rules: Rules) -> Judgement:
         return judgement
     interval = Interval(*map(as_change, found.interval))
     narrow = found.interval.half_width <= max(rules.margin, abs(found.value) / 4)
+    narrow |= found.rounds > 2 and found.interval.lies_beyond(_BEYOND_PRICING)
     judgement = _weigh(judgement, interval, narrow, rules)
     return (
         replace(judgement, interval=interval, groups=found.groups) if judgement.loss else judgement

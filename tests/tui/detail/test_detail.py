@@ -30,7 +30,7 @@ async def test_each_view_draws_the_selected_comparison(make_run, view, size):
         assert viewer.line_with(" 2 ", "none yet", "undecided")
         assert viewer.line_with(" 7 ", " to +3", "worse", "●")
         await viewer.press("4")
-        await viewer.sees("metric", "Only the first")
+        await viewer.sees("metric", "verdict")
         await viewer.press("5")
         await viewer.sees("by rate", "10000")
         await viewer.press("c")

@@ -6,14 +6,14 @@ from statistics import fmean, median
 
 import pytest
 
-from tests.support.simulated_host import ARMS, RULES, Host, Scene, ending, looks
+from tests.support.simulated_host import ARMS, RULES, Host, Scene, course, looks
 
 RUNS = 200
 GATE = replace(RULES, limit=0.05)
 
 
 def endings(scene, rules=RULES, runs=RUNS, **options):
-    return [ending(seed, scene, rules, **options) for seed in range(runs)]
+    return [course(seed, scene, rules, **options)[-1] for seed in range(runs)]
 
 
 def share(what, outcomes):
@@ -62,7 +62,7 @@ def test_an_arm_that_stalls_in_one_trial_of_six_is_worse_by_what_that_costs():
 
 def test_stalls_that_both_arms_have_raise_no_more_false_alarms():
     scene = Scene(stalls=(1 / 6, 3), control_stalls=(1 / 6, 3))
-    runs = (looks(seed, scene) for seed in range(RUNS))
+    runs = (looks(seed, scene) for seed in range(500))
     assert (
         share("both stall, false alarm", (any(misses(x, 0) for x in run) for run in runs)) <= 0.05
     )
@@ -83,17 +83,21 @@ def test_an_arms_own_stalls_still_count_on_a_busy_host():
     assert {each.verdict for each in found} == {"worse"}
 
 
-def test_an_arm_with_a_fifth_of_its_boots_slow_is_seldom_called_the_same():
-    scene = Scene(slow_boots=(0.2, 1.25), trials=8, trial_noise=0.02)
-    found = endings(scene, runs=400)
-    assert share("slow boots, same", (each.verdict == "same" for each in found)) <= 0.06
-    assert share("missed at the end", (misses(each, scene.truth) for each in found)) <= 0.07
-
-
-def test_correlated_rounds_raise_few_false_alarms():
-    found = endings(Scene(correlation=0.5, trials=8, trial_noise=0.005), runs=400)
-    assert share("correlated, missed at the end", (misses(each, 0) for each in found)) <= 0.05
-    assert share("worse or better", (x.verdict in ("worse", "better") for x in found)) <= 0.05
+@pytest.mark.parametrize(
+    ("scene", "wrong", "at_any_look"),
+    [
+        (Scene(slow_boots=(0.2, 1.25), trials=8, trial_noise=0.02), ("same", "better"), 0.35),
+        (Scene(correlation=0.5, trials=8, trial_noise=0.005), ("worse", "better"), 0.12),
+    ],
+    ids=["slow boots", "correlated rounds"],
+)
+def test_rounds_that_are_not_normal_or_independent_seldom_end_wrong(scene, wrong, at_any_look):
+    """On the way, an interval cannot know of a slow boot that is still to come."""
+    runs = [course(seed, scene) for seed in range(400)]
+    assert share("wrong verdict at the end", (run[-1].verdict in wrong for run in runs)) <= 0.05
+    assert share("missed at the end", (misses(run[-1], scene.truth) for run in runs)) <= 0.05
+    missed = (any(misses(look, scene.truth) for look in run) for run in runs)
+    assert share("missed at any look", missed) <= at_any_look
 
 
 @pytest.mark.parametrize("fastest", [1.25, 2])

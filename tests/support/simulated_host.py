@@ -85,12 +85,14 @@ def looks(seed, scene, rules=RULES, rounds=20):
         yield judge(list(without_disturbance(deltas).values()), rules)
 
 
-def ending(seed, scene, rules=RULES, rounds=42):
-    """The look at which the run stops."""
+def course(seed, scene, rules=RULES, rounds=42):
+    """The looks up to that at which the run stops."""
+    seen = []
     for look in looks(seed, scene, rules, rounds):
+        seen.append(look)
         if look.settled:
             break
-    return look
+    return seen
 
 
 def _read(trials, fastest):

@@ -25,8 +25,8 @@ class Viewer:
     def line_with(self, *words):
         return next(line for line in self.lines if all(word in line for word in words))
 
-    def style_of(self, word):
-        return next(each.style for strip in self.strips for each in strip if word in each.text)
+    def style_of(self, word, below=0):
+        return next(x.style for strip in self.strips[below:] for x in strip if word in x.text)
 
     async def sees(self, *words):
         await self.until(lambda: all(word in self.text for word in words))

@@ -50,7 +50,8 @@ def find_news(result: Result) -> Iterator[tuple[object, str]]:
             yield (name, 0), f"  {name}: {format_change(row.provisional_change)}, provisional"
 
     activity = status.activity
-    if activity.phase != "warming up":
+    is_over = activity.phase == "measuring" and not result.gathered.under_way  # with its round
+    if activity.phase != "warming up" and not is_over:
         brief = (
             activity.model_copy(update={"detail": ""}) if activity.point is not None else activity
         )

@@ -66,7 +66,7 @@ async def test_no_color_leaves_no_colour_and_a_cursor_that_shows(make_run, view,
             styles = {each.style for strip in viewer.strips for each in strip if each.style}
             colours = {colour for style in styles for colour in (style.color, style.bgcolor)}
             assert all(colour is None or colour.is_default for colour in colours)
-        assert viewer.style_of("+49").reverse
+        assert viewer.style_of("syscall", below=2).reverse
 
 
 async def test_a_light_terminal_starts_light_and_t_turns_it_dark(make_run, view, monkeypatch):

@@ -65,6 +65,26 @@ def test_a_gate_on_imported_trials_must_be_told_the_control(imported, twinbench,
     assert twinbench("import", "own.csv", gate, "5%").status == 3
 
 
+@pytest.mark.parametrize(("options", "status"), [((), 2), (("--control=off",), 0)])
+def test_an_import_of_format_1_knows_its_control_only_from_its_command(
+    twinbench, tmp_path, options, status
+):
+    command = ("twinbench", "import", "t.csv", *options)
+    with MadeUpRun(tmp_path / "a1.db", imported="t.csv", command=command) as run:
+        run.add_rounds(4)
+        run.end()
+    assert twinbench("report", run.path, "--fail-if-worse", "5%").status == status
+    assert ("only because it came first" in twinbench("report", run.path, "--json").out) == bool(
+        status
+    )
+
+
+def test_a_judged_metric_that_one_arm_stops_giving_is_the_stated_reason(imported):
+    content = make_csv(lambda on, _, n: {"time": 1} | ({} if on and n % 3 == 0 else {"p99": 9}))
+    ended = imported(content, "--control", "off", "--judge", "p99", "--fail-if-worse", "5%")
+    assert (ended.status, "Trials of web: p99 fail" in ended.err) == (3, True)
+
+
 def test_the_two_gates_exclude_each_other(twinbench):
     assert twinbench("report", "last", GATES[0], "5%", GATES[1], "5%").status == 2
 

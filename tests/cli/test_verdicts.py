@@ -69,6 +69,24 @@ def test_equal_throughput_for_more_cpu_shows_a_bottleneck_that_no_trial_marks(ju
     assert "CPU per operation rose by " in finding and "52 hosts" in finding
 
 
+@pytest.mark.parametrize(("cpu", "decision"), [(28, "not-decided"), (16, "go")])
+def test_a_gain_under_a_bottleneck_is_a_go_only_if_cpu_agrees(judged, cpu, decision):
+    result = judged(lambda on, *_: served(1100 if on else 1000, cpu if on else 20, limited=True))
+    assert verdict(result) == ("better", decision)
+
+
+def test_utilisation_is_not_cpu_per_operation(judged):
+    result = judged(lambda on, *_: {"time": 0.8 if on else 1, "cpu_percent": 75 if on else 60})
+    assert need(result)[0] == "time per job" and need(result)[1] <= 33
+
+
+def test_user_and_system_cpu_count_together_under_other_names_too(judged):
+    def trial(on, *_):
+        return {"throughput": 9, "usr_cpu_per_req": 5, "sys_cpu_per_req": 7.4 if on else 5}
+
+    assert need(judged(trial)) == ("CPU per operation", 50)
+
+
 def test_a_tripled_p99_is_named_and_has_a_verdict_when_asked_for(judged):
     def trial(on, *_):
         return {"throughput": 5000, "p99": 30 if on else 10}
@@ -121,6 +139,14 @@ def test_a_direction_is_never_guessed(imported):
     assert (refused.status, "--better" in refused.err) == (2, True)
     for better, expected in (("higher", "worse"), ("lower", "better")):
         assert verdict(imported(content, "--better", better, "--json").json)[0] == expected
+
+
+def test_better_outranks_a_unit_and_leaves_times_alone_where_another_metric_needs_it(imported):
+    uptime = make_csv(lambda on, *_: {"p99": 70 if on else 100}).replace("p99", "uptime")
+    assert verdict(imported(uptime, "--better", "higher", "--json").json)[0] == "worse"
+    score = make_csv(lambda *_: {"score": 5}).replace("web", "game")
+    result = imported(f"{uptime}\n{score}", "--better", "higher", "--json").json
+    assert [row["better"] for row in result["results"]] == ["lower", "higher"]
 
 
 def test_one_workloads_direction_says_nothing_of_anothers(imported):

@@ -108,7 +108,7 @@ def test_a_workloads_own_system_calls_metric_comes_from_its_counted_trials(local
 
 @pytest.mark.parametrize(("limited", "verdict"), [(0, "same"), (1, "undecided")])
 def test_equal_throughput_behind_a_bottleneck_is_not_called_the_same(local_run, limited, verdict):
-    run = local_run(THROUGHPUT | {"run": f"echo rate=50; echo limited={limited}"}, rounds=4)
+    run = local_run(THROUGHPUT | {"run": f"echo rate=5003; echo limited={limited}"}, rounds=4)
     assert run.go().primary_rows[0].judgement.verdict == verdict
     assert len(run.warned("the change is only a lower bound")) == limited
 

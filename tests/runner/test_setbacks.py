@@ -10,7 +10,7 @@ from twinbench.report.as_json import describe_result
 
 PANIC = b"[ 9.1] Kernel panic - not syncing: sysrq triggered crash\n"
 STARVED = b"[ 9.1] Out of memory: Killed process 212 (tail) total-vm:480132kB\n"
-ALIKE = {name: {"env": {"COST": 100}} for name in ("off", "on")}
+ALIKE = {name: {"env": {"COST": 1009}} for name in ("off", "on")}
 
 
 @pytest.fixture(autouse=True)

@@ -24,6 +24,13 @@ def test_an_invalid_trial_is_neither_set_aside_nor_a_stand_in():
     assert find_stand_ins([None, 10, 20, 10, None], [0.5, 0, 0.5, 0, 0]) == {2: 1}
 
 
+@pytest.mark.parametrize("theirs", [10.4, 17])
+def test_lesser_waits_of_the_control_do_not_excuse_an_arms_stalls(theirs):
+    control = Readings([10, 10, theirs, 10, 10, 10], stand_ins={2: 0})
+    delta = find_delta(control, Readings(STALLED, stand_ins={2: 0}))
+    assert without_disturbance(dict.fromkeys(range(6), delta))[0].arm.mean == 70 / 6
+
+
 @pytest.mark.parametrize(("other", "mean"), [("control", 10), ("arm", 70 / 6)])
 def test_waits_that_fall_on_one_arm_alone_are_its_own_cost(other, mean):
     calm, hit = Readings([10] * 6), Readings(STALLED, stand_ins={2: 0})

@@ -93,6 +93,11 @@ def test_a_twentyfold_change_is_settled_at_round_three_on_a_noisy_host_too():
     assert [judge(around(19, spread=0.15, count=n), RULES).settled for n in (2, 3)] == [False, True]
 
 
+def test_a_cost_within_the_limit_takes_fourteen_rounds_too():
+    rules = Rules(1, 0.03, limit=0.1)
+    assert [judge(around(0.06, count=n), rules).settled for n in (3, 14)] == [False, True]
+
+
 def test_no_cost_takes_fourteen_rounds_to_settle_and_a_cost_does_not():
     assert [judge(around(0, count=n), RULES).settled for n in (6, 13, 14)] == [False, False, True]
     assert judge(around(0.1, count=6), RULES).settled

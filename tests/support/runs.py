@@ -46,6 +46,7 @@ factors.size = {small.memory = "512M", large.memory = "2G"}
 factors.cpus = {one.vcpus = 1, two.vcpus = 2}
 """
 
+_USUAL = 1500.0001  # a round number that never varies would look like a coarse timer's
 _BASE_CMDLINE = "console=ttyS0 root=/dev/vda rw init=/sbin/agent panic=-1 quiet"
 
 
@@ -183,7 +184,7 @@ class MadeUpRun:
             point=index,
         )
         for step in steps:
-            value = 1500 * (1 + self._effect(point, plan.arm(step.arm)))
+            value = _USUAL * (1 + self._effect(point, plan.arm(step.arm)))
             value *= math.exp(self._random.gauss(luck[step.arm], self._noise))
             metrics = {metric.name: value for metric in point.definition.metrics}
             problem = (problems or {}).get(step.arm)

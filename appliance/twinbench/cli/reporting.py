@@ -68,7 +68,7 @@ def report(
     for run_file in (run_file for name in names for run_file in find_runs(name)):
         with Run(run_file) as run:
             results.append(replace(read_result(run), fleet=fleet, gate=gate))
-            refuse_blind_gate(gate, run.spec.control_assumed)
+            refuse_blind_gate(gate, run.spec.lacks_control)
     text = render(kind, list(map(redaction.redact, results)) if redact else results)
     if output is None or output == Path("-"):
         # These say that they are UTF-8, whatever the terminal is.

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from twinbench.errors import InputError
-from twinbench.importing.measurements import Measurement, Place, Source, refuse_over
+from twinbench.importing.measurements import Measurement, Place, Source, list_some, refuse_over
 from twinbench.importing.plan import Choices
 from twinbench.plan.units import quoted
 from twinbench.text import suggest
 from twinbench.workloads.counters import ONCE_A_ROUND
 from twinbench.workloads.definition import MAX_METRICS, Definition, Metric, Sizing, Trial
-from twinbench.workloads.directions import find_direction
+from twinbench.workloads.directions import Better, find_direction
 from twinbench.workloads.points import MAX_POINTS, Point
 
 # A point must say how it is run. An imported one never is, and nothing shows these.
@@ -24,20 +24,17 @@ def find_points(source: Source, choices: Choices) -> dict[Place, Point]:
     for each in source.measurements:
         rows[each.place][each.metric].append(each)
     refuse_over(source.name, len(rows), MAX_POINTS, "points")
-    points, first_metrics = {}, dict[str, str]()
+    points, first_metrics, stated = {}, dict[str, str](), {}
     for index, (place, by_metric) in enumerate(rows.items()):
         refuse_over(source.name, len(by_metric), MAX_METRICS, "metrics of one workload")
         first = first_metrics.setdefault(place.workload, next(iter(by_metric)))
         primary = _find_primary(source, place, by_metric, first)
         names = [primary, *(name for name in by_metric if name != primary)]
         metrics = tuple(_metric(source, by_metric[name], by_metric[primary]) for name in names)
+        stated[place] = any(each.better for each in by_metric[primary])
         terms = source.terms.get(place)
         judge = tuple(
             name for name in choices.judge or (terms.judge if terms else ()) if name in names
-        )
-        metrics = (
-            metrics[0].model_copy(update={"better": metrics[0].better or choices.better}),
-            *metrics[1:],
         )
         found = {"metrics": metrics, "judge": judge, "area": (terms or _NEVER_RUN).area}
         points[place] = Point(
@@ -55,20 +52,47 @@ def find_points(source: Source, choices: Choices) -> dict[Place, Point]:
         raise InputError(
             f"--judge: {source.name} has no metric {quoted(name)}.", suggest(name, known)
         )
-    return points
+    return points | _with_direction(source, points, stated, choices.better)
 
 
-def refuse_without_direction(source: Source, point: Point) -> None:
-    definition = point.definition
-    for metric in (each for each in definition.judged if each.better is None):
-        hint = "Write 'higher' or 'lower' in a column 'better'"
-        if metric is definition.primary:
-            hint = f"Give --better higher or --better lower. If metrics differ: {hint.lower()}"
-        raise InputError(
-            f"{source.name}: nothing says whether more of {quoted(metric.name)} is better or worse "
-            f"for {point.label}.",
-            f"{hint}.",
-        )
+def _with_direction(
+    source: Source, points: dict[Place, Point], stated: dict[Place, bool], better: Better | None
+) -> dict[Place, Point]:
+    """Those that --better is for: without a direction, or else with one from their unit alone."""
+    if better is None:
+        return {}
+    places = [place for place, point in points.items() if not point.definition.primary.better]
+    places = places or [place for place in points if not stated[place]]
+    names = list(dict.fromkeys(points[place].definition.primary.name for place in places))
+    if not names:
+        source.warnings.append("--better changed nothing: the file gives every direction.")
+    elif names[1:]:
+        source.warnings.append(f"--better made {better} better for all of: {list_some(names)}.")
+
+    def directed(point: Point) -> Point:
+        primary, *others = point.definition.metrics
+        metrics = (primary.model_copy(update={"better": better}), *others)
+        definition = point.definition.model_copy(update={"metrics": metrics})
+        return point.model_copy(update={"definition": definition})
+
+    return {place: directed(points[place]) for place in places}
+
+
+def refuse_without_direction(source: Source, points: Sequence[Point]) -> None:
+    """It names them all, so that one --better is not given for metrics that differ."""
+    lacking = [(x, each) for x in points for each in x.definition.judged if each.better is None]
+    if not lacking:
+        return
+    names = dict.fromkeys(quoted(metric.name) for _, metric in lacking)
+    hint = "Write 'higher' or 'lower' for each in a column 'better'."
+    if all(metric is point.definition.primary for point, metric in lacking):
+        rest = f" if that holds for all. If not, {hint.lower()}" if len(names) > 1 else "."
+        hint = f"Give --better higher or --better lower{rest}"
+    raise InputError(
+        f"{source.name}: nothing says whether more of {list_some(names)} is better or worse "
+        f"for {list_some(dict.fromkeys(point.label for point, _ in lacking))}.",
+        hint,
+    )
 
 
 def _find_primary(

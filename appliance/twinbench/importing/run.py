@@ -58,14 +58,7 @@ def import_trials(source: Source, choices: Choices, command: Sequence[str]) -> P
     trials = (find_trials(rows, by_place) for rows in by_round)
     rounds = [FinishedRound(each, find_deltas(spec, each, finished=True)) for each in trials]
     warnings = [*_check_rounds(spec, rounds), *source.warnings]
-    for point in points:
-        refuse_without_direction(source, point)
-    if choices.better and all(
-        point.definition.primary.better != choices.better for point in points
-    ):
-        warnings.append(
-            "--better changed nothing: every primary metric has a direction of its own."
-        )
+    refuse_without_direction(source, points)
     status = Status(
         state="finished",
         budget=Budget(rounds=len(rounds), exact=True),

@@ -75,7 +75,7 @@ def _terms(result: Result, point: Point) -> str:
         by_boot=spec.bench.by_boot,
         area=point.definition.area,
         resolutions={each.name: each.resolution for each in metrics if each.resolution != usual},
-        control_assumed=spec.control_assumed,
+        control_assumed=spec.lacks_control,
         judge=point.definition.judge,
         labels=tuple(label for label in result.labels if label.name != "imported"),
         crashes=tuple(

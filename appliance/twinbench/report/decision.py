@@ -8,7 +8,13 @@ from twinbench.report.failures import find_crashing_arms
 from twinbench.report.movers import find_movers
 from twinbench.report.result import Result
 from twinbench.report.rows import SINGLE_BOOT, Row
-from twinbench.report.wording import format_share, format_size_of, list_words, name_row
+from twinbench.report.wording import (
+    format_share,
+    format_size_of,
+    format_value,
+    list_words,
+    name_row,
+)
 from twinbench.report.work import find_basis
 from twinbench.stats.judge import Decision
 from twinbench.stats.power import MOST_FORESEEN, assume_spread, foresee_rounds
@@ -70,6 +76,7 @@ def name_limit(result: Result) -> str:
 
 def state_decision(result: Result, ruling: Ruling) -> list[str]:
     """Sentences that follow the decision's own word."""
+    control = result.spec.plan.arms[0].name
     unjudged = [] if ruling.decision == "no-go" else _find_unjudged_losses(result)
     if ruling.decision == "go":
         subject = "Nothing that has a verdict" if unjudged else "Nothing"
@@ -91,6 +98,7 @@ def state_decision(result: Result, ruling: Ruling) -> list[str]:
         *filter(None, [state_worst_case(result, ruling)]),
         *[f"Outside the verdicts, {list_words(unjudged, _MOST_NAMES)} moved far."] * bool(unjudged),
         *(_state_way_on(result, ruling) if ruling.decision == "not-decided" else ()),
+        *[f"'{control}' is the control only because it came first."] * result.spec.lacks_control,
     ]
 
 
@@ -100,8 +108,12 @@ def state_worst_case(result: Result, ruling: Ruling) -> str | None:
     loss, is_speed = worst_case(row), find_basis(row.metric) in ("throughput", "time per job")
     words = ("slower", "faster") if is_speed else ("worse", "better")
     all_bounded = all(x.judgement.loss and not x.judgement.doubt for x in result.judged_rows)
+    size = format_size_of(loss)
+    if row.judgement.difference_interval:  # a share of next to nothing says little
+        end = row.judgement.difference_interval[row.metric.better != "higher"]
+        size = format_value(abs(end), row.metric.unit)
     return (
-        f"{'At' if all_bounded else 'Of what has a bound, at'} worst {format_size_of(loss)} "
+        f"{'At' if all_bounded else 'Of what has a bound, at'} worst {size} "
         f"{words[loss < 0]}, on {name_row(result.spec, row)}."
     )
 
@@ -130,7 +142,9 @@ def _state_objections(result: Result, ruling: Ruling) -> Iterator[str]:
     if ruling.crashing:
         arms = list_words((f"'{arm}'" for arm in ruling.crashing), _MOST_NAMES)
         yield f"The guest of {arms} crashes where the control's does not."
-    if failing := [row for row in ruling.beyond if row.judgement.failing and row.primary]:
+    failing = [row for row in ruling.beyond if row.judgement.failing]
+    whole = {(row.point.index, row.comparison) for row in failing if row.primary}
+    if failing := [x for x in failing if x.primary or (x.point.index, x.comparison) not in whole]:
         yield f"Trials of {_name(result, failing)} fail where the control's do not."
     if slow := [
         x for x in ruling.beyond if x.judgement.loss and x.judgement.loss.low > result.limit

@@ -7,7 +7,9 @@ from twinbench.store.records import DeltaKey, Spec
 from twinbench.workloads.points import Point
 
 _SYSTEM_CPU = "system_cpu_match"
-_KERNEL_WORK = (_SYSTEM_CPU, "system_calls_match", "context_switches_match", "page_faults_match")
+_COUNTED = ("system_calls_match", "page_faults_match")
+# The kernel's count of switches includes the guest's own, so only a lack of them tells.
+_KERNEL_WORK = (_SYSTEM_CPU, *_COUNTED, "context_switches_match")
 _LEAST, _MOST = 75, 200  # percent
 
 
@@ -23,10 +25,15 @@ def find_misfit(spec: Spec, deltas: Deltas, point: Point) -> str | None:
         if means := [delta.means[pair.arm == control] for delta in rounds if not delta.void]:
             matches[name] = statistics.fmean(means)
     if missed := [name for name in _KERNEL_WORK if matches.get(name, _LEAST) < _LEAST]:
-        figures = ", ".join(f"{name} is {matches[name]:.0f}%" for name in missed)
-        return f"the replay missed its service's kernel work ({figures})"
+        return f"the replay missed its service's kernel work ({_list(matches, missed)})"
+    excessive = [name for name in _COUNTED if matches.get(name, 0) > _MOST]
     # A guest that is slower than the recorded host exceeds all its CPU times alike.
     if matches.get(_SYSTEM_CPU, 0) > _MOST * max(matches.get("cpu_match", 0) / 100, 1):
-        figure = f"{_SYSTEM_CPU} is {matches[_SYSTEM_CPU]:.0f}%"
-        return f"the replay did far more kernel work than its service ({figure})"
+        excessive.insert(0, _SYSTEM_CPU)
+    if excessive:
+        return f"the replay did far more kernel work than its service ({_list(matches, excessive)})"
     return None
+
+
+def _list(matches: dict[str, float], names: list[str]) -> str:
+    return ", ".join(f"{name} is {matches[name]:.0f}%" for name in names)

@@ -7,6 +7,7 @@ from twinbench.plan.model import Comparison, Interaction
 from twinbench.report.replay_fit import find_misfit
 from twinbench.report.work import CPU, add_rounds, find_basis, find_cpu_parts
 from twinbench.stats.delta import Delta
+from twinbench.stats.doubts import BOTTLENECK
 from twinbench.stats.interval import Interval
 from twinbench.stats.judge import Judgement, Rules, as_cost, judge, judge_interaction
 from twinbench.stats.power import is_too_noisy
@@ -122,6 +123,8 @@ def _judge_point(
         judgement, primary = judge(rounds, rules), metric is definition.primary
         if primary and find_basis(metric) == "throughput" and _lags(judgement, cpu, margin):
             judgement = judge(rounds, rules := replace(rules, clipped=True))
+        if judgement.doubt == BOTTLENECK.reason and _gains_on_both(judgement, cpu, margin):
+            judgement = replace(judgement, doubt=None)
         if spec.imported and judgement.rounds == 1:
             judgement = replace(judgement, doubt=SINGLE_BOOT)
         history = tuple(change for delta in rounds if (change := delta.change) is not None)
@@ -137,6 +140,11 @@ def _lags(throughput: Judgement, cpu: Judgement | None, margin: float) -> bool:
     least, most = sorted(as_cost(bound, "higher") for bound in throughput.interval)
     dearer = most >= -margin and cpu.interval.low > max(most, 0) + margin
     return dearer or (least <= margin and cpu.interval.high < min(least, 0) - margin)
+
+
+def _gains_on_both(throughput: Judgement, cpu: Judgement | None, margin: float) -> bool:
+    """Then a bottleneck hides no loss."""
+    return throughput.verdict == "better" and cpu is not None and cpu.decide(margin) == "go"
 
 
 def judge_interactions(spec: Spec, deltas: Deltas, rows: list[Row]) -> list[InteractionRow]:

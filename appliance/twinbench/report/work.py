@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from twinbench.stats.delta import Delta, Side
-from twinbench.workloads.counters import SYSTEM_CPU, USER_CPU
 from twinbench.workloads.definition import Definition, Metric
 
 Basis = Literal["throughput", "CPU per operation", "time per job"]
 
 CPU: Basis = "CPU per operation"
+_USER, _SYSTEM = {"user", "usr"}, {"system", "sys", "kernel"}
 
 
 def find_basis(metric: Metric) -> Basis | None:
     """By its name and unit, which are all that an operator's or an imported metric has."""
-    words = set(re.split(r"[^a-z]+", metric.name.lower()))
+    words = _words(metric)
     if metric.better == "higher":
         amount = re.fullmatch(r"%|[kmgt]?i?b(ytes)?", metric.unit.lower())
         return None if amount or words & {"ratio", "hit", "hits", "free"} else "throughput"
@@ -27,10 +27,15 @@ def find_basis(metric: Metric) -> Basis | None:
 
 def find_cpu_parts(definition: Definition) -> list[Metric]:
     """The metrics that add up to its CPU per operation."""
-    metrics = {metric.name: metric for metric in definition.metrics}
-    parts = [metrics[each.name] for each in (USER_CPU, SYSTEM_CPU) if each.name in metrics]
-    declared = (each for each in metrics.values() if find_basis(each) == CPU)
-    return parts if parts[1:] else [each for each in declared if "per" in each.name.lower()][:1]
+    per_operation = [x for x in definition.metrics if find_basis(x) == CPU and "per" in _words(x)]
+    user, system = ([x for x in per_operation if _words(x) & part] for part in (_USER, _SYSTEM))
+    if user and system and user[0].unit == system[0].unit and user[0] != system[0]:
+        return [user[0], system[0]]
+    return [each for each in per_operation if each not in (*user, *system)][:1]
+
+
+def _words(metric: Metric) -> set[str]:
+    return set(re.split(r"[^a-z]+", metric.name.lower()))
 
 
 def add_rounds(parts: Sequence[Mapping[int, Delta]]) -> list[Delta]:

@@ -1,10 +1,10 @@
 """Trials that the host slowed. Only its own account of waiting sets one aside, never its value."""
 
+import math
 import statistics
 from collections.abc import Mapping, Sequence
 
-from twinbench.stats.delta import Delta
-from twinbench.stats.doubts import lopsided
+from twinbench.stats.delta import Delta, Side
 
 _LEAST_WAIT = 0.03  # of a trial, beyond the arm's usual
 _AFTERMATH = 1.5  # times a wait is what it can explain, since the caches are cold after it
@@ -31,10 +31,9 @@ def find_stand_ins(costs: Sequence[float | None], waits: Sequence[float]) -> dic
 
 def without_disturbance(rounds: Mapping[int, Delta]) -> Mapping[int, Delta]:
     """With the stand-ins, unless the waits fall on one arm: then that arm is their cause."""
-    counts = [sum(side.disturbed for side in each) for each in zip(*rounds.values(), strict=True)]
-    if not any(counts):
+    if not any(side.disturbed for delta in rounds.values() for side in delta):
         return rounds
-    own = lopsided(*counts)
+    own = _fall_on_one_arm([[_set_aside(side) for side in delta] for delta in rounds.values()])
     return {
         number: Delta(
             *(
@@ -44,3 +43,18 @@ def without_disturbance(rounds: Mapping[int, Delta]) -> Mapping[int, Delta]:
         )
         for number, delta in rounds.items()
     }
+
+
+def _set_aside(side: Side) -> float:
+    """How much of its mean the stand-ins would take away."""
+    mean, calm = side.mean or 0, side.calm_mean or 0
+    return abs(mean - calm) / (max(abs(mean), abs(calm)) or 1)
+
+
+def _fall_on_one_arm(rounds: Sequence[Sequence[float]]) -> bool:
+    """Twice as much in all, or more in round after round."""
+    less, more = sorted(map(math.fsum, zip(*rounds, strict=True)))
+    if more > 2 * less or len(rounds) < 2:
+        return True
+    spread = statistics.stdev(arm - control for control, arm in rounds)
+    return more - less > 2 * spread * math.sqrt(len(rounds))

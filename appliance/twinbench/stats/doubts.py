@@ -10,12 +10,14 @@ from twinbench.stats.delta import Delta, Side, reads_the_same
 from twinbench.stats.interval import ALPHA
 
 _MOST_MISSING = 0.2  # of the rounds, that one arm may lack beyond the other
+_IN_A_ROW = 5  # failures on one given arm, which chance gives once in 32
 
 
 class Doubt(NamedTuple):
     reason: str
     withholds: tuple[str, ...]  # verdicts
     lasting: bool = True  # more rounds will not remove it
+    clouds_any: bool = True  # even beside a verdict that stands, the loss may be greater
 
 
 class Step(NamedTuple):
@@ -31,20 +33,21 @@ BOTTLENECK = Doubt(
 )
 
 
-def is_limited(deltas: Collection[Delta]) -> bool:
+def is_limited(deltas: Collection[Delta], control_only: bool = False) -> bool:
     """Whether either arm was, in at least half of the rounds."""
-    sides = zip(*deltas, strict=True)
+    sides = list(zip(*deltas, strict=True))[: 1 if control_only else 2]
     return any(2 * sum(side.limited for side in each) >= len(deltas) for each in sides)
 
 
-def find_doubts(deltas: Sequence[Delta], margin: float, step: float) -> Iterator[Doubt]:
+def find_doubts(deltas: Sequence[Delta], margin: float, step: Step) -> Iterator[Doubt]:
     """Errors are not speed, and what could not be seen is not sameness."""
     controls, arms = [each.control for each in deltas], [each.arm for each in deltas]
     crashes = [sum(side.crashes for side in sides) for sides in (controls, arms)]
-    if lopsided(*crashes):
+    if max(crashes) > 2 * min(crashes) or lopsided(*crashes):
         reason = "crashes fall on one arm: {} in the control, {} in the other".format(*crashes)
         yield Doubt(reason, ("same", "better"))
-    if fail_unevenly(deltas, margin):
+    lost = _weigh_failures(deltas)
+    if abs(lost[0] - lost[1]) > margin or _fail_beyond_chance(deltas):
         counts = _count_failures(deltas)
         reason = "failures fall on one arm: {} in the control, {} in the other".format(*counts)
         yield Doubt(reason, ("same", "better"), lasting=max(counts) > 1)
@@ -55,25 +58,18 @@ def find_doubts(deltas: Sequence[Delta], margin: float, step: float) -> Iterator
     if abs(lacking[0] - lacking[1]) > _MOST_MISSING * len(deltas):
         who = "the control" if lacking[0] > lacking[1] else "the arm"
         yield Doubt(f"{who} lacks {max(lacking)} of {len(deltas)} rounds", ("same", "better"))
-    if round(step, 9) > margin:
-        reason = f"its readings move in steps of {step:.1%} or so, too coarse for the margin"
-        yield Doubt(reason, ("same",))
-
-
-def fail_unevenly(deltas: Sequence[Delta], margin: float) -> bool:
-    """Beyond chance, or in one arm alone and often enough to cost more than the margin."""
-    fewer, more = sorted(_count_failures(deltas))
-    if fewer:
-        return lopsided(fewer, more)
-    # By round, since an arm that cannot start has one failure for all of that round's trials.
-    lost = sum(side.failures / side.trials for delta in deltas for side in delta if side.failures)
-    return lost > margin * len(deltas) or _beyond_chance(fewer, more)
+    if round(step.size, 9) > margin:
+        reason = "its readings hardly vary, so its timer may be too coarse for the margin"
+        if step.seen:
+            reason = f"its readings move in steps of {step.size:.1%}, too coarse for the margin"
+        yield Doubt(reason, ("same",), clouds_any=False)
 
 
 def arm_fails(deltas: Sequence[Delta], margin: float) -> bool:
-    """Where the control does not. One failed trial may be an accident."""
-    control, arm = _count_failures(deltas)
-    return arm > max(control, 1) and fail_unevenly(deltas, margin)
+    """Where the control does not, or far more. One failed trial may be an accident."""
+    (control, arm), lost = _count_failures(deltas), _weigh_failures(deltas)
+    alone = not control and lost[1] > margin
+    return arm > 1 and lost[1] > lost[0] and (alone or _fail_beyond_chance(deltas))
 
 
 def lopsided(a: int, b: int) -> bool:
@@ -90,9 +86,14 @@ def find_step(deltas: Sequence[Delta]) -> Step:
     # No timer reads less than its tick, so a wider gap is a stall.
     if gaps := [gap for reading, gap in repeated if gap and round(gap / reading, 9) <= 1]:
         return Step(min(gaps) / size, seen=min(gaps) <= size / 2)
-    # Nothing moved, so all that is known of the step is the last digit that was written.
-    digits = (Decimal(f"{reading:.9g}").as_tuple().exponent for reading, _ in repeated)
-    return Step(10.0 ** min(0, *map(int, digits)) / size)
+    readings = {side.median for delta in deltas for side in delta if side.median}
+    return Step(min(reading / _count_ticks(reading) for reading in readings) / size)
+
+
+def _count_ticks(reading: float) -> int:
+    """Of the coarsest timer that could give it. Timers tick in powers of two and of ten."""
+    ticks = Decimal(f"{reading:.9g}").as_integer_ratio()[0]
+    return ticks // math.gcd(ticks, 10 ** ticks.bit_length())
 
 
 def _find_reading(sides: Sequence[Side]) -> tuple[float, float | None] | None:
@@ -112,6 +113,22 @@ def _find_reading(sides: Sequence[Side]) -> tuple[float, float | None] | None:
 
 def _count_failures(deltas: Sequence[Delta]) -> tuple[int, int]:
     return sum(each.control.failures for each in deltas), sum(each.arm.failures for each in deltas)
+
+
+def _weigh_failures(deltas: Sequence[Delta]) -> list[float]:
+    """Each arm's share lost. An arm that cannot start has one failure for all of a round."""
+    return [
+        statistics.fmean(side.failures / max(side.trials, 1) for side in sides)
+        for sides in zip(*deltas, strict=True)
+    ] or [0, 0]
+
+
+def _fail_beyond_chance(deltas: Sequence[Delta]) -> bool:
+    fewer, more = sorted(_count_failures(deltas))
+    if not fewer:
+        return more >= _IN_A_ROW
+    trials = sum(max(side.trials for side in delta) for delta in deltas)
+    return _beyond_chance(*sorted(round(share * trials) for share in _weigh_failures(deltas)))
 
 
 def _beyond_chance(fewer: int, more: int) -> bool:

@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from twinbench.stats.delta import MAX_VALUE, Delta
-from twinbench.stats.doubts import BOTTLENECK, Doubt, arm_fails, find_doubts, find_step, is_limited
+from twinbench.stats.doubts import (
+    BOTTLENECK,
+    Doubt,
+    Step,
+    arm_fails,
+    find_doubts,
+    find_step,
+    is_limited,
+)
 from twinbench.stats.estimate import Estimate, Groups, estimate
 from twinbench.stats.interval import FIRST_INTERVAL, Interval
 
@@ -55,6 +63,7 @@ class Judgement:
     bound: bool = False  # a bottleneck clips the change
     failing: bool = False  # the arm's trials fail where the control's do not
     spread: float | None = None  # of the log ratio between rounds
+    step: float = 0  # of a timer, by which the interval is wider whatever the rounds
     groups: Groups | None = None
 
     @property
@@ -76,20 +85,20 @@ def judge(deltas: Sequence[Delta], rules: Rules) -> Judgement:
         return Judgement(rounds=0, failing=failing)
     columns = controls, arms = list(zip(*(delta.means for delta in counted), strict=True))
     if all(delta.positive for delta in counted):
-        step = find_step(counted)
+        step = _find_step(counted, rules)
         found = estimate(columns, _log_ratio, rules.family, rules.resolution)
-        judgement, size = _judge_ratio(found, rules), step.size
-        if step.seen and found.interval:  # rounding may have moved each mean by half a tick
-            wide = Interval(found.interval.low - size, found.interval.high + size)
-            widened = _judge_ratio(found._replace(interval=wide), rules)
-            judgement = replace(widened, settled=judgement.settled)
+        judgement = _judge_ticks(found, step, rules)
     else:
-        judgement, size = _judge_difference(columns, rules), 0
-    step_size = max(size, rules.resolution) if judgement.loss else 0  # a few readings show none
-    doubts = list(find_doubts(deltas, rules.margin, step_size))
+        judgement, step = _judge_difference(columns, rules), Step(rules.resolution)
+    # A few readings show no step.
+    doubts = list(find_doubts(deltas, rules.margin, step if judgement.loss else Step()))
     bound = _is_clipped(counted, rules)
+    # A gain stands if it is the arm alone that could have gone faster.
+    is_harmless = not rules.clipped and not is_limited(counted, control_only=True)
+    if bound and not (judgement.verdict == "better" and is_harmless):
+        doubts.append(BOTTLENECK)
     return replace(
-        apply_doubts(judgement, [*doubts, *[BOTTLENECK] * bound], rules),
+        apply_doubts(judgement, doubts, rules),
         control=statistics.fmean(controls),
         arm=statistics.fmean(arms),
         bound=bound,
@@ -129,7 +138,7 @@ def doubt_parts(comparisons: Iterable[Mapping[int, Delta]], rules: Rules) -> lis
     doubts: list[Doubt] = []
     for deltas in (list(each.values()) for each in comparisons):
         counted = [delta for delta in deltas if delta.positive]
-        doubts += find_doubts(deltas, rules.margin, max(find_step(counted).size, rules.resolution))
+        doubts += find_doubts(deltas, rules.margin, _find_step(counted, rules))
         if _is_clipped(counted, rules):
             doubts.append(BOTTLENECK._replace(withholds=_ANY))
     return doubts
@@ -142,9 +151,8 @@ def apply_doubts(judgement: Judgement, doubts: Sequence[Doubt], rules: Rules) ->
     if against := [doubt for doubt in doubts if verdict in doubt.withholds]:
         settled = judgement.settled and any(doubt.lasting for doubt in against)
         return replace(judgement, verdict="undecided", settled=settled, doubt=against[0].reason)
-    return (
-        replace(judgement, doubt=doubts[0].reason) if doubts and verdict != "better" else judgement
-    )
+    standing = [doubt for doubt in doubts if doubt.clouds_any or verdict == "undecided"]
+    return replace(judgement, doubt=standing[0].reason) if standing else judgement
 
 
 def as_change(log_ratio: float) -> float:
@@ -154,6 +162,23 @@ def as_change(log_ratio: float) -> float:
 def as_cost(change: float, better: str | None) -> float:
     """The change in time per unit of work: 20% less throughput costs 25% more."""
     return as_change(-_log_ratio([1, 1 + change])) if better == "higher" else change
+
+
+def _find_step(counted: Sequence[Delta], rules: Rules) -> Step:
+    step = find_step(counted)
+    return step if step.size >= rules.resolution else Step(rules.resolution)
+
+
+def _judge_ticks(found: Estimate, step: Step, rules: Rules) -> Judgement:
+    """Rounding may have moved each arm's mean by half a tick."""
+    judgement = _judge_ratio(found, rules)
+    if not found.interval or step.size <= rules.resolution:
+        return judgement
+    size = step.size if step.seen else min(step.size, rules.margin)
+    wide = Interval(found.interval.low - size, found.interval.high + size)
+    widened = _judge_ratio(found._replace(interval=wide), rules)
+    is_open = widened.loss and widened.loss.low <= rules.threshold < widened.loss.high
+    return replace(widened, settled=judgement.settled and not is_open, step=size)
 
 
 def _is_clipped(counted: Sequence[Delta], rules: Rules) -> bool:
@@ -202,7 +227,10 @@ def _weigh(judgement: Judgement, interval: Interval, narrow: bool, rules: Rules)
         verdict, narrow = "same", True
     elif interval.excludes_zero:
         verdict = "worse" if loss.low > 0 else "better"
-    reassuring = loss.high <= rules.threshold and not interval.lies_beyond(rules.margin)
+    has_limit = rules.threshold < math.inf
+    reassuring = -rules.margin <= loss.high <= rules.threshold and (
+        has_limit or loss.low <= rules.margin
+    )
     settled = (
         verdict != "undecided"
         and narrow

@@ -39,14 +39,14 @@ def is_too_noisy(judgement: Judgement, rules: Rules, most_rounds: int) -> bool:
     """Whether even so many rounds would neither narrow it to the margin nor clear the limit."""
     if judgement.spread is None or judgement.change is None:
         return False
-    reach = _reach(most_rounds, judgement.spread, rules.family)
+    reach = _reach(most_rounds, judgement.spread, rules.family) + judgement.step
     return reach > max(rules.margin, _distance(judgement.change, rules))
 
 
 def foresee_rounds(judgement: Judgement, rules: Rules, assumed: float) -> int | None:
     """In all, until the interval is clear of the limit, if change and noise stay as they are."""
     spread = assumed if judgement.spread is None else judgement.spread
-    distance = _distance(judgement.change or 0, rules)
+    distance = _distance(judgement.change or 0, rules) - judgement.step
     start = max(judgement.rounds + 1, FIRST_INTERVAL)
     return _first(lambda rounds: _reach(rounds, spread, rules.family) < distance, start)
 

@@ -69,7 +69,14 @@ class Spec(Frozen):
     # The files that its trials came from. It then knows no host, image, seed, boots or times.
     imported: str | None = None
     exported_labels: tuple[Label, ...] = ()  # of the run that those files are an export of
-    control_assumed: bool = False  # nothing named it, so the first arm in them was taken
+    control_assumed: bool | None = None  # format 1 shows that only in its command
+
+    @property
+    def lacks_control(self) -> bool:
+        """Nothing named it, so the first arm in the imported files was taken."""
+        if self.control_assumed is not None or not self.imported:
+            return bool(self.control_assumed)
+        return not any(word.startswith(("--control", "--compare")) for word in self.command)
 
     @property
     def emulated(self) -> bool | None:

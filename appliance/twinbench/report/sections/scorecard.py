@@ -55,7 +55,7 @@ def _draw(score: Score, axis: Axis) -> Line:
 
 def _figures(score: Score) -> tuple[str, str]:
     """A mean that leaves points out says so."""
-    measured = sum(row.judgement.change is not None for row in score.rows)
+    measured = sum(x.judgement.change is not None and not x.rules.unfit for x in score.rows)
     loss, bounds = score.loss
     interval = format_range_in_words(bounds, "worse", "better") if bounds else "no interval"
     if 0 < measured < len(score.rows):

@@ -82,7 +82,7 @@ def test_an_import_of_format_1_knows_its_control_only_from_its_command(
 def test_a_judged_metric_that_one_arm_stops_giving_is_the_stated_reason(imported):
     content = make_csv(lambda on, _, n: {"time": 1} | ({} if on and n % 3 == 0 else {"p99": 9}))
     ended = imported(content, "--control", "off", "--judge", "p99", "--fail-if-worse", "5%")
-    assert (ended.status, "Trials of web: p99 fail" in ended.err) == (3, True)
+    assert (ended.status, "Trials of p99 of web fail" in ended.err) == (3, True)
 
 
 def test_the_two_gates_exclude_each_other(twinbench):

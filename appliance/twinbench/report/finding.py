@@ -21,6 +21,7 @@ from twinbench.report.wording import (
     format_size_of,
     format_value,
     list_words,
+    name_point,
     name_row,
 )
 from twinbench.stats.interval import FIRST_INTERVAL
@@ -94,7 +95,7 @@ def _extremes(result: Result, rows: Sequence[Row]) -> Iterator[str]:
     for verdict, noun, pick in (("worse", "cost", max), ("better", "gain", min)):
         if found := [row for row in rows if row.judgement.verdict == verdict]:
             row = pick(found, key=cost_of)
-            where = f"The {'largest ' * (len(found) > 1)}{noun} is on {name_row(result.spec, row)}:"
+            where = f"The {'largest ' * (len(found) > 1)}{noun} is on {name_point(result.spec, row)}:"
             subject = "Its" if len(rows) == 1 else f"{where} its"
             yield f"{subject} {row.metric.name} {_moved(row.judgement, row.metric.unit)}."
 
@@ -117,9 +118,7 @@ def _movers(result: Result) -> Iterator[str]:
     names = list(by_name)
     for name in names[:_MOST_MOVERS]:
         (_, row, judgement), *others = by_name[name]
-        where = row.point.label
-        if len(result.spec.plan.comparisons) > 1:
-            where += f" ({row.comparison.arm} vs {row.comparison.control})"
+        where = name_point(result.spec, row)
         more = f", and it moved far in {plural(len(others), 'more comparison')}" * bool(others)
         yield f"On {where}, {name} {_moved(judgement, row.metric.unit)}{more}."
     if rest := names[_MOST_MOVERS:]:

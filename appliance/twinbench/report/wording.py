@@ -118,11 +118,15 @@ def format_command(spec: Spec) -> str:
     return shlex.join(words)
 
 
-def name_row(spec: Spec, row: Row) -> str:
-    """The point, and the two arms unless the plan has no others."""
+def name_point(spec: Spec, row: Row) -> str:
+    """With the two arms, unless the plan has no others."""
     if len(spec.plan.comparisons) == 1:
-        return row.label
-    return f"{row.label} ({row.comparison.arm} vs {row.comparison.control})"
+        return row.point.label
+    return f"{row.point.label} ({row.comparison.arm} vs {row.comparison.control})"
+
+
+def name_row(spec: Spec, row: Row) -> str:
+    return f"{row.metric.name} of " * (not row.primary) + name_point(spec, row)
 
 
 def name_pair(pair: Comparison) -> str:

@@ -20,7 +20,7 @@ LOOK_SECONDS = 1
 def measure(_work):
     run_program([*TWINBENCH, "build", "guest"])
     started = time.time()
-    command = ["make", "-C", PROJECT, "demo"]
+    command = ["make", "-C", PROJECT, "demo", "ARGS="]  # or it inherits those of `make bench`
     with on_terminal(command, os.environ | {"TERM": "xterm-256color"}) as terminal:
         terminal.sees("Comparisons")
         [run_file] = run_files()

@@ -95,7 +95,9 @@ def _extremes(result: Result, rows: Sequence[Row]) -> Iterator[str]:
     for verdict, noun, pick in (("worse", "cost", max), ("better", "gain", min)):
         if found := [row for row in rows if row.judgement.verdict == verdict]:
             row = pick(found, key=cost_of)
-            where = f"The {'largest ' * (len(found) > 1)}{noun} is on {name_point(result.spec, row)}:"
+            where = (
+                f"The {'largest ' * (len(found) > 1)}{noun} is on {name_point(result.spec, row)}:"
+            )
             subject = "Its" if len(rows) == 1 else f"{where} its"
             yield f"{subject} {row.metric.name} {_moved(row.judgement, row.metric.unit)}."
 

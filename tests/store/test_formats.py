@@ -93,12 +93,11 @@ def test_its_trials_lose_nothing(run, rows):
 
 
 def test_its_deltas_are_those_that_its_trials_give_today(run, rows):
-    stored = run.deltas()
+    stored = run.stored_deltas()
     assert sum(map(len, stored.values())) == len(rows["deltas"])
     for attempt in (row for row in rows["attempts"] if row["state"] == "complete"):
         for key, delta in find_deltas(run.spec, run.trials(attempt["id"]), finished=True).items():
-            for ours, theirs in zip(stored[key][attempt["round"]], delta, strict=True):
-                assert ours == pytest.approx(theirs)
+            assert stored[key][attempt["round"]] == delta
 
 
 def test_its_result_is_what_it_was_but_for_what_is_judged_anew(run, name):

@@ -85,6 +85,14 @@ def test_a_judged_metric_that_one_arm_stops_giving_is_the_stated_reason(imported
     assert (ended.status, "Trials of p99 of web fail" in ended.err) == (3, True)
 
 
+@pytest.mark.parametrize(("factor", "unnamed"), [(0.7, "not-decided"), (1, "go")])
+def test_a_gain_is_a_go_only_over_a_control_that_was_named(imported, factor, unnamed):
+    content = make_csv(lambda on, *_: {"time": factor if on else 1})
+    found = [imported(content, "--json", *more).json for more in ([], ["--control", "off"])]
+    assert [each["decision"] for each in found] == [unnamed, "go"]
+    assert ("--control ARM" in found[0]["grounds"]["text"][0]) == (unnamed != "go")
+
+
 def test_the_two_gates_exclude_each_other(twinbench):
     assert twinbench("report", "last", GATES[0], "5%", GATES[1], "5%").status == 2
 

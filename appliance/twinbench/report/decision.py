@@ -41,7 +41,8 @@ def decide(result: Result) -> Ruling:
     for row in rows:
         found[row.judgement.decide(result.limit)].append(row)
     crashing = find_crashing_arms(result.spec, result.status.faults)
-    decision: Decision = "not-decided" if found["not-decided"] or result.unverified else "go"
+    is_open = found["not-decided"] or result.unverified or _rests_on_a_guess(result)
+    decision: Decision = "not-decided" if is_open else "go"
     decision = "no-go" if crashing or found["no-go"] else decision
     bounded = (row for row in rows if row.judgement.loss and not row.judgement.doubt)
     needs = [_foresee(result, row) for row in found["not-decided"] if _wants_rounds(result, row)]
@@ -84,7 +85,8 @@ def state_decision(result: Result, ruling: Ruling) -> list[str]:
     elif ruling.decision == "no-go":
         grounds = list(_state_objections(result, ruling))
     elif not ruling.undecided:
-        grounds = ["An arm was not what it was asked to be."]
+        guess = "With the arms the other way round it might be no go: import with --control ARM."
+        grounds = ["An arm was not what it was asked to be." if result.unverified else guess]
     elif any(row.judgement.rounds for row in ruling.undecided):
         names = _name(result, ruling.undecided)
         grounds = [f"A loss beyond {name_limit(result)} is not ruled out for {names}."]
@@ -125,6 +127,12 @@ def state_more_rounds(ruling: Ruling) -> str | None:
     if seconds := ruling.more_seconds:
         time = f" ({format_duration(max(round(seconds / 60), 1) * 60)})"
     return f"About {plural(ruling.more_rounds, 'more round')}{time}"
+
+
+def _rests_on_a_guess(result: Result) -> bool:
+    """A gain over a control that nobody named may be a loss, read upside down."""
+    losses = (row.judgement.loss for row in result.judged_rows)
+    return result.spec.lacks_control and any(x and x.low < -result.limit for x in losses)
 
 
 def _find_unjudged_losses(result: Result) -> list[str]:

@@ -74,7 +74,9 @@ def test_a_plan_survives_storage_as_json():
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
 def test_the_way_a_file_was_saved_changes_nothing(encoding, newline):
     saved = PLAN.replace("\n", newline).encode(encoding)
     assert read_plan(saved, "my.toml") == read_plan(PLAN, "my.toml")
@@ -158,7 +160,6 @@ def test_a_wrong_arm_key_is_named_with_the_fix(line, key, told):
         (PAIR + "cmdline = \u201cx\u201d", "line 4", "curly quotes"),
         (PAIR + "[arms.b]", "line 4", "each key once"),
         (PAIR + 'cmdline = "x', "line 4", "close every quote"),
-        (PLAN.encode("cp1252"), "line 1", "UTF-8"),
     ],
 )
 def test_a_wrong_plan_is_named_with_the_fix(text, key, told):

@@ -1,12 +1,12 @@
 """The operator's user-data, checked before cloud-init sees it: a mistake costs only its own key."""
 
-import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
+from twinbench.decoding import decode
 from twinbench.errors import InputError
 from twinbench.text import suggest
 
@@ -41,7 +41,7 @@ def read_yaml(content: bytes, source: str) -> dict[Any, Any]:
     if len(content) > MAX_BYTES:
         raise InputError(f"{source} is larger than 1 MiB.", "Shorten it.")
     try:
-        found = yaml.safe_load(content.decode(json.detect_encoding(content), errors="replace"))
+        found = yaml.safe_load(decode(content))
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "Indent with spaces, and put a space after each colon and dash."

@@ -1,8 +1,8 @@
 """Reading what another program printed, however a shell saved it."""
 
-import json
 from typing import BinaryIO
 
+from twinbench.decoding import decode
 from twinbench.errors import InputError
 
 
@@ -16,6 +16,4 @@ def read_saved_output(file: BinaryIO, mebibytes: int, if_too_large: str) -> str:
         ) from error
     if len(content) > limit:
         raise InputError(f"{file.name} is over {mebibytes} MiB.", if_too_large)
-    # PowerShell's redirection writes UTF-16.
-    text = content.decode(json.detect_encoding(content), errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decode(content).replace("\r\n", "\n").replace("\r", "\n")

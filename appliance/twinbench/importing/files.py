@@ -1,11 +1,11 @@
 """Reading the files to import, and telling their format by what they hold."""
 
-import json
 import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from twinbench.decoding import decode
 from twinbench.errors import InputError
 from twinbench.importing.hyperfine import read_hyperfine
 from twinbench.importing.measurements import MAX_MEBIBYTES, Source, tidy
@@ -65,7 +65,4 @@ def _decode(content: bytes, name: str) -> str:
     for start, (kind, hint) in _NOT_TEXT.items():
         if content.startswith(start):
             raise InputError(f"{name} is {kind}.", hint)
-    try:
-        return content.decode(json.detect_encoding(content))  # UTF-8, -16 or -32, marked or not
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")  # Excel's plain "CSV"
+    return decode(content)

@@ -1,10 +1,10 @@
 """From a file's bytes to TOML tables, however an editor saved it."""
 
-import codecs
 import re
 import tomllib
 from typing import Any
 
+from twinbench.decoding import decode
 from twinbench.errors import PlanError
 from twinbench.plan.units import format_size, quoted
 
@@ -32,7 +32,7 @@ def read_toml(content: str | bytes, source: str) -> dict[str, Any]:
             f"the file is larger than {format_size(MAX_BYTES)}",
             "Check that this is the right file. Long scripts belong in files of their own.",
         )
-    text = content if isinstance(content, str) else decode(content, source)
+    text = content if isinstance(content, str) else decode(content)
     text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff"))
     too_deep = PlanError(source, "", "keys or lists are nested too deeply", "Flatten them.")
     if _DEEP_KEY.search(text):
@@ -45,23 +45,6 @@ def read_toml(content: str | bytes, source: str) -> dict[str, Any]:
     except ValueError as error:  # TOMLDecodeError, or an integer of thousands of digits
         raise _syntax_error(str(error), text, source) from None
     return document
-
-
-def decode(content: bytes, source: str) -> str:
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "UTF-32"
-    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "UTF-16"
-    elif b"\0" in content[:2]:  # TOML starts with an ASCII character, which shows the byte order
-        encoding = "UTF-16-LE" if content[0] else "UTF-16-BE"
-    else:
-        encoding = "UTF-8"
-    try:
-        return content.decode(encoding).lstrip("\ufeff")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        problem = f"this is not {encoding} text"
-        raise PlanError(source, f"line {line}", problem, "Save the file as UTF-8.") from None
 
 
 def _syntax_error(message: str, text: str, source: str) -> PlanError:

@@ -8,8 +8,9 @@ from pathlib import Path
 import tomlkit
 
 from twinbench import paths
+from twinbench.decoding import decode
 from twinbench.errors import InputError
-from twinbench.plan.document import MAX_BYTES, decode
+from twinbench.plan.document import MAX_BYTES
 from twinbench.plan.model import Plan
 from twinbench.plan.reader import read_plan
 from twinbench.text import printable, suggest
@@ -42,7 +43,7 @@ def open_plan(name: str) -> PlanFile:
             f"Cannot read {path}: {error.strerror}.", "Check its permissions."
         ) from error
     plan = read_plan(content, printable(name))  # a file's name need not be UTF-8
-    return PlanFile(plan, decode(content, plan.source), path.absolute().parent)
+    return PlanFile(plan, decode(content), path.absolute().parent)
 
 
 def plan_for_cmdlines(a: str, b: str, workloads: Sequence[str]) -> PlanFile:

@@ -1,0 +1,17 @@
+"""The one place where a file that a person saved becomes text."""
+
+import json
+import logging
+
+from bs4 import UnicodeDammit
+
+logging.getLogger("bs4.dammit").disabled = True  # it reports an empty file as a failure
+
+
+def decode(content: bytes) -> str:
+    """UTF-8, -16 or -32, or else Windows-1252, which Excel's plain "CSV" is.
+
+    The order is fixed: a library that guesses by statistics misreads some valid UTF-8.
+    """
+    encodings = [json.detect_encoding(content), "cp1252", "latin-1"]
+    return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""

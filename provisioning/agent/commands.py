@@ -12,32 +12,15 @@ from pathlib import Path
 from typing import IO
 
 from .counters import read_counters
-from .frames import OUTPUT_LIMIT, Message
+from .frames import Message
+from .groups import GROUPS, signal_group
+from .output import Capped
 from .system import PAYLOAD, RequestError
 
 PATH = (
     f"/opt/twinbench/bin:{PAYLOAD}/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 )
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyz0123456789-_./")
-
-
-class _Capped:
-    """The start and the end of a stream, which is where tools put their headers and results."""
-
-    def __init__(self) -> None:
-        self.kept = bytearray()
-        self.dropped = 0
-
-    def add(self, data: bytes) -> None:
-        self.kept += data
-        excess = max(len(self.kept) - OUTPUT_LIMIT, 0)
-        del self.kept[OUTPUT_LIMIT // 2 : OUTPUT_LIMIT // 2 + excess]
-        self.dropped += excess
-
-    def text(self) -> str:
-        if self.dropped:
-            self.kept[OUTPUT_LIMIT // 2 : OUTPUT_LIMIT // 2] = b"\n[output cut]\n"
-        return self.kept.decode(errors="replace")
 
 
 def spawn(
@@ -79,25 +62,25 @@ def _plain_words(command: str) -> list[str]:
     return words if first == "exec" and plain else []
 
 
-def signal_group(child: subprocess.Popen[bytes], number: int) -> None:
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(child.pid, number)
-
-
 def run(
-    command: str, folder: str, env: dict[str, str], timeout: float, leave_children: bool = False
+    command: str, folder: str, env: dict[str, str], timeout: float, keep: str | None = None
 ) -> Message:
+    """What it leaves running ends with it, or else with all that is kept under that name."""
     before = read_counters()
     started = time.monotonic()
     with spawn(command, folder, env, subprocess.PIPE) as child:
         assert child.stdout and child.stderr
-        stdout, stderr = _Capped(), _Capped()
+        stdout, stderr = Capped(), Capped()
         streams = {child.stdout.fileno(): stdout, child.stderr.fileno(): stderr}
         timed_out = not _follow(child, streams, started + timeout)
         elapsed = time.monotonic() - started
         after = read_counters()
-        if timed_out or not leave_children:
-            signal_group(child, signal.SIGKILL)
+        if timed_out or not keep:
+            signal_group(child.pid, signal.SIGKILL)
+            GROUPS.keep("now", child.pid)
+            GROUPS.end("now")
+        else:
+            GROUPS.keep(keep, child.pid)
         for descriptor in select.select(list(streams), [], [], 0)[0]:
             streams[descriptor].add(os.read(descriptor, 1 << 20))
     return {
@@ -112,9 +95,14 @@ def run(
     }
 
 
+def end_kept(name: str) -> Message:
+    GROUPS.end(name)
+    return {}
+
+
 def must_run(command: str, timeout: float = 60, **env: str) -> str:
     """For the agent's own needs: the command's output, or an error with it."""
-    result = run(command, ".", env, timeout, leave_children=True)
+    result = run(command, ".", env, timeout, keep="boot")
     if result["status"]:
         raise RequestError(f"`{command}` failed: {(result['stdout'] + result['stderr'])[-2000:]}")
     return str(result["stdout"])
@@ -127,7 +115,7 @@ def find_missing(programs: list[str]) -> Message:
     return {"missing": [program for program in programs if not exists(program)]}
 
 
-def _follow(child: subprocess.Popen[bytes], streams: dict[int, _Capped], deadline: float) -> bool:
+def _follow(child: subprocess.Popen[bytes], streams: dict[int, Capped], deadline: float) -> bool:
     """Collect output until the shell itself ends; its children may keep the pipes open."""
     try:
         ended = [os.pidfd_open(child.pid)]

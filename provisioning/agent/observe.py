@@ -11,8 +11,9 @@ from .frames import Message
 from .system import read_text
 
 _TELLING = re.compile(
-    "unknown kernel command line|unknown option|malformed|isolation|pcid|spectre|mitigation"
-    "|retbleed|mds|taa|mmio|srbds|gds|speculat|hypervisor detected",
+    "unknown (kernel command line|option)|malformed|failed to set sysctl"
+    "|isolation|pcid|spectre|mitigation|retbleed|mds|taa|mmio|srbds|gds|speculat"
+    "|hypervisor detected",
     re.IGNORECASE,
 )
 
@@ -37,6 +38,21 @@ def observe(env: dict[str, str]) -> Message:
         "disk_driver": _disk_driver(),
         "env": _as_commands_see(env),
     }
+
+
+def read_parameters(names: list[str]) -> Message:
+    """What sysfs shows of each MODULE.PARAMETER, and which of their modules are loaded."""
+    values, loaded = {}, set()
+    for name in names:
+        module, _, parameter = name.partition(".")
+        folder = Path("/sys/module", module)
+        if (folder / "initstate").exists():  # which a built-in one lacks
+            loaded.add(module)
+        for file in folder.glob("parameters/*"):
+            if file.name.replace("-", "_") == parameter:
+                values[name] = read_text(file)[:200]
+    log = [line for line in _kernel_log() if "unknown parameter" in line]
+    return {"values": values, "loaded": sorted(loaded), "log": "\n".join(log[:50])}
 
 
 def is_xen_guest() -> bool:

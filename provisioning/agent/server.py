@@ -7,6 +7,7 @@ from typing import Any, Callable
 
 from . import commands, counters, network, observe, storage, xen
 from .frames import Decoder, Message, encode
+from .groups import GROUPS
 from .services import Services
 from .system import RequestError, write_all
 from .system_calls import SystemCallCounter
@@ -14,9 +15,11 @@ from .system_calls import SystemCallCounter
 
 def serve(reader: int, writer: int) -> None:
     """Until the controller goes away."""
+    GROUPS.open()
     services, system_calls = Services(), SystemCallCounter()
     operations: dict[str, Callable[..., Any]] = {
         "observe": observe.observe,
+        "read_parameters": observe.read_parameters,
         "find_missing": commands.find_missing,
         "set_addresses": network.set_addresses,
         "read_counters": counters.read_counters,
@@ -25,6 +28,7 @@ def serve(reader: int, writer: int) -> None:
         "set_hash_key": network.set_hash_key,
         "mount_disk": storage.mount_disk,
         "run": commands.run,
+        "end_kept": commands.end_kept,
         "start_service": services.start,
         "check_service": services.check,
         "stop_service": services.stop,

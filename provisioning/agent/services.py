@@ -9,8 +9,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from .commands import run, signal_group, spawn
+from .commands import run, spawn
 from .frames import Message
+from .groups import GROUPS, signal_group
 from .system import RequestError
 
 _GRACE_SECONDS = 15
@@ -33,7 +34,9 @@ class Services:
         log = Path(env["TB_SCRATCH"], "service.log")
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("wb") as output:
-            self._running[name] = spawn(command, folder, env, output), log
+            child = spawn(command, folder, env, output)
+        self._running[name] = child, log
+        GROUPS.keep(name, child.pid)
         deadline = time.monotonic() + timeout
         while ready:
             probe = run(ready, folder, env, max(deadline - time.monotonic(), 1))
@@ -53,13 +56,15 @@ class Services:
         return {}
 
     def stop(self, name: str) -> Message:
+        """With all that it started, and all that was kept under its name."""
         if name in self._running:
             child, _ = self._running.pop(name)
-            signal_group(child, signal.SIGTERM)
+            signal_group(child.pid, signal.SIGTERM)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 child.wait(_GRACE_SECONDS)
-            signal_group(child, signal.SIGKILL)
+            signal_group(child.pid, signal.SIGKILL)
             child.wait()
+        GROUPS.end(name)
         return {}
 
     def stop_all(self) -> None:

@@ -1,9 +1,9 @@
-import os
+import re
 import signal
 
 import pytest
 
-from twinbench.agent.commands import OUTPUT_LIMIT
+from twinbench.agent.frames import OUTPUT_LIMIT
 from twinbench.runner.replies import Finished
 
 CHILD = "sleep 30 & echo $! > child;"
@@ -34,7 +34,7 @@ def test_a_command_cannot_read_the_protocols_stream(agent):
 @pytest.mark.parametrize("hang", ["wait", "exec >&- 2>&-; wait", "yes >&2"])
 def test_the_time_limit_ends_a_command_and_its_children_and_keeps_its_output(agent, hang):
     command = f"trap '' TERM; {CHILD} echo begun; {hang}"
-    done = agent.run(command, timeout=0.5, leave_children=True)
+    done = agent.run(command, timeout=0.5, keep="boot")
     assert (done["timed_out"], done["status"], done["stdout"]) == (True, -signal.SIGKILL, "begun\n")
     assert 0.5 <= done["elapsed"] < 10
     assert agent.has_ended("child")
@@ -47,17 +47,38 @@ def test_children_are_ended_and_not_waited_for(agent):
     assert agent.has_ended("child")
 
 
-def test_children_can_be_left_on_request(agent):
-    agent.run(f"{CHILD} true", leave_children=True)
+def test_children_can_be_kept_until_they_are_ended_by_name(agent):
+    agent.run(f"{CHILD} true", keep="service")
+    agent.ask("end_kept", name="trial")
     assert not agent.has_ended("child", within=0.1)
-    os.kill(int((agent.folder / "child").read_text()), signal.SIGKILL)
+    agent.ask("stop_service", name="service")
+    assert agent.has_ended("child")
 
 
-def test_long_output_keeps_its_start_and_its_end(agent):
+def test_long_output_keeps_whole_lines_of_its_start_and_its_end(agent):
     whole = "".join(f"{number}\n" for number in range(1, 200_001))
-    done, half = agent.run("seq 200000"), OUTPUT_LIMIT // 2
-    assert done["stdout"] == f"{whole[:half]}\n[output cut]\n{whole[-half:]}"
-    assert done["dropped"] == len(whole) - OUTPUT_LIMIT
+    done = agent.run("seq 200000")
+    start, end = done["stdout"].split("[output cut]\n")
+    assert whole.startswith(start) and start.endswith("\n") and whole.endswith(f"\n{end}")
+    assert OUTPUT_LIMIT - 20 < len(start + end) == len(whole) - done["dropped"] <= OUTPUT_LIMIT
+
+
+@pytest.mark.parametrize("flood", ["seq 40000", "seq -f n%g=1 40000", "head -c 300000 /dev/zero"])
+def test_a_problem_line_is_never_lost_to_the_cut(agent, flood):
+    lines = "printf '\\nproblem=checksum wrong\\nproblem=second\\n'"
+    done = Finished(**agent.run(f"{flood}; {lines}; {flood}; echo; echo v=1"))
+    assert done.dropped
+    assert "\nproblem=checksum wrong\n" in done.stdout
+
+
+def test_a_value_in_the_cut_replaces_an_earlier_one(agent):
+    done = agent.run("echo v=1; seq 40000; echo v=2; seq 40000; echo v=3; seq 40000")
+    assert re.findall("v=.*", done["stdout"]) == ["v=1", "v=3"]
+
+
+def test_the_end_of_a_cut_line_is_no_pair(agent):
+    done = agent.run("head -c 300000 /dev/zero | tr '\\0' ' '; echo v=5")
+    assert done["stdout"].startswith("[output cut]\n...")
 
 
 def test_the_most_binary_output_still_fits_a_frame(agent):

@@ -45,7 +45,7 @@ class MetalGuest(Guest):
             *("systemd-run", "--quiet", "--scope", "--collect", f"--unit={self._scope}"),
             *(f"--property={each}" for each in (*limits, "KillSignal=KILL", "OOMPolicy=continue")),
             *("taskset", "--cpu-list", cpus),
-            *("unshare", "--mount", "--net", "--ipc", "--uts", "--pid", "--kill-child"),
+            *("unshare", "--mount", "--net", "--ipc", "--uts", "--pid", "--cgroup", "--kill-child"),
             *("sh", paths.DATA / "boot" / "metal-init"),
             *(self._root, self._attach_image(), self.site.supplies.payload),
             self._make_folder(self.site.pool.folder),

@@ -30,7 +30,7 @@ def refuse(first, second, *others):
         ("rdinit=/x", "break the boot"),
         ("root=/dev/sdb", "break the boot"),
         ("console=tty0", "break the boot"),
-        ("-- x", "every word after it"),
+        ("-- pti=off", "Move it before the --"),
         ('note="open', "Close the quote"),
         ("xpti=false", "Move it to xen_cmdline"),
     ],

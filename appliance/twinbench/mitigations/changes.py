@@ -49,6 +49,6 @@ def _facts(seen: Observation) -> dict[str, str]:
     }
     if xpti := read_xpti(seen):
         facts |= {"xpti": xpti.text, "xpti pcid": "with PCID" if xpti.pcid else "without PCID"}
-    facts |= read_summary(seen)
+    facts |= read_summary(seen) | seen.parameters
     facts |= {name: line.strip() for name, line in sorted(seen.vulnerabilities.items())}
     return facts | {f"cpu flag {flag}": "present" for flag in sorted(seen.cpu_flags)}

@@ -7,6 +7,7 @@ from twinbench.mitigations import causes
 from twinbench.mitigations.findings import Checked, Finding, Forced, Problem, Unchecked
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.overall import check_overall
+from twinbench.mitigations.pasted import find_pasted
 from twinbench.mitigations.spelling import find_misspelling, find_rejection
 from twinbench.mitigations.switches import (
     HIDES_FLAG,
@@ -14,7 +15,7 @@ from twinbench.mitigations.switches import (
     isolates,
     read_request,
 )
-from twinbench.mitigations.words import holds, split_words
+from twinbench.mitigations.words import holds, kernel_words, split_words
 from twinbench.plan.model import Arm
 
 # With `force` these make sysfs call the CPU affected, so whether it is can no longer be told.
@@ -22,8 +23,11 @@ _FORCE_THE_BUG = ("retbleed", "indirect_target_selection", "vmscape")
 
 
 def check_cmdline(arm: Arm, seen: Observation) -> Iterator[Finding]:
+    for_kernel = kernel_words(arm.cmdline)
     for word in split_words(arm.cmdline):
-        if problem := find_misspelling(word, arm.cmdline):
+        if problem := (word in for_kernel and find_pasted(word)) or find_misspelling(
+            word, arm.cmdline
+        ):
             yield problem
         elif not holds(seen.cmdline, word):
             yield Problem(
@@ -33,8 +37,10 @@ def check_cmdline(arm: Arm, seen: Observation) -> Iterator[Finding]:
             )
         elif request := read_request(word):
             yield from _check_request(request, arm, seen)
-        else:
+        elif word in for_kernel:
             yield find_rejection(word, seen.kernel_log) or Unchecked(word.text)
+        elif word.bare != "--":
+            yield Unchecked(word.text)
 
 
 def out_of_reach(request: Request, seen: Observation) -> str | None:

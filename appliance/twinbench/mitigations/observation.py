@@ -31,4 +31,6 @@ class Observation(Frozen):
     env: dict[str, str] = {}  # the arm's `env`, as a command in the guest sees it
     setup_done: bool = False  # the arm's `setup` ran and ended with status 0
     hash_key: str | None = None  # read back from the network card, if the arm set one
+    parameters: dict[str, str] = {}  # MODULE.PARAMETER that any arm sets -> its value in sysfs
+    unknown_parameters: tuple[str, ...] = ()  # those of this arm that nothing took
     xen: XenHost | None = None

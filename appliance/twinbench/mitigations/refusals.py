@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from twinbench.mitigations import causes
 from twinbench.mitigations.findings import Problem, against
+from twinbench.mitigations.pair_words import find_idle_difference
 from twinbench.mitigations.pair_xen import find_pv_only_options
+from twinbench.mitigations.pasted import find_pasted
 from twinbench.mitigations.spelling import find_misspelling
-from twinbench.mitigations.switches import HIDES_FLAG, read_requests
-from twinbench.mitigations.words import Word, split_words
+from twinbench.mitigations.switches import HIDES_FLAG, read_request, read_requests
+from twinbench.mitigations.words import Word, kernel_words, split_words
 from twinbench.mitigations.xen_options import find_xen_misspelling
 from twinbench.plan.model import Arm, Plan
 
@@ -31,10 +33,16 @@ def _about(subject: str, problem: Problem) -> Problem:
 
 def _check_arm(arm: Arm) -> Iterator[Problem]:
     for word in split_words(arm.host_cmdline):
-        if problem := _find_misplaced(word) or find_misspelling(word, arm.host_cmdline):
+        if problem := _check_word(word, arm.host_cmdline):
             yield problem
-    for word in split_words(arm.cmdline):
-        if problem := _find_misplaced(word) or find_misspelling(word, arm.cmdline):
+    words = split_words(arm.cmdline)
+    for_kernel = words if arm.virt == "metal" else kernel_words(arm.cmdline)
+    for word in words[len(for_kernel) + 1 :]:
+        if read_request(word):
+            reason = "It stands after --, where the kernel ignores it."
+            yield Problem(setting=word.text, reason=reason, fix="Move it before the --.")
+    for word in for_kernel:
+        if problem := _check_word(word, arm.cmdline):
             yield problem
         elif arm.virt == "xen-pv" and word.bare == "pti=on":
             yield causes.pti_under_pv(word.text)
@@ -50,12 +58,16 @@ def _check_arm(arm: Arm) -> Iterator[Problem]:
         yield from filter(None, map(find_xen_misspelling, split_words(arm.xen_cmdline)))
 
 
+def _check_word(word: Word, cmdline: str) -> Problem | None:
+    return _find_misplaced(word) or find_pasted(word) or find_misspelling(word, cmdline)
+
+
 def _find_misplaced(word: Word) -> Problem | None:
     if word.name in _RESERVED or word.name.startswith("twinbench."):
         reason = f"twinbench sets up {word.name} itself, and another would break the boot."
         fix = "Remove it. To prepare a guest, use the arm's `setup`."
     elif word.bare == "--":
-        reason, fix = "The kernel would ignore every word after it.", "Remove it."
+        reason, fix = "The host's kernel would ignore every word after it.", "Remove it."
     elif word.text.count('"') % 2:
         reason, fix = "Its open quote would swallow every word after it.", "Close the quote."
     elif word.name in ("xpti", "spec_ctrl"):
@@ -67,6 +79,7 @@ def _find_misplaced(word: Word) -> Problem | None:
 
 
 def _check_pair(control: Arm, arm: Arm) -> Iterator[Problem]:
+    yield from find_idle_difference(control, arm)
     yield from find_pv_only_options(control, arm)
     if control.virt == arm.virt == "xen-pv":
         requests = [read_requests(each.cmdline).get("pti") for each in (control, arm)]

@@ -15,6 +15,9 @@ from twinbench.text import nearest
 
 _VECTOR_OPTIONS = tuple(f"no_{vector}" for vector in ATTACK_VECTORS)
 
+_MEANS_OFF = ("off", "of", "offf", "0", "n", "no", "none", "never", "false", "disable", "disabled")
+_MEANS_ON = ("on", "1", "y", "yes", "all", "always", "true", "enable", "enabled", "default")
+
 # What the kernel's own messages and sysfs call things, where the switch has another name.
 _NICKNAMES = {
     "bhi": "spectre_bhi",
@@ -50,8 +53,7 @@ def find_misspelling(word: Word, cmdline: str) -> Problem | None:
 def find_rejection(word: Word, kernel_log: str) -> Problem | None:
     """A word that is not a known switch, and that the kernel's log gives away as a mistake.
 
-    Being listed as unknown is not enough: the word may be meant for user space, and older
-    kernels list some that they did act on.
+    Being listed as unknown is not enough: beside words that act, it only earns a warning.
     """
     malformed = re.findall(r"Malformed early option '([^']*)'", kernel_log)
     if word.name in (Word(text).name for text in malformed):
@@ -60,17 +62,21 @@ def find_rejection(word: Word, kernel_log: str) -> Problem | None:
             reason="The kernel rejected it as malformed.",
             fix="Look its values up in that kernel's kernel-parameters.txt.",
         )
-    listed = re.findall(
-        r'Unknown kernel command line parameters:? "?(.*?)(?:", will|$)', kernel_log, re.M
-    )
-    unknown = {other.name for line in listed for other in split_words(line)}
-    if word.name in unknown and (meant := _likely_meant(word.name)):
+    if word.name in listed_as_unknown(kernel_log) and (meant := _likely_meant(word.name)):
         return Problem(
             setting=word.text,
             reason="The kernel does not know it, and ignored it.",
-            fix=f"The nearest known switch is '{meant}'.",
+            fix=_respell(word, meant),
         )
     return None
+
+
+def listed_as_unknown(kernel_log: str) -> set[str]:
+    """The names of those words. From Linux 5.14, and never one with a dot."""
+    listed = re.findall(
+        r'Unknown kernel command line parameters:? "?(.*?)(?:", will|$)', kernel_log, re.M
+    )
+    return {word.name for line in listed for word in split_words(line)}
 
 
 def _has_valid_value(word: Word) -> bool:
@@ -87,20 +93,42 @@ def _has_valid_value(word: Word) -> bool:
 
 
 def _bad_value(word: Word) -> Problem:
+    written = word.value or ""
     if word.name.startswith("no"):
         reason = f"{word.name} does not take that value."
-        return Problem(setting=word.text, reason=reason, fix=f"Write '{word.name}' alone.")
+        fix = f"Write '{word.name}' alone to switch that off, or leave it out to keep it on."
+        return Problem(setting=word.text, reason=reason, fix=fix)
     values = SWITCHES[word.name].values
     if word.name == "mitigations":
         values += tuple(f"auto,{option}" for option in _VECTOR_OPTIONS)
-    written = word.value or ""
-    means_off = written.lower() in ("0", "no", "none", "false", "disable", "disabled")
-    closest = "off" if means_off else nearest(written, values)
+    if closest := _nearest_value(written, values):
+        advice = f"The nearest valid choice is '{word.name}={closest}'."
+    else:
+        advice = "Leave it out for the kernel's default."
     return Problem(
         setting=word.text,
         reason=f"'{written}' is not a value of {word.name}, so the kernel would ignore it.",
-        fix=f"The nearest valid choice is '{word.name}={closest}'. "
-        f"Choose from: {' | '.join(values)}.",
+        fix=f"{advice} Choose from: {' | '.join(values)}.",
+    )
+
+
+def _nearest_value(written: str, values: tuple[str, ...]) -> str | None:
+    """By meaning first: `on` looks most like `off`."""
+    if written.lower() in _MEANS_OFF:
+        return "off" if "off" in values else None
+    if written.lower() in _MEANS_ON:
+        return next((value for value in ("on", "auto", "full") if value in values), None)
+    return nearest(written, [value for value in values if value != "off"], cutoff=0.7)
+
+
+def _respell(word: Word, meant: str) -> str:
+    """A switch's name says nothing of its direction, which must stay as it was typed."""
+    off = word.name.lower().startswith("no") != ((word.value or "").lower() in _MEANS_OFF)
+    if not meant.startswith("no"):
+        value = "off" if off else _nearest_value(word.value or "on", SWITCHES[meant].values)
+        return f"The nearest known switch is '{meant}{f'={value}' * bool(value)}'."
+    return (
+        f"The nearest known switch is '{meant}'." if off else "Leave it out: that is the default."
     )
 
 

@@ -30,6 +30,8 @@ def tidied(seen: Observation, variables: Collection[str]) -> Observation:
             # These are compared and never shown, and a plan's own may hold any character.
             "env": {name: seen.env[name][: _LINE + 1] for name in variables if name in seen.env},
             "hash_key": seen.hash_key and _line(seen.hash_key, _SHORT_LINE),
+            "parameters": {},  # asked for apart, once the arm's setup has loaded its modules
+            "unknown_parameters": (),
             "xen": seen.xen and _xen(seen.xen),
         }
     )

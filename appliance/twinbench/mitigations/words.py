@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 _WORD = re.compile(r'(?:[^\s"]|"[^"]*"?)+')
 
@@ -28,6 +29,11 @@ class Word:
 
 def split_words(cmdline: str) -> list[Word]:
     return [Word(text) for text in _WORD.findall(cmdline)]
+
+
+def kernel_words(cmdline: str) -> list[Word]:
+    """Those after a lone -- are for user space."""
+    return list(takewhile(lambda word: word.bare != "--", split_words(cmdline)))
 
 
 def holds(cmdline: str, word: Word) -> bool:

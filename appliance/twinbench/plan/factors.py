@@ -47,7 +47,7 @@ def _combine(levels: dict[str, str], factors: Factors, source: str) -> Arm:
 
 def _merge(key: str, earlier: Any, later: Any) -> Any:
     if key.endswith("cmdline"):
-        return check_cmdline(f"{earlier} {later}")
+        return check_cmdline(_join_cmdlines(earlier, later))
     if key == "cpu":
         return merge_cpus(earlier, later)
     if key == "optional":
@@ -60,6 +60,13 @@ def _merge(key: str, earlier: Any, later: Any) -> Any:
         return earlier | later
     _agree(earlier, later)
     return earlier
+
+
+def _join_cmdlines(*cmdlines: str) -> str:
+    """One factor's words for user space, after its --, must not swallow the next factor's."""
+    parts = [f" {cmdline} ".partition(" -- ") for cmdline in cmdlines]
+    kernel, user = (" ".join(part[side].strip() for part in parts).strip() for side in (0, 2))
+    return f"{kernel} -- {user}" if user else kernel
 
 
 def _agree(earlier: object, later: object, key: str = "") -> None:

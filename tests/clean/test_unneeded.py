@@ -59,7 +59,7 @@ def test_images_go_only_on_request_and_never_from_under_a_run(host, remaining, o
 
 
 def test_all_stay_while_any_run_has_the_host(host, remaining):
-    with take_turn(tidy.HERE, None):
+    with take_turn(tidy.HERE, "build", None):
         assert "a run is live" in host.clean("--remove", "--finished")["kept"][0]
     assert remaining() == "123"
 

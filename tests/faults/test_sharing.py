@@ -18,7 +18,7 @@ said = set()
 def waiting(*_):
     said or print(sys.argv[1], "waits", flush=True)
     said.add(True)
-with take_turn(sys.argv[1], waiting):
+with take_turn(sys.argv[1], "probe", waiting):
     print(sys.argv[1], "measures", flush=True)
     sys.stdin.read()
 '''

@@ -15,11 +15,12 @@ from twinbench.runner import launch
 from twinbench.runner.job import run_job
 from twinbench.runner.plan_files import PlanFile
 from twinbench.runner.proposal import Options, propose
+from twinbench.runner.secrets import DiscreetWriter
 from twinbench.runner.steering import Steering
 from twinbench.store.ownership import take_ownership
 from twinbench.store.reader import Run
 from twinbench.store.records import Budget, Status, StoredKernel
-from twinbench.store.writer import RunWriter, create_run
+from twinbench.store.writer import create_run
 
 # Commands read their arm's COST, so every figure is known beforehand.
 ARMS = {
@@ -55,7 +56,7 @@ class LocalRun:
     def go(self, opener=None):
         lock = take_ownership(self.path)
         try:
-            with RunWriter(self.path) as writer:
+            with DiscreetWriter(self.path) as writer:
                 self.steering = Steering(writer)
                 self.lab.checkpoint = self.steering.checkpoint
                 opener = opener or (lambda *_: contextlib.nullcontext(self.lab))

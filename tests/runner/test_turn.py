@@ -10,7 +10,7 @@ import pytest
 from tests.support.runs import MadeUpRun, make_bench
 from twinbench.report.wording import describe_activity
 from twinbench.runner import turn
-from twinbench.runner.job import wait_for_turn
+from twinbench.runner.queueing import wait_for_turn
 from twinbench.runner.steering import RunEnded, Steering
 from twinbench.store.reader import Run
 from twinbench.store.summary import summarise
@@ -47,7 +47,9 @@ def queue(tmp_path, monkeypatch):
     bench, served = make_bench(uri=f"qemu+ssh://{secrets.token_hex(8)}.invalid/system"), []
     with contextlib.ExitStack() as stack:
         first = stack.enter_context(contextlib.ExitStack())
-        first.enter_context(turn.take_turn(bench.uri, lambda *_: pytest.fail("it was free")))
+        first.enter_context(
+            turn.take_turn(bench.uri, "build", lambda *_: pytest.fail("it was free"))
+        )
         runs = [stack.enter_context(MadeUpRun(tmp_path / f"{n}.db", bench=bench)) for n in "abcd"]
         waiting = [Queued(run, served) for run in runs]
         yield waiting, first.close, served

@@ -15,7 +15,7 @@ from twinbench.hypervisor.agent_client import AgentClient, AgentRefusedError
 from twinbench.hypervisor.console import Console
 
 DRIVER = "(driver)"
-_HARMLESS = {"run", "find_missing", "read_counters"} | {
+_HARMLESS = {"run", "find_missing", "read_counters", "end_kept", "read_parameters"} | {
     f"{verb}_service" for verb in ("start", "check", "stop")
 }
 

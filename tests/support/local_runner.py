@@ -26,4 +26,4 @@ def open_local_lab(writer, steering):
 
 if __name__ == "__main__":
     runner.open_libvirt_lab = open_local_lab
-    runner.main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))
+    runner.main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

@@ -17,13 +17,14 @@ import pytest
 from tests.support.hosts import kvm_host, pretend_to_be_on
 from tests.support.local_lab import LocalLab
 from twinbench import paths
-from twinbench.build.image import Image, Manifest
+from twinbench.build.image import Manifest
 from twinbench.cli.main import main
 from twinbench.doctor import checks
 from twinbench.hypervisor import connection
 from twinbench.runner import builder, launch, turn
 from twinbench.runner.control import listen, serve_commands
-from twinbench.runner.job import run_job, wait_for_turn
+from twinbench.runner.job import run_job
+from twinbench.runner.queueing import wait_for_turn
 from twinbench.runner.steering import Steering
 from twinbench.store.records import StoredKernel
 from twinbench.store.writer import RunWriter
@@ -71,8 +72,8 @@ class MadeUpHost:
         monkeypatch.setattr(turn, "POLL_SECONDS", 0.05)
         monkeypatch.setattr(checks, "examine", lambda *_, **__: FINDINGS)
         monkeypatch.setattr(builder.Builder, "run", lambda _, *given: self._build(*given))
-        monkeypatch.setattr(launch, "build_image", lambda *_: Image(Path(), _MANIFEST))
-        monkeypatch.setattr(launch, "_build_kernels", lambda *_: {"default": kernel})
+        built = {"image": _MANIFEST.model_dump(), "kernels": {"default": kernel}}
+        monkeypatch.setattr(launch, "with_cached", lambda spec, *_: spec.model_copy(update=built))
         monkeypatch.setattr(launch, "find_stored_image", lambda *_: None)
         monkeypatch.setattr(launch, "refuse_changed_host", lambda *_: None)
         monkeypatch.setattr(launch, "spawn_runner", self._spawn)
@@ -92,7 +93,7 @@ class MadeUpHost:
         time.sleep(0.05)
         self.built.append(definition.name)
 
-    def _spawn(self, run_file, lock):
+    def _spawn(self, run_file, lock, *_places):
         stack = contextlib.ExitStack()
         stack.callback(os.close, os.dup(lock))
         writer = stack.enter_context(RunWriter(run_file))

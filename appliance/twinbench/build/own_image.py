@@ -1,5 +1,6 @@
 """The operator's own disk image, copied into the cache so that nothing writes to the original."""
 
+import contextlib
 import json
 import os
 import secrets
@@ -24,15 +25,19 @@ def find_own_image(image: str, folder: Path) -> Path:
     return path
 
 
-def import_image(path: Path, progress: Progress) -> Path:
-    """The folder of the copy: one qcow2 file, whatever the original's format and backing."""
+def digest_image(path: Path) -> str:
+    """With its backing files."""
     try:
         chain = json.loads(
             run_program(["qemu-img", "info", "--output=json", "--backing-chain", path])
         )
     except ProgramError as error:
         raise InputError(f"{path} cannot be read. {error.message}", _HINT) from error
-    digests = "-".join(digest_file(Path(layer["filename"]))[:16] for layer in chain)
+    return "-".join(digest_file(Path(layer["filename"]))[:16] for layer in chain)
+
+
+def import_image(path: Path, progress: Progress) -> Path:
+    """The folder of the copy: one qcow2 file, whatever the original's format and backing."""
 
     def build(work: Path, output: Path) -> None:
         progress(f"Copying {path.name}", "")
@@ -42,7 +47,10 @@ def import_image(path: Path, progress: Progress) -> Path:
             raise InputError(f"{path} has no boot sector.", _HINT)
         record_digests(output)
 
-    folder = paths.cache() / "own-images" / digests
+    folder = paths.cache() / "own-images" / digest_image(path)
+    with contextlib.suppress(OSError):  # the build then says what is wrong with the cache
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        folder.parent.chmod(0o700)  # an image may hold keys
     build_once(folder, build, progress)
     return folder
 

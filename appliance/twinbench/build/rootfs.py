@@ -90,6 +90,10 @@ def make_disk(definition: ImageDefinition, work: Path, on_line: Callable[[str], 
     run_program(command, cwd=work, on_line=on_line)
 
 
+def needs_sudo() -> bool:
+    return os.geteuid() != 0 and not _can_unshare()
+
+
 def _mmdebstrap(on_line: Callable[[str], None]) -> list[str]:
     """The least privileged way that works here."""
     if os.geteuid() == 0:

@@ -6,8 +6,9 @@ from twinbench.clean.items import Inventory
 from twinbench.clean.leftovers import add_left_on_host, find_left_files
 from twinbench.clean.unneeded import Needs, add_unneeded_folders, find_needs, find_unneeded_uploads
 from twinbench.errors import HypervisorError, StoreError
+from twinbench.hypervisor.address import is_local
 from twinbench.hypervisor.belongings import find_belongings
-from twinbench.hypervisor.connection import connect, is_local
+from twinbench.hypervisor.connection import connect
 from twinbench.hypervisor.volumes import Pool, pool_folder
 from twinbench.runner.turn import HERE, take_turn
 
@@ -46,7 +47,7 @@ def _keep_runs_waiting(stack: contextlib.ExitStack, uri: str) -> bool:
 
     try:
         for host in (HERE,) if is_local(uri) else (HERE, uri):
-            stack.enter_context(take_turn(host, give_up))
+            stack.enter_context(take_turn(host, "clean", give_up))
     except _Busy:
         return False
     return True

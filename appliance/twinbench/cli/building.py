@@ -1,5 +1,7 @@
 """twinbench build."""
 
+from functools import partial
+
 import click
 
 from twinbench.cli.output import build_progress, json_option, show, show_json
@@ -25,9 +27,8 @@ def build() -> None:
 def guest(name: str, refresh: bool, only_validate: bool, as_json: bool) -> None:
     """Build a guest image, unless the cache has it. Runs do this by themselves."""
     from twinbench.build.definition import find_definition
-    from twinbench.build.image import build_image, validate
-    from twinbench.build.kernel import build_kernel
-    from twinbench.build.kernel_sources import find_image_source
+    from twinbench.build.image import validate
+    from twinbench.runner.builder import build_guest
 
     definition = find_definition(name)
     if only_validate:
@@ -35,8 +36,7 @@ def guest(name: str, refresh: bool, only_validate: bool, as_json: bool) -> None:
         show_json(valid=True) if as_json else show("Packer finds the guest template valid.")
         return
     with build_progress() as progress:
-        image = build_image(definition, progress, refresh)
-        build_kernel(find_image_source("default", image), image, progress)
+        image = build_guest(definition, progress, refresh)
     if as_json:
         show_json(folder=image.folder, manifest=image.manifest.model_dump())
     else:
@@ -52,6 +52,7 @@ def appliance(name: str, refresh: bool, only_validate: bool, as_json: bool) -> N
     """Build the bootable appliance, for a USB stick or a BMC's virtual media."""
     from twinbench.build.appliance import build_appliance, validate_appliance
     from twinbench.build.definition import find_definition
+    from twinbench.runner.quiet import build_between_runs
 
     definition = find_definition(name)
     if only_validate:
@@ -59,7 +60,7 @@ def appliance(name: str, refresh: bool, only_validate: bool, as_json: bool) -> N
         show_json(valid=True) if as_json else show("Packer finds the appliance template valid.")
         return
     with build_progress() as progress:
-        built = build_appliance(definition, progress, refresh)
+        built = build_between_runs(partial(build_appliance, definition, refresh=refresh), progress)
     if as_json:
         show_json(folder=built.folder, raw=built.raw, qcow2=built.qcow2, manifest=built.manifest)
     else:

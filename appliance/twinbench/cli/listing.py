@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import shlex
+from functools import partial
 from pathlib import Path
 
 import click
@@ -116,9 +117,11 @@ def kernels(as_json: bool) -> None:
     from twinbench.build.definition import smallest_definition
     from twinbench.build.image import build_image
     from twinbench.build.kernel_sources import image_kernels
+    from twinbench.runner.quiet import build_between_runs
 
     with build_progress() as progress:
-        found = image_kernels(build_image(smallest_definition({"base"}), progress))
+        build = partial(build_image, smallest_definition({"base"}))
+        found = image_kernels(build_between_runs(build, progress))
     if as_json:
         show_json(
             kernels=[

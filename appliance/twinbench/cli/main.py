@@ -28,6 +28,7 @@ _MODULES = (
     "importing",
     "listing",
     "parsing",
+    "queueing",
     "replaying",
     "reporting",
     "running",

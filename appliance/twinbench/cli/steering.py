@@ -1,4 +1,4 @@
-"""The commands that act on a run: attach, pause, resume and stop."""
+"""The commands that act on a run: attach, pause, resume, skip and stop."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -75,6 +75,33 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
     follow(run_file, viewing, started_here=True)
 
 
+@click.command()
+@run_argument
+@click.argument("workload")
+@click.option("--undo", is_flag=True, help="Take a skipped workload back.")
+@json_option
+def skip(name: str, workload: str, undo: bool, as_json: bool) -> None:
+    """Leave a workload out of the rest of a run, and end its trial if one is under way."""
+    from twinbench.cli.waiting import wait_until_skipped
+    from twinbench.runner.control import Order
+    from twinbench.runner.launch import steer_run
+    from twinbench.store.catalog import find_runs
+    from twinbench.store.reader import Run
+
+    for run_file in (run_files := find_runs(name)):
+        steer_run(run_file, Order("unskip" if undo else "skip", workload=workload))
+    for run_file in run_files:
+        with Run(run_file) as run:
+            wait_until_skipped(run, workload, not undo)
+            name = run.spec.shared_id if run_files[1:] else run.spec.id
+    if as_json:
+        show_json(run=name, workload=workload, skipped=not undo)
+    elif undo:
+        show(f"Run {name} measures {workload} again.")
+    else:
+        show(f"Run {name} skips {workload}, and keeps its complete rounds. --undo takes it back.")
+
+
 def open_home(context: click.Context) -> None:
     from twinbench_tui.terminal.fitness import can_draw
 
@@ -124,4 +151,4 @@ def _steer(run_file: Path, command: Literal["pause", "stop"], as_json: bool) -> 
         show(f"Run {name} is {state}. Continue it with `twinbench resume {name}`.")
 
 
-COMMANDS: tuple[click.Command, ...] = (attach, pause, resume, stop)
+COMMANDS: tuple[click.Command, ...] = (attach, pause, resume, skip, stop)

@@ -10,8 +10,9 @@ from twinbench.errors import TwinbenchError
 from twinbench.host.jitter import measure_jitter
 from twinbench.host.noise import find_noise
 from twinbench.host.placement import default_vcpus, place
-from twinbench.hypervisor.connection import connect, default_uri, is_local
-from twinbench.hypervisor.remote_facts import UNKNOWN_REMOTELY
+from twinbench.hypervisor.address import is_local
+from twinbench.hypervisor.connection import connect, default_uri
+from twinbench.hypervisor.remote_facts import describe_unknown
 from twinbench.hypervisor.storage_check import check_storage
 from twinbench.hypervisor.survey import Survey, survey_host
 from twinbench.plan.units import format_size
@@ -43,7 +44,9 @@ def _libvirt(uri: str) -> Iterator[Finding]:
     yield Finding("ok", "libvirt", f"{uri}: {versions}")
     if host.facts:
         yield Finding("ok", "host", f"{host.hostname}: {host.cpu_model}")
-        yield Finding("warning", "noise", UNKNOWN_REMOTELY, "`twinbench run noise` measures it.")
+        yield Finding(
+            "warning", "noise", describe_unknown(host.facts), "`twinbench run noise` measures it."
+        )
     yield from _capacity(host)
 
 

@@ -41,6 +41,27 @@ def read_address(uri: str) -> str:
     return _with_parameters(uri, files)
 
 
+def is_local(uri: str) -> bool:
+    parts = urlsplit(uri)
+    return not parts.netloc and "socket=" not in parts.query
+
+
+def ssh_command(uri: str) -> list[str] | None:
+    """The login that libvirt makes for this address, if it makes one with ssh."""
+    parts, given = urlsplit(uri), _parameters(for_libvirt(uri))
+    if not parts.scheme.endswith("+ssh"):
+        return None
+    options = {
+        "-p": parts.port,
+        "-l": parts.username and unquote(parts.username),
+        "-i": given.get("keyfile"),
+        "-o": given.get("no_verify", "0") != "0" and "StrictHostKeyChecking=no",
+    }
+    words = [str(word) for pair in options.items() if pair[1] for word in pair]
+    unattended = ["-T", "-e", "none", "-o", "BatchMode=yes"]
+    return [given.get("command", "ssh"), *words, *unattended, "--", parts.hostname or "localhost"]
+
+
 def for_libvirt(uri: str) -> str:
     if not urlsplit(uri).scheme.endswith("+ssh"):
         return uri

@@ -12,7 +12,7 @@ import libvirt
 
 from twinbench.errors import GuestError, HypervisorError
 from twinbench.host.facts import is_xen_dom0
-from twinbench.hypervisor.address import read_address
+from twinbench.hypervisor.address import is_local, read_address
 from twinbench.hypervisor.daemons import start_system_daemons, system_daemon_answers
 from twinbench.hypervisor.remote import open_remote, refuse_lost
 
@@ -26,11 +26,6 @@ def default_uri() -> str:
     if os.geteuid() == 0 or (_in_group("libvirt") and system_daemon_answers()):
         return "qemu:///system"
     return "qemu:///session"
-
-
-def is_local(uri: str) -> bool:
-    parts = urlsplit(uri)
-    return not parts.netloc and "socket=" not in parts.query
 
 
 def is_system(uri: str) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from twinbench.host.bench import Bench
 from twinbench.hypervisor.belongings import claim_prefix
 from twinbench.hypervisor.guest import DIRECT_SCRATCH, SCRATCH, Guest, Seat
+from twinbench.hypervisor.host_queue import WaitBehind, take_host
 from twinbench.hypervisor.links import Link, bridge_link, udp_link
 from twinbench.hypervisor.metal import MetalGuest
 from twinbench.hypervisor.nested_xen import NestedXenGuest
@@ -37,6 +38,7 @@ def open_lab(
     disk: int,
     supplies: Supplies,
     checkpoint: Callable[[], None],
+    wait_behind: WaitBehind,
     on_sent: OnSent = lambda *_: None,
 ) -> Iterator[Lab]:
     """`disk` is the size of each arm's disk for storage trials, or 0."""
@@ -46,14 +48,16 @@ def open_lab(
         pool = Pool(connection, pool_folder(bench.uri))
         sweep(connection, pool, f"tb-{run}-")  # what a power cut left
         stack.enter_context(swept_at_exit(connection, bench.uri, prefix))
+        refuse_overtaken = stack.enter_context(take_host(connection, pool, prefix, wait_behind))
 
         def check() -> None:
             checkpoint()
+            refuse_overtaken()
             refuse_lost(connection, bench.uri)  # a stream does not end when its connection does
 
         site = Site(connection, pool, bench, run, prefix, arms, supplies, check)
         stack.enter_context(site.background)
-        site.payload()  # first, since by it others know that a run is here and uploading
+        site.payload()
         site.image_file("disk.qcow2", on_sent)  # now, or the first round's time would include it
 
         links: dict[str, Link] = {}

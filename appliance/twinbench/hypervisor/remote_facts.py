@@ -1,40 +1,51 @@
 """What libvirt can tell of another machine, under the names that `host.facts` uses."""
 
 import contextlib
+from collections.abc import Mapping
 from xml.etree import ElementTree
 
 import libvirt
 
+from twinbench.hypervisor.remote_kernel import read_remote_kernel
 from twinbench.hypervisor.xml import to_text
 from twinbench.text import printable
 
-UNKNOWN_REMOTELY = (
-    "The host's own kernel, mitigations, CPU governor and other load are unknown: "
-    "libvirt does not tell them."
-)
 # Only the host's own /proc and /sys have these.
 _UNKNOWN = ("kernel", "cmdline", "boot_id", "governor", "halt_poll_ns", "vulnerabilities")
 
 
+def describe_unknown(facts: Mapping[str, object]) -> str:
+    if facts.get("kernel"):
+        return "The host's other load and its heat are unknown: libvirt does not tell them."
+    return (
+        "The host's own kernel, mitigations, CPU governor and other load are unknown: "
+        "libvirt does not tell them, and no shell could be reached there."
+    )
+
+
 def read_remote_facts(
-    connection: libvirt.virConnect, capabilities: ElementTree.Element
+    connection: libvirt.virConnect, capabilities: ElementTree.Element, uri: str
 ) -> dict[str, object]:
     """None stands for unknown."""
     _, memory, cpus, *_ = connection.getInfo()
     flags = read_remote_flags(connection, capabilities)
     microcode = capabilities.find("host/cpu/microcode")
     siblings = {cpu.get("siblings", "") for cpu in capabilities.iterfind("host/topology//cpu")}
-    return dict.fromkeys(_UNKNOWN) | {
-        "hostname": printable(connection.getHostname()),
-        "uuid": capabilities.findtext("host/uuid"),
-        "cpu_model": _brand(connection) or _numbered(capabilities),
-        "cpu_flags": flags and sorted(flags),
-        "microcode": None if microcode is None else hex(int(microcode.attrib["version"])),
-        "cpus": cpus,
-        "memory": memory << 20,
-        "smt": any(not each.isdecimal() for each in siblings) if any(siblings) else None,
-        "virtualized": flags and "hypervisor" in flags and connection.getType() != "Xen",
-    }
+    return (
+        dict.fromkeys(_UNKNOWN)
+        | read_remote_kernel(uri)
+        | {
+            "hostname": printable(connection.getHostname()),
+            "uuid": capabilities.findtext("host/uuid"),
+            "cpu_model": _brand(connection) or _numbered(capabilities),
+            "cpu_flags": flags and sorted(flags),
+            "microcode": None if microcode is None else hex(int(microcode.attrib["version"])),
+            "cpus": cpus,
+            "memory": memory << 20,
+            "smt": any(not each.isdecimal() for each in siblings) if any(siblings) else None,
+            "virtualized": flags and "hypervisor" in flags and connection.getType() != "Xen",
+        }
+    )
 
 
 def read_remote_flags(

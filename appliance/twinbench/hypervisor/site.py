@@ -47,11 +47,11 @@ class Site:
     def image_file(self, name: str, on_sent: OnSent = lambda *_: None) -> str:
         """The path of a volume with that file of the image."""
         volume = image_volume(self.supplies.image_digest, name)
-        return self.pool.upload(self.supplies.image / name, volume, on_sent)
+        return self.pool.upload(self.supplies.image / name, volume, on_sent, shared=True)
 
     def kernel_file(self, kernel: str | None, name: str) -> str:
         folder = self.supplies.kernels[kernel or "default"]
-        return self.pool.upload(folder / name, kernel_volume(folder, name))
+        return self.pool.upload(folder / name, kernel_volume(folder, name), shared=True)
 
     def kernel_image(self, kernel: str | None, unpacked: bool) -> str:
         """Which of a kernel's two files to boot; not every kernel has an unpacked one."""

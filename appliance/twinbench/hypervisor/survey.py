@@ -14,7 +14,8 @@ from twinbench.errors import HypervisorError
 from twinbench.host import facts
 from twinbench.host.kvm import why_no_kvm
 from twinbench.host.placement import Core
-from twinbench.hypervisor.connection import explained, is_local
+from twinbench.hypervisor.address import is_local
+from twinbench.hypervisor.connection import explained
 from twinbench.hypervisor.remote_facts import read_remote_facts, read_remote_flags
 from twinbench.mitigations.observation import XenHost
 from twinbench.process import ProgramError, run_program
@@ -55,7 +56,7 @@ def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
             )
         accelerator: Literal["kvm", "qemu", "xen"]
         xen, no_kvm = None, None
-        remote = None if is_local(uri) else read_remote_facts(connection, capabilities)
+        remote = None if is_local(uri) else read_remote_facts(connection, capabilities, uri)
         flags = read_remote_flags(connection, capabilities) if remote else facts.read_cpu_flags()
         if driver == "Xen":
             accelerator, xen = "xen", _xen_host(uri, versions["xen"])

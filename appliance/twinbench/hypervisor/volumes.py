@@ -14,10 +14,15 @@ import libvirt
 
 from twinbench import paths
 from twinbench.errors import HypervisorError
-from twinbench.hypervisor.connection import explained, is_local, is_system
+from twinbench.hypervisor.address import is_local
+from twinbench.hypervisor.connection import explained, is_system
 from twinbench.hypervisor.xml import element, to_text
 
 _SPACE_HINT = "Check the free space in that folder."
+_CLOSED_HINT = (
+    "Guests' disks need a folder that only their user can enter. "
+    "If someone else made it, have root remove it."
+)
 RECEIPT = ".whole"  # after a volume's name; an upload that was cut short has none
 _CHUNK = 262_120  # the largest message that every libvirt daemon takes
 
@@ -42,19 +47,24 @@ class Pool:
         self._connection = connection
         self._uploading = threading.Lock()
         name = f"twinbench-{hashlib.sha256(folder.encode()).hexdigest()[:8]}"
-        with explained(f"open a storage pool in {folder}"):
+        with explained(f"open a storage pool in {folder}", _CLOSED_HINT):
+            self._owner = _find_qemu_user(connection)
             try:
                 self._pool = connection.storagePoolLookupByName(name)
+                # Refused while another process is making a volume, and that one has refreshed it.
+                with contextlib.suppress(libvirt.libvirtError):
+                    self._pool.refresh()
+                if not self._is_closed():
+                    self._pool.destroy()  # its files stay, and making it again closes its folder
+                    self._pool = self._create(name)
             except libvirt.libvirtError:
                 self._pool = self._create(name)
-        # Refused while another process is making a volume, and that process has refreshed it.
-        with contextlib.suppress(libvirt.libvirtError):
-            self._pool.refresh()
+            if not self._is_closed():
+                message = f"{folder} is another user's, or is open to other users."
+                raise HypervisorError(message, _CLOSED_HINT, may_pass=False)
 
     def _create(self, name: str) -> libvirt.virStoragePool:
-        # Volumes are readable by QEMU's user, and nobody can list their names.
-        permissions = element("permissions", element("mode", "0711"))
-        target = element("target", element("path", self.folder), permissions)
+        target = element("target", element("path", self.folder), self._permissions("0700"))
         try:
             return self._connection.storagePoolCreateXML(
                 to_text(element("pool", element("name", name), target, type="dir")),
@@ -65,13 +75,30 @@ class Pool:
                 return self._connection.storagePoolLookupByName(name)
             raise
 
-    def upload(self, source: Path, name: str, on_sent: OnSent = lambda *_: None) -> str:
-        """The volume's path. `name` stands for the content: one that is there already is kept."""
+    def _is_closed(self) -> bool:
+        """To all but root and the user that guests run as."""
+        found = ElementTree.fromstring(self._pool.XMLDesc())
+        mode, owner = (found.findtext(f"target/permissions/{tag}") for tag in ("mode", "owner"))
+        return not int(mode or "777", 8) & 0o077 and self._owner in (None, owner)
+
+    def _permissions(self, mode: str) -> ElementTree.Element:
+        owner = element("owner", self._owner) if self._owner else None
+        return element("permissions", element("mode", mode), owner)
+
+    def upload(
+        self, source: Path, name: str, on_sent: OnSent = lambda *_: None, shared: bool = False
+    ) -> str:
+        """The volume's path. `name` stands for the content: one that is there already is kept.
+
+        libvirt gives a kernel back to root when one guest ends, though another is just starting.
+        So what is `shared` stays readable, inside the closed folder.
+        """
+        mode = "0644" if shared else "0600"
         with self._uploading, explained(f"copy {source.name} to {self.folder}", _SPACE_HINT):
             if not self._is_whole(name):
                 self.delete_upload(name)
                 try:
-                    self._send(source, self._create_volume(name, 0, "raw"), on_sent)
+                    self._send(source, self._create_volume(name, 0, "raw", mode=mode), on_sent)
                 except Exception:
                     with contextlib.suppress(HypervisorError):
                         self.delete(name)  # it may be what has filled the disk
@@ -92,12 +119,8 @@ class Pool:
             return str(self._create_volume(name, size, "raw", allocation).path())
 
     def delete(self, name: str) -> None:
-        with explained(f"delete {name} from {self.folder}"):
-            try:
-                self._pool.storageVolLookupByName(name).delete()
-            except libvirt.libvirtError as error:
-                if error.get_error_code() != libvirt.VIR_ERR_NO_STORAGE_VOL:
-                    raise
+        with explained(f"delete {name} from {self.folder}"), _unless_gone():
+            self._pool.storageVolLookupByName(name).delete()
 
     def delete_upload(self, name: str) -> None:
         for each in (f"{name}{RECEIPT}", name):
@@ -110,9 +133,18 @@ class Pool:
         except libvirt.libvirtError:
             return 0
 
-    def identity(self) -> str:
-        """The same by whatever address its daemon is reached."""
-        return str(self._pool.UUIDString())
+    def length(self, name: str) -> int | None:
+        """None if it is gone."""
+        with explained(f"look at {name} in {self.folder}"), _unless_gone():
+            return int(self._pool.storageVolLookupByName(name).info()[1])
+        return None
+
+    def grow(self, name: str) -> bool:
+        """By a byte. False if it is gone."""
+        with explained(f"change {name} in {self.folder}"), _unless_gone():
+            self._pool.storageVolLookupByName(name).resize(1, libvirt.VIR_STORAGE_VOL_RESIZE_DELTA)
+            return True
+        return False
 
     def names(self) -> list[str]:
         with explained(f"list {self.folder}"):
@@ -131,11 +163,9 @@ class Pool:
         return float(volume.findtext("target/timestamps/mtime") or 0)
 
     def _create_volume(
-        self, name: str, size: int | None, kind: str, *more: ElementTree.Element
+        self, name: str, size: int | None, kind: str, *more: ElementTree.Element, mode: str = "0600"
     ) -> libvirt.virStorageVol:
-        target = element(
-            "target", element("format", type=kind), element("permissions", element("mode", "0644"))
-        )
+        target = element("target", element("format", type=kind), self._permissions(mode))
         capacity = None if size is None else element("capacity", str(size))
         volume = element("volume", element("name", name), capacity, target, *more)
         return self._pool.createXML(to_text(volume))
@@ -158,3 +188,21 @@ class Pool:
                 stream.abort()
             raise
         stream.finish()
+
+
+@contextlib.contextmanager
+def _unless_gone() -> Iterator[None]:
+    try:
+        yield
+    except libvirt.libvirtError as error:
+        if error.get_error_code() != libvirt.VIR_ERR_NO_STORAGE_VOL:
+            raise
+
+
+def _find_qemu_user(connection: libvirt.virConnect) -> str | None:
+    """Its number. Xen's driver names none, and runs QEMU as root."""
+    capabilities = ElementTree.fromstring(connection.getCapabilities())
+    label = capabilities.findtext("host/secmodel[model='dac']/baselabel")  # +107:+107
+    if label:
+        return label.partition(":")[0].lstrip("+")
+    return None

@@ -99,12 +99,13 @@ def _variable_value(value: object) -> object:
 
 
 Name = Annotated[str, AfterValidator(_name)]
+Variable = Annotated[str, AfterValidator(_variable)]
 ScaleName = Annotated[Scale, one_of(get_args(Scale), "scale")]
 _Cmdline = Annotated[str, AfterValidator(check_cmdline)]
 _Line = Annotated[str, AfterValidator(_one_line), BeforeValidator(_not_a_decimal)]
 _Cpu = Annotated[CpuTable, BeforeValidator(split_cpu), AfterValidator(lambda cpu: merge_cpus(cpu))]
 _Env = dict[
-    Annotated[str, AfterValidator(_variable)],
+    Variable,
     Annotated[str, Field(max_length=4096), BeforeValidator(_variable_value)],
 ]
 

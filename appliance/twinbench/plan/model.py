@@ -128,6 +128,7 @@ class Plan(Frozen):
     study: Study | None = None
     checker: bool = False  # run spectre-meltdown-checker in each arm, once
     bill: Bill | None = None
+    secrets: tuple[str, ...] = ()  # names of variables; their values are never stored
 
     def arm(self, name: str) -> Arm:
         return next(arm for arm in self.arms if arm.name == name)

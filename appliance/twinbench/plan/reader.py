@@ -5,7 +5,7 @@ from typing import Annotated, Any, get_args
 from pydantic import AfterValidator, Field
 
 from twinbench.errors import PlanError
-from twinbench.plan.arms import MAX_ARMS, ArmTable, Name
+from twinbench.plan.arms import MAX_ARMS, ArmTable, Name, Variable
 from twinbench.plan.comparisons import (
     default_comparisons,
     find_interactions,
@@ -13,8 +13,19 @@ from twinbench.plan.comparisons import (
 )
 from twinbench.plan.document import read_toml
 from twinbench.plan.factors import cross
+from twinbench.plan.host_settings import touches_host
 from twinbench.plan.model import Arm, Entry, Plan, Scale, Stop, Study
-from twinbench.plan.schema import Count, Duration, Mistake, Percent, Table, Text, join_key, validate
+from twinbench.plan.schema import (
+    Count,
+    Duration,
+    Mistake,
+    OneOrMany,
+    Percent,
+    Table,
+    Text,
+    join_key,
+    validate,
+)
 from twinbench.plan.units import MAX_ROUNDS, quoted
 from twinbench.text import nearest
 
@@ -63,14 +74,16 @@ class _PlanTable(Table):
     stop: _StopTable = _StopTable()
     study: _StudyTable | None = None
     checker: bool = False
+    secrets: Annotated[tuple[Variable, ...], Field(max_length=64), OneOrMany] = ()
 
 
 def read_plan(text: str | bytes, source: str) -> Plan:
     """Raises PlanError, which names `source` and the key at fault."""
     document = read_toml(text, source)
-    _refuse_misplaced_compare(document, source)
+    _refuse_misplaced_keys(document, source)
     table = validate(_PlanTable, document, source)
     arms = _arms(table, source)
+    _check_secrets(table.secrets, arms, source)
     if table.compare is None:
         comparisons = default_comparisons(arms)
     else:
@@ -91,22 +104,42 @@ def read_plan(text: str | bytes, source: str) -> Plan:
         },
         study=Study(**table.study.model_dump()) if table.study else None,
         checker=table.checker,
+        secrets=table.secrets,
     )
 
 
-def _refuse_misplaced_compare(document: dict[str, Any], source: str) -> None:
-    """TOML files a key under the table above it, so a `compare` added at the end goes astray."""
+def _refuse_misplaced_keys(document: dict[str, Any], source: str) -> None:
+    """TOML files a key under the table above it, so one that is added at the end goes astray."""
     pending: list[tuple[str, object]] = list(document.items())
     for key, value in pending:
         if isinstance(value, list):
             pending += [(join_key(key, index), item) for index, item in enumerate(value)]
         elif isinstance(value, dict):
-            pairs = value.get("compare")
-            if isinstance(pairs, list) and any(isinstance(pair, list) for pair in pairs):
+            if astray := _find_plans_key(value):
                 problem = "this key belongs to the plan, not to the table above it"
                 hint = "Move it to the top of the file, above the first [table]."
-                raise PlanError(source, join_key(key, "compare"), problem, hint)
+                raise PlanError(source, join_key(key, astray), problem, hint)
             pending += [(join_key(key, name), item) for name, item in value.items()]
+
+
+def _find_plans_key(table: dict[str, Any]) -> str | None:
+    """By its value too, since a workload's parameter may have the same name."""
+    pairs, names = table.get("compare"), table.get("secrets")
+    if isinstance(pairs, list) and any(isinstance(pair, list) for pair in pairs):
+        return "compare"
+    if isinstance(names, list) and any(isinstance(n, str) and n.isupper() for n in names):
+        return "secrets"
+    return None
+
+
+def _check_secrets(secrets: tuple[str, ...], arms: tuple[Arm, ...], source: str) -> None:
+    for arm in arms if secrets else ():
+        if both := sorted(arm.env.keys() & secrets):
+            problem = f"arm {arm.name} also sets {both[0]} in its env"
+            raise PlanError(source, "secrets", problem, "Remove it from env.")
+        if touches_host(arm):
+            problem = f"arm {arm.name} reboots the host, and a secret is kept only in memory"
+            raise PlanError(source, "secrets", problem, "Give a throw-away value in env.")
 
 
 def _arms(table: _PlanTable, source: str) -> tuple[Arm, ...]:

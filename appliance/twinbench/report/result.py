@@ -101,16 +101,7 @@ class Result:
 
     @property
     def seconds_left(self) -> float | None:
-        """At most: points that settle leave early. An estimate until a round has been timed."""
-        pace = self.spec.pace(self.round_seconds)
-        if not self.live or pace is None:
-            return None
-        budget, activity = self.status.budget, self.status.activity
-        under_way = activity.steps_done / activity.steps if activity.steps else 0
-        left = (budget.rounds - self.rounds - under_way) * pace
-        if budget.seconds is not None:
-            left = min(left, budget.seconds - sum(self.round_seconds))
-        return max(left, 0)
+        return self.spec.seconds_left(self.status, self.round_seconds) if self.live else None
 
 
 def read_result(run: Run, earlier: Result | None = None) -> Result:

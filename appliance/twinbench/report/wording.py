@@ -145,6 +145,8 @@ def describe_activity(spec: Spec, status: Status, rounds_done: int) -> str:
     activity, budget = status.activity, status.budget
     if status.waiting:
         return f"Waiting for its turn: {plural(activity.ahead, 'run')} ahead on this host"
+    if activity.phase == "building":
+        return activity.detail
     doing: str = activity.phase
     if activity.point is not None:
         doing += f" {spec.points[activity.point].label}"

@@ -1,4 +1,4 @@
-"""The detached runner. `spawn` starts it, holding the run's lock and its control socket."""
+"""The detached runner. `spawn` starts it, holding its lock, control socket and places."""
 
 import contextlib
 import logging
@@ -6,29 +6,32 @@ import os
 import signal
 import socket
 import sys
+from functools import partial
 from pathlib import Path
 
 from twinbench.appliance.layout import is_appliance
 from twinbench.appliance.ticket import is_leaving
 from twinbench.process import ProgramError, run_program
 from twinbench.runner.control import serve_commands
-from twinbench.runner.job import open_libvirt_lab, run_job, wait_for_turn
+from twinbench.runner.job import open_libvirt_lab, run_job
+from twinbench.runner.queueing import wait_for_turn
+from twinbench.runner.secrets import DiscreetWriter
 from twinbench.runner.steering import Steering
 from twinbench.store.ownership import private_file
-from twinbench.store.writer import RunWriter
 
 
-def main(run_file: Path, lock: int, listener: int) -> None:
+def main(run_file: Path, lock: int, listener: int, *places: int) -> None:
     logging.basicConfig(level=logging.DEBUG, format="%(asctime)s %(message)s")
-    for descriptor in (lock, listener):
+    for descriptor in (lock, listener, *places):
         os.set_inheritable(descriptor, False)  # a daemon that we start must not hold the run
-    with RunWriter(run_file) as writer:
+    with DiscreetWriter(run_file) as writer:
         steering = Steering(writer)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: steering.submit("interrupt"))
         serve_commands(socket.socket(fileno=listener), steering.submit)
         writer.update(pid=os.getpid())
-        run_job(writer, steering, open_libvirt_lab, wait_for_turn)
+        passed_on = [socket.socket(fileno=place) for place in places]
+        run_job(writer, steering, open_libvirt_lab, partial(wait_for_turn, passed_on=passed_on))
     private_file(run_file, ".sock").unlink(missing_ok=True)
     if is_appliance() and not is_leaving():
         os.close(lock)
@@ -37,4 +40,4 @@ def main(run_file: Path, lock: int, listener: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

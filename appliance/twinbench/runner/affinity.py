@@ -5,7 +5,7 @@ import os
 
 from twinbench.errors import StoreError
 from twinbench.host.bench import Bench
-from twinbench.hypervisor.connection import is_local
+from twinbench.hypervisor.address import is_local
 from twinbench.store.catalog import run_files
 from twinbench.store.ownership import is_owned
 from twinbench.store.reader import Run

@@ -5,12 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from twinbench.errors import RefusedError
 from twinbench.mitigations.host import verify_host_pair
+from twinbench.mitigations.ignored import find_ignored
 from twinbench.mitigations.tidy import tidied
 from twinbench.mitigations.verify import Problem, verify_arm, verify_pair
+from twinbench.mitigations.words import Word, holds
 from twinbench.plan.model import Arm, Plan
 from twinbench.runner.checker import run_checker
 from twinbench.runner.guests import Guest, Lab, side_by_side
+from twinbench.runner.parameters import with_parameters
 from twinbench.runner.replies import REPLY_SECONDS, Missing, run_command
+from twinbench.runner.secrets import read_secrets
+from twinbench.runner.supplies import kernel_folders
 from twinbench.store.records import Boot, Spec
 from twinbench.text import printable
 
@@ -34,9 +39,13 @@ def boot_guests(
         if name is not None:
             arm = spec.plan.arm(name)
             _check_programs(spec, arm, guest)
-            seen = tidied(seen, arm.env).model_copy(update={"setup_done": _run_setup(arm, guest)})
+            setup_done = _run_setup(arm, guest, read_secrets(spec.plan))
+            seen = tidied(seen, arm.env).model_copy(update={"setup_done": setup_done})
             brings_its_own = arm.image or (arm.virt == "metal" and not arm.kernel)
-            kernel = None if brings_its_own else spec.kernels[arm.kernel or "default"].release
+            named = arm.kernel or "default"
+            kernel = None if brings_its_own else spec.kernels[named].release
+            folder = None if brings_its_own else kernel_folders(spec)[named]
+            seen = with_parameters(seen, spec.plan, arm, guest, folder)
             boot = Boot(
                 arm=name,
                 seconds=time.monotonic() - started,
@@ -69,9 +78,19 @@ def refuse_unverified(spec: Spec, boots: Mapping[str, Boot]) -> None:
     refuse(plan.source, problems)
 
 
+def warn_of_ignored_words(plan: Plan, boots: Mapping[str, Boot]) -> Iterator[str]:
+    """Those that set arms apart, beside others that act. They would share the credit."""
+    for name, boot in boots.items():
+        for word in find_ignored(plan.arm(name), boot.observation):
+            if not all(holds(arm.cmdline, Word(word.setting)) for arm in plan.arms):
+                yield f"In arm {name}, {word.setting} has no part in the result. {word.reason}"
+
+
 def _verify_boots(plan: Plan, first: Boot, second: Boot) -> Iterator[Problem]:
     control, arm = plan.arm(first.arm), plan.arm(second.arm)
-    yield from verify_pair(control, first.observation, arm, second.observation)
+    yield from verify_pair(
+        control, first.observation, arm, second.observation, (first.host, second.host)
+    )
     # A metal arm's `cmdline` has just been compared with the other arm's.
     if first.host and second.host and control.host_cmdline != arm.host_cmdline:
         yield from verify_host_pair(control, first.host, arm, second.host)
@@ -86,11 +105,16 @@ def refuse(source: str, problems: Sequence[tuple[str, Problem]]) -> None:
         raise RefusedError("\n".join([heading, *lines]), " ".join(fixes))
 
 
-def _run_setup(arm: Arm, guest: Guest) -> bool:
+def _run_setup(arm: Arm, guest: Guest, secrets: Mapping[str, str]) -> bool:
     if arm.setup is None:
         return False
     finished = run_command(
-        guest.agent, arm.setup, folder=".", env=arm.env, timeout=_SETUP_SECONDS, leave_children=True
+        guest.agent,
+        arm.setup,
+        folder=".",
+        env=arm.env | dict(secrets),
+        timeout=_SETUP_SECONDS,
+        keep="boot",
     )
     if finished.status:
         raise RefusedError(

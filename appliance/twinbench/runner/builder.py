@@ -13,11 +13,11 @@ import sys
 
 from twinbench.build.cache import Progress
 from twinbench.build.definition import ImageDefinition
-from twinbench.build.image import build_image
+from twinbench.build.image import Image, build_image
 from twinbench.build.kernel import build_kernel
 from twinbench.build.kernel_sources import find_image_source
 from twinbench.errors import BuildError, TwinbenchError
-from twinbench.runner.quiet import turn_to_build
+from twinbench.runner.quiet import build_between_runs
 
 _COMMAND = (sys.executable, "-P", "-m", "twinbench.runner.builder")
 
@@ -60,6 +60,17 @@ class Builder:
             self._child.terminate()
 
 
+def build_guest(definition: ImageDefinition, progress: Progress, refresh: bool = False) -> Image:
+    """With its default kernel, in this process."""
+
+    def build(progress: Progress) -> Image:
+        image = build_image(definition, progress, refresh)
+        build_kernel(find_image_source("default", image), image, progress)
+        return image
+
+    return build_between_runs(build, progress)
+
+
 def _tell(*words: str | None) -> None:
     with contextlib.suppress(OSError):  # nobody is watching any more
         os.write(sys.stdout.fileno(), f"{json.dumps(words)}\n".encode())
@@ -71,11 +82,7 @@ def main(definition: str, refresh: str) -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the build tidies up
     try:
-        with turn_to_build(progress):
-            image = build_image(
-                ImageDefinition.model_validate_json(definition), progress, refresh == "1"
-            )
-            build_kernel(find_image_source("default", image), image, progress)
+        build_guest(ImageDefinition.model_validate_json(definition), progress, refresh == "1")
     except TwinbenchError as error:
         _tell("error", error.message, error.hint)
         sys.exit(1)

@@ -92,11 +92,11 @@ def _launch(
     calibration: Calibration, entry: Entry, command: Sequence[str], progress: Progress
 ) -> None:
     proposal = propose_effect(entry.effect, calibration.uri)
-    spec = specify_run(proposal, entry.run, command, progress)
+    spec = specify_run(proposal, entry.run, command)
     if entry not in calibration.entries:
         calibration.entries.append(entry)
         save_calibration(calibration)
-    launch_run(entry.file, spec, proposal)
+    launch_run(entry.file, spec, proposal, progress)
 
 
 def _resume(entry: Entry) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from twinbench.runner.guests import Lab
+from twinbench.runner.secrets import read_secrets
 from twinbench.store.records import Spec
 from twinbench.workloads.definition import variable
 from twinbench.workloads.params import as_plain
@@ -33,6 +34,7 @@ class Environment:
         scratch = self.lab.direct_scratch if point.definition.disk else self.lab.scratch
         rates = offered_rates(point, self.saturation)
         return point.env | {
+            **read_secrets(self.spec.plan),
             **{name: str(rate) for name, rate in rates.items()},
             **{variable(name): as_plain(value) for name, value in self.piloted.items()},
             "TB_SECONDS": f"{point.sizing.seconds:g}",

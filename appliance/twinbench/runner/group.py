@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from twinbench.build.cache import Progress
 from twinbench.errors import HypervisorError, InputError, TwinbenchError
-from twinbench.hypervisor.address import name_hosts
+from twinbench.hypervisor.address import is_local, name_hosts
 from twinbench.runner import launch
 from twinbench.runner.control import Order
 from twinbench.runner.plan_files import PlanFile
@@ -59,19 +59,23 @@ def propose_to_hosts(plan_file: PlanFile, options: Options, uris: Sequence[str])
     return _warn_of_shared_machines(hosts)
 
 
-def start_group(hosts: Sequence[Host], command: Sequence[str], progress: Progress) -> list[Path]:
-    """All is built first, since a build would disturb a run on this machine."""
+def start_group(
+    hosts: Sequence[Host], command: Sequence[str], progress: Progress | None
+) -> list[Path]:
+    """This machine's own run comes last, so that the others' builds need not wait for it."""
     group, run_files = new_group_files(len(hosts))
     proposals = [host.answer for host in hosts if isinstance(host.answer, Proposal)]
     specs = {
-        file: launch.specify_run(host.answer, file.stem, command, progress)
+        file: launch.specify_run(host.answer, file.stem, command)
         for host, file in zip(hosts, run_files, strict=True)
         if isinstance(host.answer, Proposal)
     }
-    for host, file in zip(hosts, run_files, strict=True):
+    pairs = zip(hosts, run_files, strict=True)
+    for host, file in sorted(pairs, key=lambda pair: is_local(pair[0].options.uri or "")):
         member = Member(group=group, host=host.name)
         if isinstance(host.answer, Proposal):
-            launch.launch_run(file, specs[file].model_copy(update={"member": member}), host.answer)
+            spec = specs[file].model_copy(update={"member": member})
+            launch.launch_run(file, spec, host.answer, progress)
         else:
             store_unreached(file, member, host.options, proposals[0], command, host.answer)
     return run_files

@@ -108,6 +108,9 @@ def _measure_arm(
 
 def _complete(writer: RunWriter, ticket: Ticket) -> None:
     spec, skipped = writer.spec, writer.status().skipped
+    for point in spec.points:
+        if point.workload in skipped:  # some arms lack it
+            writer.set_aside(ticket.attempt, point.index)
     trials = [
         t for t in writer.trials(ticket.attempt) if spec.points[t.point].workload not in skipped
     ]

@@ -9,7 +9,7 @@ from functools import partial
 
 from twinbench.errors import HypervisorError, StoreError, TwinbenchError
 from twinbench.host.suspend import hold_off_suspend
-from twinbench.hypervisor.connection import is_local
+from twinbench.hypervisor.address import is_local
 from twinbench.hypervisor.lab import open_lab
 from twinbench.hypervisor.outage import patience
 from twinbench.runner.affinity import keep_to_controller, make_way_for_local_runs
@@ -18,12 +18,11 @@ from twinbench.runner.guests import Lab
 from twinbench.runner.host_arms import bench_of_this_boot
 from twinbench.runner.host_rounds import Rebooting, run_one_boot
 from twinbench.runner.loop import run_rounds
-from twinbench.runner.neighbours import after_neighbours
+from twinbench.runner.queueing import show_waiting
 from twinbench.runner.same_host import refuse_changed_host
 from twinbench.runner.setbacks import Setbacks
 from twinbench.runner.steering import RunEnded, Steering
 from twinbench.runner.supplies import gather_supplies
-from twinbench.runner.turn import WhileWaiting, take_turn
 from twinbench.store.ownership import private_file
 from twinbench.store.records import Activity, Failure, State
 from twinbench.store.space import space_in_reserve
@@ -86,30 +85,13 @@ def _run_in_labs(writer: RunWriter, steering: Steering, opener: LabOpener) -> No
             writer.update(activity=Activity(detail="waiting for libvirt"))
 
 
-def wait_for_turn(writer: RunWriter, steering: Steering) -> contextlib.AbstractContextManager[None]:
-    return take_turn(writer.spec.bench.uri, _while_waiting(writer, steering))
-
-
-def _while_waiting(writer: RunWriter, steering: Steering) -> WhileWaiting:
-    """A run that is paused while it waits keeps its place, and lets later ones pass."""
-
-    def while_waiting(ahead: int, step_aside: Callable[[], None]) -> None:
-        if writer.status().activity.ahead != ahead:
-            writer.update(activity=Activity(ahead=ahead))
-        steering.between_trials(step_aside)
-
-    return while_waiting
-
-
 @contextlib.contextmanager
 def open_libvirt_lab(writer: RunWriter, steering: Steering) -> Iterator[Lab]:
-    spec, warn = writer.spec, partial(writer.add_event, "warning")
-    if not is_local(spec.bench.uri):
+    if not is_local(writer.spec.bench.uri):
         make_way_for_local_runs()
-    with after_neighbours(spec.bench.uri, spec.id, _while_waiting(writer, steering), warn):
+    with open_guests(writer, steering) as lab:
         refuse_changed_host(writer)  # since it was queued, or by the update that restarted libvirt
-        with open_guests(writer, steering) as lab:
-            yield lab
+        yield lab
 
 
 @contextlib.contextmanager
@@ -117,6 +99,10 @@ def open_guests(writer: RunWriter, steering: Steering, only: str | None = None) 
     """`only` names the arm that the host has booted for."""
     spec = writer.spec
     bench = spec.bench if only is None else bench_of_this_boot(spec.bench)
+
+    def wait_behind(runs: list[str], step_aside: Callable[[], None]) -> None:
+        writer.add_event("warning", f"This run had to wait for run {runs[0]} to leave the host.")
+        show_waiting(writer, steering, len(runs), step_aside)
 
     def on_sent(sent: int, size: int) -> None:
         steering.checkpoint()
@@ -137,7 +123,15 @@ def open_guests(writer: RunWriter, steering: Steering, only: str | None = None) 
         disk = disk_size(spec.points)
         lab = stack.enter_context(
             open_lab(
-                spec.id, bench, arms, spec.driver, disk, supplies, steering.checkpoint, on_sent
+                spec.id,
+                bench,
+                arms,
+                spec.driver,
+                disk,
+                supplies,
+                steering.checkpoint,
+                wait_behind,
+                on_sent,
             )
         )
         # Only now, so that a session daemon that we started is not confined with us.

@@ -4,46 +4,44 @@ import os
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 from twinbench import __version__
 from twinbench.build.cache import Progress
-from twinbench.build.image import Image, build_image
-from twinbench.build.kernel import build_kernel
-from twinbench.build.own_image import import_image
+from twinbench.build.image import build_image, find_image
+from twinbench.build.rootfs import needs_sudo
 from twinbench.errors import InputError
+from twinbench.runner.building import with_cached
 from twinbench.runner.control import Order, send_command
 from twinbench.runner.loop import points_due
 from twinbench.runner.orders import record_order
 from twinbench.runner.proposal import Proposal
-from twinbench.runner.quiet import build_between_runs
+from twinbench.runner.queueing import take_places
+from twinbench.runner.quiet import turn_to_build
 from twinbench.runner.same_host import refuse_changed_host
+from twinbench.runner.secrets import read_secrets
 from twinbench.runner.spawn import spawn_runner
 from twinbench.runner.supplies import find_stored_image
 from twinbench.runner.unreached import propose_again
 from twinbench.store.catalog import new_run_file
 from twinbench.store.ownership import is_owned, take_ownership
 from twinbench.store.reader import Run
-from twinbench.store.records import Activity, Spec, Status, StoredKernel
+from twinbench.store.records import Activity, Spec, Status
 from twinbench.store.space import disk_full, is_nearly_full
 from twinbench.store.writer import RunWriter, create_run
 from twinbench.text import printable, suggest
 
 
-def start_run(proposal: Proposal, command: Sequence[str], progress: Progress) -> Path:
-    """Build what the run needs, store it and start its runner. Returns the run's file."""
+def start_run(proposal: Proposal, command: Sequence[str], progress: Progress | None) -> Path:
+    """Store the run and start its runner, which builds what it needs. Returns the run's file."""
     run_file = new_run_file()
-    launch_run(run_file, specify_run(proposal, run_file.stem, command, progress), proposal)
+    launch_run(run_file, specify_run(proposal, run_file.stem, command), proposal, progress)
     return run_file
 
 
-def specify_run(proposal: Proposal, name: str, command: Sequence[str], progress: Progress) -> Spec:
-    image, kernels, own_images = build_between_runs(partial(_build, proposal), progress)
-    return Spec(
+def specify_run(proposal: Proposal, name: str, command: Sequence[str]) -> Spec:
+    spec = Spec(
         id=name,
-        kernels=kernels,
-        own_images=own_images,
         created=datetime.now(UTC).isoformat(timespec="milliseconds"),
         version=__version__,
         command=tuple(map(printable, command)),
@@ -55,12 +53,14 @@ def specify_run(proposal: Proposal, name: str, command: Sequence[str], progress:
         scale=proposal.scale,
         seed=secrets.randbits(32),
         bench=proposal.bench,
-        image=image.manifest.model_dump(),
+        image={},
         estimated_round_seconds=proposal.outlook.round_seconds,
     )
+    return with_cached(spec, proposal.image, proposal.plan_file.folder)
 
 
-def launch_run(run_file: Path, spec: Spec, proposal: Proposal) -> None:
+def launch_run(run_file: Path, spec: Spec, proposal: Proposal, progress: Progress | None) -> None:
+    """Given `progress`, the caller has a terminal on which sudo may ask for a password."""
     lock = take_ownership(run_file)
     try:
         if is_nearly_full(run_file.parent):
@@ -70,7 +70,11 @@ def launch_run(run_file: Path, spec: Spec, proposal: Proposal) -> None:
         with RunWriter(run_file) as writer:
             for warning in proposal.warnings:
                 writer.add_event("warning", warning)
-        spawn_runner(run_file, lock)
+        with take_places(spec) as places:
+            if progress and spec.unbuilt and not find_image(proposal.image) and needs_sudo():
+                with turn_to_build(progress, places[0]):
+                    build_image(proposal.image, progress)
+            spawn_runner(run_file, lock, *{place.fileno() for place in places})
     finally:
         os.close(lock)
 
@@ -84,7 +88,7 @@ def steer_run(run_file: Path, order: Order) -> None:
     """For any run. One that has ended starts again if the order asks for rounds."""
     _refuse_imported(run_file)
     if order.workload is not None:
-        _refuse_unknown_workload(run_file, order.workload)
+        _check_workload(run_file, order)
     if is_owned(run_file) or order.command in ("pause", "stop", "interrupt"):
         send_command(run_file, *order)
         return
@@ -111,10 +115,12 @@ def _reopen(writer: RunWriter, order: Order) -> None:
             f"Run {writer.spec.id} has finished.",
             f"Add rounds with `twinbench resume {writer.spec.id} --rounds 4`.",
         )
+    read_secrets(writer.spec.plan)
     if writer.spec.request:
         _fit_late(writer)
     elif order.rounds or points_due(writer):
-        find_stored_image(writer.spec)
+        if not writer.spec.unbuilt:
+            find_stored_image(writer.spec)
         refuse_changed_host(writer)
     writer.discard_unfinished("the runner was killed")
     record_order(writer, order)
@@ -123,7 +129,7 @@ def _reopen(writer: RunWriter, order: Order) -> None:
 
 def _fit_late(writer: RunWriter) -> None:
     before, proposal = writer.spec, propose_again(writer)
-    spec = specify_run(proposal, before.id, before.command, lambda *_: None)
+    spec = specify_run(proposal, before.id, before.command)
     spec = spec.model_copy(update={"member": before.member, "created": before.created})
     writer.fit(spec, proposal.budget, proposal.expansion.files)
     for warning in proposal.warnings:
@@ -139,29 +145,16 @@ def _refuse_imported(run_file: Path) -> None:
             )
 
 
-def _refuse_unknown_workload(run_file: Path, workload: str) -> None:
+def _check_workload(run_file: Path, order: Order) -> None:
     with Run(run_file) as run:
         names = dict.fromkeys(point.workload for point in run.spec.points)
+        skipped, workload = run.status().skipped, order.workload or ""
+    if order.command == "skip" and names.keys() - set(skipped) == {workload}:
+        raise InputError(
+            f"{workload} is the only workload left.",
+            f"To end the run, stop it: twinbench stop {run_file.stem}",
+        )
     if workload not in names:
         raise InputError(
             f"Run {run_file.stem} has no workload '{workload}'.", suggest(workload, names)
         )
-
-
-def _build(
-    proposal: Proposal, progress: Progress
-) -> tuple[Image, dict[str, StoredKernel], dict[str, str]]:
-    image = build_image(proposal.image, progress)
-    own = {name: import_image(path, progress).name for name, path in proposal.own_images.items()}
-    return image, _build_kernels(proposal, image, progress), own
-
-
-def _build_kernels(proposal: Proposal, image: Image, progress: Progress) -> dict[str, StoredKernel]:
-    kernels = {
-        name: build_kernel(source, image, progress)
-        for name, source in proposal.kernel_sources(image).items()
-    }
-    return {
-        name: StoredKernel(folder=kernel.folder.name, release=kernel.release)
-        for name, kernel in kernels.items()
-    }

@@ -2,7 +2,7 @@
 
 from twinbench.errors import GuestError, SuspendError
 from twinbench.host.noise import laptop_warnings, throttle_count
-from twinbench.hypervisor.connection import is_local
+from twinbench.hypervisor.address import is_local
 from twinbench.report.rows import open_points
 from twinbench.runner.guests import Lab, side_by_side
 from twinbench.runner.round import Round
@@ -29,6 +29,7 @@ def run_rounds(writer: RunWriter, lab: Lab, steering: Steering, setbacks: Setbac
             setbacks.bear(error, len(points))
             continue
         drop_failing_points(writer)
+        steering.on_change()
         if is_local(writer.spec.bench.uri):
             _warn_about_host(writer, throttled)
 

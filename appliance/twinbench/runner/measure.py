@@ -22,6 +22,7 @@ from twinbench.workloads.reading import read_trial
 
 _OWN_COMMAND_SECONDS = 600  # the limit of a trial that does not go by TB_SECONDS
 _STORED_OUTPUT = 32 << 10
+_TRIAL = "trial"  # what `before` leaves running lasts as long as that
 
 
 class Outcome(NamedTuple):
@@ -45,13 +46,16 @@ class Measurement:
     def run_trial(self, step: Step, count_system_calls: bool = False) -> Outcome:
         definition, started = self._definition, time.time()
         arm = self._wake(step.arm)
-        before = self._run_aside(step.arm, definition.trial.before)
+        before = self._run_aside(step.arm, definition.trial.before, keep=_TRIAL)
         if before and before.status:
+            arm.agent.call("end_kept", Done, REPLY_SECONDS, name=_TRIAL)
             problem = self._find_outage(arm) or f"`before` {before.describe_failure()}"
             failed = Trial(self._point.index, *step, started, 0.0, {}, problem)
             return Outcome(failed._replace(output=_shorten(before.output)), {})
         finished, used, system_calls, waited = self._run_timed(step.arm, count_system_calls)
         after = self._run_aside(step.arm, definition.trial.after)
+        if before:
+            arm.agent.call("end_kept", Done, REPLY_SECONDS, name=_TRIAL)
 
         reading = read_trial(
             definition,
@@ -68,7 +72,8 @@ class Measurement:
             trouble = f"`after` {after.describe_failure()}"
         if finished.dropped:
             self._warn(
-                f"{self._point.label} floods its output, so only the start and the end were read. "
+                f"{self._point.label} floods its output, so only its start, its end and its "
+                "name=value lines were read. "
                 "Printing costs time too: send the rest to /dev/null."
             )
         operations = reading.found.get(definition.trial.operations or "", 0)
@@ -132,14 +137,18 @@ class Measurement:
         is_timed = definition.source_of(definition.primary) == ELAPSED
         return is_timed and had_time_to_spare(used, finished.elapsed)
 
-    def _run_aside(self, arm: str, command: str | None) -> Finished | None:
+    def _run_aside(self, arm: str, command: str | None, keep: str | None = None) -> Finished | None:
         if command is None:
             return None
-        return self._run(self._place.lab.arms[arm], command, self._place.in_arm(arm))
+        return self._run(self._place.lab.arms[arm], command, self._place.in_arm(arm), keep)
 
-    def _run(self, guest: Guest, command: str, env: dict[str, str]) -> Finished:
+    def _run(
+        self, guest: Guest, command: str, env: dict[str, str], keep: str | None = None
+    ) -> Finished:
         folder = self._place.folder
-        return run_command(guest.agent, command, folder=folder, env=env, timeout=self._timeout())
+        return run_command(
+            guest.agent, command, folder=folder, env=env, timeout=self._timeout(), keep=keep
+        )
 
     def _timeout(self) -> float:
         trial = self._definition.trial

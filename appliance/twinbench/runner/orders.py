@@ -1,7 +1,7 @@
 """Orders that change what later rounds measure. Each is stored with the run.
 
-None touches the spec, so the family of comparisons stays as it was frozen. None cuts a point's
-trials short either: an operator who could discard the round on the screen would bias the rest.
+None touches the spec, so the family of comparisons stays as it was frozen. Only `skip` cuts
+a round short, and only for the point under way.
 """
 
 from twinbench.runner.control import Order

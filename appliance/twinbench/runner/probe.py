@@ -10,13 +10,13 @@ from twinbench.build.cache import Progress
 from twinbench.build.disks import make_payload
 from twinbench.build.image import Image, build_image
 from twinbench.build.kernel import Kernel, build_kernel
+from twinbench.build.kernel_sources import find_image_source
 from twinbench.build.own_image import write_adoption_seed
 from twinbench.hypervisor.guest import Guest
 from twinbench.hypervisor.lab import open_lab
 from twinbench.hypervisor.site import Supplies
 from twinbench.mitigations.observation import Observation
 from twinbench.plan.model import Arm
-from twinbench.runner.neighbours import after_neighbours
 from twinbench.runner.proposal import Proposal
 from twinbench.runner.quiet import build_between_runs
 from twinbench.runner.turn import take_turn
@@ -40,7 +40,7 @@ def lone_guest(
 
     def build(progress: Progress) -> tuple[Image, Kernel]:
         image = build_image(proposal.image, progress)
-        return image, build_kernel(proposal.kernel_sources(image)["default"], image, progress)
+        return image, build_kernel(find_image_source("default", image), image, progress)
 
     image, kernel = build_between_runs(build, progress)
     told: set[int] = set()
@@ -51,10 +51,12 @@ def lone_guest(
             told.add(ahead)
             progress(f"Waiting for its turn: {plural(ahead, 'run')} ahead on this host", "")
 
+    def wait_behind(runs: list[str], step_aside: Callable[[], None]) -> None:
+        while_waiting(len(runs), step_aside)
+
     bench, name = proposal.bench, secrets.token_hex(4)
     with (
-        take_turn(bench.uri, while_waiting),
-        after_neighbours(bench.uri, name, while_waiting, lambda _: None),
+        take_turn(bench.uri, "probe", while_waiting),
         tempfile.TemporaryDirectory() as work,
     ):
         supplies = Supplies(
@@ -65,7 +67,7 @@ def lone_guest(
             own_images={},
             write_seed=write_adoption_seed,
         )
-        with open_lab(name, bench, (arm,), None, 0, supplies, checkpoint) as lab:
+        with open_lab(name, bench, (arm,), None, 0, supplies, checkpoint, wait_behind) as lab:
             guest = lab.arms[arm.name]
             try:
                 guest.prepare()

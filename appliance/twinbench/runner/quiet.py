@@ -1,11 +1,11 @@
-"""Builds use every core, so those that a run needs wait for the runs before it."""
+"""Builds use every core, so they wait for the runs before them."""
 
 import contextlib
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from twinbench.build.cache import Progress
-from twinbench.runner.turn import HERE, take_turn
+from twinbench.runner.turn import HERE, Place, take_turn
 
 Built = TypeVar("Built")
 
@@ -15,7 +15,7 @@ class _NotCached(Exception):
 
 
 @contextlib.contextmanager
-def turn_to_build(progress: Progress) -> Iterator[None]:
+def turn_to_build(progress: Progress, place: Place | None = None) -> Iterator[None]:
     waited = False
 
     def while_waiting(*_: object) -> None:
@@ -24,17 +24,24 @@ def turn_to_build(progress: Progress) -> Iterator[None]:
             progress("Waiting for the runs on this host to end, since a build disturbs them", "")
         waited = True
 
-    with take_turn(HERE, while_waiting):
+    with place.turn(while_waiting) if place else take_turn(HERE, "build", while_waiting):
         yield
 
 
-def build_between_runs(build: Callable[[Progress], Built], progress: Progress) -> Built:
-    """Waits only if there is something to build, which shows when `build` reports a step."""
+def find_built(build: Callable[[Progress], Built]) -> Built | None:
+    """None if there is something to build, which shows when `build` reports a step."""
 
     def object_to_work(*_: str) -> None:
         raise _NotCached
 
     with contextlib.suppress(_NotCached):
         return build(object_to_work)
+    return None
+
+
+def build_between_runs(build: Callable[[Progress], Built], progress: Progress) -> Built:
+    """Waits only if there is something to build."""
+    if (built := find_built(build)) is not None:
+        return built
     with turn_to_build(progress):
         return build(progress)

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from twinbench.agent.frames import OUTPUT_LIMIT
+from twinbench.agent.output import MOST_RESCUED, RESCUED_BYTES
 from twinbench.hypervisor.agent_client import AgentClient
 from twinbench.text import printable
 
@@ -13,7 +14,7 @@ from twinbench.text import printable
 REPLY_SECONDS = 90
 
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-Output = Annotated[str, Field(max_length=OUTPUT_LIMIT + 100)]  # with the mark of a cut
+Output = Annotated[str, Field(max_length=OUTPUT_LIMIT + (MOST_RESCUED + 2) * RESCUED_BYTES)]
 
 
 class Counters(BaseModel):
@@ -80,8 +81,9 @@ def run_command(
     folder: str,
     env: Mapping[str, str],
     timeout: float,
-    leave_children: bool = False,
+    keep: str | None = None,
 ) -> Finished:
+    """What it leaves running ends with it, unless it is to be kept under a name."""
     return agent.call(
         "run",
         Finished,
@@ -90,5 +92,5 @@ def run_command(
         folder=folder,
         env=dict(env),
         timeout=timeout,
-        leave_children=leave_children,
+        keep=keep,
     )

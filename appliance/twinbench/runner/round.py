@@ -3,16 +3,17 @@
 import contextlib
 import statistics
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from twinbench.host.facts import read_facts
 from twinbench.host.suspend import staying_awake
-from twinbench.hypervisor.connection import is_local
-from twinbench.runner.boot import boot_guests, refuse_unverified
+from twinbench.hypervisor.address import is_local
+from twinbench.runner.boot import boot_guests, refuse_unverified, warn_of_ignored_words
 from twinbench.runner.guests import Guest, Lab, pause_all, side_by_side
 from twinbench.runner.services import Services
-from twinbench.runner.steering import Steering
+from twinbench.runner.steering import Skipped, Steering
 from twinbench.runner.visit import Visit
 from twinbench.stats.schedule import Step, boot_order, schedule_trials
 from twinbench.store.deltas import find_deltas
@@ -78,35 +79,61 @@ class Round:
         complete_round(self._writer, self._attempt, self._trials, seconds)
 
     def measure(self, add_to_boot: Callable[[Boot], Boot] = lambda boot: boot) -> None:
-        with_driver = any(point.definition.needs_driver for point in self._points)
+        due = deque(self._points)
+        with staying_awake():
+            while due:
+                try:
+                    self._measure_in_one_boot(due, add_to_boot)
+                except Skipped:
+                    # A trial that was cut short may have changed its arm, or hung it. So the
+                    # other points get fresh guests.
+                    self._steering.take_commands()
+                    self._writer.set_aside(self._attempt, due[0].index)
+                    del self._schedule[due.popleft().index]
+                    self._pass_over_skipped(due)
+        if self._trials:
+            self._warn_about_steal()
+
+    def _measure_in_one_boot(self, due: deque[Point], add_to_boot: Callable[[Boot], Boot]) -> None:
+        """Takes each point from `due` once it is done."""
+        with_driver = any(point.definition.needs_driver for point in due)
         guests: dict[str, Guest] = dict(self._lab.arms)
         if with_driver and self._lab.driver:
             guests[DRIVER] = self._lab.driver
-        with staying_awake(), contextlib.ExitStack() as stack:
+        with contextlib.ExitStack() as stack:
             stack.callback(side_by_side, lambda guest: guest.stop(), guests.values(), ())
             stack.callback(self._store_consoles, guests)
             self._show(Activity(phase="booting"))
             earlier = self._writer.latest_boots()
             boots = boot_guests(self._spec, self._lab, self._boot_order, with_driver, earlier)
             boots = {name: add_to_boot(boot) for name, boot in boots.items()}
-            for boot in boots.values():
-                self._writer.add_boot(self._attempt, boot)
+            if len(due) == len(self._points):  # a round stores each arm's first boot
+                for boot in boots.values():
+                    self._writer.add_boot(self._attempt, boot)
             self._store_consoles(guests)
             refuse_unverified(self._spec, earlier | boots)
+            for warning in warn_of_ignored_words(self._spec.plan, boots):
+                self._writer.add_event("warning", warning)
             services = Services(self._spec, self._lab)
-            for point in self._points:
-                self._steering.between_trials(partial(pause_all, self._lab))
-                if point.workload in self._writer.status().skipped:
-                    del self._schedule[point.index]
-                    continue
-                visit = Visit(
-                    self._writer, self._lab, self._steering, self._attempt, point, self._show
-                )
-                visit.run(services, self._schedule[point.index])
-                self._trials += visit.trials
-                self._steps_done += len(self._schedule[point.index])
-        if self._trials:
-            self._warn_about_steal()
+            while due:
+                with self._steering.measuring(due[0].workload):
+                    self._visit(due[0], services)
+                due.popleft()
+
+    def _visit(self, point: Point, services: Services) -> None:
+        self._steering.between_trials(partial(pause_all, self._lab))
+        if point.workload in self._writer.status().skipped:
+            del self._schedule[point.index]
+            return
+        visit = Visit(self._writer, self._lab, self._steering, self._attempt, point, self._show)
+        visit.run(services, self._schedule[point.index])
+        self._trials += visit.trials
+        self._steps_done += len(self._schedule[point.index])
+
+    def _pass_over_skipped(self, due: deque[Point]) -> None:
+        skipped = self._writer.status().skipped
+        while due and due[0].workload in skipped:
+            del self._schedule[due.popleft().index]
 
     def _steps(self, point: Point) -> list[Step]:
         steps = schedule_round(self._spec, self._number, [point])[point.index]

@@ -99,7 +99,7 @@ def _start(guest: Guest, service: Service, folder: str, env: dict[str, str]) -> 
             folder=folder,
             env=env,
             timeout=service.timeout,
-            leave_children=True,
+            keep=_NAME,
         )
         if finished.status:
             return f"could not be prepared: it {finished.describe_failure()}"

@@ -16,11 +16,11 @@ _RUNNER = (*_PYTHON, "twinbench.runner")
 _TIDY_UP = 'exec 3<&0; { read -r _ <&3; [ -S "$0" ] && exec "$@"; } &'
 
 
-def spawn_runner(run_file: Path, lock: int) -> None:
+def spawn_runner(run_file: Path, lock: int, *places: int) -> None:
     """The runner inherits the lock, so the run is never seen running without an owner."""
     folders = {"TWINBENCH_HOME": str(paths.home()), "TWINBENCH_CACHE": str(paths.cache())}
     with listen(run_file) as listener, private_file(run_file, ".log").open("ab") as log:
-        descriptors = (lock, listener.fileno())
+        descriptors = (lock, listener.fileno(), *places)
         # Through a shell that exits at once, so that neither process is a child of ours.
         start = partial(
             subprocess.run,

@@ -1,7 +1,8 @@
 """Runs on one host take turns, because they would measure on the same cores.
 
 The lock and the places in the queue are abstract sockets: they hold across users, and vanish with
-their process.
+their process. A place's name has its time of arrival and all that others may know of it, so the
+kernel's list of sockets is the queue.
 """
 
 import contextlib
@@ -12,9 +13,9 @@ import socket
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple, Self
 
-from twinbench.hypervisor.address import machine_of
-from twinbench.hypervisor.connection import is_local
+from twinbench.hypervisor.address import is_local, machine_of
 
 POLL_SECONDS = 0.5
 HERE = "qemu:///session"  # as good as any local address: they all share one queue
@@ -22,50 +23,107 @@ HERE = "qemu:///session"  # as good as any local address: they all share one que
 WhileWaiting = Callable[[int, Callable[[], None]], None]
 """Told how many runs are ahead, and how to let others pass until it returns."""
 
+_PLACE = r"twinbench-queue-(\w+)-([\d.]+)(?:/(\d+)/(\w*)/(\d*)/(\d*))?"
 
-def take_turn(uri: str, while_waiting: WhileWaiting) -> contextlib.AbstractContextManager[None]:
-    host = "local" if is_local(uri) else hashlib.sha256(machine_of(uri).encode()).hexdigest()[:16]
-    return queue_for(host, while_waiting)
+
+class Queued(NamedTuple):
+    ticket: str
+    user: int | None
+    what: str  # a run's id, or a word such as "build"
+    has_turn: bool
+    seconds_left: float | None  # at most
+
+
+class Place:
+    """In the queue of the host at `uri`, from now until it is closed."""
+
+    def __init__(self, uri: str, what: str, seconds: float | None = None) -> None:
+        self.host = name_queue(uri)
+        self._ticket = f"{time.monotonic_ns():020}.{os.getpid()}"
+        self._what, self._seconds, self._has_turn = re.sub(r"\W", "", what)[:12], seconds, False
+        self._socket: socket.socket | None = None
+        self._name = ""
+        self._hold()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def fileno(self) -> int:
+        assert self._socket
+        return self._socket.fileno()
+
+    def take_over(self, held: socket.socket) -> None:
+        """Move up to a place that another process has passed on, if that is in this queue."""
+        found = re.search(_PLACE, os.fsdecode(held.getsockname()))
+        if found and found[1] == self.host:
+            self.close()
+            self._ticket, self._socket, self._name = found[2], held.dup(), found[0]
+
+    def expect(self, seconds: float | None) -> None:
+        """Tell those behind how long this may still take."""
+        self._seconds = seconds
+        if self._socket:
+            self._hold()
+
+    @contextlib.contextmanager
+    def turn(self, while_waiting: WhileWaiting) -> Iterator[None]:
+        """First come, first served."""
+        with socket.socket(socket.AF_UNIX) as lock:
+            while True:
+                self._hold()
+                ahead = sum(other.ticket < self._ticket for other in read_queue(self.host))
+                if not ahead:
+                    with contextlib.suppress(OSError):
+                        lock.bind(f"\0twinbench-measuring-{self.host}")
+                        break
+                while_waiting(max(ahead, 1), self.close)
+                time.sleep(POLL_SECONDS)
+            self._has_turn = True
+            self._hold()
+            yield
+
+    def close(self) -> None:
+        if self._socket:
+            self._socket.close()
+        self._socket, self._name = None, ""
+
+    def _hold(self) -> None:
+        seconds = "" if self._seconds is None else min(round(self._seconds), 10**8)
+        since = round(time.monotonic()) if self._has_turn else ""
+        place = f"twinbench-queue-{self.host}-{self._ticket}"
+        name = f"{place}/{os.geteuid()}/{self._what}/{seconds}/{since}"
+        if name != self._name:
+            renamed = socket.socket(socket.AF_UNIX)
+            with contextlib.suppress(OSError):  # the process that passed it on still has that name
+                renamed.bind(f"\0{name}")
+                self.close()
+                self._socket, self._name = renamed.dup(), name
+            renamed.close()
 
 
 @contextlib.contextmanager
-def queue_for(host: str, while_waiting: WhileWaiting) -> Iterator[None]:
-    """First come, first served."""
-    place = _Place(f"twinbench-queue-{host}-")
-    with contextlib.closing(place), socket.socket(socket.AF_UNIX) as lock:
-        while True:
-            place.hold()
-            if not (ahead := place.count_ahead()):
-                with contextlib.suppress(OSError):
-                    lock.bind(f"\0twinbench-measuring-{host}")
-                    break
-            while_waiting(max(ahead, 1), place.close)
-            time.sleep(POLL_SECONDS)
+def take_turn(uri: str, what: str, while_waiting: WhileWaiting) -> Iterator[None]:
+    with Place(uri, what) as place, place.turn(while_waiting):
         yield
 
 
-class _Place:
-    """Named by the time of arrival, so that the kernel's list of sockets is the queue."""
+def name_queue(uri: str) -> str:
+    return "local" if is_local(uri) else hashlib.sha256(machine_of(uri).encode()).hexdigest()[:16]
 
-    def __init__(self, queue: str) -> None:
-        self._queue = queue
-        self._ticket = f"{time.monotonic_ns():020}.{os.getpid()}"
-        self._socket: socket.socket | None = None
 
-    def hold(self) -> None:
-        if self._socket is None:
-            self._socket = socket.socket(socket.AF_UNIX)
-            self._socket.bind(f"\0{self._queue}{self._ticket}")
-
-    def close(self) -> None:
-        if self._socket is not None:
-            self._socket.close()
-            self._socket = None
-
-    def count_ahead(self) -> int:
-        try:
-            sockets = Path("/proc/net/unix").read_text(errors="replace")
-        except OSError:  # the lock alone still keeps runs apart
-            return 0
-        tickets = set(re.findall(rf"@{self._queue}([\d.]+)", sockets))
-        return sum(ticket < self._ticket for ticket in tickets)
+def read_queue(host: str) -> list[Queued]:
+    """Whoever has the turn, then the others in their order."""
+    try:
+        sockets = Path("/proc/net/unix").read_text(errors="replace")
+    except OSError:  # the lock alone still keeps runs apart
+        return []
+    places = {}
+    for queue, ticket, user, what, seconds, since in re.findall(f"@{_PLACE}", sockets):
+        if queue == host:
+            spent = time.monotonic() - int(since) if since else 0
+            left = max(int(seconds) - spent, 0) if seconds else None
+            places[ticket] = Queued(ticket, int(user) if user else None, what, bool(since), left)
+    return sorted(places.values(), key=lambda place: (not place.has_turn, place.ticket))

@@ -90,4 +90,4 @@ def _start(job: Job) -> Path:
     proposal = propose(plan_file, Options(rounds=job.rounds, scale=job.scale, seconds=seconds))
     options = job.model_dump(exclude={"plan"}, exclude_none=True)
     words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
-    return start_run(proposal, ["twinbench", "run", job.plan, *words], lambda *_: None)
+    return start_run(proposal, ["twinbench", "run", job.plan, *words], None)

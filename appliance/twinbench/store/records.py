@@ -13,6 +13,7 @@ from twinbench.workloads.points import Point
 
 State = Literal["running", "paused", "finished", "stopped", "interrupted", "failed"]
 LIVE_STATES: tuple[State, ...] = ("running", "paused")
+Phase = Literal["starting", "building", "booting", "preparing", "warming up", "measuring"]
 EventKind = Literal["action", "warning", "note"]
 
 
@@ -35,6 +36,14 @@ class Request(Frozen):
     rounds: int | None = None
     scale: Scale | None = None
     seconds: float | None = None
+
+
+class Unbuilt(Frozen):
+    """What a run's runner must build before it has an image and kernels."""
+
+    image: dict[str, object]  # its definition
+    folder: str  # the plan's
+    digests: dict[str, str]  # of the plan's own kernels and images, when it was submitted
 
 
 class Label(NamedTuple):
@@ -64,6 +73,7 @@ class Spec(Frozen):
     kernels: dict[str, StoredKernel] = {}
     own_images: dict[str, str] = {}
     estimated_round_seconds: float | None = None
+    unbuilt: Unbuilt | None = None
     member: Member | None = None
     request: Request | None = None  # until it is gone, the rest is not fitted to the host
     # The files that its trials came from. It then knows no host, image, seed, boots or times.
@@ -88,6 +98,17 @@ class Spec(Frozen):
         """How long the next round should take, after those. Settled points make it quicker."""
         latest = round_seconds[-3:]
         return statistics.fmean(latest) if latest else self.estimated_round_seconds
+
+    def seconds_left(self, status: "Status", round_seconds: Sequence[float]) -> float | None:
+        """At most: points that settle leave early. An estimate until a round has been timed."""
+        if (pace := self.pace(round_seconds)) is None:
+            return None
+        budget, activity = status.budget, status.activity
+        under_way = activity.steps_done / activity.steps if activity.steps else 0
+        left = (budget.rounds - len(round_seconds) - under_way) * pace
+        if budget.seconds is not None:
+            left = min(left, budget.seconds - sum(round_seconds))
+        return max(left, 0)
 
     @property
     def shared_id(self) -> str:
@@ -141,7 +162,7 @@ class Fault(Frozen):
 class Activity(Frozen):
     """What the runner is doing now."""
 
-    phase: Literal["starting", "booting", "preparing", "warming up", "measuring"] = "starting"
+    phase: Phase = "starting"
     detail: str = ""
     point: int | None = None
     steps_done: int = 0  # of this round

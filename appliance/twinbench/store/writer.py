@@ -119,6 +119,10 @@ class RunWriter(Run):
         if self._trials_in_log >= _TRIALS_IN_LOG:
             self._flush_early()
 
+    def set_aside(self, attempt: int, point: int) -> None:
+        """Its trials are kept, and count no more than warm-ups do."""
+        self._query("UPDATE trials SET warmup = 1 WHERE attempt = ? AND point = ?", attempt, point)
+
     def complete_attempt(
         self, attempt: int, seconds: float, deltas: Mapping[DeltaKey, Delta]
     ) -> None:

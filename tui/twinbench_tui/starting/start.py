@@ -110,12 +110,8 @@ class Start(Ask[Path]):
         flags = [(_FLAGS[key], text.strip()) for key, text in self._values.items() if text.strip()]
         command = ["twinbench", *self._words, *(word for each in flags for word in each)]
 
-        def work(builder: Builder, progress: Progress) -> Path | None:
-            if not preview.built:
-                builder.run(preview.proposal.image, progress)
-            if builder.cancelled:
-                return None
-            return launch.start_run(preview.proposal, command, progress)
+        def work(_builder: Builder, _progress: Progress) -> Path | None:
+            return launch.start_run(preview.proposal, command, None)
 
         def ended(run_file: Path | None) -> None:
             if run_file:

@@ -42,7 +42,8 @@ def write(result: Result) -> Iterator[Block]:
         "storage": bench.storage,
         "versions": ", ".join(f"{name} {version}" for name, version in bench.versions.items()),
     }
-    if bench.facts or result.spec.request:  # left out, they would read as nothing to report
+    # Left out, they would read as nothing to report.
+    if result.spec.request or (bench.facts and not bench.facts.get("kernel")):
         terms |= dict.fromkeys(("governor", "kernel", "exposed to"), "unknown")
     yield Facts({term: str(value) for term, value in terms.items() if value})
     if bench.by_boot:

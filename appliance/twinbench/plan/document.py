@@ -59,5 +59,8 @@ def _syntax_error(message: str, text: str, source: str) -> PlanError:
         (hint for pattern, hint in _HINTS if re.search(pattern, f"{line}\n{reason}")),
         'Each line is a [table] or key = "value"; close every quote and bracket.',
     )
+    table = next((each for each in reversed(lines[:number]) if each.lstrip()[:1] == "["), "")
+    if re.search(r"\benv\b", f"{table} {line}"):
+        line = re.sub(r"(?<=[=:]).+", " ...", line)  # a variable's value may be a password
     problem = f"{quoted(line)} is not valid TOML ({reason[:100]})"
     return PlanError(source, f"line {number}", problem, hint)

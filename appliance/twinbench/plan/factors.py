@@ -64,5 +64,7 @@ def _merge(key: str, earlier: Any, later: Any) -> Any:
 
 def _agree(earlier: object, later: object, key: str = "") -> None:
     if earlier != later:
-        problem = f"{quoted(later)} conflicts with {quoted(earlier)} from an earlier factor"
+        # A variable's value may be a password.
+        ours, theirs = ("this value", "one") if key else (quoted(later), quoted(earlier))
+        problem = f"{ours} conflicts with {theirs} from an earlier factor"
         raise Mistake(problem, "Set this key in one factor only.", key)

@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -198,13 +197,12 @@ def test_junit_passes_neither_the_undecided_nor_a_failed_run(start):
 def test_a_redacted_report_has_the_same_figures_and_nothing_of_the_machine(start, tmp_path, kind):
     plan = PAIR + 'arms.on.kernel = "/home/private one/linux.deb"'
     bench = make_bench(hostname="private", uri="qemu+ssh://me@private/system?keyfile=/private/k")
-    run = start(plan, 5, effects={"syscall": 0.1}, noise=0, bench=bench)
+    command = ("twinbench", "run", "/srv/private two/plan.toml", f"--connect={bench.uri}")
+    run = start(plan, 5, effects={"syscall": 0.1}, noise=0, bench=bench, command=command)
     run.writer.add_event("warning", "See ~/private/a.log, '/tmp/private/b.log' and /dev/kvm.")
     result = run.result(host={"hostname": "private", "cmdline": "ip=private", "cpus": 4})
-    command = ("twinbench", "run", "/srv/private two/plan.toml", f"--connect={bench.uri}")
-    result = replace(result, spec=result.spec.model_copy(update={"command": command}))
     assert "private" in render(kind, [result])
-    report = " ".join(render(kind, [redact(result)]).split())
+    report = " ".join(render(kind, redact([result])).split())
     assert "private" not in report and str(tmp_path) not in report
     for words in ("See a.log, ", "/dev/kvm", "twinbench run plan.toml", "10.0"):
         assert words in report

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from twinbench.cli.output import note
 from twinbench.cli.plain import POLL_SECONDS, find_news
+from twinbench.plan.hidden import hide_shared
 from twinbench.report.result import Result, read_result
 from twinbench.report.wording import format_change, format_interval, name_row
 from twinbench.store.reader import Run
@@ -19,7 +20,7 @@ def follow_hosts_in_lines(runs: Sequence[Run]) -> None:
     """Returns when all have ended. A table follows each round that any of them completes."""
     said: set[object] = set()
     spec, tabled = runs[0].spec, None
-    note(f"Run {spec.shared_id} on {plural(len(runs), 'host')}: {spec.plan.title}")
+    note(f"Run {spec.shared_id} on {plural(len(runs), 'host')}: {hide_shared(spec.plan).title}")
     with contextlib.ExitStack() as stack:
         for run in runs:
             stack.enter_context(off_the_guests_cpus(run.spec.bench))

@@ -17,12 +17,13 @@ from twinbench.text import columns
 @json_option
 def plans(as_json: bool) -> None:
     """List the shipped plans and your saved ones."""
+    from twinbench.plan.hidden import hide_shared
     from twinbench.runner.plan_files import named_plans, open_plan
 
     found = []
     for name, path in named_plans().items():
         try:
-            plan = open_plan(str(path)).plan
+            plan = hide_shared(open_plan(str(path)).plan)
             title, description = plan.title, plan.description
         except InputError as error:
             title, description = f"cannot be read: {error.message}", ""

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from twinbench.cli.output import note
+from twinbench.plan.hidden import hide_shared
 from twinbench.report.result import Result, read_result
 from twinbench.report.wording import describe_activity, format_change, format_interval, name_row
 from twinbench.store.reader import Run
@@ -16,7 +17,7 @@ def follow_in_lines(run: Run) -> None:
     """Returns when the run has ended. Nothing is said twice."""
     said: set[object] = set()
     result: Result | None = None
-    note(f"Run {run.spec.id}: {run.spec.plan.title}")
+    note(f"Run {run.spec.id}: {hide_shared(run.spec.plan).title}")
     with off_the_guests_cpus(run.spec.bench):
         while (result := read_result(run, result)).live:
             for key, line in find_news(result):

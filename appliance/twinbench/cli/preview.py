@@ -1,8 +1,12 @@
 """What `check` prints: a plan as this host would run it."""
 
+from dataclasses import replace
+
 from twinbench.build.image import find_image
+from twinbench.plan.hidden import Hidden
 from twinbench.plan.model import Arm
 from twinbench.plan.units import format_duration, format_size
+from twinbench.report.veil import cover_point
 from twinbench.report.wording import as_percent
 from twinbench.runner.budget import describe_outlook
 from twinbench.runner.proposal import Proposal
@@ -11,6 +15,7 @@ from twinbench.text import columns, plural
 
 
 def describe_proposal(proposal: Proposal) -> dict[str, object]:
+    proposal = _cover(proposal)
     plan = proposal.plan
     return {
         "title": plan.title,
@@ -41,6 +46,7 @@ def describe_proposal(proposal: Proposal) -> dict[str, object]:
 
 
 def format_proposal(proposal: Proposal) -> str:
+    proposal = _cover(proposal)
     plan, bench = proposal.plan, proposal.bench
     arms = [
         [arm.name, arm.virt, str(arm.vcpus), format_size(arm.memory or 0), _settings(arm)]
@@ -68,6 +74,17 @@ def format_proposal(proposal: Proposal) -> str:
         *(f"Warning: {warning}" for warning in proposal.warnings),
     ]
     return "\n".join(lines)
+
+
+def _cover(proposal: Proposal) -> Proposal:
+    hidden, expansion = Hidden(proposal.plan), proposal.expansion
+    points = tuple(cover_point(point, hidden.in_values) for point in expansion.points)
+    return replace(
+        proposal,
+        plan=hidden.in_plan(proposal.plan),
+        expansion=expansion.model_copy(update={"points": points}),
+        warnings=tuple(map(hidden.in_said, proposal.warnings)),
+    )
 
 
 def _settings(arm: Arm) -> str:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 @percent_option(
     "--target-utilisation", "--target-utilization", "target", help="Default: the same as today."
 )
-@click.option("--redact", is_flag=True, help="Leave out the host's name and all folders.")
+@click.option("--redact", is_flag=True, help="Hide the host's name, folders, env and setup.")
 @gate_option
 @json_option
 def report(
@@ -62,14 +62,13 @@ def report(
     from twinbench.store.reader import Run
 
     kind = "json" if as_json else kind or format_for(output.suffix if output else "")
-    if redact and kind == "csv":
-        raise InputError("CSV holds the trials as they are.", "Leave out --redact.")
     fleet, results = _read_fleet(hosts, today, target), []
     for run_file in (run_file for name in names for run_file in find_runs(name)):
         with Run(run_file) as run:
             results.append(replace(read_result(run), fleet=fleet, gate=gate))
             refuse_blind_gate(gate, run.spec.lacks_control)
-    text = render(kind, list(map(redaction.redact, results)) if redact else results)
+    results = redaction.redact(results) if redact else results
+    text = render(kind, results)
     if output is None or output == Path("-"):
         # These say that they are UTF-8, whatever the terminal is.
         click.echo(text.encode() if kind in ("html", "junit") else text)

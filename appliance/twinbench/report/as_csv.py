@@ -35,7 +35,8 @@ def _rows(result: Result) -> Iterator[Sequence[object]]:
     terms = {point.index: _terms(result, point) for point in spec.points}
     with Run(result.file) as run:
         for number, attempt in run.complete_attempts()[: result.rounds]:
-            for trial, metric, value in _values(spec, run.trials(attempt)):
+            trials = list(map(result.veil.cover_trial, run.trials(attempt)))
+            for trial, metric, value in _values(spec, trials):
                 point = spec.points[trial.point]
                 yield (
                     *(number, trial.arm, point.workload, metric.name, value),

@@ -43,7 +43,7 @@ def describe_result(result: Result) -> dict[str, object]:
         "grounds": _grounds(result, ruling),
         "run": spec.id,
         "group": spec.member and spec.member.group,
-        "file": str(result.file),
+        "file": result.veil.cover_file(result.file),
         "title": spec.plan.title,
         "created": spec.created,
         "state": result.status.state,

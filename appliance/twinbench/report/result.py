@@ -12,6 +12,7 @@ from twinbench.report import cautions
 from twinbench.report.capacity.fleet import Fleet
 from twinbench.report.gate import Gate
 from twinbench.report.rows import InteractionRow, Row, judge_interactions, judge_rows
+from twinbench.report.veil import Veil
 from twinbench.store.deltas import Deltas, find_deltas, weigh_rounds
 from twinbench.store.gathered import Gathered
 from twinbench.store.reader import Run
@@ -44,7 +45,10 @@ class Result:
     warnings: tuple[str, ...]
     events: tuple[Event, ...]
     deltas: Deltas
-    gathered: Gathered = field(compare=False, repr=False)  # for the next reading
+    # As stored, for the next reading. Whatever else is read from the file must pass the veil.
+    gathered: Gathered = field(compare=False, repr=False)
+    stored_status: Status = field(compare=False, repr=False)
+    veil: Veil = field(compare=False, repr=False)
     # What a report's reader asks of it.
     fleet: Fleet | None = None
     gate: Gate | None = None
@@ -118,11 +122,29 @@ def read_result(run: Run, earlier: Result | None = None) -> Result:
     live = run.is_live()
     with run.snapshot(), explained(run.path):
         spec, status, host = run.spec, run.status(live), run.latest_host()
-        if earlier and earlier.spec != spec:
+        if earlier and earlier.veil.stored != spec:
             earlier = None
         known = earlier.gathered if earlier else Gathered()
         gathered = known.caught_up(run, live=status.state in LIVE_STATES)
+    veil = earlier.veil if earlier else Veil(spec)
+    return make_result(run.path, veil, status, host, gathered, earlier)
 
+
+def make_result(
+    file: Path,
+    veil: Veil,
+    stored_status: Status,
+    host: dict[str, Any],
+    stored: Gathered,
+    earlier: Result | None = None,
+) -> Result:
+    """Every sentence and figure is made from records that have passed the veil."""
+    spec, status, gathered = (
+        veil.spec,
+        veil.cover_status(stored_status),
+        veil.cover_gathered(stored),
+    )
+    known = earlier.gathered if earlier else Gathered()
     if earlier and gathered.deltas is known.deltas and _terms(status) == _terms(earlier.status):
         deltas, interactions = earlier.deltas, earlier.interactions
         rows = _with_new_trials(spec, earlier.rows, known, gathered)
@@ -133,7 +155,7 @@ def read_result(run: Run, earlier: Result | None = None) -> Result:
         rows = _with_new_trials(spec, tuple(judged), Gathered(), gathered)
     boots = gathered.boots
     return Result(
-        file=run.path,
+        file=file,
         spec=spec,
         status=status,
         round_seconds=tuple(gathered.rounds.values()),
@@ -150,7 +172,9 @@ def read_result(run: Run, earlier: Result | None = None) -> Result:
         warnings=cautions.find_warnings(spec, status, gathered.events, gathered.invalid, rows),
         events=gathered.events,
         deltas=deltas,
-        gathered=gathered,
+        gathered=stored,
+        stored_status=stored_status,
+        veil=veil,
     )
 
 

@@ -34,6 +34,7 @@ class Summary:
 
 
 def summarise(path: Path) -> Summary:
+    from twinbench.plan.hidden import hide_shared
     from twinbench.store.reader import Run  # a remembered summary spares this import
 
     try:
@@ -43,7 +44,7 @@ def summarise(path: Path) -> Summary:
                 path.stem,
                 path,
                 run.spec.created,
-                run.spec.plan.title,
+                hide_shared(run.spec.plan).title,
                 status.state,
                 len(run.round_seconds()),
                 run.spec.emulated,

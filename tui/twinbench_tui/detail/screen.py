@@ -102,7 +102,7 @@ class DetailScreen(FullScreen):
         if not self._reading:
             self._reading = True
             result, point = self._latest(), self._subject.entry.point.index
-            work = partial(read_records, result.file, point)
+            work = partial(read_records, result, point)
             in_background(self, work, partial(self._show, result, point), self._fail)
 
     def _fail(self, error: TwinbenchError) -> None:

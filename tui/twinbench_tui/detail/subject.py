@@ -1,7 +1,6 @@
 """All that the views of one comparison draw from."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from textual.content import Content
 
@@ -42,13 +41,18 @@ class Subject:
         return join(GAP, [line(f"{mark} {arm}", style) for (mark, style), arm in marks])
 
 
-def read_records(run_file: Path, point: int) -> Records:
+def read_records(result: Result, point: int) -> Records:
     """For a worker's thread."""
-    with Run(run_file) as run, run.snapshot():
+
+    def cover(trials: list[RoundTrial]) -> list[RoundTrial]:
+        return [each._replace(trial=result.veil.cover_trial(each.trial)) for each in trials]
+
+    with Run(result.file) as run, run.snapshot():
+        consoles = run.latest_consoles().items()
         return Records(
-            trials=run.point_trials(point, MOST_TRIALS),
-            outputs=run.point_trials(point, MOST_OUTPUTS, with_output=True),
-            consoles=run.latest_consoles(),
+            trials=cover(run.point_trials(point, MOST_TRIALS)),
+            outputs=cover(run.point_trials(point, MOST_OUTPUTS, with_output=True)),
+            consoles={guest: result.veil.cover_text(text) for guest, text in consoles},
         )
 
 

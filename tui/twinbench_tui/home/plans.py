@@ -8,6 +8,7 @@ from textual.content import Content
 
 from twinbench import paths
 from twinbench.errors import TwinbenchError
+from twinbench.plan.hidden import hide_shared
 from twinbench.runner.plan_files import named_plans, open_plan
 from twinbench.runner.proposal import Options, propose
 from twinbench_tui import styles
@@ -37,7 +38,8 @@ def list_plans() -> list[Listed]:
     for file in named_plans().values():
         try:
             opened = open_plan(str(file))
-            plans.append(Listed(file, opened.plan.title, opened.plan.description, opened.text))
+            plan = hide_shared(opened.plan)
+            plans.append(Listed(file, plan.title, plan.description, opened.text))
         except TwinbenchError as error:
             plans.append(Listed(file, "cannot be read", problem=_why(error, file)))
     return sorted(plans, key=lambda plan: (not plan.saved, plan.file.stem != _FIRST))

@@ -11,6 +11,7 @@ from textual.content import Content
 from twinbench.build.cache import Progress
 from twinbench.build.image import find_image
 from twinbench.errors import InputError, TwinbenchError
+from twinbench.plan.hidden import hide_shared
 from twinbench.plan.model import Scale
 from twinbench.plan.units import parse_duration
 from twinbench.runner import launch
@@ -135,7 +136,7 @@ def _describe(preview: _Preview) -> Iterator[Content]:
     proposal = preview.proposal
     plan, points = proposal.plan, proposal.expansion.points
     workloads = ", ".join(dict.fromkeys(point.workload for point in points))
-    yield line(plan.title, styles.STRONG)
+    yield line(hide_shared(plan).title, styles.STRONG)
     yield line(f"{plural(len(plan.arms), 'arm')}: {', '.join(arm.name for arm in plan.arms)}")
     yield line(f"{plural(len(points), 'point')} at scale {proposal.scale}: {workloads}")
     yield from map(line, describe_outlook(proposal.outlook, plan.stop.margin))

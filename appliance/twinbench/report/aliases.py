@@ -1,0 +1,108 @@
+"""Other names for the arms, factors, levels and workloads whose own would give a value away."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from twinbench.plan.hidden import Hidden
+from twinbench.plan.model import Arm, Comparison, Plan
+from twinbench.workloads.points import Point
+
+
+class Aliases:
+    """One name has one alias in all the plans, so that runs side by side still line up."""
+
+    def __init__(self, plans: Sequence[Plan]) -> None:
+        taken = {name for plan in plans for name, _ in _list_names(plan)}
+        free = (name for n in itertools.count(1) if (name := f"renamed-{n}") not in taken)
+        telling = dict.fromkeys(name for plan in plans for name in _find_telling(plan))
+        self._aliases = dict(zip(telling, free, strict=False))
+        arms = {arm.name for plan in plans for arm in plan.arms if self.of(arm.name) != arm.name}
+        names = "|".join(map(re.escape, sorted(arms, key=len, reverse=True))) or "(?!)"
+        self._mention = re.compile(rf"(?<=\b[Aa]rm )({names})(?![\w/])|(?<=\barms )(.+?)(?=:)")
+
+    def of(self, name: str) -> str:
+        """A crossed arm's name is its levels, joined by slashes."""
+        return "/".join(self._aliases.get(part, part) for part in name.split("/"))
+
+    def in_text(self, text: str) -> str:
+        """The runner's messages put "arm" or "arms" before a name, which may be a mere number."""
+        return self._mention.sub(
+            lambda match: " and ".join(map(self.of, match[0].split(" and "))), text
+        )
+
+    def in_plan(self, plan: Plan) -> Plan:
+        arms = (
+            arm.model_copy(update={"name": self.of(arm.name), "levels": self._in_levels(arm)})
+            for arm in plan.arms
+        )
+        interactions = (
+            each.model_copy(
+                update={"factor": self.of(each.factor), "across": self.of(each.across)}
+                | {"first": self._in_pair(each.first), "second": self._in_pair(each.second)}
+            )
+            for each in plan.interactions
+        )
+        return plan.model_copy(
+            update={
+                "arms": tuple(arms),
+                "comparisons": tuple(map(self._in_pair, plan.comparisons)),
+                "interactions": tuple(interactions),
+            }
+        )
+
+    def in_point(self, point: Point) -> Point:
+        name = self.of(point.workload)
+        label = name + point.label.removeprefix(point.workload)
+        return point.model_copy(update={"workload": name, "label": label})
+
+    def in_document(self, document: dict[str, Any], plan: Plan) -> dict[str, Any]:
+        """The names in a plan's TOML. `compare` may spell them in another case."""
+        renamed = dict(document)
+        if "arms" in document:
+            renamed["arms"] = self._in_keys(document["arms"])
+        if "factors" in document:
+            factors = self._in_keys(document["factors"])
+            renamed["factors"] = {name: self._in_keys(levels) for name, levels in factors.items()}
+        if "compare" in document:
+            renamed["compare"] = [[self.of(x.control), self.of(x.arm)] for x in plan.comparisons]
+        return renamed
+
+    def _in_keys(self, table: Mapping[str, Any]) -> dict[str, Any]:
+        return {self.of(name): value for name, value in table.items()}
+
+    def _in_levels(self, arm: Arm) -> dict[str, str]:
+        return {self.of(factor): self.of(level) for factor, level in arm.levels.items()}
+
+    def _in_pair(self, pair: Comparison) -> Comparison:
+        return Comparison(control=self.of(pair.control), arm=self.of(pair.arm))
+
+
+def _list_names(plan: Plan) -> Iterator[tuple[str, Sequence[Arm]]]:
+    """Each name, and the arms whose own values it may be derived from."""
+    for arm in plan.arms:
+        if not arm.levels:
+            yield arm.name, [arm]
+        for factor, level in arm.levels.items():
+            yield factor, [arm]
+            yield level, [each for each in plan.arms if each.levels[factor] == level]
+    yield from ((entry.name, ()) for entry in plan.workloads)
+
+
+def _find_telling(plan: Plan) -> Iterator[str]:
+    hidden, shared = Hidden(plan, everything=True), _find_common(plan.arms)
+    for name, arms in _list_names(plan):
+        own = _find_common(arms) - shared
+        if hidden.in_written(name) != name or any(_spells(name, value) for _, value in own):
+            yield name
+
+
+def _find_common(arms: Sequence[Arm]) -> set[tuple[str, str]]:
+    return set.intersection(*(set(arm.env.items()) for arm in arms)) if arms else set()
+
+
+def _spells(name: str, value: str) -> bool:
+    """As jdk21 does 21, and Eu-West does eu_west."""
+    ours, theirs = (" ".join(re.findall(r"\d+|[^\W\d_]+", x.lower())) for x in (name, value))
+    return bool(theirs) and f" {theirs} " in f" {ours} "

@@ -138,17 +138,25 @@ def test_a_bad_value_gets_the_nearest_choice():
 @pytest.mark.parametrize(
     ("word", "meant"),
     [
-        ("mitigation=off", "mitigations"),
+        ("mitigation=off", "mitigations=off"),
         ("nopit", "nopti"),
-        ("pit=off", "pti"),
-        ("PTI=off", "pti"),
-        ("taa=off", "tsx_async_abort"),
-        ("spec_store_bypass=off", "spec_store_bypass_disable"),
+        ("pit=off", "pti=off"),
+        ("PTI=on", "pti=on"),
+        ("taa=0", "tsx_async_abort=off"),
+        ("nomitigations", "mitigations=off"),
+        ("mitigation=on", "mitigations=auto"),
+        ("spectre_v1=off", "nospectre_v1"),
+        ("spec_store_bypass=off", "spec_store_bypass_disable=off"),
     ],
 )
 def test_a_typo_counts_only_when_the_kernel_did_not_know_it(word, meant):
     assert f"'{meant}'" in told(verify(word, log=unknown_to_kernel(word)).problems)
     assert verify(word).unchecked == (word,)
+
+
+@pytest.mark.parametrize("word", ["pcid", "pcid=on", "spectre_v1=on"])
+def test_a_wish_to_keep_something_on_gets_no_switch_that_turns_it_off(word):
+    assert "Leave it out" in told(verify(word, log=unknown_to_kernel(word)).problems)
 
 
 def test_nopti_works_though_older_kernels_list_it_as_unknown():

@@ -1,3 +1,4 @@
+import os
 import random
 
 import pytest
@@ -37,6 +38,34 @@ def test_a_file_is_uploaded_once(north, upload):
 def test_an_ordinary_users_session_keeps_its_disks_under_that_users_name(north, upload):
     upload(f"qemu+ssh://{USER}@{north.name}/session", "mine")
     assert (north.folder / f"var-tmp/twinbench-{USER}/mine").read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize("daemon", ["system", "session"])
+def test_no_other_user_can_read_a_volume_even_in_a_folder_that_was_open(north, upload, daemon):
+    session = f"qemu+ssh://{USER}@{north.name}/session", north.folder / f"var-tmp/twinbench-{USER}"
+    uri, folder = session if daemon == "session" else (north.uri, north.pool)
+    with connect(uri):  # a session's daemon ends when nobody uses it
+        upload(uri, "first")
+        folder.chmod(0o711)
+        upload(uri, "private")
+    assert (folder.stat().st_mode & 0o777, (folder / "private").stat().st_mode & 0o777) == (
+        0o700,
+        0o600,
+    )
+
+
+@pytest.mark.parametrize("mode", [0o777, 0o700])
+def test_a_folder_that_another_user_made_first_is_refused(south, upload, mode):
+    folder = south.folder / f"var-tmp/twinbench-{USER}"
+    folder.mkdir()
+    folder.chmod(mode)
+    os.chown(folder, 61235, 61235)
+    try:
+        with pytest.raises(HypervisorError) as raised:
+            upload(f"qemu+ssh://{USER}@{south.name}/session", "mine")
+        assert "If someone else made it" in raised.value.hint
+    finally:
+        folder.rmdir()  # which also shows that nothing went into it
 
 
 def test_an_upload_that_a_power_cut_ends_is_made_anew_and_whole_ones_stay(north, upload):

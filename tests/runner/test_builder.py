@@ -9,7 +9,7 @@ from twinbench.errors import BuildError
 from twinbench.runner import builder
 
 STAND_IN = """
-import contextlib, pathlib, sys, time
+import pathlib, sys, time
 from twinbench.errors import BuildError
 from twinbench.runner import builder
 
@@ -21,7 +21,8 @@ def build(definition, progress, refresh):
     finally:
         pathlib.Path("tidied").touch()
 
-builder.build_image, builder.turn_to_build = build, contextlib.nullcontext
+builder.build_image = build
+builder.build_between_runs = lambda work, progress: work(progress)
 builder.main(*sys.argv[1:])
 """
 

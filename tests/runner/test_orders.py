@@ -1,10 +1,14 @@
 """Skipping, focusing and adding rounds, through the real runner. A point takes 4 commands."""
 
+import threading
+import time
+
 import pytest
 
 from twinbench.errors import InputError
 from twinbench.runner.control import Order
 from twinbench.runner.launch import steer_run
+from twinbench.store.reader import Run
 
 TWO = ({"name": "first"}, {"name": "second"})
 
@@ -37,11 +41,36 @@ def test_a_skip_leaves_out_points_not_yet_begun_and_keeps_the_family(local_run):
     assert run.warned("second was skipped")
 
 
-def test_the_point_under_way_is_measured_to_its_end_despite_a_skip(local_run):
+def test_a_skip_discards_the_point_under_way_and_the_others_get_fresh_guests(local_run):
     run = local_run(*TWO, rounds=2)
-    submit_at(run, {2: [Order("skip", workload="first")]})
-    assert rounds_of(run.go()) == [1, 2]
-    assert sum(trial.point == 0 for trial in run.trials(1)) == 4
+    submit_at(run, {3: [Order("skip", workload="first")]})
+    assert rounds_of(run.go()) == [0, 2]
+    assert [trial.warmup for trial in run.trials(1) if trial.point == 0] == [True, True]
+    assert [each.boot for each in run.lab.asked("run")] == [1] * 3 + [2] * 4 + [3] * 4
+
+
+def test_a_skip_that_comes_in_a_pause_leaves_the_run_paused(local_run):
+    run, paused = local_run(*TWO), []
+    submit_at(run, {1: [Order("pause")]})
+
+    def steer():
+        with Run(run.path) as reader:
+            while reader.status().state != "paused":
+                time.sleep(0.02)
+            run.steering.submit("skip", workload="first")
+            time.sleep(0.4)
+            paused.append(reader.status().state)
+        run.steering.submit("resume")
+
+    threading.Thread(target=steer, daemon=True).start()
+    assert (rounds_of(run.go()), paused) == ([0, 1], ["paused"])
+
+
+def test_the_last_workload_cannot_be_skipped(local_run):
+    run = local_run(*TWO)
+    steer_run(run.path, Order("skip", workload="first"))
+    with pytest.raises(InputError, match="second is the only workload left"):
+        steer_run(run.path, Order("skip", workload="second"))
 
 
 def test_a_skip_survives_a_stop_and_can_be_taken_back(local_run):

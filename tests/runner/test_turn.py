@@ -1,7 +1,9 @@
 """The queue of a made-up host, which no real run shares."""
 
 import contextlib
+import os
 import secrets
+import socket
 import threading
 import time
 
@@ -9,10 +11,11 @@ import pytest
 
 from tests.support.runs import MadeUpRun, make_bench
 from twinbench.report.wording import describe_activity
-from twinbench.runner import turn
+from twinbench.runner import queueing, turn
 from twinbench.runner.queueing import wait_for_turn
 from twinbench.runner.steering import RunEnded, Steering
 from twinbench.store.reader import Run
+from twinbench.store.records import Unbuilt
 from twinbench.store.summary import summarise
 
 
@@ -64,6 +67,42 @@ def test_runs_are_served_in_the_order_they_came(queue):
     end_first()
     wait_until(lambda: len(served) == 4)
     assert served == list("abcd")
+
+
+def test_the_queue_says_who_is_ahead_and_for_how_long(queue):
+    waiting, _, _ = queue
+    spec = waiting[0].made.spec
+    with turn.Place(spec.bench.uri, "late", 90):
+        places = turn.read_queue(turn.name_queue(spec.bench.uri))
+    assert [place.what for place in places] == ["build", *"abcd", "late"]
+    assert [place.has_turn for place in places] == [True] + [False] * 5
+    assert (places[0].seconds_left, places[-1].seconds_left) == (None, 90)
+    assert {place.user for place in places} == {os.geteuid()}
+
+
+def test_a_run_keeps_the_place_that_it_was_submitted_with_through_its_build(tmp_path, monkeypatch):
+    here, bench = (f"qemu+ssh://{secrets.token_hex(8)}.invalid/system" for _ in range(2))
+    monkeypatch.setattr(queueing, "HERE", here)
+    seen = []
+
+    def look(*_):
+        seen.append(
+            [[each.what for each in turn.read_queue(turn.name_queue(uri))] for uri in (here, bench)]
+        )
+
+    monkeypatch.setattr(queueing, "build_for_run", look)
+    with MadeUpRun(tmp_path / "a.db", bench=make_bench(uri=bench)) as run:
+        unbuilt = Unbuilt(image={}, folder="", digests={})
+        run.writer.spec = run.spec.model_copy(update={"unbuilt": unbuilt})
+        with queueing.take_places(run.writer.spec) as places:
+            passed_on = [socket.socket(fileno=os.dup(place.fileno())) for place in places]
+        with (
+            turn.Place(here, "later"),
+            turn.Place(bench, "later"),
+            wait_for_turn(run.writer, Steering(run.writer), passed_on),
+        ):
+            look()
+    assert seen == [[["build", "later"], ["a", "later"]], [["later"], ["a", "later"]]]
 
 
 def test_a_paused_or_stopped_run_holds_up_no_other(queue):

@@ -10,9 +10,7 @@ from twinbench.mitigations.switches import NAMES
 from twinbench.mitigations.words import Word, kernel_words
 from twinbench.plan.model import Arm
 
-_FOR_USER_SPACE = (
-    "If it is meant for a program in the guest, put it after a lone --, as in 'quiet -- {}'."
-)
+_FOR_USER_SPACE = "Words for a program in the guest go after a lone --: 'pti=on -- mode=fast'."
 _ON_THE_HOST = "To measure it on the host, use `host_cmdline` on the appliance."
 
 # What a guest does not have, and the parameters that act on nothing else.
@@ -80,7 +78,7 @@ def _explain(word: Word, arm: Arm) -> tuple[str, str] | None:
 
 
 def _explain_boot(word: Word, seen: Observation) -> tuple[str, str] | None:
-    elsewhere = _FOR_USER_SPACE.format(word.text)
+    elsewhere = _FOR_USER_SPACE
     if word.name in listed_as_unknown(seen.kernel_log):
         if _LISTED_THOUGH_KNOWN.fullmatch(word.name):
             return None

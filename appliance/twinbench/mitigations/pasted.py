@@ -33,7 +33,7 @@ def _explain(word: Word) -> tuple[str, str] | None:
             "That is a boot loader's setting, which the kernel would take for one unknown word.",
             f"Give only what it holds: '{value.strip(chr(39))}'.",
         )
-    if " " in name or word.bare.startswith("'"):
+    if " " in name or word.text.startswith("'") or (" " in word.bare and read_request(word)):
         return "Its quotes keep the kernel from reading it.", "Remove the quotes."
     if parts := _split_at_commas(word):
         return (

@@ -92,6 +92,14 @@ def _variable(name: str) -> str:
     return name
 
 
+def _secret_name(name: str) -> str:
+    try:
+        return _variable(name)
+    except Mistake:  # its message would show what may be the secret itself
+        hint = 'Give only the name, as in secrets = ["DB_PASSWORD"], and export its value.'
+        raise Mistake("this cannot name a variable of your own", hint) from None
+
+
 def _variable_value(value: object) -> object:
     if isinstance(value, str) and "\0" in value:
         raise Mistake("a variable cannot hold a NUL character", "Remove it.")
@@ -99,13 +107,13 @@ def _variable_value(value: object) -> object:
 
 
 Name = Annotated[str, AfterValidator(_name)]
-Variable = Annotated[str, AfterValidator(_variable)]
+SecretName = Annotated[str, AfterValidator(_secret_name)]
 ScaleName = Annotated[Scale, one_of(get_args(Scale), "scale")]
 _Cmdline = Annotated[str, AfterValidator(check_cmdline)]
 _Line = Annotated[str, AfterValidator(_one_line), BeforeValidator(_not_a_decimal)]
 _Cpu = Annotated[CpuTable, BeforeValidator(split_cpu), AfterValidator(lambda cpu: merge_cpus(cpu))]
 _Env = dict[
-    Variable,
+    Annotated[str, AfterValidator(_variable)],
     Annotated[str, Field(max_length=4096), BeforeValidator(_variable_value)],
 ]
 

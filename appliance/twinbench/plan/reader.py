@@ -5,7 +5,7 @@ from typing import Annotated, Any, get_args
 from pydantic import AfterValidator, Field
 
 from twinbench.errors import PlanError
-from twinbench.plan.arms import MAX_ARMS, ArmTable, Name, Variable
+from twinbench.plan.arms import MAX_ARMS, ArmTable, Name, SecretName
 from twinbench.plan.comparisons import (
     default_comparisons,
     find_interactions,
@@ -74,7 +74,7 @@ class _PlanTable(Table):
     stop: _StopTable = _StopTable()
     study: _StudyTable | None = None
     checker: bool = False
-    secrets: Annotated[tuple[Variable, ...], Field(max_length=64), OneOrMany] = ()
+    secrets: Annotated[tuple[SecretName, ...], Field(max_length=64), OneOrMany] = ()
 
 
 def read_plan(text: str | bytes, source: str) -> Plan:

@@ -65,12 +65,15 @@ def launch_run(run_file: Path, spec: Spec, proposal: Proposal, progress: Progres
     try:
         if is_nearly_full(run_file.parent):
             raise disk_full(run_file)
-        status = Status(state="running", budget=proposal.budget, limit=proposal.limit)
-        create_run(run_file, spec, status, proposal.expansion.files)
-        with RunWriter(run_file) as writer:
-            for warning in proposal.warnings:
-                writer.add_event("warning", warning)
         with take_places(spec) as places:
+            activity = Activity(ahead=places[0].count_ahead())
+            status = Status(
+                state="running", budget=proposal.budget, limit=proposal.limit, activity=activity
+            )
+            create_run(run_file, spec, status, proposal.expansion.files)
+            with RunWriter(run_file) as writer:
+                for warning in proposal.warnings:
+                    writer.add_event("warning", warning)
             if progress and spec.unbuilt and not find_image(proposal.image) and needs_sudo():
                 with turn_to_build(progress, places[0]):
                     build_image(proposal.image, progress)

@@ -1,20 +1,17 @@
 """A plan's `secrets`: from the operator's environment to the guests, and to nowhere else."""
 
 import os
-import re
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from twinbench.errors import PlanError
+from twinbench.plan.echoes import Echoes, Wanted, find_parts, find_passwords
 from twinbench.plan.model import Frozen, Plan
 from twinbench.store.records import EventKind, Trial
 from twinbench.store.writer import RunWriter
-from twinbench.text import printable
 
-HIDDEN = "[secret]"
+HIDDEN = "<secret>"
 _MOST_CHARACTERS = 16384
-_PIECE = 6  # characters in a row that give a secret away: a message may have cut it short
 
 
 def read_secrets(plan: Plan) -> dict[str, str]:
@@ -30,27 +27,6 @@ def read_secrets(plan: Plan) -> dict[str, str]:
     return values
 
 
-class Hider:
-    def __init__(self, secrets: Iterable[str]) -> None:
-        forms = {form for secret in secrets for form in (secret, printable(secret))}
-        self._pieces = {
-            form[start : start + _PIECE]
-            for form in filter(None, forms)
-            for start in range(max(len(form) - _PIECE, 0) + 1)
-        }
-        self._lengths = set(map(len, self._pieces))
-
-    def hide(self, text: str) -> str:
-        covered = bytearray(len(text))
-        for length in self._lengths:
-            for start in range(len(text) - length + 1):
-                if text[start : start + length] in self._pieces:
-                    covered[start : start + length] = b"\1" * length
-        shown = (text[slice(*span.span())] for span in re.finditer(b"\0+", covered))
-        edges = covered[:1] == b"\1", covered[-1:] == b"\1"
-        return HIDDEN.join([""] * edges[0] + list(shown) + [""] * edges[1])
-
-
 class DiscreetWriter(RunWriter):
     """Hides the secrets in all text that a guest may have had a part in, as that is stored.
 
@@ -58,8 +34,10 @@ class DiscreetWriter(RunWriter):
     """
 
     @cached_property
-    def _hider(self) -> Hider:
-        return Hider(os.environ.get(name, "") for name in self.spec.plan.secrets)
+    def _hider(self) -> Echoes:
+        values = [os.environ.get(name, "") for name in self.spec.plan.secrets]
+        parts = [part for each in values for part in (*find_parts(each), *find_passwords(each))]
+        return Echoes((Wanted(text, HIDDEN) for text in (*values, *parts)), cut=True)
 
     def add_trial(self, attempt: int, trial: Trial) -> None:
         hide = self._hider.hide

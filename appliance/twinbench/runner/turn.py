@@ -62,6 +62,9 @@ class Place:
             self.close()
             self._ticket, self._socket, self._name = found[2], held.dup(), found[0]
 
+    def count_ahead(self) -> int:
+        return sum(other.ticket < self._ticket for other in read_queue(self.host))
+
     def expect(self, seconds: float | None) -> None:
         """Tell those behind how long this may still take."""
         self._seconds = seconds
@@ -74,8 +77,7 @@ class Place:
         with socket.socket(socket.AF_UNIX) as lock:
             while True:
                 self._hold()
-                ahead = sum(other.ticket < self._ticket for other in read_queue(self.host))
-                if not ahead:
+                if not (ahead := self.count_ahead()):
                     with contextlib.suppress(OSError):
                         lock.bind(f"\0twinbench-measuring-{self.host}")
                         break

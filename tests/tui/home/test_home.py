@@ -141,18 +141,20 @@ async def test_a_build_shows_its_progress_as_text_and_then_its_failure(home, mon
         await viewer.no_longer_sees("The disk is full.")
 
 
-async def test_a_cancelled_build_starts_no_run(home, monkeypatch):
+async def test_a_build_can_be_cancelled(home, monkeypatch):
     cancelled = threading.Event()
     monkeypatch.setattr(Builder, "run", lambda *_: cancelled.wait(30))
     monkeypatch.setattr(
         Builder, "cancel", lambda self: (setattr(self, "cancelled", True), cancelled.set())
     )
     async with home() as viewer:
-        await viewer.press("enter", "enter")
-        await viewer.sees("Starting demo")
+        await viewer.press("b")
+        await viewer.sees("not built")
+        await viewer.press("enter")
+        await viewer.sees("Preparing")
         await viewer.press("escape", "y")
-        await viewer.no_longer_sees("Starting demo")
-    assert list_runs() == []
+        await viewer.no_longer_sees("Preparing")
+    assert cancelled.is_set()
 
 
 async def test_a_build_beside_a_live_run_asks_first(home, host, make_run):

@@ -8,7 +8,6 @@ from typing import NamedTuple, get_args
 from textual.binding import Binding
 from textual.content import Content
 
-from twinbench.build.cache import Progress
 from twinbench.build.image import find_image
 from twinbench.errors import InputError, TwinbenchError
 from twinbench.plan.hidden import hide_shared
@@ -16,7 +15,6 @@ from twinbench.plan.model import Scale
 from twinbench.plan.units import parse_duration
 from twinbench.runner import launch
 from twinbench.runner.budget import describe_outlook
-from twinbench.runner.builder import Builder
 from twinbench.runner.plan_files import PlanFile, open_plan
 from twinbench.runner.proposal import Options, Proposal, propose
 from twinbench.store.catalog import run_files
@@ -25,8 +23,7 @@ from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import block, join, line
 from twinbench_tui.dialogs.ask import Ask, read_rounds, rounds_hint
-from twinbench_tui.starting.building import Building
-from twinbench_tui.tasks import ask_host, in_words
+from twinbench_tui.tasks import ask_host, in_background, in_words
 from twinbench_tui.widgets.form import entry
 
 _FLAGS = {"rounds": "--rounds", "time limit": "--budget", "scale": "--scale"}
@@ -49,7 +46,7 @@ class Start(Ask[Path]):
         self._made = made[0] if made else None
         self._words = made[1] if made else ("run", str(plan))
         self._preview: _Preview | None = None
-        self._looking = self._accepted = False
+        self._looking = self._accepted = self._submitting = False
         scales = ("", *get_args(Scale))
         fields = [
             entry(self._values, "rounds", blank="until settled, within the plan's limit"),
@@ -111,15 +108,17 @@ class Start(Ask[Path]):
         flags = [(_FLAGS[key], text.strip()) for key, text in self._values.items() if text.strip()]
         command = ["twinbench", *self._words, *(word for each in flags for word in each)]
 
-        def work(_builder: Builder, _progress: Progress) -> Path | None:
+        def submit() -> Path:
             return launch.start_run(preview.proposal, command, None)
 
-        def ended(run_file: Path | None) -> None:
-            if run_file:
-                self.dismiss(run_file)
+        if self.is_active and not self._submitting:
+            self._submitting = True
+            self.text.update(line("Starting…"))
+            in_background(self, submit, self.dismiss, self._fail, whole_host=True)
 
-        if self.is_active:
-            self.app.push_screen(Building(f"Starting {self._plan.stem}", work), ended)
+    def _fail(self, error: TwinbenchError) -> None:
+        self._submitting = False
+        self.text.update(block(f"✗ {in_words(error)}", styles.BAD))
 
 
 def _preview(plan: Path | PlanFile, options: Options) -> _Preview:

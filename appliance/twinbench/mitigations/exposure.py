@@ -30,6 +30,7 @@ _KNOWN = {
     "tsa": ("Transient Scheduler Attacks", "2024-36350 2024-36357"),
     "vmscape": ("VMScape", "2025-40300"),
 }
+KNOWN_FILES = frozenset((*_KNOWN, "ghostwrite", "old_microcode"))
 _BRANCH_HISTORY = ("Branch History Injection", "2022-0001 2024-2201")
 _RANKS = {"exposed": 2, "partly exposed": 1}
 

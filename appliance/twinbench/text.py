@@ -1,9 +1,10 @@
 """Text from plans, guests and tools, made safe and helpful for a terminal."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
+
+from twinbench.likeness import NEAR, find_meant
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[@-~])")
 _CONTROL = re.compile(
@@ -26,21 +27,26 @@ def last_lines(text: str, count: int = 15) -> str:
     return "\n".join(f"    {line[:200]}" for line in lines[-count:])
 
 
-def nearest(word: str, choices: Iterable[str], cutoff: float = 0.0) -> str | None:
-    """The choice most like `word`."""
+def nearest(word: str, choices: Iterable[str], cutoff: float = NEAR) -> str | None:
+    """The one choice that `word` is probably a slip for. Wrong advice is worse than none."""
     by_lower = {choice.lower(): choice for choice in choices}
     plain = unicodedata.normalize("NFKC", word[:100]).lower()  # as typed with full-width letters
-    matches = difflib.get_close_matches(plain, by_lower, n=1, cutoff=cutoff)
-    return by_lower[matches[0]] if matches else None
+    meant = find_meant(plain, by_lower, cutoff)
+    return None if meant is None else by_lower[meant]
+
+
+def point_to(word: str, choices: Iterable[str], cutoff: float = NEAR) -> str:
+    """The start of a hint: a sentence that names the nearest choice, or nothing."""
+    closest = nearest(word, choices, cutoff)
+    return "" if closest is None else f"The nearest valid choice is '{closest}'. "
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A hint that names the nearest valid choice, then all of them."""
+    """A hint that lists the valid choices, after the nearest if one is near."""
     listed = list(choices)
-    closest = nearest(word, listed)
-    if closest is None:
+    if not listed:
         return "Remove it: there is nothing to choose from here."
-    return f"The nearest valid choice is '{closest}'. Choose from: {', '.join(listed)}."
+    return f"{point_to(word, listed)}Choose from: {', '.join(listed)}."
 
 
 def plural(count: int, noun: str) -> str:

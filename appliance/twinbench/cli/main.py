@@ -13,6 +13,7 @@ import click
 from twinbench import __version__
 from twinbench.cli import steering
 from twinbench.cli.binding import missing_binding_explained
+from twinbench.cli.suggesting import CarefulGroup
 from twinbench.errors import TwinbenchError
 from twinbench.text import printable
 
@@ -35,7 +36,11 @@ _MODULES = (
 )
 
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=CarefulGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="twinbench")
 @click.pass_context
 def twinbench(context: click.Context) -> None:

@@ -7,7 +7,7 @@ from twinbench.hypervisor.connection import explained
 from twinbench.hypervisor.domain_xml import cpu_xml
 from twinbench.hypervisor.xml import to_text
 from twinbench.plan.model import Cpu
-from twinbench.text import nearest
+from twinbench.text import point_to
 
 
 def check_cpu_names(connection: libvirt.virConnect, cpu: Cpu) -> None:
@@ -18,8 +18,7 @@ def check_cpu_names(connection: libvirt.virConnect, cpu: Cpu) -> None:
     if cpu.model and cpu.model not in models:
         raise InputError(
             f"libvirt knows no CPU model {cpu.model}",
-            f"The nearest valid choice is '{nearest(cpu.model, models)}'. "
-            "`virsh cpu-models x86_64` lists them.",
+            f"{point_to(cpu.model, models)}`virsh cpu-models x86_64` lists the models.",
         )
     for feature in (*cpu.add, *cpu.mask):
         try:

@@ -83,8 +83,8 @@ def find_xen_misspelling(word: Word) -> Problem | None:
     return Problem(
         setting=word.text,
         reason=f"'{word.value}' is not a value of {name}, so Xen would ignore it.",
-        fix=f"The nearest valid choice is '{name}={closest}'. "
-        f"Choose from: {' | '.join(_CHOICES[name])}.",
+        fix=(f"The nearest valid choice is '{name}={closest}'. " if closest else "")
+        + f"Choose from: {' | '.join(_CHOICES[name])}.",
     )
 
 

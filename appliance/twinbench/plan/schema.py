@@ -47,7 +47,7 @@ class Mistake(ValueError):
 
 
 class Table(Frozen):
-    """A table that answers an unknown key with the nearest known one."""
+    """A table that answers an unknown key with the known ones."""
 
     @model_validator(mode="before")
     @classmethod

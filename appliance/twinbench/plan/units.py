@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 
 from twinbench.errors import InputError
-from twinbench.text import nearest, printable
+from twinbench.text import point_to, printable
 
 MAX_ROUNDS = 10_000
 _QUANTITY = r"([0-9]{1,20}(?:\.[0-9]{1,20})?|\.[0-9]{1,20})\s*([^\s0-9.,]*)\s*"
@@ -19,9 +19,10 @@ _BYTES = {"B": 1, "byte": 1, "bytes": 1} | {
 _SECONDS = {
     name: seconds
     for names, seconds in [
-        ("ns", Fraction(1, 10**9)),
-        ("us \N{MICRO SIGN}s \N{GREEK SMALL LETTER MU}s", Fraction(1, 10**6)),
-        ("ms msec", Fraction(1, 1000)),
+        ("ns nsec nanosecond nanoseconds", Fraction(1, 10**9)),
+        ("us usec microsecond microseconds", Fraction(1, 10**6)),
+        ("\N{MICRO SIGN}s \N{GREEK SMALL LETTER MU}s", Fraction(1, 10**6)),
+        ("ms msec millisecond milliseconds", Fraction(1, 1000)),
         ("s sec secs second seconds", Fraction(1)),
         ("m min mins minute minutes", Fraction(60)),
         ("h hr hrs hour hours", Fraction(3600)),
@@ -119,9 +120,11 @@ def _unit(unit: str, known: list[str], value: object, example: str) -> str:
     for name in known:
         if name.lower() == unit.lower():
             return name
+    # The first letter sets the magnitude: PB is no slip for B, nor Mbit for MB.
+    alike = (name for name in known if name[0].lower() == unit[0].lower())
     raise InputError(
         f"unknown unit {quoted(unit)} in {quoted(value)}",
-        f"The nearest valid choice is '{nearest(unit, known)}'. {example}",
+        point_to(unit, alike, cutoff=0.8) + example,
     )
 
 

@@ -36,7 +36,7 @@ def find_meant(word: str, choices: Collection[str], cutoff: float) -> str | None
     (fewest, best), *others = near
     is_doubtful = (
         any(count == fewest and each != f"{best}s" for count, each in others)
-        or (fewest > 1 and sum(word in each for each in choices) > 1)  # a stem, such as xen
+        or (fewest > 1 and any(word in each and best not in each for each in choices))  # a stem
         or _differ_in_a_part(word, best)
         or any(_take_sides(word, best, sides) for sides in _RIVALS)
         or _negates(word, best)

@@ -22,7 +22,7 @@ class Job(Frozen):
     plan: str
     rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS)] | None = None
     scale: Annotated[Scale, BeforeValidator(_lower)] | None = None
-    budget: str | None = None
+    budget: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
 
 
 def _as_jobs(value: Any) -> Any:
@@ -34,7 +34,7 @@ class Orders(Frozen):
     run: Annotated[tuple[Job, ...], BeforeValidator(_as_jobs)] = ()
     power_off: bool = False
     hypervisor: Annotated[Hypervisor, BeforeValidator(_lower)] | None = None
-    erase_for_scratch: str | None = None
+    erase_for_scratch: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     boots_first: bool = False
 
 

@@ -63,3 +63,22 @@ def test_a_file_that_cannot_be_played_is_refused_with_the_cause(tmp_path, old, n
         read_footprint("web.json", tmp_path)
     assert told in str(caught.value)
     assert caught.value.hint
+
+
+@pytest.mark.parametrize("around", ["```json\n{}\n```\n", "$ python3 record.py --json\n{}\n$ "])
+def test_a_footprint_copied_from_a_terminal_or_a_chat_reads_the_same(tmp_path, around):
+    file = write_footprint(tmp_path / "web.json")
+    before = read_footprint("web.json", tmp_path)
+    file.write_text(around.format(file.read_text()))
+    assert read_footprint("web.json", tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("times", "ending", "told"),
+    [(0, "", "is empty"), (2, "", "more than one"), (0, '{\n"a": 1,}', "line 2, column")],
+)
+def test_a_failed_or_repeated_save_is_named(tmp_path, times, ending, told):
+    file = write_footprint(tmp_path / "web.json")
+    file.write_text(file.read_text() * times + ending)
+    with pytest.raises(Mistake, match=told):
+        read_footprint("web.json", tmp_path)

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from twinbench.decoding import decode
 from twinbench.plan.schema import Mistake, join_key
 from twinbench.plan.units import format_size, quoted
 from twinbench.recorder import COUNTS, FORMAT, LEVELS
@@ -15,17 +16,18 @@ MAX_BYTES = 32 << 20
 MOST_PHASES = 12
 HOW_TO_RECORD = "Make one with `twinbench record --pid N`."
 
+_MOST_PARTS = 10_000  # texts, lists and objects, of which another JSON file may have millions
 _FEW_TICKS = 0.5  # seconds of CPU, which Linux reports in steps of 0.01
 _LEAST_KEPT = 0.1  # of the recorded CPU, once the cost of counting is taken off
 
-Amount = Annotated[float, Field(ge=0, le=1e16, strict=True)]
+Amount = Annotated[float, Field(ge=0, le=1e16, strict=True, allow_inf_nan=False)]
 
 
 class Footprint(BaseModel):
     format: Literal[1]
     kind: Literal["footprint"]
     counting_cost: Amount = 0
-    series: dict[str, list[Amount] | None]
+    series: dict[str, Annotated[list[Amount], Field(fail_fast=True)] | None]
 
     def total(self, name: str) -> float:
         return sum(self.series.get(name) or ())
@@ -79,11 +81,8 @@ class Footprint(BaseModel):
 
 def read_footprint(written: str, folder: Path) -> Footprint:
     """Raises Mistake."""
-    name, content = quoted(written), _read(written, folder)
-    try:
-        document = json.loads(content)
-    except (ValueError, RecursionError):
-        raise Mistake(f"{name} is not JSON, or is cut short", HOW_TO_RECORD) from None
+    name = quoted(written)
+    document = _parse(_read(written, folder), name)
     if not isinstance(document, dict) or document.get("kind") != "footprint":
         raise Mistake(f"{name} is not a footprint", HOW_TO_RECORD)
     if isinstance(version := document.get("format"), int) and version > FORMAT:
@@ -104,7 +103,25 @@ def read_footprint(written: str, folder: Path) -> Footprint:
     return footprint
 
 
-def _read(written: str, folder: Path) -> bytes:
+def _parse(text: str, name: str) -> object:
+    """Text around the object is passed over: `record --json` may be copied from a terminal."""
+    if not text or text.isspace():
+        raise Mistake(f"{name} is empty", HOW_TO_RECORD)
+    if sum(map(text.count, '{["')) > _MOST_PARTS:
+        raise Mistake(f"{name} is not a footprint", HOW_TO_RECORD)
+    try:
+        document, end = json.JSONDecoder().raw_decode(text, max(text.find("{"), 0))
+    except (ValueError, RecursionError) as error:
+        place = ""
+        if isinstance(error, json.JSONDecodeError):
+            place = f" (at line {error.lineno}, column {error.colno})"
+        raise Mistake(f"{name} is not JSON, or is cut short{place}", HOW_TO_RECORD) from None
+    if text.find('"footprint"', end) >= 0:
+        raise Mistake(f"{name} holds more than one footprint", "Give each a file of its own.")
+    return document
+
+
+def _read(written: str, folder: Path) -> str:
     if not written:
         hint = (
             f"{HOW_TO_RECORD} Then run `twinbench replay FILE`, or give a plan's workload "
@@ -115,9 +132,11 @@ def _read(written: str, folder: Path) -> bytes:
         file = folder / Path(written).expanduser()
         if not file.is_file():
             raise Mistake(f"{file} is no file", f"Check the path. {HOW_TO_RECORD}")
-        if file.stat().st_size > MAX_BYTES:
-            hint = "Check that this is the right file, or record with a longer --interval."
-            raise Mistake(f"{quoted(written)} is larger than {format_size(MAX_BYTES)}", hint)
-        return file.read_bytes()
+        with file.open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
     except (OSError, RuntimeError) as error:  # RuntimeError: an unknown ~user
         raise Mistake(f"cannot read {quoted(written)}: {error}", "Check the file.") from None
+    if len(content) > MAX_BYTES:
+        hint = "Check that this is the right file, or record with a longer --interval."
+        raise Mistake(f"{quoted(written)} is larger than {format_size(MAX_BYTES)}", hint)
+    return decode(content)

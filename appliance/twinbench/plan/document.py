@@ -24,6 +24,10 @@ _HINTS = [
 ]
 
 
+class PaddedDecimal(float):
+    """One that was written with zeros at its end, as a version such as 1.10 is."""
+
+
 def read_toml(content: str | bytes, source: str) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise PlanError(
@@ -38,13 +42,17 @@ def read_toml(content: str | bytes, source: str) -> dict[str, Any]:
     if _DEEP_KEY.search(text):
         raise too_deep
     try:
-        document = tomllib.loads(text)
+        document = tomllib.loads(text, parse_float=_decimal)
         repr(document)  # a hexadecimal number may be too long for any message to show
     except RecursionError:
         raise too_deep from None
     except ValueError as error:  # TOMLDecodeError, or an integer of thousands of digits
         raise _syntax_error(str(error), text, source) from None
     return document
+
+
+def _decimal(written: str) -> float:
+    return PaddedDecimal(written) if re.search(r"\.[0-9]+0$", written) else float(written)
 
 
 def _syntax_error(message: str, text: str, source: str) -> PlanError:

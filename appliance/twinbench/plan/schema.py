@@ -1,5 +1,6 @@
 """TOML tables checked by pydantic, with each mistake reported as its file, key and next step."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, TypeVar
 
@@ -83,7 +84,7 @@ def choose(value: object, choices: Iterable[T], noun: str = "value") -> T:
     listed = list(choices)
     word = str(value).strip()
     matches = [choice for choice in listed if str(choice) == word] or [
-        choice for choice in listed if str(choice).lower() == word.lower()
+        choice for choice in listed if _folded(str(choice)) == _folded(word)
     ]
     if len(matches) != 1:
         raise Mistake(f"unknown {noun} {quoted(value)}", suggest(word, map(str, listed)))
@@ -100,6 +101,11 @@ def with_unit(parse: Callable[[object], T], value: object) -> T:
         return parse(value)
     except InputError as error:
         raise Mistake(error.message, error.hint) from None
+
+
+def _folded(word: str) -> str:
+    """macOS may save an accent as a character of its own, and some keyboards type wide letters."""
+    return unicodedata.normalize("NFKC", word).lower()
 
 
 def _not_a_switch(value: object) -> object:

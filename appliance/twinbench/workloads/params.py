@@ -5,8 +5,9 @@ import math
 from decimal import Decimal
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import PlainValidator, model_validator
 
+from twinbench.plan.document import PaddedDecimal
 from twinbench.plan.model import Scalar
 from twinbench.plan.schema import Mistake, Table, Text, choose, one_of, with_unit
 from twinbench.plan.units import parse_duration, parse_percent, parse_size, quoted
@@ -38,7 +39,7 @@ def as_plain(number: float) -> str:
     return format(Decimal(str(number)), "f").removesuffix(".0")
 
 
-Value = Annotated[Scalar, BeforeValidator(as_scalar)]
+Value = Annotated[Scalar, PlainValidator(as_scalar)]
 
 
 class Param(Table):
@@ -74,6 +75,8 @@ class Param(Table):
             return str(_SWITCHES[choose(value, _SWITCHES)])
         if self.kind == "choice":
             return _text(choose(value, self.choices))
+        if self.kind == "text" and isinstance(value, PaddedDecimal):
+            raise Mistake("a bare number loses digits: 1.10 reads as 1.1", "Put it in quotes.")
         if self.kind in ("text", "footprint"):
             return _text(value)
         if self.kind == "rate" and str(value).strip().endswith("%"):

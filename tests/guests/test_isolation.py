@@ -10,25 +10,33 @@ pytestmark = [pytest.mark.guests, pytest.mark.timeout(900)]
 
 DAEMON = "setsid sh -c 'exec sleep 987' </dev/null >/dev/null 2>&1 & sleep 0.5"
 COUNT = "echo time=1; echo left=$(grep -la 'slee[p].987' /proc/[0-9]*/cmdline | wc -l)"
+INNOCENT = f"""
+run = "{COUNT}"
+metrics = [{{name = "time"}}, {{name = "left"}}]
+trials = 2
+warmup = 0
+"""
 LEAKS = f"""
 arms.a.setup = "{DAEMON}"
 arms.b = {{cmdline = "virtio_blk.queue_depth=64 rcupdate.rcu_expedited=1 -- mode=fast"}}
 [[workloads]]
 name = "leaks"
 server = {{prepare = "{DAEMON}", start = "{DAEMON}; sleep 600", ready = "sleep 1"}}
-trial = {{before = "{DAEMON}", run = "{COUNT}; {DAEMON}", after = "{DAEMON}"}}
+before = "{DAEMON}"
+run = "{COUNT}; {DAEMON}"
+after = "{DAEMON}"
 metrics = [{{name = "time"}}, {{name = "left"}}]
 trials = 2
 warmup = 0
+[[workloads]]
+name = "next"
+{INNOCENT}
 [[workloads]]
 name = "hangs"
 run = "sleep 500"
 [[workloads]]
-name = "innocent"
-run = "{COUNT}"
-metrics = [{{name = "time"}}, {{name = "left"}}]
-trials = 2
-warmup = 0
+name = "after-the-skip"
+{INNOCENT}
 """
 
 
@@ -37,16 +45,11 @@ def left(trials, point):
 
 
 def test_daemons_end_with_their_trial_or_server_and_a_skip_ends_a_hung_trial(twinbench):
-    # Once before the skip, which boots afresh, and once after it.
-    innocent = LEAKS[LEAKS.rindex("[[workloads]]") :].replace("innocent", "next")
-    plan = LEAKS.replace(
-        '[[workloads]]\nname = "hangs"', f'{innocent}[[workloads]]\nname = "hangs"'
-    )
-    name = twinbench.json("run", twinbench.plan(plan), "--rounds", 1, "--detach")["run"]
+    name = twinbench.json("run", twinbench.plan(LEAKS), "--rounds", 1, "--detach")["run"]
     with Run(twinbench.folder / "home" / "runs" / f"{name}.db") as run:
         while run.status().activity.point != 2 and run.is_live():
             time.sleep(0.1)
-        assert [each["run"] for each in twinbench.json("queue")["queue"]][0] == name
+        assert twinbench.json("queue")["queue"][0]["run"] == name
         twinbench.json("skip", name, "hangs")
         twinbench("attach", name)
         assert (run.status().state, len(run.round_seconds())) == ("finished", 1)

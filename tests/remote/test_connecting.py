@@ -7,6 +7,7 @@ import pytest
 from tests.support.remote_hosts import PORT
 from twinbench.doctor.checks import examine
 from twinbench.errors import HypervisorError
+from twinbench.host.facts import read_facts
 from twinbench.hypervisor import remote
 from twinbench.hypervisor.connection import connect, explained
 from twinbench.runner.plan_files import plan_for_cmdlines
@@ -19,14 +20,28 @@ def refusal_of(uri):
     return f"{refusal.value.message}\n{refusal.value.hint}"
 
 
-def test_a_plan_is_fitted_to_what_libvirt_tells_and_the_rest_is_unknown(north):
+def test_a_plan_is_fitted_to_what_libvirt_and_the_login_tell(north):
     proposal = propose(plan_for_cmdlines("", "pti=on", ["syscall"]), Options(uri=north.uri))
     bench, facts = proposal.bench, proposal.bench.facts
     assert (bench.uri, bench.hostname) == (north.uri, f"{north.name}.test")
     assert (bench.accelerator, proposal.scale) == ("qemu", "smoke")
     assert facts["cpus"] == os.cpu_count() and "sse2" in facts["cpu_flags"]
-    assert [facts[name] for name in ("kernel", "governor", "vulnerabilities")] == [None] * 3
-    assert any("are unknown" in warning for warning in proposal.warnings)
+    here = read_facts()  # the made-up machine shares this kernel
+    for name in ("kernel", "boot_id", "governor", "vulnerabilities"):
+        assert facts[name] == here[name]
+    assert any("load and its heat are unknown" in warning for warning in proposal.warnings)
+
+
+def test_a_login_that_reaches_only_libvirt_leaves_the_kernel_unknown(north):
+    keys = north.folder / "authorized_keys"
+    unrestricted = keys.read_text()
+    keys.write_text(f'command="virt-ssh-helper qemu:///system" {unrestricted}')
+    try:
+        proposal = propose(plan_for_cmdlines("", "pti=on", ["syscall"]), Options(uri=north.uri))
+    finally:
+        keys.write_text(unrestricted)
+    assert [proposal.bench.facts[name] for name in ("kernel", "vulnerabilities")] == [None] * 2
+    assert any("own kernel, mitigations" in warning for warning in proposal.warnings)
 
 
 def test_doctor_does_not_take_this_machines_noise_for_the_hosts(north):

@@ -71,7 +71,7 @@ def test_a_host_that_is_down_at_the_start_and_one_that_loses_power_are_both_resu
     assert image_on(north) == uploaded
     for host, result in zip((north, south), resumed["runs"], strict=True):
         assert result["host"]["facts"]["hostname"] == f"{host.name}.test"
-        assert result["host"]["facts"]["kernel"] is None
+        assert result["host"]["facts"]["kernel"] == os.uname().release
         assert [arm["verified"] for arm in result["arms"]] == [True, True]
         assert result["results"][0]["rounds"] == 2
         assert (list(host.pool.glob("tb-*")), host.processes("qemu")) == ([], [])

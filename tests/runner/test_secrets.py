@@ -22,7 +22,7 @@ def stored_pieces(run):
 
 def test_it_reaches_the_arms_and_the_driver_and_is_hidden_in_their_output(local_run):
     says = 'echo "logging in with $DB_PASSWORD"; echo time=${#DB_PASSWORD}'
-    in_driver = {"name": "client", "run": None, "trial": {"run": says, "on": "driver"}}
+    in_driver = {"name": "client", "run": says, "on": "driver"}
     run = local_run({"run": says}, in_driver, secrets=["DB_PASSWORD"])
     run.go()
     assert {(t.metrics["time"], t.output) for t in run.trials()} == {

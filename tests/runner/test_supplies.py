@@ -47,6 +47,25 @@ def test_it_is_refused_on_a_host_that_would_measure_differently(stopped, monkeyp
     assert state(stopped[0]) == "stopped"
 
 
+def on_remote_host(monkeypatch, **changes):
+    host = dataclasses.replace(kvm_host(), facts=read_facts() | changes)
+    monkeypatch.setattr(same_host, "survey_host", lambda *_: host)
+
+
+def test_it_is_refused_on_a_remote_host_that_has_another_kernel(stopped, monkeypatch):
+    on_remote_host(monkeypatch, kernel="6.99.1")
+    with pytest.raises(RefusedError, match=r"host has changed.*kernel"):
+        launch.resume_run(stopped[0], None)
+
+
+def test_it_says_so_if_the_remote_hosts_kernel_cannot_be_told(stopped, monkeypatch):
+    on_remote_host(monkeypatch, kernel=None, governor=None, vulnerabilities=None)
+    monkeypatch.setattr(Run, "round_seconds", lambda _: [1.0])
+    launch.resume_run(stopped[0], 1)
+    with Run(stopped[0]) as run:
+        assert "cannot tell whether the host was rebooted" in run.events()[0].text
+
+
 def test_it_is_refused_under_another_qemu(stopped, monkeypatch):
     updated = dataclasses.replace(kvm_host(), versions={"qemu": "11.0.0"})
     monkeypatch.setattr(same_host, "survey_host", lambda *_: updated)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from twinbench.mitigations import causes
 from twinbench.mitigations.findings import Checked, Finding, Forced, Problem, Unchecked
+from twinbench.mitigations.mistaken import find_mistaken
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.overall import check_overall
-from twinbench.mitigations.pasted import find_pasted
 from twinbench.mitigations.spelling import find_misspelling, find_rejection
 from twinbench.mitigations.switches import (
     HIDES_FLAG,
@@ -25,7 +25,7 @@ _FORCE_THE_BUG = ("retbleed", "indirect_target_selection", "vmscape")
 def check_cmdline(arm: Arm, seen: Observation) -> Iterator[Finding]:
     for_kernel = kernel_words(arm.cmdline)
     for word in split_words(arm.cmdline):
-        if problem := (word in for_kernel and find_pasted(word)) or find_misspelling(
+        if problem := (word in for_kernel and find_mistaken(word)) or find_misspelling(
             word, arm.cmdline
         ):
             yield problem

@@ -1,72 +1,109 @@
-"""Words that are no kernel parameter at all: something else was typed or pasted in their place."""
+"""A paste made into plain lines: without colours, quoting, JSON, or the breaks of wrapping."""
 
+import json
 import re
-from typing import get_args
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 
-from twinbench.mitigations.findings import Problem
-from twinbench.mitigations.switches import NAMES, read_request
-from twinbench.mitigations.words import Word
-from twinbench.plan.model import Virt
+from twinbench.text import printable
 
-_VERSION = re.compile(r"(?:(?:vmlinuz|linux(?:-image)?|kernel)[-=]?|v)?(\d+\.\d+[\w.+~-]*)", re.I)
-_BOOT_LOADERS = re.compile(r"GRUB_\w+|(?:KERNEL_)?CMDLINE\w*|kernelopts|args|__args|append", re.I)
-_ARM_KEYS = ("kernel", "virt", "cpu", "vcpus", "memory", "image", "setup", "env")
-_TYPES = {*get_args(Virt), "pv", "pvh", "hvm"} - {"auto"}
-_SYSCTL = re.compile(r"(vm|kernel|fs|net\.(core|ipv4|ipv6|unix|netfilter))\.\w[\w.]*")
-
-
-def find_pasted(word: Word) -> Problem | None:
-    if not (found := _explain(word)):
-        return None
-    return Problem(setting=word.text, reason=found[0], fix=found[1])
-
-
-def _explain(word: Word) -> tuple[str, str] | None:
-    name, value = word.name, word.value
-    if version := _VERSION.fullmatch(word.bare):
-        return (
-            "That is a kernel's version, and a word on the command line chooses no kernel.",
-            f'To compare kernels, give an arm of a plan the key kernel = "{version[1]}".',
-        )
-    if _BOOT_LOADERS.fullmatch(name) and value is not None:
-        return (
-            "That is a boot loader's setting, which the kernel would take for one unknown word.",
-            f"Give only what it holds: '{value.strip(chr(39))}'.",
-        )
-    if " " in name or word.text.startswith("'") or (" " in word.bare and read_request(word)):
-        return "Its quotes keep the kernel from reading it.", "Remove the quotes."
-    if parts := _split_at_commas(word):
-        return (
-            "The kernel takes words joined by commas for one word, and ignores it.",
-            f"Put spaces between them: '{' '.join(parts)}'.",
-        )
-    if word.bare.lower() in _TYPES:
-        return (
-            "That is a type of virtualization, and no kernel parameter.",
-            f'Give an arm of a plan the key virt = "{word.bare.lower()}".',
-        )
-    if name in _ARM_KEYS and value:
-        return (
-            "That is a key of an arm, and no kernel parameter.",
-            f'Give an arm of a plan the key {name} = "{value}".',
-        )
-    if _SYSCTL.fullmatch(name) and value:
-        return (
-            "That is a sysctl, which the kernel does not take in this form.",
-            f"Write 'sysctl.{word.text}'.",
-        )
-    return None
+_FLAT_OBJECT = re.compile(r"(\{[^{}]*+\}),?")
+_BLANK = re.compile(r"[][{},:\s]*")
+_LSCPU_LABEL = re.compile(r"\s*+[^:\uff1a]++[:\uff1a]\s++(?=\S)")
+_PROMPT_OR_ERROR = re.compile(r"\S*[$#%>](?: |$)|\[[^]]*\][$#]|[a-z]+: ['/]")
+_STATUS_BEGINS = ("Not", "Mit", "Vul", "Unk", "KVM", "Pro")
+_EDGES = range(60, 250)  # columns at which a terminal or a mail program may wrap
+# A row that is full may or may not have ended in a space. In these, the state depends on it.
+_DECISIVE = (
+    "KVM: ",
+    "Not affected",
+    "Processor vulnerable",
+    "Clear CPU buffers attempted",
+    "Clear buffers attempted",
+    "Safe RET",
+    "safe RET",
+    "untrained return thunk",
+)
 
 
-def _split_at_commas(word: Word) -> list[str]:
-    """Commas within a value stay, as in mitigations=auto,nosmt and isolcpus=2,3."""
-    parts: list[str] = []
-    for piece in re.split("[,;]", word.bare):
-        is_switch = Word(piece).name in NAMES and piece != "nosmt"
-        if parts and "=" in parts[-1] and not is_switch:
-            parts[-1] += f",{piece}"
+def clean_lines(text: str) -> list[str]:
+    """The lines that hold something, with lscpu's JSON and wrapped cells as its plain rows."""
+    text = printable("\n".join(text.splitlines()))
+    text = re.sub("[\ufeff\u200b-\u200f]", "", text).replace("\xa0", " ")
+    text = _FLAT_OBJECT.sub(_as_lscpu_row, re.sub(r"(?m)^(?:> ?)+", "", text))
+    lines = [row.rstrip().expandtabs() for row in text.split("\n") if not _BLANK.fullmatch(row)]
+    # NFKC makes a full-width colon plain, and narrower, so it comes after the columns are read.
+    return [unicodedata.normalize("NFKC", line) for line in _join_cells(lines)]
+
+
+def join_wrapped(lines: list[str], is_entry: Callable[[str], object]) -> list[str]:
+    """Undo a terminal's or a mail program's wrapping, which may part 'Safe' from 'RET'."""
+    edge = max((len(line) for line in lines if is_entry(line)), default=0)
+    groups: list[list[str]] = []
+    for line in lines:
+        is_free = groups and is_entry(groups[-1][0]) and not is_entry(line)
+        if is_free and goes_on(groups[-1][-1], line, edge):
+            groups[-1].append(line)
         else:
-            parts.append(piece)
-    if len(parts) > 1 or (read_request(word) and word.bare.endswith((",", ";"))):
-        return [part.rstrip(",") for part in parts if part]
-    return []
+            groups.append([line])
+    # Anything may follow the last entry. Only a break between two entries shows wrapping.
+    if not any(len(rows) > 1 and is_entry(following[0]) for rows, following in pairwise(groups)):
+        return lines
+    return rejoin(groups, edge)
+
+
+def goes_on(row: str, below: str, edge: int) -> bool:
+    """Whether `below` may be the rest of `row`, in text that was wrapped at the column `edge`."""
+    had_no_room = len(row) + 1 + len(below.partition(" ")[0]) > edge >= len(below)
+    return had_no_room and edge in _EDGES and not _PROMPT_OR_ERROR.match(below)
+
+
+def rejoin(groups: list[list[str]], edge: int) -> list[str]:
+    """A line for each group of rows. A terminal cuts anywhere, and a mail program at spaces."""
+    cut_anywhere = all(len(row) >= edge - 1 for rows in groups for row in rows[:-1])
+    return [_join(rows, edge if cut_anywhere else edge + 1) for rows in groups]
+
+
+def _as_lscpu_row(found: re.Match[str]) -> str:
+    try:
+        item = json.loads(found[1])
+        return printable(f"\n{item['field']} {item['data']}\n")
+    except (ValueError, KeyError, RecursionError):
+        return found[0]
+
+
+def _join_cells(lines: list[str]) -> Iterator[str]:
+    """lscpu cuts a cell at the terminal's edge, even in mid-word, and goes on below its start."""
+    rows: list[tuple[str, list[str]]] = []
+    column = 0
+    for line in lines:
+        if line[:column].isspace() and not re.match(r" *\+ \w+: ", line):  # as Phoronix lists
+            rows[-1][1].append(line[column:])
+            continue
+        label = found[0] if (found := _LSCPU_LABEL.match(line)) else ""
+        rows.append((label, [line[len(label) :]]))
+        column = _width(label) if line.startswith(_STATUS_BEGINS, len(label)) else 0
+    edges = {_width(label): 0 for label, _ in rows}
+    for label, pieces in rows:
+        edges[_width(label)] = max(edges[_width(label)], *map(len, pieces))
+    for label, pieces in rows:
+        yield label + _join(pieces, edges[_width(label)])
+
+
+def _join(pieces: list[str], edge: int) -> str:
+    """A piece that stops short of the edge ended in a space, which the paste lost."""
+    line = "".join(piece + " " * (len(piece) < edge) for piece in pieces)
+    for phrase in _DECISIVE if len(pieces) > 1 else ():
+        line = re.sub(phrase.replace(" ", " ?"), phrase, line)
+    return line.rstrip()
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns, of which a Japanese letter takes two."""
+    return sum(
+        2
+        if unicodedata.east_asian_width(letter) in ("W", "F")
+        else not unicodedata.combining(letter)
+        for letter in text
+    )

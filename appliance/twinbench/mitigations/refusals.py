@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from twinbench.mitigations import causes
 from twinbench.mitigations.findings import Problem, against
+from twinbench.mitigations.mistaken import find_mistaken
 from twinbench.mitigations.pair_words import find_idle_difference
 from twinbench.mitigations.pair_xen import find_pv_only_options
-from twinbench.mitigations.pasted import find_pasted
 from twinbench.mitigations.spelling import find_misspelling
 from twinbench.mitigations.switches import HIDES_FLAG, read_request, read_requests
 from twinbench.mitigations.words import Word, kernel_words, split_words
@@ -59,7 +59,7 @@ def _check_arm(arm: Arm) -> Iterator[Problem]:
 
 
 def _check_word(word: Word, cmdline: str) -> Problem | None:
-    return _find_misplaced(word) or find_pasted(word) or find_misspelling(word, cmdline)
+    return _find_misplaced(word) or find_mistaken(word) or find_misspelling(word, cmdline)
 
 
 def _find_misplaced(word: Word) -> Problem | None:

@@ -9,7 +9,7 @@ from twinbench.store.reader import Run
 pytestmark = [pytest.mark.guests, pytest.mark.timeout(900)]
 
 DAEMON = "setsid sh -c 'exec sleep 987' </dev/null >/dev/null 2>&1 & sleep 0.5"
-COUNT = "echo time=1; echo left=$(grep -la 'slee[p].987' /proc/[0-9]*/cmdline | wc -l)"
+COUNT = "echo time=1; echo left=$(grep -la '^sleep.987' /proc/[0-9]*/cmdline | wc -l)"
 INNOCENT = f"""
 run = "{COUNT}"
 metrics = [{{name = "time"}}, {{name = "left"}}]

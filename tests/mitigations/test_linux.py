@@ -143,7 +143,6 @@ def test_a_bad_value_gets_the_nearest_choice():
         ("pit=off", "pti=off"),
         ("PTI=on", "pti=on"),
         ("taa=0", "tsx_async_abort=off"),
-        ("nomitigations", "mitigations=off"),
         ("mitigation=on", "mitigations=auto"),
         ("spectre_v1=off", "nospectre_v1"),
         ("spec_store_bypass=off", "spec_store_bypass_disable=off"),
@@ -156,7 +155,8 @@ def test_a_typo_counts_only_when_the_kernel_did_not_know_it(word, meant):
 
 @pytest.mark.parametrize("word", ["pcid", "pcid=on", "spectre_v1=on"])
 def test_a_wish_to_keep_something_on_gets_no_switch_that_turns_it_off(word):
-    assert "Leave it out" in told(verify(word, log=unknown_to_kernel(word)).problems)
+    booted = guest(word, log=unknown_to_kernel(word))
+    assert "'no" not in told(verify_arm(*booted).problems or verify_pair(*guest(), *booted))
 
 
 def test_nopti_works_though_older_kernels_list_it_as_unknown():

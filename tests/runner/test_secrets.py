@@ -36,7 +36,7 @@ def test_it_reaches_the_arms_and_the_driver_and_is_hidden_in_their_output(local_
     [
         {"run": 'echo "problem=refused $DB_PASSWORD"'},
         {"run": 'echo "$(printf %0185d 0) $DB_PASSWORD" >&2; exit 1'},  # a message cuts it short
-        {"server": {"start": 'echo "bad key $DB_PASSWORD"; exit 1', "ready": "false"}},
+        {"server": {"prepare": 'echo "bad key $DB_PASSWORD"; exit 1'}},
     ],
 )
 def test_a_failure_that_repeats_it_is_stored_without_it(local_run, workload):

@@ -10,7 +10,7 @@ from tests.mitigations.guests import (
     unknown_to_kernel,
     xen_guest,
 )
-from twinbench.mitigations.verify import Verification, verify_arm
+from twinbench.mitigations.verify import Verification, verify_arm, verify_pair
 
 BHI = "Mitigation: Enhanced / Automatic IBRS; IBPB: conditional; BHI: "
 

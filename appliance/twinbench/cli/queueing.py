@@ -25,16 +25,16 @@ def queue(uri: str | None, as_json: bool) -> None:
         show_json(queue=entries)
         return
 
-    def at_most(seconds: float | None) -> str:
-        return "unknown" if seconds is None else f"up to {format_duration(max(round(seconds), 1))}"
+    def about(seconds: float | None) -> str:
+        return "unknown" if seconds is None else f"about {format_duration(max(round(seconds), 1))}"
 
     rows = [
         [
             each["run"] or each["kind"],
             each["user"] or "elsewhere",
             each["state"],
-            at_most(each["waits_seconds"]) if each["state"] == "waiting" else "",
-            at_most(each["takes_seconds"]),
+            about(each["waits_seconds"]) if each["state"] == "waiting" else "",
+            about(each["takes_seconds"]),
             each["title"] or "",
         ]
         for each in entries

@@ -36,7 +36,7 @@ def wait_for_turn(
         def tell_queue() -> None:
             status = writer.status().model_copy(update={"activity": Activity()})
             left = writer.spec.seconds_left(status, writer.round_seconds())
-            measuring.expect(None if status.state == "paused" else left)
+            measuring.expect(None if status.state == "paused" or writer.spec.unbuilt else left)
 
         def while_waiting(ahead: int, step_aside: Callable[[], None]) -> None:
             show_waiting(writer, steering, ahead, step_aside)
@@ -46,6 +46,7 @@ def wait_for_turn(
         if writer.spec.unbuilt:
             with building.turn(while_waiting):
                 build_for_run(writer, steering)
+            tell_queue()
             if building is not measuring:
                 building.close()
         with measuring.turn(while_waiting):

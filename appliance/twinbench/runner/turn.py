@@ -7,6 +7,7 @@ kernel's list of sockets is the queue.
 
 import contextlib
 import hashlib
+import math
 import os
 import re
 import socket
@@ -31,7 +32,7 @@ class Queued(NamedTuple):
     user: int | None
     what: str  # a run's id, or a word such as "build"
     has_turn: bool
-    seconds_left: float | None  # at most
+    seconds_left: float | None  # to its limit on rounds; None also once that estimate has passed
 
 
 class Place:
@@ -93,7 +94,7 @@ class Place:
         self._socket, self._name = None, ""
 
     def _hold(self) -> None:
-        seconds = "" if self._seconds is None else min(round(self._seconds), 10**8)
+        seconds = "" if self._seconds is None else min(math.ceil(self._seconds), 10**8)
         since = round(time.monotonic()) if self._has_turn else ""
         place = f"twinbench-queue-{self.host}-{self._ticket}"
         name = f"{place}/{os.geteuid()}/{self._what}/{seconds}/{since}"
@@ -126,6 +127,6 @@ def read_queue(host: str) -> list[Queued]:
     for queue, ticket, user, what, seconds, since in re.findall(f"@{_PLACE}", sockets):
         if queue == host:
             spent = time.monotonic() - int(since) if since else 0
-            left = max(int(seconds) - spent, 0) if seconds else None
+            left = round(int(seconds) - spent) if seconds and int(seconds) > spent else None
             places[ticket] = Queued(ticket, int(user) if user else None, what, bool(since), left)
     return sorted(places.values(), key=lambda place: (not place.has_turn, place.ticket))

@@ -23,7 +23,7 @@ _KEYS = {
 _STEERING = {
     "p": "Pause after the current trial, or resume.",
     "s": "Stop the run and keep its complete rounds. Asks first.",
-    "-": "Skip the selected workload from its next point on, or take it back.",
+    "-": "Skip the selected workload, ending its trial now, or take it back.",
     "f": "Spend the next rounds on the selected workload.",
     "+": "Add rounds, also to a finished run.",
     "n": "Queue another plan, to start when this run ends.",

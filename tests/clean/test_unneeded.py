@@ -15,7 +15,7 @@ def remaining(host, monkeypatch):
     """Gives the digits whose image, kernel and uploads are all there; no other has any."""
     things = {}
 
-    def upload(_source, name, *_):
+    def upload(_source, name, *_, **__):
         host.add_volumes(name, f"{name}.whole")
         return name
 

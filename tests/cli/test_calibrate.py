@@ -26,7 +26,7 @@ class Runners:
         self.bias, self.drift, self.endings = 0, 0, []
         self._random = random.Random(1)
 
-    def __call__(self, run_file, _lock):
+    def __call__(self, run_file, _lock, *_places):
         assert run_file.stem in state_file().read_text(), "it began before it was recorded"
         most, state = self.endings.pop(0) if self.endings else (99, "finished")
         with RunWriter(run_file) as writer:

@@ -37,7 +37,7 @@ def progress(step, _line):
     print(step.split(",")[0])
     session.kill()
 
-build_between_runs(lambda _progress: print("found in the cache"), progress)
+build_between_runs(lambda _progress: print("found in the cache") or "image", progress)
 build_between_runs(lambda progress: progress("building", ""), progress)
 """
 

@@ -19,7 +19,7 @@ class PathsOnly:
 
     folder = "/pool"
 
-    def upload(self, _source, name, _on_sent=None):
+    def upload(self, _source, name, _on_sent=None, shared=False):
         return f"{self.folder}/{name}"
 
     def create_overlay(self, name, _backing_or_size, _kind=None):

@@ -61,12 +61,12 @@ def _explain(word: Word) -> tuple[str, str] | None:
 def _split_at_commas(word: Word) -> list[str]:
     """Commas within a value stay, as in mitigations=auto,nosmt and isolcpus=2,3."""
     parts: list[str] = []
-    for piece in re.split("[,;]", word.bare):
+    for piece in word.bare.split(","):
         is_switch = Word(piece).name in NAMES and piece != "nosmt"
         if parts and "=" in parts[-1] and not is_switch:
             parts[-1] += f",{piece}"
         else:
             parts.append(piece)
-    if len(parts) > 1 or (read_request(word) and word.bare.endswith((",", ";"))):
+    if len(parts) > 1 or (read_request(word) and word.bare.endswith(",")):
         return [part.rstrip(",") for part in parts if part]
     return []

@@ -43,7 +43,7 @@ async def test_a_plan_is_started_watched_and_saved_as_a_report(home, host, save_
         await viewer.press("escape")
         await viewer.sees("Plans", "finished")
     [run] = list_runs()
-    assert (run.rounds, host.built) == (1, ["base"])
+    assert run.rounds == 1
     assert "+20.0%" in (tmp_path / f"twinbench-{run.run}.txt").read_text()
     with Run(run.file) as stored:
         assert stored.spec.command[-2:] == ("--rounds", "1")

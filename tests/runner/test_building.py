@@ -1,0 +1,72 @@
+"""A run that is submitted before its image and kernels exist."""
+
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.cache import cache_image
+from tests.support.runs import MadeUpRun
+from twinbench.build.definition import find_definition
+from twinbench.errors import RefusedError
+from twinbench.runner import building
+from twinbench.runner.steering import RunEnded, Steering
+from twinbench.store.reader import Run
+
+
+@pytest.fixture
+def submitted(tmp_path, monkeypatch):
+    """Its second arm has a kernel of the operator's own. `meanwhile` is called in the build."""
+    image, state = cache_image("a"), SimpleNamespace(meanwhile=lambda: None)
+    (tmp_path / "mine.deb").write_text("first")
+
+    def build_image(_definition, progress):
+        progress("Image base, step 1 of 4", "")
+        state.meanwhile()
+        return image
+
+    kernel = SimpleNamespace(folder=tmp_path / "k", release="6.99")
+    monkeypatch.setattr(building, "build_image", build_image)
+    monkeypatch.setattr(building, "find_kernel_sources", lambda _plan, own, _image: own)
+    monkeypatch.setattr(building, "build_kernel", lambda *_: kernel)
+    with MadeUpRun(tmp_path / "a1b2c3d4.db") as run:
+        control, arm = run.spec.plan.arms
+        arms = control, arm.model_copy(update={"kernel": "mine.deb"})
+        spec = run.spec.model_copy(update={"plan": run.spec.plan.model_copy(update={"arms": arms})})
+        spec = building.with_cached(spec, find_definition("base"), tmp_path)
+        run.writer.fit(spec, run.writer.status().budget, {})
+        state.path, state.steering = run.path, Steering(run.writer)
+        state.build = lambda: building.build_for_run(run.writer, state.steering)
+        yield state
+
+
+def stored(submitted):
+    with Run(submitted.path) as run:
+        return run.spec, run.status().activity.detail
+
+
+def test_it_shows_its_step_and_then_stores_what_it_built(submitted):
+    steps = []
+    submitted.meanwhile = lambda: steps.append(stored(submitted)[1])
+    assert stored(submitted)[0].unbuilt
+    submitted.build()
+    spec, _ = stored(submitted)
+    assert (spec.unbuilt, spec.image["name"]) == (None, "base")
+    assert (spec.kernels["mine.deb"].release, steps) == ("6.99", ["Image base, step 1 of 4"])
+
+
+def test_a_kernel_that_was_replaced_while_it_waited_is_not_measured(submitted, tmp_path):
+    (tmp_path / "mine.deb").write_text("second")
+    with pytest.raises(RefusedError, match=r"mine\.deb changed while the run was waiting"):
+        submitted.build()
+    (tmp_path / "mine.deb").write_text("first")
+    submitted.build()
+    assert not stored(submitted)[0].unbuilt
+
+
+@pytest.mark.timeout(20, method="thread")  # the build has the alarm signal
+def test_a_stop_ends_a_build_that_prints_nothing(submitted):
+    submitted.meanwhile = lambda: (submitted.steering.submit("stop"), time.sleep(60))
+    with pytest.raises(RunEnded):
+        submitted.build()
+    assert stored(submitted)[0].unbuilt

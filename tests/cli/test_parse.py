@@ -9,8 +9,8 @@ from tests.support.tool_outputs import GOOD, WRK
 from twinbench.cli.parsing import MAX_MEBIBYTES, parse
 
 
-def parsed(tool, content):
-    result = CliRunner().invoke(parse, [tool, "-", "--json"], input=content)
+def parsed(tool, content, *options):
+    result = CliRunner().invoke(parse, [tool, "-", "--json", *options], input=content)
     assert result.exit_code == 0
     return json.loads(result.stdout)
 
@@ -65,3 +65,25 @@ def test_bad_input_exits_two_with_its_cause(tmp_path, tool, name, told):
     result = twinbench_parse(tool, tmp_path / name, "--json")
     assert (result.returncode, result.stdout) == (2, "")
     assert told in result.stderr
+
+
+def test_a_pattern_or_a_path_reads_any_other_tool():
+    by_pattern = parsed("regex", "a=b: 7 ops\n", "--pattern", r"rate=a=b: (\S+)")
+    by_path = parsed("json", '{"a": [7]}', "--path", "rate=a[0]")
+    assert by_pattern == by_path
+    assert (by_path["valid"], by_path["metrics"]["rate"]["value"]) == (True, 7)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "told"),
+    [
+        (["regex"], "Add --pattern NAME=PATTERN"),
+        (["wrk", "--path", "a=b"], "The wrk parser reads no path"),
+        (["regex", "--pattern", "(.)"], "needs a name"),
+        (["json", "--path", "a=b", "--path", "a=c"], "a name of its own"),
+        (["regex", "--pattern", "a=("], "no valid pattern"),
+    ],
+)
+def test_a_wrong_pattern_or_path_is_a_usage_error(arguments, told):
+    result = twinbench_parse(*arguments, __file__)
+    assert (result.returncode, told in result.stderr) == (2, True)

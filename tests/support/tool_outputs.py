@@ -1,4 +1,4 @@
-"""Outputs in the shapes that wrk, fio and iperf3 print, with round numbers."""
+"""Outputs in the shapes that the tools print, with round numbers."""
 
 import json
 
@@ -52,7 +52,50 @@ TCP = {"sum_sent": total(950, retransmits=7), "sum_received": total(940)}
 UDP_SENT = total(100, jitter_ms=0.25, packets=1000, lost_packets=200)
 UDP = {"sum": UDP_SENT, "sum_received": UDP_SENT | total(79)}
 
-GOOD = {"wrk": WRK, "fio": fio_report(job(read=direction(1000))), "iperf3": iperf3_report(UDP)}
+PGBENCH = """\
+transaction type: <builtin: TPC-B (sort of)>
+number of clients: 8
+duration: 5 s
+number of transactions actually processed: 10000
+number of failed transactions: 0 (0.000%)
+latency average = 4.000 ms
+initial connection time = 20.000 ms
+tps = 2000.000000 (without initial connection time)
+"""
+
+SYSBENCH = """\
+General statistics:
+    total time:                          2.0000s
+    total number of events:              8000
+
+Latency (ms):
+         min:                                    0.10
+         avg:                                    0.25
+         max:                                    3.00
+         95th percentile:                        0.40
+         sum:                                 1990.00
+"""
+
+REDIS = """\
+ \rSET: rps=0.0 (overall: -nan) avg_msec=-nan (overall: -nan)\r    \r====== SET ======
+  60000 requests completed in 2.00 seconds
+  50 parallel clients
+
+Summary:
+  throughput summary: 30000.00 requests per second
+  latency summary (msec):
+          avg       min       p50       p95       p99       max
+        0.800     0.100     0.700     1.500     2.500     9.000
+"""
+
+GOOD = {
+    "pgbench": PGBENCH,
+    "sysbench": SYSBENCH,
+    "redis-benchmark": REDIS,
+    "wrk": WRK,
+    "fio": fio_report(job(read=direction(1000))),
+    "iperf3": iperf3_report(UDP),
+}
 
 
 def values(parsed):

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from twinbench.text import printable
-from twinbench.workloads.parsers import PARSERS, dnsperf, pairs
+from twinbench.workloads.parsers import dnsperf, pairs
+from twinbench.workloads.parsers.registry import TOOLS
 
 CODES = "NOERROR 75000 (75.00%), NXDOMAIN 25000 (25.00%)"
 DNSPERF = f"""\
@@ -73,8 +74,9 @@ def test_dnsperf_gives_rate_latency_and_exact_loss():
         DNSPERF + CONNECTIONS,
         DNSPERF.replace("Stat", "Interval Stat").replace("12500", "7") + DNSPERF,
         DNSPERF.replace("\n", "\r\n"),
+        DNSPERF.partition("Statistics:")[2] + CONNECTIONS,
     ],
-    ids=["connections", "intervals", "crlf"],
+    ids=["connections", "intervals", "crlf", "no heading"],
 )
 def test_only_the_closing_query_statistics_count(text):
     assert dnsperf.parse(text) == dnsperf.parse(DNSPERF)
@@ -95,8 +97,16 @@ def test_error_responses_are_a_problem_and_keep_the_metrics():
         (DNSPERF.replace("100000 (100", "0 (0"), "none of 100002 queries was answered"),
         (DNSPERF.replace(CODES, "NOERROR 75000 (75.00%),"), "75000 of 100000"),
         (DNSPERF * 2, "2 runs"),
+        (DNSPERF.partition("Statistics:")[2] * 2, "2 runs"),
+        (DNSPERF.replace("time limit", "interruption"), "was interrupted"),
+        (DNSPERF + "  Queries interrupted:  1 (0.00%)", "was interrupted"),
+        (DNSPERF.replace("100002", "200000"), "100000 completed and 2 lost of 200000 sent"),
+        (DNSPERF.replace("100002", "100,002"), "'Queries sent' line"),
+        (DNSPERF.replace("8.000000", "4.000000"), "in 4 s are not 12500 a second"),
+        (DNSPERF.replace("0.001250", "0.050000"), "average latency is above the highest"),
+        (DNSPERF.replace("Queries", "Updates"), "25000 NXDOMAIN among"),
     ],
-    ids=["no statistics", "cut short", "comma", "no answer", "codes cut", "two runs"],
+    ids=lambda value: value[-30:],
 )
 def test_dnsperf_output_that_proves_nothing_is_a_problem(text, told):
     assert told in dnsperf.parse(text).problem
@@ -106,6 +116,14 @@ def test_dnsperf_output_that_proves_nothing_is_a_problem(text, told):
 @given(st.integers(0, len(DNSPERF)), st.integers(0, 40), st.text())
 def test_damaged_output_gives_at_worst_a_printable_problem(start, length, junk):
     text = f"problem={junk}\n{DNSPERF[:start]}{junk}{DNSPERF[start + length :]}"
-    for parse in PARSERS.values():
+    for parse in (pairs.parse, *TOOLS.values()):
         problem = parse(text).problem or ""
         assert problem == printable(problem)
+
+
+def test_dnsperf_s_updates_are_read_like_its_queries():
+    parsed = dnsperf.parse(
+        DNSPERF.replace("Queries", "Updates").replace(CODES, "NOERROR 100000 (100.00%)")
+    )
+    rate = parsed.metrics["throughput"]
+    assert (parsed.problem, rate.value, rate.unit) == (None, 12500, "updates/s")

@@ -9,14 +9,15 @@ from hypothesis import strategies as st
 
 from tests.support.tool_outputs import GOOD
 from twinbench.text import printable
-from twinbench.workloads.parsers import PARSERS
+from twinbench.workloads.parsers import pairs
+from twinbench.workloads.parsers.registry import TOOLS
 
 SEEDED = settings(derandomize=True, deadline=None, max_examples=150)
 ODD_VALUES = ("0", "-1", "1e999", "1e-320", "NaN", "9" * 400, "null", "true", '"\\u001b"', "[]")
 
 
 def assert_sound(tool, text):
-    parsed = PARSERS[tool](text)
+    parsed = TOOLS[tool](text)
     assert all(0 <= each.value < math.inf for each in parsed.metrics.values())
     assert parsed.problem or "throughput" in parsed.metrics
     assert printable(parsed.problem or "") == (parsed.problem or "")
@@ -30,7 +31,7 @@ def test_no_parser_raises_on_spliced_output(tool, data):
     start = data.draw(st.integers(0, len(text)))
     end = start + data.draw(st.integers(0, 60))
     damaged = text[:start] + data.draw(st.text()) + text[end:]
-    for parse in PARSERS.values():
+    for parse in TOOLS.values():
         parse(damaged)
     assert_sound(tool, damaged)
 
@@ -50,7 +51,7 @@ def test_any_number_may_be_replaced_by_an_odd_value(tool):
     ids=["empty", "deep", "wrong type", "long number", "braces", "spaces"],
 )
 def test_degenerate_output_is_a_problem(tool, text):
-    assert PARSERS[tool](text).problem
+    assert TOOLS[tool](text).problem
 
 
 @SEEDED
@@ -60,5 +61,5 @@ def test_degenerate_output_is_a_problem(tool, text):
 )
 def test_pairs_are_read_exactly_amid_any_other_text(values, other):
     lines = (f"{other}\n{name}={value!r}\n" for name, value in values.items())
-    parsed = PARSERS["pairs"]("".join(lines))
+    parsed = pairs.parse("".join(lines))
     assert {name: each.value for name, each in parsed.metrics.items()} == values

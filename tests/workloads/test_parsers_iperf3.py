@@ -63,3 +63,49 @@ def test_both_ways_of_a_bidirectional_test_add_up():
 )
 def test_output_that_proves_nothing_is_a_problem(text, told):
     assert told in parse(text).problem
+
+
+def repeating(*ends):
+    members = ", ".join(json.dumps(end)[1:-1] for end in ends)
+    return f'{{"end": {{{members}}}}}'
+
+
+@pytest.mark.parametrize(("end", "rate"), [(TCP, 1880), ({"sum": UDP_SENT}, 160)])
+def test_older_versions_repeat_their_keys_for_the_second_direction(end, rate):
+    parsed = parse(repeating(end, end))
+    assert (parsed.problem, values(parsed)["throughput"]) == (None, rate)
+
+
+SERVER = {"accepted_connection": {"host": "192.0.2.1"}}
+BOTH_WAYS = TCP | {"sum_sent_bidir_reverse": total(60), "sum_received_bidir_reverse": total(0)}
+BRIEF = {"sum_received": total(940, seconds=1)}
+
+
+def test_a_server_knows_what_it_received_even_if_it_is_stopped_afterwards():
+    stopped = iperf3_report({}, error="interrupt - the server has terminated")
+    parsed = parse(iperf3_report(TCP, start=SERVER) + stopped)
+    assert (parsed.problem, values(parsed)["throughput"]) == (None, 940)
+
+
+def test_a_test_of_a_size_need_not_last_its_default_time():
+    start = {"test_start": {"duration": 10, "bytes": 117_500_000}}
+    assert parse(iperf3_report(BRIEF, start=start)).problem is None
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        (iperf3_report(BOTH_WAYS, start=SERVER), "iperf3's server"),
+        (
+            events(start=SERVER | {"test_start": {"reverse": 1}}, end={"sum": UDP_SENT}),
+            "iperf3's server",
+        ),
+        (iperf3_report(BOTH_WAYS), "no data received in one direction"),
+        (repeating(TCP, TCP, TCP), "more than two directions"),
+        (iperf3_report(BRIEF, start={"test_start": {"duration": 10}}), "after 1 s of 10"),
+        (iperf3_report({"sum_received": total(940, seconds=2)}), "in 2 s are not 940 Mbit/s"),
+    ],
+    ids=["server, both ways", "server sends", "one way", "three ways", "early", "count"],
+)
+def test_a_part_of_the_story_is_a_problem(text, told):
+    assert told in parse(text).problem

@@ -72,3 +72,39 @@ def test_without_requests_latency_is_absent():
 )
 def test_output_that_proves_nothing_is_a_problem(text, told):
     assert told in parse(text).problem
+
+
+@pytest.mark.parametrize("sign", ["\N{MICRO SIGN}", "\N{GREEK SMALL LETTER MU}"])
+def test_microseconds_may_have_their_sign(sign):
+    assert parse(WRK.replace("0us", f"0{sign}s")) == parse(WRK)
+
+
+def test_a_percentile_of_zero_is_left_out():
+    parsed = parse(WRK.replace("1.01s", "0.00us"))
+    assert (parsed.problem, "p99" in parsed.metrics) == (None, False)
+
+
+@pytest.mark.parametrize(
+    ("asked", "lasted", "requests"), [("2s", "9.00s", 90004), ("2m", "1.50m", 900045)]
+)
+def test_a_slow_stop_and_a_rounded_heading_are_no_contradiction(asked, lasted, requests):
+    text = WRK.replace("2s test", f"{asked} test")
+    assert (
+        parse(text.replace("20000 requests in 2.00s", f"{requests} requests in {lasted}")).problem
+        is None
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ("2s test", "30s test", "test of 30s lasted 2.00s"),
+        ("in 2.00s", "in 99.00m", "test of 2s lasted 99.00m"),
+        ("10000.50", "20000.00", "20000 requests in 2.00s are not 20000.00 a second"),
+        ("750.10us", "2.00s", "latency is above the highest"),
+        ("1.01s", "1.50s", "p99 is above the highest"),
+        ("750.10us", "750,10us", "gives no latency"),
+    ],
+)
+def test_an_impossible_summary_is_a_problem(old, new, told):
+    assert told in parse(WRK.replace(old, new)).problem

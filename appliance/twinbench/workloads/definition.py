@@ -28,10 +28,25 @@ from twinbench.plan.units import quoted
 from twinbench.text import suggest
 from twinbench.workloads.directions import Better, find_direction, no_direction
 from twinbench.workloads.params import Param
+from twinbench.workloads.parsers.json_paths import check_path
+from twinbench.workloads.parsers.regex import check_pattern
 
 Area = Literal["kernel", "compute", "memory", "network", "storage", "applications"]
 Place = Literal["arm", "driver"]
-Parser = Literal["pairs", "elapsed", "dnsperf", "wrk", "fio", "iperf3"]
+Parser = Literal[
+    "pairs",
+    "elapsed",
+    "dnsperf",
+    "wrk",
+    "fio",
+    "iperf3",
+    "pgbench",
+    "sysbench",
+    "redis-benchmark",
+    "valkey-benchmark",
+    "regex",
+    "json",
+]
 
 SCALES: tuple[Scale, ...] = get_args(Scale)
 RUNNER_VARIABLES = ("TB_SECONDS", "TB_ARM_ADDRESS", "TB_DRIVER_ADDRESS", "TB_SCRATCH")
@@ -42,6 +57,8 @@ ENTRY_KEYS = (
 )
 MAX_METRICS = 64
 MAX_UNIT = 20
+# The key of a metric that tells each general parser where its number is.
+LOCATORS = {"regex": "pattern", "json": "path"}
 ELAPSED = "elapsed"  # the command's own running time in seconds, a source under every parser
 
 
@@ -93,6 +110,7 @@ def variable(param: str) -> str:
 
 Name = Annotated[str, AfterValidator(check_name)]
 MetricNames = Annotated[tuple[str, ...], OneOrMany, Field(max_length=MAX_METRICS)]
+_Locator = Annotated[str, Field(min_length=1, max_length=1000)]
 Seconds = Annotated[Duration, Field(gt=0, le=86400)]
 
 
@@ -128,6 +146,8 @@ class Metric(Table):
     better: Annotated[Better, one_of(get_args(Better), "direction")] | None = None
     resolution: Annotated[Number, Field(gt=0, lt=1)] = 0.001  # relative
     source: Name | None = None  # the parser's name for it, if that differs
+    pattern: Annotated[_Locator, AfterValidator(check_pattern)] | None = None
+    path: Annotated[_Locator, AfterValidator(check_path)] | None = None
 
 
 class Check(Table):
@@ -226,6 +246,23 @@ class Definition(Table):
         return self
 
     @model_validator(mode="after")
+    def _locators_suit_the_parser(self) -> Self:
+        for parser, key in LOCATORS.items():
+            located = [(n, each) for n, each in enumerate(self.metrics, 1) if getattr(each, key)]
+            if parser == self.trial.parser and not located:
+                hint = f"Give each metric that it should find a {key}."
+                raise Mistake(f"the {parser} parser has nothing to look for", hint, "metrics")
+            for number, metric in located:
+                if parser != self.trial.parser:
+                    problem = f"the {self.trial.parser} parser reads no {key}"
+                    hint = f'Write parser = "{parser}" beside run, or remove the {key}.'
+                    raise Mistake(problem, hint, f"metrics[{number}].{key}")
+                if metric.source:
+                    problem = f"a metric has a {key} or a source, not both"
+                    raise Mistake(problem, "Remove the source.", f"metrics[{number}].source")
+        return self
+
+    @model_validator(mode="after")
     def _timing_is_in_seconds(self) -> Self:
         if self.trial.parser == "elapsed" and [metric.unit for metric in self.metrics] != ["s"]:
             hint = 'Declare one with unit = "s", leave metrics out, or use parser = "pairs".'
@@ -259,6 +296,11 @@ class Definition(Table):
     def source_of(self, metric: Metric) -> str:
         """The name under which a trial's reading finds the metric."""
         return ELAPSED if self.trial.parser == "elapsed" else metric.source or metric.name
+
+    @property
+    def locators(self) -> dict[str, str]:
+        """The pattern or path of each metric that has one."""
+        return {each.name: found for each in self.metrics if (found := each.pattern or each.path)}
 
     @property
     def primary(self) -> Metric:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import get_args
 
 from twinbench.plan.units import format_duration, format_size
-from twinbench.text import columns
+from twinbench.text import columns, printable
 from twinbench.workloads.counters import with_counters
-from twinbench.workloads.definition import SCALES, Area, Check, Definition
+from twinbench.workloads.definition import LOCATORS, SCALES, Area, Check, Definition
 from twinbench.workloads.params import Param, as_written
 
 Rows = list[list[str]]
@@ -66,6 +66,7 @@ def _tables(definition: Definition) -> list[Rows]:
         for name, param in definition.params.items()
     ]
     metrics = [[each.name, each.unit, each.better or ""] for each in definition.metrics]
+    locators = [[name, printable(each)] for name, each in definition.locators.items()]
     checks = [[_rule(check), check.problem] for check in definition.checks]
     sizings = {scale: definition.sizing(scale) for scale in SCALES}
     scales = [
@@ -82,6 +83,7 @@ def _tables(definition: Definition) -> list[Rows]:
     tables = [
         [["parameter", "default", "values", "meaning"], *params],
         [["metric", "unit", "better"], *metrics],
+        [["metric", LOCATORS.get(definition.trial.parser, "")], *locators],
         [["check", "otherwise"], *checks],
         [["scale", "a trial", "trials", "warm-up trials"], *scales],
     ]

@@ -10,20 +10,33 @@ Better = Literal["lower", "higher"]
 _TIME = re.compile(
     r"([nuµμm]?s(ecs?)?|(nano|micro|milli)?seconds?|min(ute)?s?|h(ou)?rs?|h)(/op)?", re.IGNORECASE
 )
-_TOOLS = ("dnsperf", "wrk", "fio", "iperf3")
-# As those tools' parsers name what they give.
-_OF_TOOLS: dict[Better, re.Pattern[str]] = {
-    "higher": re.compile("throughput|bandwidth|transfer|requests|completed|operations|bytes"),
-    "lower": re.compile(r"latency(_max)?|p[0-9]+|jitter|lost(_pct)?|retransmits"),
+# As the tools' parsers name what they give: what is better higher, and what lower.
+_HIGHER = "throughput|bandwidth|transfer|requests|completed|operations|bytes"
+_LOWER = "latency(_max)?|p[0-9]+|jitter|lost(_pct)?|retransmits"
+_FOR_EACH_TEST = (r"(\w+_)?(throughput|requests)", r"(\w+_)?(latency(_max)?|p[0-9]+)")
+_OF_TOOLS = {
+    "dnsperf": (_HIGHER, _LOWER),
+    "wrk": (_HIGHER, _LOWER),
+    "fio": (_HIGHER, f"(sync_)?({_LOWER})"),
+    "iperf3": (_HIGHER, _LOWER),
+    "pgbench": ("throughput|transactions", "latency(_stddev)?|failed|retried|skipped|late"),
+    "sysbench": (
+        "throughput|events|((read|write)_)?bandwidth|(read|write|fsync|query)_rate",
+        f"{_LOWER}|errors|reconnects",
+    ),
+    "redis-benchmark": _FOR_EACH_TEST,
+    "valkey-benchmark": _FOR_EACH_TEST,
 }
 
 
 def find_direction(name: str, unit: str, parser: str = "", source: str = "") -> Better | None:
     """`source` is the parser's name for the metric."""
-    if parser in _TOOLS:
-        for better, names in _OF_TOOLS.items():
-            if names.fullmatch(source):
-                return better
+    if parser in _OF_TOOLS:
+        higher, lower = _OF_TOOLS[parser]
+        if re.fullmatch(higher, source):
+            return "higher"
+        if re.fullmatch(lower, source):
+            return "lower"
     is_time = name.casefold() == "time" or source == "elapsed" or _TIME.fullmatch(unit.strip())
     return "lower" if is_time else None
 

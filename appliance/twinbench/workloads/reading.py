@@ -5,9 +5,10 @@ import math
 from twinbench.plan.model import Frozen
 from twinbench.stats.delta import is_usable
 from twinbench.workloads.counters import SERVER_CPU
-from twinbench.workloads.definition import ELAPSED, Check, Definition, Parser
-from twinbench.workloads.parsers import PARSERS, pairs
+from twinbench.workloads.definition import ELAPSED, Check, Definition
+from twinbench.workloads.parsers import pairs
 from twinbench.workloads.parsers.parsed import Parsed, excerpt
+from twinbench.workloads.parsers.registry import GENERAL, TOOLS
 
 
 class Reading(Frozen):
@@ -28,7 +29,7 @@ def read_trial(
     afterwards: str = "",
 ) -> Reading:
     """`afterwards` is what the trial's `after` command printed."""
-    parsed = _parse(definition.trial.parser, stdout, afterwards)
+    parsed = _parse(definition, stdout, afterwards)
     found = {ELAPSED: elapsed} | {name: each.value for name, each in parsed.metrics.items()}
     declared = {
         metric.name: found[source]
@@ -43,32 +44,50 @@ def read_trial(
         failed = (_failure(check, found | declared) for check in definition.checks)
         problem = (
             parsed.problem
-            or _primary_problem(definition, declared, stdout)
+            or _primary_problem(definition, declared, parsed, stdout, afterwards)
             or next(filter(None, failed), None)
         )
     values = {name: value for name, value in declared.items() if is_usable(value)}
     return Reading(values=values, problem=problem, found=found)
 
 
-def _parse(parser: Parser, stdout: str, afterwards: str) -> Parsed:
+def _parse(definition: Definition, stdout: str, afterwards: str) -> Parsed:
     """A workload's own name=number lines may stand beside a tool's output."""
-    parts = [PARSERS[parser](stdout), pairs.parse(afterwards)]
-    if parser not in ("pairs", "elapsed"):
-        parts.insert(1, pairs.parse(stdout))
-    return Parsed(
-        metrics={name: each for part in parts for name, each in part.metrics.items()},
-        problem=next(filter(None, (part.problem for part in parts)), None),
-    )
+    trial = definition.trial
+    lines = afterwards if trial.parser == "elapsed" else f"{stdout}\n{afterwards}"
+    used = {
+        *map(definition.source_of, definition.metrics),
+        *(check.metric for check in definition.checks),
+        *trial.pilot,
+        trial.operations or "",
+        "limited",
+    }
+    if trial.parser not in GENERAL:
+        return pairs.parse(
+            lines, TOOLS[trial.parser](stdout) if trial.parser in TOOLS else None, used
+        )
+    # A pattern may well be for a line such as `rate=5 MB/s`, which is then its own to read.
+    located = GENERAL[trial.parser](stdout, definition.locators)
+    own = pairs.parse(lines, used=used - definition.locators.keys())
+    others = {name: each for name, each in own.metrics.items() if name not in definition.locators}
+    return Parsed(metrics=others | located.metrics, problem=own.problem or located.problem)
 
 
-def _primary_problem(definition: Definition, values: dict[str, float], stdout: str) -> str | None:
+def _primary_problem(
+    definition: Definition, values: dict[str, float], parsed: Parsed, stdout: str, afterwards: str
+) -> str | None:
     primary = definition.primary
     if primary == SERVER_CPU:  # which is in no output: the runner counts and checks it
         return None
     if primary.name not in values:
+        source = definition.source_of(primary)
+        if line := pairs.find_line(f"{stdout}\n{afterwards}", source):
+            return pairs.no_number(source, line)
         last = _last_line(stdout)
         seen = f"it ends with '{last}'" if last else "it is empty"
-        return f"the output has no number for '{definition.source_of(primary)}': {seen}"
+        if definition.trial.parser in TOOLS:
+            seen = excerpt(f"it has {', '.join(parsed.metrics)}")
+        return f"the output has no number for '{source}': {seen}"
     if not 0 < values[primary.name] < math.inf:
         return f"{primary.name} is {values[primary.name]:g}, not a positive number"
     if not is_usable(values[primary.name]):

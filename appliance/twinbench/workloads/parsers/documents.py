@@ -2,30 +2,38 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from twinbench.workloads.parsers.parsed import excerpt
+from twinbench.workloads.parsers.parsed import Unreadable, excerpt
 
 # The bound keeps sums and products finite.
 Amount = Annotated[float, Field(ge=0, le=1e30, strict=True)]
 Model = TypeVar("Model", bound=BaseModel)
 
-_OPENING = re.compile(r'^[ \t\ufeff]*(?=\{\s*(?:"|\Z))', re.MULTILINE)
+Members = list[tuple[str, Any]]  # an object as it was written, where a key may be repeated
+
+_OBJECT = r'\{\s*(?:"|\Z)'
+_ARRAY = r'\[(?:\s*[{\["]|[-+.,0-9eE\s]*\][ \t\r]*$)'  # but no "[INFO]" or "[1] started"
 
 
-class Unreadable(Exception):
-    """Its text is the trial's problem."""
-
-
-def find_documents(text: str, tool: str, option: str) -> tuple[list[dict[str, Any]], list[str]]:
+def find_documents(
+    text: str,
+    tool: str,
+    option: str,
+    build: Callable[[Members], dict[str, Any]] = dict,
+    arrays: bool = False,
+) -> tuple[list[Any], list[str]]:
     """The objects that start a line, and the lines around them. Raises Unreadable."""
-    decoder = json.JSONDecoder(strict=False)
+    kinds = f"{_OBJECT}|{_ARRAY}" if arrays else _OBJECT
+    openings = re.compile(rf"^[ \t\ufeff]*(?={kinds})", re.MULTILINE)
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=build)
     documents = []
     remarks: list[str] = []
     position = 0
-    while opening := _OPENING.search(text, position):
+    while opening := openings.search(text, position):
         remarks += _remarks(text[position : opening.start()])
         try:
             document, position = decoder.raw_decode(text, opening.end())

@@ -1,126 +1,140 @@
 """fio's JSON, summed over its jobs and directions. Its MB is 10**6 bytes, and stays so here."""
 
+import math
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from twinbench.workloads.parsers.documents import Amount, Unreadable, cause, find_documents, read_as
-from twinbench.workloads.parsers.parsed import Metrics, Parsed, excerpt, parsed_from
+from twinbench.workloads.parsers.documents import Amount, cause, find_documents, read_as
+from twinbench.workloads.parsers.fio_jobs import Job
+from twinbench.workloads.parsers.fio_timeline import busy_milliseconds
+from twinbench.workloads.parsers.parsed import (
+    Metrics,
+    Parsed,
+    Unreadable,
+    contradiction,
+    excerpt,
+    parsed_from,
+)
 
 _PERCENTILES = {"p50": "50.000000", "p99": "99.000000"}
-
-
-class _Latency(BaseModel):
-    mean: Amount = 0
-    percentile: dict[str, Amount] = {}
-
-
-class _Direction(BaseModel):
-    iops: Amount
-    bw: Amount  # KiB/s
-    bw_bytes: Amount | None = None
-    runtime: Amount = 0  # ms
-    total_ios: Amount | None = None
-    clat_ns: _Latency | None = None
-    clat: _Latency = _Latency()  # in microseconds, before fio 3
-
-    @property
-    def operations(self) -> float:
-        return round(self.iops * self.runtime / 1000) if self.total_ios is None else self.total_ios
-
-    @property
-    def bytes_per_second(self) -> float:
-        return self.bw * 1024 if self.bw_bytes is None else self.bw_bytes
-
-    def microseconds(self, percentile: str | None = None) -> float:
-        latency, scale = (self.clat_ns, 1000) if self.clat_ns else (self.clat, 1)
-        return (latency.percentile.get(percentile, 0) if percentile else latency.mean) / scale
-
-
-class _Job(BaseModel):
-    jobname: str = ""
-    groupid: int = 0
-    job_start: int = 0
-    options: dict[str, Any] = Field({}, alias="job options")
-    error: int = 0
-    total_err: Amount = 0  # those that continue_on_error passed over
-    first_error: int = 0
-    read: _Direction | None = None
-    write: _Direction | None = None
-    trim: _Direction | None = None
-    mixed: _Direction | None = None  # instead of the others, or as their sum
-
-    @property
-    def directions(self) -> list[_Direction]:
-        # Such a job reads only to verify, after its writes, so the two rates do not add up.
-        read = None if self.options.get("rw") in ("write", "randwrite") else self.read
-        apart = [each for each in (read, self.write, self.trim) if each and each.iops]
-        return [self.mixed] if self.mixed and self.mixed.iops else apart
+# Each lets a time-based job end before its time.
+_EARLY_ENDS = ("exitall", "exit_what", "steadystate", "number_ios", "io_size")
 
 
 class _Report(BaseModel):
+    timestamp_ms: Amount = 0
     options: dict[str, Any] = Field({}, alias="global options")
-    jobs: list[_Job] = Field(validation_alias=AliasChoices("jobs", "client_stats"))
+    jobs: list[Job] = Field(validation_alias=AliasChoices("jobs", "client_stats"))
 
 
 def parse(text: str) -> Parsed:
     try:
         documents, remarks = find_documents(text, "fio", "--output-format=json")
-        reports = [read_as(_Report, document, "fio") for document in documents]
+        report = _last_of_one_run([read_as(_Report, document, "fio") for document in documents])
     except Unreadable as problem:
         return Parsed(problem=str(problem))
-    starts = {job.job_start for report in reports for job in report.jobs[:1]} - {0}
-    if len(starts) > 1:
-        return Parsed(problem=f"the output holds {len(starts)} runs of fio, not one")
-    report = reports[-1]  # with --status-interval, each covers all that came before it
     jobs = [
-        job.model_copy(update={"options": report.options | job.options})
+        job.model_copy(update={"shared": report.options})
         for job in report.jobs
         if job.jobname != "All clients"
     ]
-    metrics = _measure(jobs)
+    failure = _failure(jobs, remarks)
+    try:
+        metrics = _measure(jobs)
+    except Unreadable as problem:
+        return Parsed(problem=failure or str(problem))
+    if not metrics:
+        return Parsed(problem=failure or f"fio completed no I/O{cause(remarks)}")
+    return parsed_from(metrics, failure or _impossibility(jobs))
+
+
+def _last_of_one_run(reports: list[_Report]) -> _Report:
+    """With --status-interval, each report covers all that came before it."""
+    firsts = [(report, job) for report in reports for job in report.jobs[:1]]
+    # A ramp moves `job_start` once, so it tells runs apart only where there is none.
+    starts = {
+        job.job_start for report, job in firsts if "ramp_time" not in report.options | job.options
+    } - {0}
+    launches = [
+        report.timestamp_ms / 1000 - job.elapsed
+        for report, job in firsts
+        if report.timestamp_ms and job.elapsed
+    ]
+    if len(starts) > 1 or (launches and max(launches) - min(launches) > 2):
+        raise Unreadable(f"the output holds {max(2, len(starts))} runs of fio or more, not one")
+    return reports[-1]
+
+
+def _failure(jobs: list[Job], remarks: list[str]) -> str | None:
     for job in jobs:
         if job.error or job.total_err:
-            failure = f"fio's job '{job.jobname[:40]}' failed with error"
-            return parsed_from(
-                metrics, excerpt(f"{failure} {job.error or job.first_error}{cause(remarks)}")
-            )
-    return parsed_from(metrics, None if metrics else f"fio completed no I/O{cause(remarks)}")
+            code = job.error or job.first_error
+            return excerpt(f"{job.title} failed with error {code}{cause(remarks)}")
+    for line in remarks:
+        if "terminating on signal" in line:
+            return f"fio was interrupted ({excerpt(line)})"
+    if any(job.has(option) for job in jobs for option in _EARLY_ENDS):
+        return None
+    for job in jobs:
+        asked = job.has("time_based") and job.milliseconds("runtime")
+        if asked and (ran := max(job.job_runtime, job.length)) < 0.9 * asked:
+            return f"{job.title} was interrupted after {ran / 1000:g} s of {asked / 1000:g}"
+    return None
 
 
-def _measure(jobs: list[_Job]) -> Metrics:
+def _impossibility(jobs: list[Job]) -> str | None:
+    for job in jobs:
+        for each in job.directions:
+            seconds = each.runtime / 1000
+            # fio 2 prints whole IOPS.
+            if seconds and not math.isclose(
+                each.iops * seconds, each.operations, rel_tol=0.05, abs_tol=1 + seconds
+            ):
+                work = f"{each.operations:g} operations in {seconds:g} s"
+                return contradiction("fio", f"{work} are not {each.iops:g} IOPS")
+    return None
+
+
+def _measure(jobs: list[Job]) -> Metrics:
     directions = [each for job in jobs for each in job.directions]
     operations = sum(each.operations for each in directions)
     if not operations:
         return {}
-    phases = _phases(jobs)
-    lengths = [max(1, *(each.runtime for each in phase)) for phase in phases]
-    shares = [
-        (length / sum(lengths), each)
-        for phase, length in zip(phases, lengths, strict=True)
-        for each in phase
-    ]
+    for job in jobs:
+        if job.hides_verification:
+            raise Unreadable(
+                f"{job.title} counts the reads that verify together with its work; "
+                "give it do_verify=0, and verify in a run of its own"
+            )
+    busy = busy_milliseconds(jobs)
+    shares = [(max(1, each.runtime) / busy, each) for each in directions]
     metrics: Metrics = {
         "throughput": (sum(share * each.iops for share, each in shares), "IOPS"),
         "bandwidth": (sum(share * each.bytes_per_second for share, each in shares) / 1e6, "MB/s"),
         "operations": (operations, "operations"),
     }
-    if all(each.microseconds() for each in directions):  # zero when fio was told not to time them
-        mean = sum(each.operations / operations * each.microseconds() for each in directions)
-        metrics["latency"] = (mean, "us")
-    for name, key in _PERCENTILES.items():
+    keys = (None, *_PERCENTILES.values())
+    metrics |= _latencies(
+        "", [(each.operations, *map(each.microseconds, keys)) for each in directions]
+    )
+    syncs = [job.sync.lat_ns for job in jobs if job.sync.lat_ns.mean]
+    return metrics | _latencies(
+        "sync_", [(each.samples, *(each.at(key) / 1000 for key in keys)) for each in syncs]
+    )
+
+
+def _latencies(prefix: str, rows: list[tuple[float, ...]]) -> Metrics:
+    """Each row has a count, a mean and the percentiles. One that is zero was not timed."""
+    if not (total := sum(row[0] for row in rows)):
+        return {}
+    counts, means, *percentiles = zip(*rows, strict=True)
+    metrics: Metrics = {}
+    if all(means):
+        mean = sum(count / total * each for count, each in zip(counts, means, strict=True))
+        metrics[f"{prefix}latency"] = (mean, "us")
+    for name, values in zip(_PERCENTILES, percentiles, strict=True):
         # Percentiles cannot be merged. The highest is a bound on that of all operations together.
-        if all(values := [each.microseconds(key) for each in directions]):
-            metrics[name] = (max(values), "us")
+        if all(values):
+            metrics[f"{prefix}{name}"] = (max(values), "us")
     return metrics
-
-
-def _phases(jobs: list[_Job]) -> list[list[_Direction]]:
-    """Rates add up only among jobs that ran together, and `stonewall` makes a group wait."""
-    phases: list[list[_Direction]] = [[]]
-    for before, job in zip(jobs[:1] + jobs, jobs, strict=False):
-        waits = "new_group" not in job.options or "stonewall" in job.options
-        if job.groupid > before.groupid and waits:
-            phases.append([])
-        phases[-1] += job.directions
-    return [phase for phase in phases if phase]

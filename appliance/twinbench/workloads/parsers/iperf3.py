@@ -1,16 +1,25 @@
 """iperf3's JSON, whole or streamed. Loss is a metric here: a workload's checks say what is fine."""
 
+import math
 from typing import Any
 
 from pydantic import BaseModel
 
-from twinbench.workloads.parsers.documents import Amount, Unreadable, find_documents, read_as
-from twinbench.workloads.parsers.parsed import Metrics, Parsed, excerpt, parsed_from
+from twinbench.workloads.parsers.documents import Amount, Members, find_documents, read_as
+from twinbench.workloads.parsers.parsed import (
+    Metrics,
+    Parsed,
+    Unreadable,
+    contradiction,
+    excerpt,
+    parsed_from,
+)
 
 
 class _Sum(BaseModel):
     bits_per_second: Amount
     bytes: Amount | None = None
+    seconds: Amount = 0
     retransmits: Amount | None = None
     jitter_ms: Amount | None = None
     packets: Amount | None = None
@@ -25,15 +34,44 @@ class _End(BaseModel):
     sum: _Sum | None = None  # UDP alone, at the sender's rate
     sum_sent: _Sum | None = None
     sum_received: _Sum | None = None
+    sum_bidir_reverse: _Sum | None = None
     sum_sent_bidir_reverse: _Sum | None = None
     sum_received_bidir_reverse: _Sum | None = None
+
+    @property
+    def is_bidirectional(self) -> bool:
+        return bool(
+            self.sum_bidir_reverse or self.sum_sent_bidir_reverse or self.sum_received_bidir_reverse
+        )
+
+    @property
+    def received(self) -> list[_Sum]:
+        """One for each direction. Raises Unreadable."""
+        ways = [self.sum_received or _delivered(self.sum)]
+        if self.is_bidirectional:
+            ways.append(self.sum_received_bidir_reverse or _delivered(self.sum_bidir_reverse))
+        return ways
+
+
+class _Test(BaseModel):
+    duration: Amount = 0
+    bytes: Amount = 0  # this or `blocks` ends the test in place of `duration`
+    blocks: Amount = 0
+    reverse: bool = False
+
+
+class _Start(BaseModel):
+    accepted_connection: Any = None  # only in the server's output
+    test_start: _Test = _Test()
 
 
 def parse(text: str) -> Parsed:
     try:
-        documents, remarks = find_documents(text, "iperf3", "-J")
+        documents, remarks = find_documents(text, "iperf3", "-J", _with_both_directions)
     except Unreadable as problem:
         return Parsed(problem=str(problem))
+    if len(documents) > 1 and _is_idle_server_ending(documents[-1]):
+        documents.pop()
     errors = [str(error) for document in documents if (error := _part(document, "error"))]
     errors += [line[8:] for line in remarks if line.startswith(("iperf3: err", "iperf3: interr"))]
     failure = f"iperf3 failed: {excerpt(errors[0])}" if errors else None
@@ -41,13 +79,54 @@ def parse(text: str) -> Parsed:
     ends = [_part(each, "end") or each for each in documents if _has_totals(each)]
     if len(ends) > 1:
         return Parsed(problem=failure or f"the output holds {len(ends)} runs of iperf3, not one")
+    starts = (_part(each, "start") for each in documents)
     try:
-        metrics = _measure(read_as(_End, ends[0] if ends else {}, "iperf3"))
+        start = read_as(_Start, next(filter(None, starts), {}), "iperf3")
+        end = read_as(_End, ends[0] if ends else {}, "iperf3")
+        if start.accepted_connection and (start.test_start.reverse or end.is_bidirectional):
+            raise Unreadable(
+                "this is the output of iperf3's server, which does not know what the client "
+                "received; read the client's output"
+            )
+        return parsed_from(_measure(end), failure or _impossibility(start.test_start, end))
     except Unreadable as problem:
         return Parsed(problem=failure or str(problem))
-    if not metrics["throughput"][0]:
-        failure = failure or "iperf3 reports no data received; read the client's output"
-    return parsed_from(metrics, failure)
+
+
+def _with_both_directions(members: Members) -> dict[str, Any]:
+    """Older versions print the totals of --bidir's second direction under the first one's keys."""
+    found: dict[str, Any] = {}
+    for key, value in members:
+        if key in found and key in _End.model_fields:
+            if f"{key}_bidir_reverse" in found or key.endswith("_bidir_reverse"):
+                raise Unreadable(f"iperf3's JSON has '{key}' for more than two directions")
+            key += "_bidir_reverse"
+        found[key] = value
+    return found
+
+
+def _is_idle_server_ending(document: dict[str, Any]) -> bool:
+    """A server that is stopped after its test adds a report of no test."""
+    stopped = "the server has terminated" in str(document.get("error"))
+    return stopped and not _has_totals(document)
+
+
+def _impossibility(test: _Test, end: _End) -> str | None:
+    if not all(each.bits_per_second for each in end.received):
+        where = " in one direction" if end.is_bidirectional else ""
+        return f"iperf3 reports no data received{where}; read the client's output"
+    seconds = max(each.seconds for _, each in end if each)
+    if 0 < seconds < 0.9 * test.duration and not (test.bytes or test.blocks):
+        return f"iperf3 was interrupted after {seconds:.3g} s of {test.duration:g}"
+    for each in filter(None, (end.sum_received, end.sum_received_bidir_reverse)):
+        if each.bytes is None or not each.seconds:
+            continue
+        if not math.isclose(each.bits_per_second * each.seconds, 8 * each.bytes, rel_tol=0.05):
+            rate = f"{each.bits_per_second / 1e6:g} Mbit/s"
+            return contradiction(
+                "iperf3", f"{each.bytes:g} bytes in {each.seconds:g} s are not {rate}"
+            )
+    return None
 
 
 def _part(document: dict[str, Any], name: str) -> Any:
@@ -60,8 +139,7 @@ def _has_totals(document: dict[str, Any]) -> bool:
 
 
 def _measure(end: _End) -> Metrics:
-    forward = end.sum_received or _delivered(end.sum)
-    received = list(filter(None, (forward, end.sum_received_bidir_reverse)))
+    received = end.received
     sent = list(filter(None, (end.sum_sent, end.sum_sent_bidir_reverse)))
     metrics: Metrics = {
         "throughput": (sum(each.bits_per_second for each in received) / 1e6, "Mbit/s")

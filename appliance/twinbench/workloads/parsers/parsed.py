@@ -1,9 +1,19 @@
 """What a parser finds in a tool's output."""
 
+import re
+
 from twinbench.plan.model import Frozen
 from twinbench.text import printable
 
 Metrics = dict[str, tuple[float, str]]  # name -> value and unit
+
+COUNT = r"([0-9]{1,20})"
+DECIMAL = r"([0-9]{1,20}\.[0-9]{1,20})"
+NUMBER = r"([0-9]{1,20}(?:\.[0-9]{1,20})?)"
+
+
+class Unreadable(Exception):
+    """Its text is the trial's problem."""
 
 
 class Quantity(Frozen):
@@ -26,6 +36,29 @@ def parsed_from(metrics: Metrics, problem: str | None) -> Parsed:
 def output_lines(text: str) -> list[str]:
     """Without the spaces that line up columns."""
     return [" ".join(line.split()) for line in text.lstrip("\ufeff").splitlines()]
+
+
+def find_lines(lines: list[str], pattern: str) -> list[re.Match[str]]:
+    """Those that the pattern matches whole."""
+    return list(filter(None, map(re.compile(pattern).fullmatch, lines)))
+
+
+def find_number(lines: list[str], start: str, rest: str) -> float | None:
+    """From the first line that begins with `start`. Raises Unreadable unless `rest` follows."""
+    for line in find_lines(lines, rf"(?:{start}) ?(.*)"):
+        if match := re.fullmatch(rest, line[1]):
+            return float(match[1])
+        raise Unreadable(f"the line '{excerpt(line[0])}' cannot be read")
+    return None
+
+
+def last_words(lines: list[str]) -> str:
+    """Ready to follow a problem."""
+    return next((f" (it ends with '{excerpt(line)}')" for line in reversed(lines) if line), "")
+
+
+def contradiction(tool: str, what: str) -> str:
+    return f"{tool}'s output contradicts itself: {what}"
 
 
 def excerpt(text: str) -> str:

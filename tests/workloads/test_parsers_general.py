@@ -11,6 +11,7 @@ from twinbench.workloads.parsers import json_paths, regex
     ("text", "pattern", "value"),
     [
         ("rate: 1\r\nrate: 2.5e3\r\n", r"^rate: (\S+)$", 2500),
+        ("rate: \x1b[32m7\x1b[0m  \n", r"^rate: (\d+)$", 7),
         ("10%\r20%\r", r"^(\d+)%", 20),
         ("GET,12,34\n", r"GET,(\d+),", 12),
         ("It took 12.\n", r"took (\d+)", 12),

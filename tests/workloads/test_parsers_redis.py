@@ -19,12 +19,13 @@ OLD = "====== SET ======\n60000 requests completed in 2.00 seconds\n30000.00 req
         (REDIS, SET | {"requests": 60000}),
         (HEADING + ROW, SET),
         ((HEADING + ROW).replace('"', "").replace(",", ";") + ";;;;;;;\n", SET),
+        ('"Our cache"\n' + HEADING.upper() + ROW + ROW.replace("SET", "Total"), SET),
         (HEADING + ROW.replace("SET", 'set "a,b" c'), SET),
         ("ERROR: failed to fetch CONFIG\n" + QUIET, {"throughput": 30000, "p50": 0.7}),
         (OLD, {"throughput": 30000, "requests": 60000}),
         ('"SET","30000.00"\n', {"throughput": 30000}),
     ],
-    ids=["full", "csv", "spreadsheet", "own command", "quiet", "old", "old csv"],
+    ids=["full", "csv", "spreadsheet", "edited", "own command", "quiet", "old", "old csv"],
 )
 def test_one_test_gives_its_figures_with_and_without_its_name(text, expected):
     parsed = parse(text)

@@ -108,3 +108,7 @@ def test_a_slow_stop_and_a_rounded_heading_are_no_contradiction(asked, lasted, r
 )
 def test_an_impossible_summary_is_a_problem(old, new, told):
     assert told in parse(WRK.replace(old, new)).problem
+
+
+def test_a_terminal_s_colours_change_nothing():
+    assert parse(WRK.replace("10000.50", "\x1b[1m10000.50\x1b[0m")) == parse(WRK)

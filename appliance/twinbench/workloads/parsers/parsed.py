@@ -33,9 +33,14 @@ def parsed_from(metrics: Metrics, problem: str | None) -> Parsed:
     return Parsed(metrics=quantities, problem=problem)
 
 
+def shown_lines(text: str) -> list[str]:
+    """As a terminal shows them: without colours, or spaces at the end."""
+    return [printable(line).rstrip() for line in text.lstrip("\ufeff").splitlines()]
+
+
 def output_lines(text: str) -> list[str]:
-    """Without the spaces that line up columns."""
-    return [" ".join(line.split()) for line in text.lstrip("\ufeff").splitlines()]
+    """Without blank lines, or the spaces that line up columns."""
+    return [" ".join(line.split()) for line in shown_lines(text) if line]
 
 
 def find_lines(lines: list[str], pattern: str) -> list[re.Match[str]]:
@@ -54,7 +59,7 @@ def find_number(lines: list[str], start: str, rest: str) -> float | None:
 
 def last_words(lines: list[str]) -> str:
     """Ready to follow a problem."""
-    return next((f" (it ends with '{excerpt(line)}')" for line in reversed(lines) if line), "")
+    return f" (it ends with '{excerpt(lines[-1])}')" if lines else ""
 
 
 def contradiction(tool: str, what: str) -> str:

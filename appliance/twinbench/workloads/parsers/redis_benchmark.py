@@ -18,6 +18,7 @@ from twinbench.workloads.parsers.parsed import (
     last_words,
     output_lines,
     parsed_from,
+    shown_lines,
 )
 
 MAX_TESTS = 100
@@ -28,6 +29,7 @@ _NAMES = {"rps": "throughput", "avg": "latency", "max": "latency_max"} | {
 }
 _UNITS = {"throughput": "req/s", "requests": "requests"}
 _PREPARATION = "LPUSH (needed to benchmark LRANGE)"
+_NO_COMMANDS = ("", "total", "sum", "average", "mean")  # rows that a spreadsheet's user adds
 # "ERROR" in capitals only says that the server keeps its CONFIG to itself.
 _ERROR = r"(?:Error(?: from server.*?)?:|Could not connect to|All clients disconnected).*"
 
@@ -60,21 +62,26 @@ def parse(text: str) -> Parsed:
 def _from_csv(text: str) -> Iterator[_Test]:
     separator, columns = ",", ["rps"]  # older versions print no heading
     headed = False
-    for line in map(str.strip, text.lstrip("\ufeff").splitlines()):
-        if heading := re.match(r'"?test"?([,;\t]) *"?rps\b', line):
+    for line in filter(None, map(str.strip, shown_lines(text))):
+        if heading := re.match(r'[" ]*test[" ]*([,;\t])[" ]*rps\b', line, re.IGNORECASE):
             separator, headed = heading[1], True
-            columns = [cell.strip('" ').partition("_")[0] for cell in line.split(separator)[1:]]
-        elif line.startswith('"') or (headed and line.count(separator) >= len(columns)):
-            # From the right, since it does not escape a command's own quotes and commas.
-            title, *cells = (cell.strip('" ') for cell in line.rsplit(separator, len(columns)))
-            if not title and not any(cells):
-                continue
-            if len(cells) < len(columns) or line.rpartition(separator)[2].count('"') == 1:
-                raise Unreadable(f"redis-benchmark's row '{excerpt(line)}' is cut short")
-            if re.search(rf'{separator}"?[0-9.]+"?$', title):
-                raise Unreadable(
-                    f"redis-benchmark's row '{excerpt(line)}' has more cells than a heading names"
-                )
+            cells = line.lower().replace("_", " ").split(separator)[1:]
+            columns = [cell.strip('" ').partition(" ")[0] for cell in cells]
+            continue
+        if headed:
+            is_row = line.startswith('"') or line.count(separator) >= len(columns)
+        else:
+            is_row = line.startswith('"') and bool(re.search('","[0-9]', line))
+        if not is_row:
+            continue
+        # From the right, since it does not escape a command's own quotes and commas.
+        title, *cells = (cell.strip('" ') for cell in line.rsplit(separator, len(columns)))
+        row = f"redis-benchmark's row '{excerpt(line)}'"
+        if len(cells) < len(columns) or line.rpartition(separator)[2].count('"') == 1:
+            raise Unreadable(f"{row} is cut short")
+        if re.search(rf'{separator}"?[0-9.]+"?$', title):
+            raise Unreadable(f"{row} has more cells than a heading names")
+        if title.lower().rstrip(":") not in _NO_COMMANDS:
             yield _Test(title, dict(zip(columns, cells, strict=True)))
 
 
@@ -98,7 +105,7 @@ def _from_text(lines: list[str]) -> Iterator[_Test]:
             test, begun = begun or _Test("", {}), None
             test.cells["rps"] = rate[2]
             if rate[1] == "throughput summary":
-                test.cells |= _latency_table(lines[index + 1 : index + 9])
+                test.cells |= _latency_table(lines[index + 1 : index + 4])
             yield test
     _refuse_unfinished(begun, None)
 
@@ -109,7 +116,7 @@ def _refuse_unfinished(begun: _Test | None, following: str | None) -> None:
 
 
 def _latency_table(lines: list[str]) -> dict[str, str]:
-    rows = [line.split() for line in lines if line]
+    rows = [line.split() for line in lines]
     if len(rows) < 3 or rows[1][0] != "avg" or len(rows[1]) != len(rows[2]):
         raise Unreadable("redis-benchmark's latency summary is cut short")
     return dict(zip(rows[1], rows[2], strict=True))

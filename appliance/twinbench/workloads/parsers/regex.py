@@ -10,7 +10,14 @@ from pathlib import Path
 
 from twinbench.plan.schema import Mistake
 from twinbench.workloads.parsers.pairs import as_number
-from twinbench.workloads.parsers.parsed import Metrics, Parsed, Unreadable, excerpt, parsed_from
+from twinbench.workloads.parsers.parsed import (
+    Metrics,
+    Parsed,
+    Unreadable,
+    excerpt,
+    parsed_from,
+    shown_lines,
+)
 
 CPU_SECONDS = 3
 
@@ -32,7 +39,7 @@ def check_pattern(pattern: str) -> str:
 
 def parse(text: str, patterns: Mapping[str, str]) -> Parsed:
     """The last match of each pattern counts, as a tool's summary follows its progress."""
-    text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = "\n".join([*shown_lines(text), ""])
     spans = _search(text, list(patterns.values()))
     metrics: Metrics = {}
     problems = []

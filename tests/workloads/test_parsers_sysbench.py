@@ -40,7 +40,6 @@ def test_threads_and_mutex_have_only_their_totals():
     [
         ("events per second:  3990.00\n" + SYSBENCH, "events/s", {"throughput": 3990}),
         (MEMORY + SYSBENCH, "operations/s", {"throughput": 3990, "bandwidth": 3990}),
-        (OLTP + SYSBENCH, "tx/s", {"throughput": 3990, "query_rate": 79800}),
         (FILES + SYSBENCH, "IOPS", {"throughput": 3000, "bandwidth": 50, "fsync_rate": 1000}),
         (
             NEWER_FILES + SYSBENCH.partition("8000")[2],
@@ -72,7 +71,13 @@ def test_a_percentile_that_rounds_to_zero_is_left_out():
         ("Threads started!\n", "it ends with 'Threads started!'"),
         (SYSBENCH * 2, "2 reports"),
     ],
-    ids=["fatal", "ignored errors", "rate", "comma", "idle", "interrupted", "two runs"],
+    ids=["fatal", "rate", "comma", "idle", "interrupted", "two runs"],
 )
 def test_output_that_proves_nothing_is_a_problem(text, told):
     assert told in parse(text).problem
+
+
+def test_deadlocks_that_were_tried_again_are_counted_and_no_problem():
+    parsed = parse(OLTP.replace("errors:   0 ", "errors:   3 ") + SYSBENCH)
+    assert (parsed.problem, parsed.metrics["errors"].value) == (None, 3)
+    assert parsed.metrics["throughput"].value == 3990

@@ -105,8 +105,6 @@ def _seconds(lines: list[str]) -> float | None:
 def _fault(lines: list[str], metrics: Metrics) -> str | None:
     figures = {name: value for name, (value, _) in metrics.items()}
     rate, events, seconds = figures["throughput"], figures.get("events"), _seconds(lines)
-    if errors := figures.get("errors"):
-        return f"sysbench passed over {errors:.0f} failed transactions (its 'ignored errors')"
     if not rate or events == 0:
         return "sysbench completed no event"
     if events and seconds:

@@ -2,12 +2,10 @@
 
 import json
 import math
-import time
 
 import pytest
 
 from twinbench import paths
-from twinbench.importing import files, trial_csv
 from twinbench.report.formats import FORMATS
 
 HEADER = "round,arm,workload,metric,value"
@@ -86,8 +84,8 @@ def test_a_mark_that_could_mean_two_things_is_asked_about(imported):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        ("", "neither a trial CSV nor"),
-        (b"\x00\xff\x80" * 50, "neither a trial CSV nor"),
+        ("", "in no format that can be imported"),
+        (b"\x00\xff\x80" * 50, "in no format that can be imported"),
         (b"PK\x03\x04", "Save the sheet as CSV"),
         (HEADER, "holds no trials"),
         ("round,arm,workload,value", "line 1: the header lacks metric"),
@@ -109,7 +107,7 @@ def test_a_mark_that_could_mean_two_things_is_asked_about(imported):
         (table(*(f"1,arm{n},w,time,1" for n in range(65))), "at most 64 arms"),
         (table(*(f"1,a,w{n},time,1" for n in range(1001))), "at most 1,000 points"),
         ('{"results": [{"command": "a"}]}', "results[1].times"),
-        ('{"results": [', "not hyperfine's JSON"),
+        ('{"results": [', "line 1: the JSON is broken"),
     ],
     ids=lambda value: str(value)[-20:],
 )
@@ -118,15 +116,6 @@ def test_a_bad_file_is_refused_with_its_place_and_leaves_no_run(imported, conten
     assert (ended.status, ended.out) == (2, "")
     assert said in ended.err
     assert not list(paths.home().glob("runs/*"))
-
-
-def test_files_over_the_stated_limits_are_refused_before_they_are_parsed(imported, twinbench):
-    started = time.monotonic()
-    assert "at most 128 MiB" in twinbench("import", "/dev/zero").err
-    assert "at most 1,000,000 rows" in imported(table("x\n" * 1_000_001)).err
-    assert time.monotonic() - started < 20
-    stated = " ".join(twinbench("import", "--help").out.split())
-    assert f"{files.MAX_MEBIBYTES} MiB and {trial_csv.MAX_ROWS:,} rows" in stated
 
 
 def test_one_boot_per_arm_is_undecided_however_many_trials_it_has(imported):
@@ -175,12 +164,10 @@ def test_params_make_points_in_any_order_and_metrics_may_have_any_name(imported)
 
 def test_what_could_mislead_is_warned_of(imported):
     rows = [f"{row},h1" for row in ROWS[:-1]]
-    rows.append("1,Old,job,time,5,h1")
     warnings = " ".join(imported(table(*rows, more=",host")).out.split())
     for said in (
         "not read: 'host'",
         "lack one of two arms",
-        "Old and old",
     ):
         assert said in warnings
 

@@ -1,12 +1,13 @@
 import pytest
 
+from twinbench.importing.files import read_files
 from twinbench.importing.plan import Choices
 from twinbench.importing.run import import_trials
-from twinbench.importing.trial_csv import read_trial_csv
+from twinbench.importing.trial_csv import Layout
 
 
 @pytest.fixture
-def imported():
+def imported(tmp_path, monkeypatch):
     rows = [
         f"{number},{arm},job,wall time,{value * size + number},size={size}"
         for number in range(6)
@@ -14,9 +15,9 @@ def imported():
         for arm, value in (("[old]", 1000), ("new", 1200)) * 2
     ]
     text = "\n".join(["round,arm,workload,metric,value,params", *rows])
-    return import_trials(
-        read_trial_csv(text, "t.csv", None), Choices(better="lower"), ["twinbench"]
-    )
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text(text)
+    return import_trials(read_files(["t.csv"], Layout()), Choices(better="lower"), ["twinbench"])
 
 
 async def test_every_screen_shows_an_import_and_invents_no_machine(imported, make_run, home):

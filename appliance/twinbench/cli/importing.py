@@ -32,7 +32,9 @@ from twinbench.text import printable
     type=click.Choice(["point", "comma"], case_sensitive=False),
     help="The CSV's decimal mark, where its numbers leave that open.",
 )
-@click.option("--by-file", is_flag=True, help="For hyperfine: off-2.json is a boot of arm off.")
+@click.option("--param", metavar="COLUMN", multiple=True, help="Judge each of its values apart.")
+@click.option("--ignore", metavar="COLUMN", multiple=True, help="Pool the rows that differ in it.")
+@click.option("--by-file", is_flag=True, help="off-2.json or off/2.json is a boot of the arm off.")
 @gate_option
 @json_option
 def import_(
@@ -44,18 +46,22 @@ def import_(
     judge: tuple[str, ...],
     title: str | None,
     decimal: str | None,
+    param: tuple[str, ...],
+    ignore: tuple[str, ...],
     by_file: bool,
     gate: Gate | None,
     as_json: bool,
 ) -> None:
     """Judge trials measured elsewhere, and store them as a run.
 
-    FILE (- for stdin) is one CSV with the columns round, arm, workload, metric and value, in which
-    each round is a fresh boot. Or give hyperfine's JSON, one file for each boot. The limits are
-    128 MiB and 1,000,000 rows.
+    FILE (- for stdin) is a CSV with the columns round, arm, workload, metric and value, in which
+    each round is a fresh boot. Or give one file for each boot: the JSON of hyperfine, Google
+    Benchmark or pyperf, Phoronix's composite.xml, or the output of `go test -bench`. The limits
+    are 128 MiB and 1,000,000 rows.
 
     \b
     twinbench import trials.csv --control before --fail-if-worse 5%
+    twinbench import old.csv new.csv
     twinbench import --by-file off-*.json on-*.json
     """
     from twinbench.cli.ending import conclude, refuse_blind_gate
@@ -63,13 +69,14 @@ def import_(
     from twinbench.importing.numbers import MARKS
     from twinbench.importing.plan import Choices, is_control_assumed
     from twinbench.importing.run import import_trials
+    from twinbench.importing.trial_csv import Layout
     from twinbench.report.as_text import render_summary
     from twinbench.report.result import read_result
     from twinbench.store.reader import Run
 
     if margin is not None and not 0 < margin < 1:
         raise click.BadParameter("It lies above 0% and below 100%.", param_hint="'--margin'")
-    source = read_files(files, by_file, MARKS.get(decimal or ""))
+    source = read_files(files, Layout(by_file, MARKS.get(decimal or ""), param, ignore))
     limit = gate.limit if gate else None
     choices = Choices(control, compare, margin, title and printable(title), better, judge, limit)
     refuse_blind_gate(gate, is_control_assumed(source, choices))

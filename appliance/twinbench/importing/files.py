@@ -1,68 +1,77 @@
-"""Reading the files to import, and telling their format by what they hold."""
+"""Telling each file's format by what it holds, and handing it to its reader."""
 
 import re
-import sys
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-from twinbench.decoding import decode
 from twinbench.errors import InputError
-from twinbench.importing.hyperfine import read_hyperfine
-from twinbench.importing.measurements import MAX_MEBIBYTES, Source, tidy
-from twinbench.importing.trial_csv import read_trial_csv
+from twinbench.importing.benchmarks import Results
+from twinbench.importing.boots import as_source
+from twinbench.importing.inputs import Input, open_inputs
+from twinbench.importing.measurements import Source
+from twinbench.importing.sheet import FORMATS, has_header
+from twinbench.importing.tools import go, go_names, google_benchmark, hyperfine, phoronix, pyperf
+from twinbench.importing.tools.json_document import load_json
+from twinbench.importing.trial_csv import Layout, read_trial_csvs
 
-STANDARD_INPUT = "-"
-
-_SAVE_AS_CSV = "Save the sheet as CSV, or unpack the archive."
-_NOT_TEXT = {
-    b"SQLite format 3": ("a database", "A run's file needs no import: `twinbench report FILE`."),
-    b"PK\x03\x04": ("a workbook or an archive", _SAVE_AS_CSV),
-    b"\xd0\xcf\x11\xe0": ("a workbook", _SAVE_AS_CSV),
-    b"\x1f\x8b": ("compressed", "Unpack it: zcat FILE | twinbench import -"),
-}
+_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{])')
+_XML = re.compile(r"\s*<(\?xml|!--|!DOCTYPE|PhoronixTestSuite)")
 
 
-def read_files(files: Sequence[str], by_file: bool, decimal_mark: str | None) -> Source:
-    names: dict[str, str] = {}  # by text
-    room = MAX_MEBIBYTES << 20
-    for file in files:
-        name = "standard input" if file == STANDARD_INPUT else tidy(file)
-        content = _read(file, name, room)
-        room -= len(content)
-        text = _decode(content, name)
-        if text in names:
-            hint = "Give each boot's file once: a copy would count as one more round."
-            raise InputError(f"{name} holds the same as {names[text]}.", hint)
-        names[text] = name
-    tables = [text for text in names if not re.match(r'\s*\{\s*["}]', text)]
-    if not tables:
-        return read_hyperfine({name: text for text, name in names.items()}, by_file)
-    if len(names) > 1 or by_file:
-        raise InputError(
-            f"{names[tables[0]]} is not hyperfine's JSON, and a trial CSV is imported by itself.",
-            "Put all its arms and rounds in one file, and give that alone, without --by-file.",
-        )
-    return read_trial_csv(tables[0], names[tables[0]], decimal_mark)
+def read_files(files: Sequence[str], layout: Layout) -> Source:
+    with open_inputs(files) as inputs:
+        tables = [each for each in inputs if _is_table(each)]
+        if len(tables) == len(inputs):
+            return read_trial_csvs(inputs, layout)
+        if tables:
+            read_trial_csvs(tables[:1], layout)  # it may be no CSV either, and say so
+            raise _mixed(tables[0].name, "a trial CSV")
+        if layout.params or layout.ignored:
+            raise InputError("--param and --ignore name columns of a CSV.", "Leave them out.")
+        results = list(_read_results(inputs, layout.by_file))
+    if results[0].tool == go.TOOL:
+        go_names.reconcile(results)
+    return as_source(results, layout.by_file)
 
 
-def _read(file: str, name: str, room: int) -> bytes:
-    try:
-        if file == STANDARD_INPUT:
-            content = sys.stdin.buffer.read(room + 1)
-        else:
-            with Path(file).open("rb") as stream:
-                content = stream.read(room + 1)
-    except OSError as error:
-        hint = "Give a trial CSV, or hyperfine's JSON."
-        raise InputError(f"Cannot read {name}: {error.strerror}.", hint) from error
-    if len(content) > room:
-        hint = "Split it by workload, or leave out secondary metrics."
-        raise InputError(f"{name}: an import takes at most {MAX_MEBIBYTES} MiB.", hint)
-    return content
+def _is_table(file: Input) -> bool:
+    """Whatever is of no other format gets the CSV's advice."""
+    head = file.head()
+    if _JSON.match(head) or _XML.match(head):
+        return False
+    return not go.SIGN.search(head) or has_header(file)
 
 
-def _decode(content: bytes, name: str) -> str:
-    for start, (kind, hint) in _NOT_TEXT.items():
-        if content.startswith(start):
-            raise InputError(f"{name} is {kind}.", hint)
-    return decode(content)
+def _read_results(inputs: Sequence[Input], by_file: bool) -> Iterator[Results]:
+    count, tools = 0, set()
+    for file in inputs:
+        results = Results(file.name, file.path, count)
+        _read_into(results, file, by_file)
+        count = results.count
+        tools.add(results.tool)
+        if len(tools) > 1:
+            raise _mixed(file.name, f"from {results.tool}")
+        yield results
+
+
+def _read_into(results: Results, file: Input, by_file: bool) -> None:
+    head = file.head()
+    if _XML.match(head):
+        return phoronix.read(file.text(), results)
+    if not _JSON.match(head):
+        return go.read(file, results)
+    match document := load_json(file.text(), file.name):
+        case {"results": [{"command": _}, *_]}:
+            return hyperfine.read(document, results, by_file)
+        case {"benchmarks": _, "context": _} | {"benchmarks": [{"real_time": _}, *_]}:
+            return google_benchmark.read(document, results)
+        case {"benchmarks": [{"runs": _}, *_]}:
+            return pyperf.read(document, results)
+    raise InputError(
+        f"{file.name} is JSON, but not hyperfine's, Google Benchmark's or pyperf's.",
+        f"{FORMATS} For a run of twinbench, import what `twinbench report --format csv` writes.",
+    )
+
+
+def _mixed(name: str, kind: str) -> InputError:
+    hint = "Import the files of each format by themselves."
+    return InputError(f"{name} is {kind}, and other files are not.", hint)

@@ -1,22 +1,26 @@
 """What every format is read into, and how much of it one import may hold."""
 
-import functools
 import unicodedata
+import zlib
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from twinbench.errors import InputError
+from twinbench.plan.arms import MAX_ARMS
 from twinbench.plan.model import Scalar
-from twinbench.plan.units import quoted
+from twinbench.plan.units import MAX_ROUNDS, quoted
 from twinbench.report.csv_cells import Terms
 from twinbench.text import one_line
+from twinbench.workloads.definition import MAX_METRICS
 from twinbench.workloads.directions import Better
 from twinbench.workloads.params import as_written
+from twinbench.workloads.points import MAX_POINTS
 
-MAX_MEBIBYTES = 128  # of all files together
 MAX_ROWS = 1_000_000
 MAX_NAME = 200
+_LONGEST_READ = 1 << 17  # of a name; Linux takes no longer argument
 
 
 @dataclass(frozen=True)
@@ -38,21 +42,63 @@ class Place:
         return tidy(" ".join((self.workload, *words)))
 
 
-class Measurement(NamedTuple):
-    """One metric of one trial. None stands for what the file does not say."""
+class Quantity(NamedTuple):
+    """A metric, as a file describes it. None stands for what the file does not say."""
 
-    line: int
-    round: int | str
-    arm: str
-    place: Place
-    metric: str
-    value: float | None
+    name: str
     unit: str | None = None
     better: Better | None = None
     primary: bool | None = None
+
+
+class Page(NamedTuple):
+    """Some lines of a file. Counted from here, a line's number is small and takes no memory."""
+
+    file: str
+    start: int = 0
+
+
+@dataclass(slots=True)
+class Measurement:
+    """One metric of one trial. A million are held at once, so they share their parts."""
+
+    page: Page
+    line: int  # on that page. 0 where the format has none to speak of
+    round: int | str
+    arm: str
+    place: Place
+    quantity: Quantity
+    value: float | None = None
     problem: str | None = None
     limited: bool = False
     host_wait: float = 0.0
+
+    @property
+    def origin(self) -> str:
+        line = self.page.start + self.line
+        return f"{self.page.file}: line {line}" if line else self.page.file
+
+
+class Census:
+    """Refuses at the first measurement past a limit, before the rest takes time and memory."""
+
+    def __init__(self) -> None:
+        self._arms: set[str] = set()
+        self._rounds: set[int | str] = set()
+        self._metrics: dict[Place, set[str]] = defaultdict(set)
+
+    def count(self, row: Measurement) -> None:
+        metrics = self._metrics[row.place]
+        if row.quantity.name in metrics and row.arm in self._arms and row.round in self._rounds:
+            return
+        metrics.add(row.quantity.name)
+        self._arms.add(row.arm)
+        self._rounds.add(row.round)
+        origin = row.origin
+        refuse_over(origin, len(self._arms), MAX_ARMS, "arms")
+        refuse_over(origin, len(self._rounds), MAX_ROUNDS, "rounds")
+        refuse_over(origin, len(self._metrics), MAX_POINTS, "points")
+        refuse_over(origin, len(metrics), MAX_METRICS, "metrics of one workload")
 
 
 @dataclass(frozen=True)
@@ -67,7 +113,6 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", one_line(text))
 
 
-@functools.lru_cache(maxsize=4096)
 def read_name(text: str, what: str, longest: int = MAX_NAME) -> str:
     name = tidy(text)
     if not name:
@@ -77,10 +122,18 @@ def read_name(text: str, what: str, longest: int = MAX_NAME) -> str:
     return name
 
 
+def fit_name(text: str) -> str:
+    """For names that a tool chose. The checksum keeps apart two that differ only in the middle."""
+    name, half = tidy(text[:_LONGEST_READ]) or "(empty)", MAX_NAME // 2 - 7
+    if len(name) <= MAX_NAME:
+        return name
+    return f"{name[:half]}...{zlib.crc32(name.encode()):08x}...{name[-half:]}"
+
+
 def refuse_over(source: str, count: int, limit: int, things: str) -> None:
     if count > limit:
         raise InputError(
-            f"{source}: an import takes at most {limit:,} {things}, and this has {count:,}.",
+            f"{source}: an import takes at most {limit:,} {things}, and this has more.",
             "Split it by workload, or leave some out.",
         )
 

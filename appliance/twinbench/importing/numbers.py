@@ -1,16 +1,17 @@
 """A column of numbers, whichever mark it has for decimals."""
 
 import re
-from collections.abc import Mapping
+from array import array
 
 from twinbench.errors import InputError
-from twinbench.importing.sheet import Sheet
+from twinbench.importing.measurements import Measurement
 from twinbench.plan.units import quoted
 from twinbench.stats.delta import MAX_VALUE
 
 MARKS = {"point": ".", "comma": ","}
 
-_ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "inf", "-inf", "infinity"}
+ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "inf", "-inf", "infinity"}
+_LONGEST = 400  # the patterns take quadratic time on what is nearly a number
 _SPACES = " '\u00a0\u2009\u202f\u2019"
 _BETWEEN_THOUSANDS = {".": f",{_SPACES}", ",": f".{_SPACES}"}
 _PATTERNS = {
@@ -24,46 +25,79 @@ _PLAIN = {mark: str.maketrans(mark, ".", between) for mark, between in _BETWEEN_
 _SAY_WHICH = "Say which mark is the decimal one, with --decimal point or --decimal comma."
 
 
-def read_numbers(sheet: Sheet, lines: Mapping[str, int], mark: str | None) -> dict[str, float]:
-    """`lines` has each spelling's first line. Those that stand for no value are left out."""
-    texts = [text for text in lines if text.casefold() not in _ABSENT]
-    mark = mark or _find_mark(sheet, texts, lines)
-    numbers = {}
-    for text in texts:
-        if (number := _read(text, mark)) is None:
-            raise _no_number(sheet, text, lines[text], mark)
-        if abs(number) > MAX_VALUE:
-            raise sheet.error(lines[text], f"{quoted(text)} is too large", "Use a larger unit.")
-        numbers[text] = number
-    return numbers
+class Numbers:
+    """The first number that reads only one way settles the mark for all."""
+
+    def __init__(self, separator: str, mark: str | None) -> None:
+        self._separator, self._mark = separator, mark
+        self._usual = "," if separator == ";" else "."
+        self._always_marked, self._has_commas = True, False
+        # Until then, rows that read two ways hold the reading with a point, and this the other.
+        self._doubtful: list[Measurement] = []
+        self._with_comma = array("d")
+        self._first_doubt = ""
+
+    def read(self, row: Measurement, text: str) -> None:
+        """Gives the row its value, which may still change until `finish`."""
+        if text.casefold() in ABSENT:
+            return
+        row.value = _read(text, self._mark or ".")
+        if self._mark is None:
+            self._weigh(row, text)
+        if row.value is None:
+            raise _no_number(text, self._mark)
+        if abs(row.value) > MAX_VALUE:
+            raise InputError(f"{quoted(text)} is too large", "Use a larger unit.")
+
+    def finish(self) -> None:
+        if not self._doubtful:
+            return
+        # With the mark in every number, the other reading would change no ratio.
+        if not self._always_marked and (self._separator != "," or self._has_commas):
+            raise InputError(
+                f"{self._doubtful[0].origin}: the mark in {quoted(self._first_doubt)} could stand "
+                "before decimals or between thousands.",
+                _SAY_WHICH,
+            )
+        self._settle(self._usual)
+
+    def _weigh(self, row: Measurement, text: str) -> None:
+        with_comma = _read(text, ",")
+        self._always_marked &= self._usual in text
+        self._has_commas |= "," in text
+        if row.value is None and with_comma is not None:
+            row.value = with_comma
+            self._settle(",")
+        elif row.value is not None and with_comma is None:
+            self._settle(".")
+        elif with_comma is not None and with_comma != row.value:
+            self._first_doubt = self._first_doubt or text
+            self._doubtful.append(row)
+            self._with_comma.append(with_comma)
+
+    def _settle(self, mark: str) -> None:
+        if mark == ",":
+            for row, value in zip(self._doubtful, self._with_comma, strict=True):
+                row.value = value
+        self._mark, self._doubtful, self._with_comma = mark, [], array("d")
 
 
-def _find_mark(sheet: Sheet, texts: list[str], lines: Mapping[str, int]) -> str:
-    """One number that reads only one way settles it for all."""
-    usual, doubtful = "," if sheet.separator == ";" else ".", None
-    for text in texts:
-        point, comma = _read(text, "."), _read(text, ",")
-        if (point is None) != (comma is None):
-            return "." if comma is None else ","
-        if point != comma:
-            doubtful = doubtful or text
-    # With the mark in every number, the other reading would change no ratio.
-    if doubtful is None or all(usual in text for text in texts):
-        return usual
-    if sheet.separator == "," and not any("," in text for text in texts):
-        return "."
-    problem = f"the mark in {quoted(doubtful)} could stand before decimals or between thousands"
-    raise sheet.error(lines[doubtful], problem, _SAY_WHICH)
+def could_be_value(text: str) -> bool:
+    return text.casefold() in ABSENT or any(_read(text, mark) is not None for mark in _PATTERNS)
 
 
 def _read(text: str, mark: str) -> float | None:
+    if len(text) < _LONGEST and text.isascii() and text.replace(mark, "", 1).isdigit():
+        return float(text.replace(mark, "."))  # most are, and the patterns are slow
     text = text.replace("\N{MINUS SIGN}", "-")
-    return float(text.translate(_PLAIN[mark])) if _PATTERNS[mark].fullmatch(text) else None
+    if len(text) > _LONGEST or not _PATTERNS[mark].fullmatch(text):
+        return None
+    return float(text.translate(_PLAIN[mark]))
 
 
-def _no_number(sheet: Sheet, text: str, line: int, mark: str) -> InputError:
-    if any(_read(text, other) is not None for other in _PATTERNS):
+def _no_number(text: str, mark: str | None) -> InputError:
+    if could_be_value(text):
         problem = f"{quoted(text)} is no number where '{mark}' marks the decimals"
-        return sheet.error(line, problem, "Use one decimal mark in the whole file.")
+        return InputError(problem, "Use one decimal mark throughout.")
     hint = "Write a number alone, with its unit in the column 'unit'; or nothing, if it failed."
-    return sheet.error(line, f"the value {quoted(text)} is not a number", hint)
+    return InputError(f"the value {quoted(text)} is not a number", hint)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from twinbench.errors import InputError
-from twinbench.importing.measurements import Source, list_some, refuse_over
-from twinbench.plan.arms import MAX_ARMS
+from twinbench.importing.measurements import Source, list_some
 from twinbench.plan.comparisons import find_interactions, read_comparisons
 from twinbench.plan.model import Arm, Comparison, Plan, Stop
 from twinbench.plan.schema import Mistake, choose
@@ -28,13 +27,11 @@ class Choices:
     limit: float | None = None  # of a gate
 
 
-def find_plan(source: Source, choices: Choices, points: Sequence[Point]) -> tuple[Plan, int]:
-    """The plan, and how many comparisons and interactions share the error rate."""
+def find_plan(source: Source, choices: Choices) -> Plan:
     terms = next(iter(source.terms.values()), None)
     seen = dict.fromkeys(each.arm for each in source.measurements)
-    refuse_over(source.name, len(seen), MAX_ARMS, "arms")
     if len(seen) < 2:
-        hint = "Add the trials of another, to compare it with."
+        hint = "Add the trials of another. If each file or folder is an arm, give --by-file."
         raise InputError(f"{source.name}: there is only one arm, {quoted(next(iter(seen)))}.", hint)
     planned = [name for name in (terms.arms if terms else ()) if name in seen]
     names = list(dict.fromkeys([*planned, *seen]))
@@ -53,7 +50,7 @@ def find_plan(source: Source, choices: Choices, points: Sequence[Point]) -> tupl
     arms = [
         Arm(name=name, levels=levels.get(name, {})) for name in dict.fromkeys([control, *names])
     ]
-    plan = Plan(
+    return Plan(
         source=source.name,
         title=choices.title or f"Trials from {source.name}",
         arms=tuple(arms),
@@ -62,9 +59,15 @@ def find_plan(source: Source, choices: Choices, points: Sequence[Point]) -> tupl
         interactions=find_interactions(arms, comparisons),
         stop=Stop(margin=choices.margin or (terms.margin if terms else Stop().margin)),
     )
+
+
+def find_family(source: Source, plan: Plan, points: Sequence[Point]) -> int:
+    """How many comparisons and interactions share the error rate."""
+    terms = next(iter(source.terms.values()), None)
     family = count_family(plan, points)
+    own = _own_comparisons(terms, [arm.name for arm in plan.arms])
     # As in the run itself, leaving a workload out afterwards does not narrow the others' intervals.
-    return plan, max(family, terms.family) if terms and comparisons == own else family
+    return max(family, terms.family) if terms and plan.comparisons == own else family
 
 
 def is_control_assumed(source: Source, choices: Choices) -> bool:

@@ -1,17 +1,18 @@
 """The points and metrics that imported measurements speak of."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from twinbench.errors import InputError
-from twinbench.importing.measurements import Measurement, Place, Source, list_some, refuse_over
+from twinbench.importing.measurements import Measurement, Place, Source, list_some
 from twinbench.importing.plan import Choices
+from twinbench.importing.spellings import is_same_unit
 from twinbench.plan.units import quoted
 from twinbench.text import suggest
 from twinbench.workloads.counters import ONCE_A_ROUND
-from twinbench.workloads.definition import MAX_METRICS, Definition, Metric, Sizing, Trial
+from twinbench.workloads.definition import Definition, Metric, Sizing, Trial
 from twinbench.workloads.directions import Better, find_direction
-from twinbench.workloads.points import MAX_POINTS, Point
+from twinbench.workloads.points import Point
 
 # A point must say how it is run. An imported one never is, and nothing shows these.
 _NEVER_RUN = Definition(name="imported", trial=Trial(run="false"))
@@ -22,16 +23,14 @@ def find_points(source: Source, choices: Choices) -> dict[Place, Point]:
     """In the order in which they first appear."""
     rows: dict[Place, dict[str, list[Measurement]]] = defaultdict(lambda: defaultdict(list))
     for each in source.measurements:
-        rows[each.place][each.metric].append(each)
-    refuse_over(source.name, len(rows), MAX_POINTS, "points")
+        rows[each.place][each.quantity.name].append(each)
     points, first_metrics, stated = {}, dict[str, str](), {}
     for index, (place, by_metric) in enumerate(rows.items()):
-        refuse_over(source.name, len(by_metric), MAX_METRICS, "metrics of one workload")
         first = first_metrics.setdefault(place.workload, next(iter(by_metric)))
         primary = _find_primary(source, place, by_metric, first)
         names = [primary, *(name for name in by_metric if name != primary)]
         metrics = tuple(_metric(source, by_metric[name], by_metric[primary]) for name in names)
-        stated[place] = any(each.better for each in by_metric[primary])
+        stated[place] = any(each.quantity.better for each in by_metric[primary])
         terms = source.terms.get(place)
         judge = tuple(
             name for name in choices.judge or (terms.judge if terms else ()) if name in names
@@ -98,7 +97,7 @@ def refuse_without_direction(source: Source, points: Sequence[Point]) -> None:
 def _find_primary(
     source: Source, place: Place, by_metric: dict[str, list[Measurement]], first: str
 ) -> str:
-    marks = {name: _agreed(source, rows, "primary") for name, rows in by_metric.items()}
+    marks = {name: _agreed(rows, "primary") for name, rows in by_metric.items()}
     marked = [name for name, mark in marks.items() if mark]
     if len(marked) > 1:
         raise InputError(
@@ -110,31 +109,38 @@ def _find_primary(
 
 
 def _metric(source: Source, rows: list[Measurement], primary: list[Measurement]) -> Metric:
-    name, terms = rows[0].metric, source.terms.get(rows[0].place)
-    unit = str(_agreed(source, rows, "unit") or "")
+    name, terms = rows[0].quantity.name, source.terms.get(rows[0].place)
+    unit = str(_agreed(rows, "unit") or "")
+    is_apart = rows is not primary and _once_a_round(rows) and not _once_a_round(primary)
     found = {
         "name": name,
         "unit": unit,
-        "better": _agreed(source, rows, "better") or find_direction(name, unit),
+        "better": _agreed(rows, "better") or find_direction(name, unit),
         "resolution": terms and terms.resolutions.get(name),
-        "source": ONCE_A_ROUND if _once_a_round(rows) and not _once_a_round(primary) else None,
+        "source": ONCE_A_ROUND if is_apart else None,
     }
     stated = {key: value for key, value in found.items() if value}
     return Metric(name="any").model_copy(update=stated)  # past the rule for workloads' own names
 
 
 def _once_a_round(rows: Sequence[Measurement]) -> bool:
-    return max(Counter((each.round, each.arm) for each in rows).values()) == 1
+    rounds: dict[str, set[int | str]] = defaultdict(set)
+    for each in rows:
+        rounds[each.arm].add(each.round)
+    return sum(map(len, rounds.values())) == len(rows)
 
 
-def _agreed(source: Source, rows: Sequence[Measurement], column: str) -> object:
+def _agreed(rows: Sequence[Measurement], column: str) -> object:
     """What the rows of one metric say in a column, if any of them does."""
-    said = [each for each in rows if getattr(each, column) is not None]
-    for each in said:
-        if (theirs := getattr(each, column)) != (ours := getattr(said[0], column)):
+    first, ours = rows[0], None
+    for each in rows:
+        theirs = getattr(each.quantity, column)
+        if ours is None:
+            first, ours = each, theirs
+        elif theirs not in (None, ours) and not is_same_unit(str(ours), str(theirs)):
             raise InputError(
-                f"{source.name}: line {each.line}: {column} is {quoted(theirs)} for "
-                f"{each.metric} of {each.place.label}, but {quoted(ours)} in line {said[0].line}.",
-                "Make it the same in all rows of that metric.",
+                f"{each.origin}: {column} is {quoted(theirs)} for {each.quantity.name} of "
+                f"{each.place.label}, but {quoted(ours)} in {first.origin}.",
+                "Make it the same wherever that metric appears.",
             )
-    return getattr(said[0], column) if said else None
+    return ours

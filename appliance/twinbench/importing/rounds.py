@@ -3,13 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from twinbench.importing.measurements import (
-    Measurement,
-    Place,
-    Source,
-    refuse_over,
-)
-from twinbench.plan.units import MAX_ROUNDS
+from twinbench.importing.measurements import Measurement, Place, Source
 from twinbench.stats.delta import MAX_VALUE
 from twinbench.store.records import Trial
 from twinbench.workloads.counters import is_counted_apart
@@ -22,7 +16,6 @@ def split_rounds(source: Source) -> list[list[Measurement]]:
     rounds: dict[int | str, list[Measurement]] = defaultdict(list)
     for each in source.measurements:
         rounds[each.round].append(each)
-    refuse_over(source.name, len(rounds), MAX_ROUNDS, "rounds")
     numbered = all(isinstance(label, int) for label in rounds)
     return [rounds[label] for label in (sorted(rounds, key=int) if numbered else rounds)]
 
@@ -38,14 +31,15 @@ def find_trials(rows: Iterable[Measurement], points: Mapping[Place, Point]) -> l
     counts: dict[tuple[Place, str, str], int] = defaultdict(int)
     grouped: dict[tuple[Place, str, int, bool], list[Measurement]] = defaultdict(list)
     for row in rows:
-        number = counts[row.place, row.arm, row.metric]
-        counts[row.place, row.arm, row.metric] += 1
-        grouped[row.place, row.arm, number, (row.place, row.metric) in apart].append(row)
+        metric = row.quantity.name
+        number = counts[row.place, row.arm, metric]
+        counts[row.place, row.arm, metric] += 1
+        grouped[row.place, row.arm, number, (row.place, metric) in apart].append(row)
 
     trials = []
     for (place, arm, number, is_apart), found in grouped.items():
         point = points[place]
-        values = {row.metric: _flush(row.value) for row in found if row.value is not None}
+        values = {row.quantity.name: _flush(row.value) for row in found if row.value is not None}
         problem = None if is_apart else _find_problem(found, values, point.definition.primary)
         marks = any(row.limited for row in found), max(row.host_wait for row in found)
         # Like the runner's counting trial, one that holds a whole round's values is a warm-up.

@@ -1,15 +1,22 @@
 """Imported trials, stored as a finished run that claims nothing the files did not say."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from twinbench import __version__
-from twinbench.errors import InputError, RefusedError
+from twinbench.errors import RefusedError
 from twinbench.host.bench import UNKNOWN_BENCH
-from twinbench.importing.measurements import MAX_ROWS, Place, Source, list_some, refuse_over
-from twinbench.importing.plan import Choices, find_plan, is_control_assumed
+from twinbench.importing.measurements import (
+    MAX_ROWS,
+    Measurement,
+    Place,
+    Source,
+    list_some,
+    refuse_over,
+)
+from twinbench.importing.plan import Choices, find_family, find_plan, is_control_assumed
 from twinbench.importing.points import find_points, refuse_without_direction
 from twinbench.importing.rounds import find_trials, split_rounds
 from twinbench.stats.interval import FIRST_INTERVAL
@@ -17,23 +24,18 @@ from twinbench.store.catalog import new_run_file
 from twinbench.store.deltas import find_deltas
 from twinbench.store.finished import FinishedRound, create_finished_run
 from twinbench.store.records import Budget, Fault, Spec, Status
-from twinbench.workloads.points import Point
+from twinbench.workloads.points import MAX_POINTS, Point
 
 MAX_RESULTS = 100_000  # points, times their metrics, times comparisons
 
 
 def import_trials(source: Source, choices: Choices, command: Sequence[str]) -> Path:
     """Returns the run's file. Nothing is stored unless all is well."""
-    if not source.measurements:
-        raise InputError(f"{source.name} holds no trials.", "Add a row for each, below the header.")
+    plan = find_plan(source, choices)
+    by_round = split_rounds(source)
+    _refuse_too_many_results(source, by_round, len(plan.comparisons))
     by_place = find_points(source, choices)
     points = tuple(by_place.values())
-    plan, family = find_plan(source, choices, points)
-    by_round = split_rounds(source)
-    sizes = {place: len(point.definition.metrics) for place, point in by_place.items()}
-    visited = sum(sizes[place] for rows in by_round for place in {row.place for row in rows})
-    refuse_over(source.name, sum(sizes.values()) * len(plan.comparisons), MAX_RESULTS, "results")
-    refuse_over(source.name, visited * len(plan.comparisons), MAX_ROWS, "results of single rounds")
 
     by_boot = any(terms.by_boot for terms in source.terms.values())
     labels = dict.fromkeys(label for terms in source.terms.values() for label in terms.labels)
@@ -46,7 +48,7 @@ def import_trials(source: Source, choices: Choices, command: Sequence[str]) -> P
         plan_text="",
         plan=plan,
         points=points,
-        family=family,
+        family=find_family(source, plan, points),
         scale=None,
         seed=0,
         bench=UNKNOWN_BENCH.model_copy(update={"by_boot": by_boot}),
@@ -67,6 +69,18 @@ def import_trials(source: Source, choices: Choices, command: Sequence[str]) -> P
     )
     create_finished_run(run_file, spec, rounds, status, warnings)
     return run_file
+
+
+def _refuse_too_many_results(
+    source: Source, by_round: Sequence[Sequence[Measurement]], comparisons: int
+) -> None:
+    metrics: dict[Place, set[str]] = defaultdict(set)
+    for row in source.measurements:
+        metrics[row.place].add(row.quantity.name)
+    refuse_over(source.name, len(metrics), MAX_POINTS, "points")
+    refuse_over(source.name, sum(map(len, metrics.values())) * comparisons, MAX_RESULTS, "results")
+    visited = sum(len(metrics[place]) for rows in by_round for place in {x.place for x in rows})
+    refuse_over(source.name, visited * comparisons, MAX_ROWS, "results of single rounds")
 
 
 def _find_crashes(source: Source, points: Mapping[Place, Point]) -> tuple[Fault, ...]:

@@ -1,146 +1,163 @@
-"""The trial CSV, as `report --format csv` writes it and as people do."""
+"""The trial CSV, as `report --format csv` writes it and as people do, in one file or several."""
 
-import contextlib
-import functools
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
-from typing import TypeVar
-
-from pydantic import ValidationError
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
 
 from twinbench.errors import InputError
+from twinbench.importing.csv_rows import read_row, read_terms
+from twinbench.importing.file_arms import find_boots
+from twinbench.importing.inputs import Input
 from twinbench.importing.measurements import (
     MAX_ROWS,
+    Census,
     Measurement,
     Place,
     Source,
     list_some,
-    read_name,
     refuse_over,
-    tidy,
 )
-from twinbench.importing.numbers import read_numbers
-from twinbench.importing.sheet import Sheet
+from twinbench.importing.numbers import Numbers
+from twinbench.importing.sheet import Sheet, column_name
+from twinbench.importing.spellings import unify_spellings
+from twinbench.importing.split_numbers import SplitNumbers
+from twinbench.importing.unread import Column, apply_columns
 from twinbench.plan.units import quoted
 from twinbench.report.as_csv import COLUMNS
-from twinbench.report.csv_cells import Terms, read_params, unescape
-from twinbench.workloads.definition import MAX_UNIT
-from twinbench.workloads.directions import Better
-
-T = TypeVar("T")
-
-_REQUIRED = COLUMNS[:5]
-_DIRECTIONS: dict[str, Better] = {"lower": "lower", "higher": "higher"}
-# Spreadsheets save true and false in their own language.
-_YES = ("true", "yes", "y", "t", "1", "1.0", "wahr", "vrai", "verdadero", "vero", "waar")
-_NO = ("false", "no", "n", "f", "0", "0.0", "falsch", "faux", "falso", "onwaar")
-_SWITCHES = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+from twinbench.report.csv_cells import Terms
+from twinbench.text import suggest
 
 
-def read_trial_csv(text: str, source: str, decimal_mark: str | None) -> Source:
-    lines_below_header = max(text.count("\n"), text.count("\r")) - 1
-    refuse_over(source, lines_below_header, MAX_ROWS, "rows")
-    sheet = Sheet(text, source, _REQUIRED, COLUMNS)
-    found: list[tuple[Measurement, str]] = []
-    first_lines: dict[str, int] = {}
-    terms: dict[Place, Terms] = {}
-    runs: dict[str, None] = {}
-    for line, row in sheet.rows():
-        try:
-            measurement = _read_row(line, row)
-            if cell := row.get("twinbench"):
-                terms[measurement.place] = own = _read_terms(cell)
-                runs[own.run] = None
-        except InputError as error:
-            raise sheet.error(line, error.message, error.hint) from None
-        found.append((measurement, row["value"]))
-        first_lines.setdefault(row["value"], line)
-    if len(runs) > 1:
+@dataclass(frozen=True)
+class Layout:
+    """What the operator says of the files."""
+
+    by_file: bool = False
+    decimal_mark: str | None = None
+    params: tuple[str, ...] = ()  # columns
+    ignored: tuple[str, ...] = ()
+
+
+class _Reader:
+    def __init__(self, sheets: Sequence[Sheet], layout: Layout) -> None:
+        others = dict.fromkeys(
+            x for sheet in sheets for x in sheet.header if x and x not in COLUMNS
+        )
+        params, self._ignored = (set(map(column_name, x)) for x in (layout.params, layout.ignored))
+        for name in sorted((params | self._ignored) - others.keys()):
+            problem = f"{quoted(name)} is not among the CSV's further columns."
+            raise InputError(problem, suggest(name, others))
+        for name in sorted(params & self._ignored):
+            raise InputError(f"--param and --ignore both name {quoted(name)}.", "Choose one.")
+        self.columns = {x: Column(x, x in params) for x in others if x not in self._ignored}
+        # Files with one separator are taken to come from one locale.
+        self.numbers = {x.separator: Numbers(x.separator, layout.decimal_mark) for x in sheets}
+        self.terms: dict[Place, Terms] = {}
+        self.runs: dict[str, None] = {}
+        self._census, self._count = Census(), 0
+
+    def read(self, sheet: Sheet) -> list[Measurement]:
+        numbers, split_numbers = self.numbers[sheet.separator], SplitNumbers(sheet, self._ignored)
+        unread = [column for name, column in self.columns.items() if name in sheet.header]
+        rows = []
+        for line, cells in sheet.rows():
+            split_numbers.check(line, cells)
+            named = dict(zip(sheet.header, cells, strict=False))
+            try:
+                row = read_row(sheet.name, line, named)
+                numbers.read(row, named["value"])
+                if cell := named.get("twinbench"):
+                    self.terms[row.place] = terms = read_terms(cell)
+                    self.runs[terms.run] = None
+            except InputError as error:
+                raise sheet.error(line, error.message, error.hint) from None
+            self._census.count(row)
+            for column in unread:
+                if column.may_divide:
+                    column.add(self._count, named.get(column.name, ""))
+            self._count += 1
+            rows.append(row)
+        if not rows:
+            hint = "Add a row for each, below the header."
+            raise InputError(f"{sheet.name} holds no trials.", hint)
+        return rows
+
+
+def read_trial_csvs(files: Sequence[Input], layout: Layout) -> Source:
+    name = list_some(file.name for file in files)
+    sheets = [Sheet(file) for file in files]
+    refuse_over(name, sum(file.line_count - 1 for file in files), MAX_ROWS, "rows")
+    unnamed = [sheet for sheet in sheets if "arm" not in sheet.header]
+    by_file = layout.by_file or 1 < len(unnamed) == len(sheets)
+    if unnamed and not by_file:
+        raise unnamed[0].lacks(["arm"])
+
+    reader = _Reader(sheets, layout)
+    parts = [reader.read(sheet) for sheet in sheets]
+    if len(reader.runs) > 1:
         raise InputError(
-            f"{source} holds the runs {list_some(map(quoted, runs))}, and runs are never pooled.",
+            f"{name} holds the runs {list_some(map(quoted, reader.runs))}, "
+            "and runs are never pooled.",
             "Export and import each by itself, then give them to `twinbench report` together.",
         )
-    numbers = read_numbers(sheet, first_lines, decimal_mark)
-    warnings = list(_doubt_spellings([each for each, _ in found]))
-    if sheet.unknown:
-        warnings.append(
-            f"Columns that were not read: {list_some(map(quoted, sheet.unknown))}. "
-            "Rows that differ only there count as trials of one point."
-        )
-    measurements = [each._replace(value=numbers.get(text)) for each, text in found]
-    return Source(source, measurements, warnings, terms)
+    for numbers in reader.numbers.values():
+        numbers.finish()
+    warnings = [
+        f"{x.name}: rows that begin with # were left out: line {list_some(map(str, x.commented))}."
+        for x in sheets
+        if x.commented
+    ]
+    if by_file:
+        _name_for_files(files, parts, warnings)
+    rows = list(chain.from_iterable(parts)) if parts[1:] else parts[0]
+    if not reader.terms:  # twinbench spells each name in one way
+        warnings += unify_spellings(rows)
+    before = [row.place for row in rows] if reader.terms and reader.columns else []
+    warnings += apply_columns(rows, reader.columns.values())
+    moved = zip(before, rows, strict=False)
+    terms = {row.place: reader.terms[old] for old, row in moved if old in reader.terms}
+    if parts[1:]:
+        _refuse_shared_boots(rows)
+    return Source(name, rows, warnings, terms or reader.terms)
 
 
-def _doubt_spellings(rows: Sequence[Measurement]) -> Iterator[str]:
-    for what, names in {
-        "arms": {row.arm for row in rows},
-        "workloads": {row.place.workload for row in rows},
-        "metrics": {row.metric for row in rows},
-    }.items():
-        ordered = sorted(names, key=lambda name: (name.casefold(), name))
-        if alike := [f"{a} and {b}" for a, b in pairwise(ordered) if a.casefold() == b.casefold()]:
-            yield f"These {what} differ only in letter case, and stay apart: {list_some(alike)}."
-
-
-def _read_row(line: int, row: Mapping[str, str]) -> Measurement:
-    """All but its value, which only the whole column can tell how to read."""
-    unit, problem = row.get("unit"), None
-    if _choose(row, "valid", _SWITCHES) is False:
-        problem = tidy(unescape(row.get("problem", ""))) or "the file marks it as invalid"
-    return Measurement(
-        line=line,
-        round=_read_round(row["round"]),
-        arm=read_name(unescape(row["arm"]), "arm"),
-        place=_read_place(row["workload"], row.get("params", "")),
-        metric=read_name(unescape(row["metric"]), "metric"),
-        value=None,
-        unit=read_name(unescape(unit), "unit", MAX_UNIT) if unit else None,
-        better=_choose(row, "better", _DIRECTIONS),
-        primary=_choose(row, "primary", _SWITCHES),
-        problem=problem,
-        limited=bool(_choose(row, "limited", _SWITCHES)),
-        host_wait=_read_share(row.get("host_wait") or "0"),
+def _name_for_files(
+    files: Sequence[Input], parts: Sequence[list[Measurement]], warnings: list[str]
+) -> None:
+    for file, rows in zip(files, parts, strict=True):
+        if len(arms := dict.fromkeys(row.arm.casefold() for row in rows)) > 1:
+            raise InputError(
+                f"{file.name} has arms of its own: {list_some(map(quoted, arms))}.",
+                "Import it without --by-file.",
+            )
+    held = [{row.place.workload.casefold() for row in rows} for rows in parts]
+    boots = find_boots([file.path for file in files], held, warnings)
+    owners: dict[tuple[str, int | str], int] = {}
+    starts_again = any(
+        owners.setdefault((boot.arm, label), boot.number) != boot.number
+        for boot, rows in zip(boots, parts, strict=True)
+        for label in {row.round for row in rows}
     )
+    if starts_again:
+        warnings.append("Each file's rounds were taken for boots of their own.")
+    census = Census()
+    for boot, rows in zip(boots, parts, strict=True):
+        labels = {label: f"{boot.number}: {label}" for label in {row.round for row in rows}}
+        for row in rows:
+            row.arm, row.round = boot.arm, labels[row.round] if starts_again else row.round
+            census.count(row)
 
 
-def _read_share(text: str) -> float:
-    with contextlib.suppress(ValueError):
-        if 0 <= (share := float(text.replace(",", "."))) <= 1:
-            return share
-    raise InputError(
-        f"host_wait cannot be {quoted(text)}", "Write a share from 0 to 1, or nothing."
-    )
-
-
-@functools.lru_cache(maxsize=4096)
-def _read_round(text: str) -> int | str:
-    """01 and 1.0 are round 1."""
-    whole = re.fullmatch(r"([0-9]{1,18})(?:[.,]00?)?", text)
-    return int(whole[1]) if whole else read_name(text, "round")
-
-
-@functools.lru_cache(maxsize=4096)
-def _read_place(workload: str, params: str) -> Place:
-    try:
-        return Place.of(read_name(unescape(workload), "workload"), read_params(unescape(params)))
-    except (ValueError, RecursionError):
-        hint = "Write name=value for each, such as: size=1k threads=4."
-        raise InputError(f"the params {quoted(params)} cannot be read", hint) from None
-
-
-def _read_terms(cell: str) -> Terms:
-    try:
-        return Terms.model_validate_json(tidy(unescape(cell)))  # as the arms' names are
-    except ValidationError:
-        hint = "Export the run again; or remove that column, and give --control and --margin."
-        raise InputError("the cell under 'twinbench' is damaged", hint) from None
-
-
-def _choose(row: Mapping[str, str], column: str, choices: Mapping[str, T]) -> T | None:
-    if not (cell := row.get(column)):
-        return None
-    if cell.casefold() not in choices:
-        words = "true or false" if choices is _SWITCHES else " or ".join(choices)
-        raise InputError(f"{column} cannot be {quoted(cell)}", f"Write {words}.")
-    return choices[cell.casefold()]
+def _refuse_shared_boots(rows: Sequence[Measurement]) -> None:
+    """Round 1 of two files may be one boot or two, of one arm or two."""
+    files: dict[tuple[str, Place, str], dict[int | str, str]] = defaultdict(dict)
+    for row in rows:
+        first = files[row.arm, row.place, row.quantity.name].setdefault(row.round, row.page.file)
+        if first != row.page.file:
+            raise InputError(
+                f"{row.origin}: round {quoted(row.round)} of arm {quoted(row.arm)} "
+                f"is in {first} too.",
+                "If each file is an arm, give --by-file. If these are further boots, give them "
+                "rounds of their own; if they are the same boot, put them in one file.",
+            )

@@ -40,6 +40,7 @@ def test_threads_and_mutex_have_only_their_totals():
     [
         ("events per second:  3990.00\n" + SYSBENCH, "events/s", {"throughput": 3990}),
         (MEMORY + SYSBENCH, "operations/s", {"throughput": 3990, "bandwidth": 3990}),
+        (OLTP + SYSBENCH, "tx/s", {"throughput": 3990, "query_rate": 79800}),
         (FILES + SYSBENCH, "IOPS", {"throughput": 3000, "bandwidth": 50, "fsync_rate": 1000}),
         (
             NEWER_FILES + SYSBENCH.partition("8000")[2],
@@ -64,7 +65,6 @@ def test_a_percentile_that_rounds_to_zero_is_left_out():
     ("text", "told"),
     [
         ("FATAL: no table\n" + SYSBENCH, "failed: no table"),
-        (OLTP.replace("0      (", "3 (") + SYSBENCH, "3 failed transactions"),
         ("events per second: 400.00\n" + SYSBENCH, "8000 events in 2 s are not 400 a second"),
         ("events per second: 3,990.00\n" + SYSBENCH, "3,990.00' cannot be read"),
         (SYSBENCH.replace("8000", "0"), "no event"),

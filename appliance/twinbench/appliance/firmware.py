@@ -10,9 +10,9 @@ from twinbench.appliance.layout import (
     is_appliance,
     is_volatile,
     machine_name,
-    write_durably,
 )
 from twinbench.process import run_program
+from twinbench.writing import write_durably
 
 NOT_THE_APPLIANCE = (
     "twinbench reboots no host but its own appliance.",

@@ -2,7 +2,6 @@
 
 import contextlib
 import hashlib
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -70,18 +69,3 @@ def writable(partition: str) -> Iterator[Path]:
         yield at(partition)
     finally:
         run_program(["mount", "-o", "remount,ro", at(partition)])
-
-
-def write_durably(path: Path, text: str) -> None:
-    """After a power cut it is the old text or the new."""
-    unfinished = path.with_name(f".{path.name}.new")
-    with unfinished.open("w") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.rename(path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)

@@ -7,12 +7,13 @@ import uuid
 from pathlib import Path
 
 from twinbench.appliance.disks import Disk, list_disks
-from twinbench.appliance.layout import BUILT_IN, POOL, STATE, THIS_BOOT, at, write_durably
+from twinbench.appliance.layout import BUILT_IN, POOL, STATE, THIS_BOOT, at
 from twinbench.errors import InputError, RefusedError
 from twinbench.host.kernel_files import read_text
 from twinbench.process import run_program
 from twinbench.store.catalog import run_files
 from twinbench.store.ownership import is_owned
+from twinbench.writing import write_durably
 
 _LEAST_BYTES = 2 << 30
 

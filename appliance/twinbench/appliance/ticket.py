@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from twinbench.appliance.boot_menu import Hypervisor
-from twinbench.appliance.layout import STATE, THIS_BOOT, at, write_durably
+from twinbench.appliance.layout import STATE, THIS_BOOT, at
 from twinbench.plan.model import Frozen
+from twinbench.writing import write_durably
 
 _NAME = "ticket.json"
 

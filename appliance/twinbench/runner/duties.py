@@ -11,7 +11,6 @@ from twinbench.appliance.layout import (
     at,
     is_volatile,
     machine_name,
-    write_durably,
 )
 from twinbench.appliance.notices import add_notice, noted
 from twinbench.appliance.orders import Orders, read_orders
@@ -23,6 +22,7 @@ from twinbench.runner.plan_files import open_plan
 from twinbench.runner.unattended import Queue
 from twinbench.store.catalog import run_files
 from twinbench.store.ownership import is_owned
+from twinbench.writing import write_durably
 
 
 def do_what_is_due() -> None:

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from twinbench import paths
-from twinbench.appliance.layout import STATE, at, machine_name, write_durably
+from twinbench.appliance.layout import STATE, at, machine_name
 from twinbench.appliance.notices import add_error, add_notice
 from twinbench.appliance.orders import Job, Orders
 from twinbench.errors import TwinbenchError
@@ -14,6 +14,7 @@ from twinbench.runner.launch import resume_run, start_run
 from twinbench.runner.plan_files import open_plan
 from twinbench.runner.proposal import Options, propose
 from twinbench.store.summary import summarise
+from twinbench.writing import write_durably
 
 _MOST_RESUMES = 3  # a run that itself takes the host down must not do so for ever
 

@@ -10,10 +10,10 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from twinbench import paths
-from twinbench.appliance.layout import write_durably
 from twinbench.errors import InputError, StoreError
 from twinbench.store.catalog import new_run_file
 from twinbench.store.ownership import take_ownership
+from twinbench.writing import write_durably
 
 MOST_RUNS = 1000
 

@@ -1,7 +1,6 @@
 """Runs of 100,000 and 1,000,000 made-up trials in the TUI, and what watching them costs."""
 
 import contextlib
-import sqlite3
 import statistics
 
 from tests.bench.figure import Figure, ratio
@@ -90,10 +89,8 @@ def _large_run(work, trials):
     """Live, with most of a round under way. Two rounds are made up, and the rest are copies."""
     with MadeUpRun(work / f"{trials:08}.db", PLAN, effects={"memory-bandwidth": -0.1}) as run:
         run.add_rounds(2)
-        with contextlib.closing(sqlite3.connect(run.path, isolation_level=None)) as db:
-            db.execute("PRAGMA synchronous = OFF")
-            for number in range(3, trials // TRIALS_A_ROUND + 1):
-                _copy_round(run, db, 1 + number % 2, number)
+        for number in range(3, trials // TRIALS_A_ROUND + 1):
+            _copy_round(run, 1 + number % 2, number)
         run.begin_round()
         for point in run.spec.points[:-12]:
             run.measure(point.index)
@@ -101,9 +98,9 @@ def _large_run(work, trials):
         yield run
 
 
-def _copy_round(run, db, source, number):
+def _copy_round(run, source, number):
     run.begin_round()
-    db.executescript(
+    run.writer._db.executescript(
         f"""
         BEGIN;
         CREATE TEMP TABLE copied AS SELECT * FROM trials WHERE attempt = {source} ORDER BY id;

@@ -89,9 +89,8 @@ def test_an_update_reads_nothing_that_was_read_before(run):
                 "UPDATE trials SET metrics = '', problem = 'new' WHERE attempt < 5 OR point = 0;"
             )
             assert read_result(reader, earlier) == with_round
-            db.executescript(
-                "DELETE FROM deltas WHERE round = 5;"
-                "UPDATE attempts SET state = 'running' WHERE id = 5;"
-            )
+        run.writer._db.executescript(
+            "DELETE FROM deltas WHERE round = 5;UPDATE attempts SET state = 'running' WHERE id = 5;"
+        )
         update = read_result(reader, earlier)
     assert (update.rows, update.warnings) == (with_trials.rows, with_trials.warnings)

@@ -8,11 +8,18 @@ from twinbench.errors import StoreError
 from twinbench.report.result import read_result
 from twinbench.store.reader import Run
 from twinbench.store.schema import FORMAT
+from twinbench.store.writer import RunWriter
 
 
 def change(path, sql):
     with contextlib.closing(sqlite3.connect(path)) as db:
         db.executescript(sql)
+
+
+def write(path, sql):
+    """With checksums that are right, as a release of twinbench would."""
+    with RunWriter(path) as writer:
+        writer._db.executescript(sql)
 
 
 def refusal(path):
@@ -72,13 +79,17 @@ def test_another_programs_database_is_refused(tmp_path):
 
 
 def test_a_newer_format_asks_for_a_newer_twinbench(finished):
-    change(finished, f"PRAGMA user_version = {FORMAT + 1}")
+    write(
+        finished,
+        f"PRAGMA user_version = {FORMAT + 1};"
+        f"UPDATE meta SET value = {FORMAT + 1} WHERE key = 'format'",
+    )
     assert "newer twinbench" in refusal(finished).hint
 
 
 @pytest.mark.parametrize("place", ["$.later", "$.points[0].definition.later"])
 def test_a_field_from_a_later_release_is_not_taken_for_damage(finished, place):
-    change(finished, f"UPDATE meta SET value = json_set(value, '{place}', 1) WHERE key = 'spec'")
+    write(finished, f"UPDATE meta SET value = json_set(value, '{place}', 1) WHERE key = 'spec'")
     assert "newer twinbench" in refusal(finished).hint
 
 
@@ -96,8 +107,31 @@ def test_a_file_cut_short_is_damaged(finished):
         "UPDATE boots SET record = '{'",
         "UPDATE attempts SET host = '{'",
         "UPDATE trials SET metrics = '{'",
+        "UPDATE trials SET steal = 0.5 WHERE id = 7",
+        "UPDATE trials SET problem = 'none' WHERE id = 200",
+        "UPDATE deltas SET arm_mean = arm_mean * 2 WHERE round = 2 AND point = 0",
+        "UPDATE meta SET value = json_set(value, '$.family', 4) WHERE key = 'spec'",
+        "UPDATE attempts SET state = 'discarded' WHERE id = 2",
+        "UPDATE attempts SET seconds = 31 WHERE id = 1",
+        "DELETE FROM deltas WHERE round = 2",
+        "DELETE FROM attempts WHERE id = 2",
+        "DELETE FROM boots WHERE attempt = 2",
+        "DELETE FROM trials WHERE id = 1",
+        "INSERT INTO events VALUES (1, 0, 'note', 'Nobody wrote this.')",
+        *(f"PRAGMA user_version = {number}" for number in (0, 1, 2, 7, -1)),
     ],
 )
 def test_a_damaged_record_is_explained(finished, sql):
     change(finished, sql)
     assert "damaged" in refusal(finished).message
+
+
+@pytest.mark.parametrize(
+    "end", [lambda run: run.complete_round(), lambda run: run.writer.discard_unfinished("a stop")]
+)
+def test_a_runner_does_not_vouch_for_a_row_that_was_damaged_under_it(live, end):
+    live.begin_round()
+    live.measure(0)
+    change(live.path, "UPDATE attempts SET round = 3")
+    with pytest.raises(StoreError, match="is damaged"):
+        end(live)

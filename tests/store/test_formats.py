@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.lasting import assert_still_holds
+from twinbench.errors import StoreError
 from twinbench.mitigations.tidy import tidied
 from twinbench.report.formats import FORMATS, render
 from twinbench.report.result import read_result
@@ -57,11 +58,12 @@ def test_every_format_so_far_has_a_run_here():
 
 
 def test_the_tests_below_know_every_table(rows):
-    assert rows.keys() == TABLES
+    assert {name.removesuffix("_checksums") for name in rows} == TABLES
 
 
 def test_its_spec_status_files_and_events_lose_nothing(run, rows):
     meta = {row["key"]: json.loads(row["value"]) for row in rows["meta"]}
+    meta.pop("format", None)
     read = {"spec": run.spec, "status": run.status(live=True)}
     assert_still_holds({key: each.model_dump(mode="json") for key, each in read.items()}, meta)
     assert run.files() == {row["name"]: row["content"] for row in rows["files"]}
@@ -148,7 +150,50 @@ def test_reading_leaves_its_file_alone_and_writing_brings_it_up_to_date(rows, tm
         assert db.execute("PRAGMA user_version").fetchone() == (FORMAT,)
         assert db.execute("SELECT count(*) FROM trials").fetchone() == (len(rows["trials"]),)
     with Run(path) as run:
+        run.check_integrity()
         assert render("json", [read_result(run)]) == before
+
+
+def test_a_viewer_goes_on_while_its_file_is_converted(run):
+    before = read_result(run)
+    with RunWriter(run.path) as writer:
+        writer.add_event("note", "It goes on.")
+    after = read_result(run, before)
+    assert (after.rows, after.events[-1].text) == (before.rows, "It goes on.")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE trials SET metrics = json_set(metrics, '$.time', 1 + metrics ->> 'time')"
+        " WHERE id = (SELECT min(id) FROM trials WHERE NOT warmup)",
+        "UPDATE trials SET point = 64 WHERE id = 9",
+        "DELETE FROM deltas WHERE round = 1",
+        "UPDATE attempts SET state = 'running' WHERE round = 1",
+        "UPDATE meta SET value = json_set(value, '$.famimy', 1) WHERE key = 'spec'",
+        "PRAGMA user_version = 6",
+    ],
+)
+def test_damage_is_noticed_and_not_converted(name, rows, tmp_path, damage):
+    path = tmp_path / "old.db"
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        db.executescript(damage)
+    content = path.read_bytes()
+    with pytest.raises(StoreError, match="is damaged"), Run(path) as run:
+        read_result(run)
+        run.trials(1)
+    with pytest.raises(StoreError, match="is damaged"), RunWriter(path) as writer:
+        writer.check_integrity()
+    assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize("name", ["2-demo"])
+def test_a_changed_mean_is_noticed_without_reading_the_trials(rows, tmp_path, monkeypatch):
+    monkeypatch.setattr("twinbench.store.older.FEW_TRIALS", 0)
+    with contextlib.closing(sqlite3.connect(tmp_path / "old.db")) as db:
+        db.executescript("UPDATE deltas SET arm_mean = arm_mean / 16 WHERE round = 1")
+    with pytest.raises(StoreError, match="is damaged"), Run(tmp_path / "old.db") as run:
+        read_result(run)
 
 
 @pytest.mark.parametrize("kind", FORMATS)

@@ -52,7 +52,9 @@ def test_the_list_follows_a_run_to_its_death(live):
     [
         "PRAGMA user_version = 99",
         "PRAGMA application_id = 1",
+        "PRAGMA user_version = 2",
         "DROP TABLE attempts",
+        "INSERT INTO attempts VALUES (9, 9, 'complete', 0, 1, '', '', NULL)",
         "DELETE FROM meta WHERE key = 'status'",
         "UPDATE meta SET value = json_set(value, '$.seed', 'x') WHERE key = 'spec'",
         "UPDATE meta SET value = json_set(value, '$.activity.new', 1) WHERE key = 'status'",
@@ -66,11 +68,11 @@ def test_damage_to_a_remembered_run_is_noticed(live, folder, damage):
 
 
 @pytest.mark.parametrize(
-    "spoil", [lambda _: "{", lambda _: "7", lambda kept: json.dumps(dict.fromkeys(kept, 1))]
+    "spoil", [lambda _: "{", lambda _: "7", lambda kept: kept.replace("isolation", "isolatiom")]
 )
 def test_a_spoilt_memory_changes_nothing(live, folder, spoil):
     memory = folder / ".summaries"
-    memory.write_text(spoil(json.loads(memory.read_text())))
+    memory.write_text(spoil(memory.read_text()))
     assert len(listed()) == 4
     assert memory.stat().st_mode & 0o077 == 0
 

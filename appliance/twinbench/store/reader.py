@@ -2,13 +2,15 @@
 
 import contextlib
 import json
+import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from twinbench.errors import StoreError
-from twinbench.stats.delta import Delta, Side
+from twinbench.stats.delta import Delta
+from twinbench.store import older
+from twinbench.store.checksums import FIRST_FORMAT, Row
 from twinbench.store.connection import connect
 from twinbench.store.deltas import Deltas, find_deltas, weigh_rounds
 from twinbench.store.ownership import is_owned
@@ -22,22 +24,24 @@ from twinbench.store.records import (
     Status,
     Trial,
 )
-from twinbench.store.schema import FORMAT, SIDE_COLUMNS, explained, read_format
-
-_TRIAL = "point, arm, number, warmup, trials.started, elapsed, metrics, problem, limited, steal"
+from twinbench.store.schema import explained, open_tables, read_delta
 
 
 class Run:
-    """One open file. It may move between threads, but only one may use it at a time."""
+    """One open file. It may move between threads, but only one may use it at a time.
+
+    Whatever it returns has been checked for damage, and it reads no more than it is asked for.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         with explained(path):
             self._db = connect(path)
             try:
-                read_format(self._db, path)
-                self._spec_text = self._meta("spec")
-                self.spec = Spec.model_validate_json(self._spec_text)
+                self._tables = open_tables(self._db, path)
+                with self._explained():
+                    self._spec_text = self._tables.read_meta("spec")
+                    self.spec = Spec.model_validate_json(self._spec_text)
             except BaseException:
                 self._db.close()
                 raise
@@ -56,9 +60,11 @@ class Run:
         """Reads inside see one moment of a live run."""
         self._query("BEGIN")
         try:
-            # It changes when a host is first reached.
-            if (text := self._meta("spec")) != self._spec_text:
-                with explained(self.path):
+            with self._explained():
+                if self._is_older:  # a runner may have converted it
+                    self._tables = open_tables(self._db, self.path)
+                # It changes when a host is first reached.
+                if (text := self._tables.read_meta("spec")) != self._spec_text:
                     self.spec, self._spec_text = Spec.model_validate_json(text), text
             yield
         finally:
@@ -74,8 +80,8 @@ class Run:
         and then lets go, so asking afterwards would take a run that just finished for killed.
         """
         live = self.is_live() if live is None else live
-        with explained(self.path):
-            status = Status.model_validate_json(self._meta("status"))
+        with self._explained():
+            status = Status.model_validate_json(self._tables.read_meta("status"))
         if status.state in LIVE_STATES and not live:
             return status.model_copy(update={"state": "interrupted"})
         return status
@@ -86,119 +92,160 @@ class Run:
 
     def rounds(self, after: int = 0) -> dict[int, float]:
         """The complete ones: number -> seconds."""
-        return dict(
-            self._query(
-                "SELECT round, seconds FROM attempts"
-                f" WHERE state = 'complete' AND {_beyond('round', after)} ORDER BY round"
-            )
-        )
+        return dict(self._complete("round, seconds", after))
 
     def last_id(self, table: Literal["attempts", "trials"]) -> int:
         """It only grows."""
-        return self._query(f"SELECT max(id) FROM {table}")[0][0] or 0
+        source = {
+            "attempts": "{attempts}",
+            "trials": "{trials} WHERE attempt = (SELECT max(attempt) FROM {trials})",
+        }
+        return self._ask(f"SELECT max(id) FROM {source[table]}")[0][0] or 0
 
     def last_discarded(self, since_attempt: int) -> int | None:
-        rows = self._query(
-            "SELECT id FROM attempts WHERE id >= ? AND state = 'discarded' ORDER BY id",
+        rows = self._ask(
+            "SELECT id FROM {attempts} WHERE id >= ? AND state = 'discarded' ORDER BY id",
             since_attempt,
         )
         return int(rows[-1][0]) if rows else None
 
     def complete_attempts(self) -> list[tuple[int, int]]:
         """Each complete round's number, and the attempt that holds its trials."""
-        return self._query("SELECT round, id FROM attempts WHERE state = 'complete' ORDER BY round")
+        return self._complete("round, id")
 
     def deltas(self) -> Deltas:
         return weigh_rounds(self.stored_deltas(), self.status(live=True).faults)
 
     def stored_deltas(self, after_round: int = 0) -> dict[DeltaKey, dict[int, Delta]]:
-        """As each round gave them. Those of an earlier format are worked out from its trials."""
-        found: dict[tuple[Any, ...], dict[int, Delta]] = defaultdict(dict)
-        with explained(self.path):
-            if read_format(self._db, self.path) < FORMAT:
-                for number, attempt in self.complete_attempts()[after_round:]:
+        """As each round gave them. Those of format 1 are worked out from its trials."""
+        found: dict[Row, dict[int, Delta]] = defaultdict(dict)
+
+        def keep(row: Row) -> None:  # all the rows of a long run take more memory than its deltas
+            found[row[1:5]][row[0]] = read_delta(row)
+
+        with self._explained():
+            if self._is_older and not after_round:
+                older.check_deltas_alone(self._tables)
+                if self.last_id("trials") <= older.FEW_TRIALS:
+                    self.check_integrity()
+            if self._tables.format == 1:
+                for number, attempt in self._complete("round, id", after_round):
                     for key, delta in find_deltas(self.spec, self.trials(attempt), True).items():
                         found[key][number] = delta
             else:
-                # One at a time: all the rows of a long run take more memory than their deltas.
-                for row in self._db.execute(
-                    f"SELECT * FROM deltas WHERE {_beyond('round', after_round)} ORDER BY round"
-                ):
-                    sides = row[5:-SIDE_COLUMNS], row[-SIDE_COLUMNS:]
-                    found[row[1:5]][row[0]] = Delta(Side(*sides[0]), Side(*sides[1]))
+                order = "ORDER BY round, point, metric, control_name, arm_name"
+                self._read("deltas", f"WHERE {_beyond('round', after_round)} {order}", keep=keep)
             return {DeltaKey(*key): rounds for key, rounds in found.items()}
 
     def latest_boots(self, since_attempt: int = 0) -> dict[str, Boot]:
-        rows = self._query(
-            "SELECT arm, record, max(attempt) FROM boots"
-            f" WHERE {_beyond('attempt', since_attempt - 1)} GROUP BY arm"
+        boots = self._read(
+            "boots",
+            "WHERE (attempt, arm) IN (SELECT max(attempt), arm FROM {boots}"
+            f" WHERE {_beyond('attempt', since_attempt - 1)} GROUP BY arm) ORDER BY arm",
+            keep=lambda row: (row[1], Boot.model_validate_json(row[2])),
         )
-        with explained(self.path):
-            return {arm: Boot.model_validate_json(record) for arm, record, _ in rows}
+        return dict(boots)
 
     def latest_consoles(self) -> dict[str, str]:
-        rows = self._query("SELECT guest, text, max(attempt) FROM consoles GROUP BY guest")
-        return {guest: text for guest, text, _ in rows}
+        rows = self._read(
+            "consoles",
+            "WHERE (attempt, guest) IN (SELECT max(attempt), guest FROM {consoles} GROUP BY guest)"
+            " ORDER BY guest",
+        )
+        return {guest: text for _, guest, text in rows}
 
     def latest_host(self) -> dict[str, Any]:
-        rows = self._query("SELECT host FROM attempts ORDER BY id DESC LIMIT 1")
-        with explained(self.path):
-            return dict(json.loads(rows[0][0])) if rows else {}
+        hosts = self._read(
+            "attempts", "ORDER BY id DESC LIMIT 1", keep=lambda row: dict(json.loads(row[6]))
+        )
+        return hosts[0] if hosts else {}
 
     def running_attempt(self) -> int | None:
-        rows = self._query("SELECT id, state FROM attempts ORDER BY id DESC LIMIT 1")
+        rows = self._ask("SELECT id, state FROM {attempts} ORDER BY id DESC LIMIT 1")
         return int(rows[0][0]) if rows and rows[0][1] == "running" else None
 
     def trials(self, attempt: int, with_output: bool = False, after: int = 0) -> list[Trial]:
-        rows = self._query(
-            f"SELECT {_TRIAL}, iif(?, output, '') FROM trials"
-            " WHERE attempt = ? AND id > ? ORDER BY id",
-            with_output,
+        return self._read(
+            "trials",
+            "WHERE attempt = ? AND id > ? ORDER BY id",
             attempt,
             after,
+            keep=lambda row: _trial(row, with_output),
         )
-        with explained(self.path):
-            return list(map(_trial, rows))
 
     def point_trials(self, point: int, most: int, with_output: bool = False) -> list[RoundTrial]:
         """The latest of one point, in their order. Those of discarded rounds are among them."""
-        rows = self._query(
-            f"SELECT round, state, {_TRIAL}, iif(?, output, '')"
-            " FROM attempts CROSS JOIN trials ON attempts.id = attempt WHERE point = ?"
-            " ORDER BY attempts.id DESC, trials.id DESC LIMIT ?",
-            with_output,
-            point,
-            most,
-        )
-        with explained(self.path):
-            return [RoundTrial(row[0], row[1], _trial(row[2:])) for row in reversed(rows)]
+        found: list[RoundTrial] = []
+        attempts = self._ask("SELECT id, round, state FROM {attempts} ORDER BY id DESC")
+        for attempt, number, state in attempts:
+            if len(found) < most:
+                trials = self._read(
+                    "trials",
+                    "WHERE attempt = ? AND point = ? ORDER BY id DESC LIMIT ?",
+                    *(attempt, point, most - len(found)),
+                    keep=lambda row: _trial(row, with_output),
+                )
+                found += (RoundTrial(number, state, trial) for trial in trials)
+        return found[::-1]
 
     def invalid_trials(self, after: int = 0) -> list[tuple[int, str, int, str]]:
         """Point, arm, how many in rounds that count or may yet count, and the first reason."""
-        rows = self._query(
-            "SELECT point, arm, count(*), problem, min(trials.id)"
-            " FROM trials INDEXED BY invalid_trials JOIN attempts ON attempts.id = attempt"
-            " WHERE trials.id > ? AND problem IS NOT NULL AND NOT warmup AND state != 'discarded'"
-            " GROUP BY point, arm",
+        rows = self._ask(
+            "SELECT point, arm, count(*), problem, min(trial.id) FROM {trials} AS trial"
+            " INDEXED BY invalid_{trials} JOIN {attempts} ON {attempts}.id = attempt"
+            " WHERE trial.id > ? AND problem IS NOT NULL AND NOT warmup AND state != 'discarded'"
+            " GROUP BY point, arm ORDER BY point, arm",
             after,
         )
         return [row[:4] for row in rows]
 
     def events(self, after: int = 0) -> list[Event]:
-        rows = self._query(f"SELECT * FROM events WHERE {_beyond('id', after)} ORDER BY id")
-        return [Event(*row) for row in rows]
+        return self._read("events", f"WHERE {_beyond('id', after)} ORDER BY id", keep=Event._make)
 
     def files(self) -> dict[str, bytes]:
-        return dict(self._query("SELECT name, content FROM files"))
+        return dict(self._read("files", "ORDER BY name"))
 
-    def _meta(self, key: str) -> str:
-        rows = self._query("SELECT value FROM meta WHERE key = ?", key)
-        if not rows:
-            raise StoreError(f"{self.path} is damaged: it has no {key}.", "Restore it from a copy.")
-        return str(rows[0][0])
+    def check_integrity(self) -> None:
+        """Reads every page and every row, which takes seconds for a million trials."""
+        with self._explained():
+            [(finding,)] = self._query("PRAGMA integrity_check(1)")
+            if finding != "ok":
+                raise sqlite3.DatabaseError(finding.splitlines()[-1])
+            if not self._is_older:
+                self._tables.read_everything()
+                return
+            older.check_deltas_alone(self._tables)
+            for number, attempt in self.complete_attempts():
+                deltas = find_deltas(self.spec, self.trials(attempt), finished=True)
+                older.check_round(self._tables, number, deltas)
+
+    @property
+    def _is_older(self) -> bool:
+        return self._tables.format < FIRST_FORMAT
+
+    def _explained(self) -> contextlib.AbstractContextManager[None]:
+        return explained(self.path, self._is_older)
+
+    def _complete(self, columns: str, after: int = 0) -> list[Any]:
+        """No attempt has a lower id than its round's number, which spares the twin an index."""
+        return self._ask(
+            f"SELECT {columns} FROM {{attempts}} WHERE state = 'complete'"
+            f" AND {_beyond('round', after)} AND {_beyond('id', after)} ORDER BY id"
+        )
+
+    def _ask(self, sql: str, *values: object) -> list[Any]:
+        with self._explained():
+            return self._tables.ask(sql, *values)
+
+    def _read(
+        self, table: str, clauses: str, *values: object, keep: Callable[[Row], Any] = tuple
+    ) -> list[Any]:
+        with self._explained():
+            return self._tables.read(table, clauses, *values, keep=keep)
 
     def _query(self, sql: str, *values: object) -> list[Any]:
-        with explained(self.path):
+        """Unchecked, so not for reading rows."""
+        with self._explained():
             return self._db.execute(sql, values).fetchall()
 
 
@@ -207,5 +254,6 @@ def _beyond(column: str, known: int) -> str:
     return f"{column} > {known:d}" if known > 0 else "1"
 
 
-def _trial(row: tuple[Any, ...]) -> Trial:
-    return Trial._make((*row[:3], bool(row[3]), *row[4:6], json.loads(row[6]), *row[7:]))
+def _trial(row: Row, with_output: bool) -> Trial:
+    output = row[12] if with_output else ""
+    return Trial._make((*row[2:5], bool(row[5]), *row[6:8], json.loads(row[8]), *row[9:12], output))

@@ -6,27 +6,20 @@ So the reader alone judges whether a file is sound, and what is kept may be dele
 
 import contextlib
 import json
-import os
 import sqlite3
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from twinbench import __version__
+from twinbench.store.checksums import Tables, checksum
 from twinbench.store.connection import connect
 from twinbench.store.ownership import is_owned
 from twinbench.store.summary import Summary, summarise
+from twinbench.writing import write_durably
 
-_RECORDS = """
-SELECT
-    (SELECT count(ifnull(seconds, 0)) FROM attempts WHERE state = 'complete'),
-    (SELECT value FROM meta WHERE key = 'status'),
-    (SELECT value FROM meta WHERE key = 'spec'),
-    application_id,
-    user_version
-FROM pragma_application_id, pragma_user_version
-"""
+_HEADER = "SELECT * FROM pragma_application_id, pragma_user_version"
+_ROUNDS = "SELECT round, seconds FROM {attempts} WHERE state = 'complete' ORDER BY id"
 
 
 def recall_summaries(run_files: Iterable[Path], memory: Path) -> list[Summary]:
@@ -54,30 +47,27 @@ def _glance(path: Path) -> tuple[str, int]:
     live = is_owned(path)
     try:
         with contextlib.closing(connect(path, briefly=True)) as db:
-            rounds, status, *rest = db.execute(_RECORDS).fetchone()
+            [header] = db.execute(_HEADER)
+            tables = Tables(db, header[1])
+            rounds, meta = len(tables.ask(_ROUNDS)), dict(tables.read("meta", "ORDER BY key"))
+        status = meta.pop("status")
         if live:  # its activity changes with every trial
             status = json.loads(status)
             status["activity"] = list(status["activity"]), status["activity"]["ahead"]
     except (sqlite3.Error, OSError, ValueError, LookupError, TypeError):
         return "", 0
-    checksum = zlib.crc32(repr((live, status, rest)).encode())
-    return f"{path.name} {__version__} {checksum:x}", rounds
+    return f"{path.name} {__version__} {checksum(live, status, header, meta):x}", rounds
 
 
 def _load(memory: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads(memory.read_bytes()))
+        kept, expected = json.loads(memory.read_bytes())
+        return dict(kept) if checksum(kept) == expected else {}
     except (OSError, ValueError, TypeError):
         return {}
 
 
 def _save(memory: Path, kept: dict[str, Any]) -> None:
-    """Whole or not at all, and as private as the runs."""
-    unfinished = memory.with_suffix(f".{os.getpid()}")
+    """As private as the runs."""
     with contextlib.suppress(OSError):
-        try:
-            unfinished.touch(0o600)
-            unfinished.write_text(json.dumps(kept))
-            unfinished.replace(memory)
-        finally:
-            unfinished.unlink(missing_ok=True)
+        write_durably(memory, json.dumps([kept, checksum(kept)]), private=True)

@@ -10,10 +10,13 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from twinbench.errors import StoreError
+from twinbench.stats.delta import Delta, Side
+from twinbench.store.checksums import FIRST_FORMAT, Row, Tables
 
-FORMAT = 2
+FORMAT = 3
 APPLICATION_ID = 0x7477696E  # "twin"
 _UPGRADE = "Open it with a newer twinbench."
+_RESTORE = "Restore it from a copy, or move it away. Other runs are not affected."
 
 # A format that changes what is kept of a round need not convert this: it comes from the trials.
 DELTAS = """
@@ -36,7 +39,7 @@ CREATE TABLE deltas (
 SIDE_COLUMNS = 10
 
 TABLES = f"""
--- 'spec' and 'status', as JSON.
+-- 'spec' and 'status', as JSON, and 'format', which every later format must have too.
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 -- The workloads' scripts and data, so that a resumed run measures the same thing.
@@ -91,37 +94,64 @@ CREATE TABLE events (
 """
 
 
-def read_format(db: sqlite3.Connection, path: Path) -> int:
-    if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-        raise StoreError(f"{path} is not a run's file.", "List runs with `twinbench runs`.")
-    found = db.execute("PRAGMA user_version").fetchone()[0]
+def read_delta(row: Row) -> Delta:
+    return Delta(Side(*row[5:-SIDE_COLUMNS]), Side(*row[-SIDE_COLUMNS:]))
+
+
+def open_tables(db: sqlite3.Connection, path: Path) -> Tables:
+    """The header has no checksum, so its format counts only if the tables bear it out."""
+    [(application, found, has_twins)] = db.execute(
+        "SELECT *, EXISTS (SELECT 1 FROM sqlite_master WHERE name = 'meta_checksums')"
+        " FROM pragma_application_id, pragma_user_version"
+    )
+    if application != APPLICATION_ID:
+        raise StoreError(
+            f"{path} is damaged, or is not a run's file.",
+            "Restore it from a copy, or list runs with `twinbench runs`.",
+        )
+    tables = Tables(db, found)
+    if not (tables.read_meta("format") == str(found) if has_twins else 0 < found < FIRST_FORMAT):
+        raise sqlite3.DatabaseError("its header has the wrong format number")
     if found > FORMAT:
         raise StoreError(
             f"{path} has format {found}, and this twinbench reads up to format {FORMAT}.",
             _UPGRADE,
         )
-    return int(found)
+    return tables
 
 
 @contextlib.contextmanager
-def explained(path: Path) -> Iterator[None]:
-    """Turn what SQLite and damaged records raise into an error that names the file."""
+def explained(path: Path, older: bool = False) -> Iterator[None]:
+    """Turn what SQLite and damaged records raise into an error that names the file.
+
+    In an `older` format, no checksum keeps a damaged value from going on to break something else.
+    """
+    signs = (sqlite3.Error, ValidationError, json.JSONDecodeError, TypeError, UnicodeError)
+    more = (ValueError, LookupError, AttributeError) if older else ()
     try:
         yield
-    except (sqlite3.Error, ValidationError, json.JSONDecodeError, TypeError, UnicodeError) as error:
+    except signs + more as error:
         # SQLite's general code is for a table or a column that is not there.
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
+        if code == sqlite3.SQLITE_READONLY and _forbids_writing(path):
+            raise StoreError(f"{path} is damaged: its header forbids writing.", _RESTORE) from error
         if isinstance(error, sqlite3.OperationalError) and code != sqlite3.SQLITE_ERROR:
             raise StoreError(
                 f"Cannot use {path}: {error}.",
                 "Check its folder's free space and permissions. Completed rounds are kept.",
             ) from error
-        if isinstance(error, ValidationError) and all(map(_is_unknown_key, error.errors())):
+        newer = isinstance(error, ValidationError) and all(map(_is_unknown_key, error.errors()))
+        if newer and not older:
             raise StoreError(f"{path} holds more than this twinbench knows.", _UPGRADE) from error
-        raise StoreError(
-            f"{path} is damaged: {str(error).splitlines()[0][:100]}.",
-            "Restore it from a copy, or move it away. Other runs are not affected.",
-        ) from error
+        # Where text is not UTF-8, the rest of the message quotes it, and a plan is private.
+        reason = str(error).partition("\n")[0].partition(" with text ")[0][:100]
+        raise StoreError(f"{path} is damaged: {reason}.", _RESTORE) from error
+
+
+def _forbids_writing(path: Path) -> bool:
+    """This byte is SQLite's "write version", which is 1 or 2 in a sound file."""
+    with path.open("rb") as file:
+        return file.read(19)[18:] > b"\2"
 
 
 def _is_unknown_key(error: ErrorDetails) -> bool:

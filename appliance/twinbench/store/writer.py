@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from twinbench.stats.delta import Delta
+from twinbench.store.checksums import add_checksums, keep_checksums
 from twinbench.store.reader import Run
 from twinbench.store.records import Boot, Budget, DeltaKey, EventKind, Spec, Status, Trial
 from twinbench.store.schema import (
@@ -17,7 +18,7 @@ from twinbench.store.schema import (
     SIDE_COLUMNS,
     TABLES,
     explained,
-    read_format,
+    open_tables,
 )
 
 _TRIALS_IN_LOG = 200
@@ -30,18 +31,22 @@ def create_run(path: Path, spec: Spec, status: Status, files: Mapping[str, bytes
         unfinished.touch(0o600)  # its logs get the same mode
     try:
         with explained(path), contextlib.closing(sqlite3.connect(unfinished)) as db:
-            db.executescript(
-                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
-                f"BEGIN; {TABLES}"
-            )
+            db.executescript(f"PRAGMA application_id = {APPLICATION_ID}; BEGIN; {TABLES}")
             meta = {"spec": spec.model_dump_json(), "status": status.model_dump_json()}
             db.executemany("INSERT INTO meta VALUES (?, ?)", meta.items())
             db.executemany("INSERT INTO files VALUES (?, ?)", files.items())
+            _seal(db)
             db.commit()
             db.execute("PRAGMA journal_mode = WAL")
         unfinished.rename(path)
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def _seal(db: sqlite3.Connection) -> None:
+    db.execute(f"PRAGMA user_version = {FORMAT}")
+    db.execute("INSERT INTO meta VALUES ('format', ?)", [str(FORMAT)])
+    add_checksums(db)
 
 
 class RunWriter(Run):
@@ -53,11 +58,18 @@ class RunWriter(Run):
         self._query("PRAGMA wal_autocheckpoint = 0")
         self._trials_in_log = 0
         self._held_up = False
-        if read_format(self._db, path) < FORMAT:
-            self._upgrade()
+        try:
+            with self._explained():
+                if self._is_older:
+                    self._upgrade()
+                keep_checksums(self._db)
+        except BaseException:
+            self.close()
+            raise
 
     def _upgrade(self) -> None:
         """Whole or not at all. Only what was worked out from the trials is replaced."""
+        self.check_integrity()  # or the checksums would vouch for damage
         with self._transaction():
             deltas = self.stored_deltas()
             self._query("DROP TABLE deltas")
@@ -65,7 +77,8 @@ class RunWriter(Run):
             for key, rounds in deltas.items():
                 for number, delta in rounds.items():
                     self._add_delta(number, key, delta)
-            self._query(f"PRAGMA user_version = {FORMAT}")
+            _seal(self._db)
+        self._tables = open_tables(self._db, self.path)
 
     def update(self, **changes: object) -> None:
         """Change some fields of the run's status."""
@@ -130,6 +143,7 @@ class RunWriter(Run):
         self, attempt: int, seconds: float, deltas: Mapping[DeltaKey, Delta]
     ) -> None:
         """Inside a transaction."""
+        self._check_attempts("id = ?", attempt)
         [(round_number,)] = self._query(
             "UPDATE attempts SET state = 'complete', seconds = ? WHERE id = ? RETURNING round",
             seconds,
@@ -143,16 +157,14 @@ class RunWriter(Run):
         self._query(f"INSERT INTO deltas VALUES (?{', ?' * (len(values) - 1)})", *values)
 
     def discard_unfinished(self, cause: str) -> None:
+        self._check_attempts("state = 'running'")
         self._query(
             "UPDATE attempts SET state = 'discarded', cause = ? WHERE state = 'running'", cause
         )
 
-    def check_integrity(self) -> None:
-        """Reads every page, so that no night is spent adding to a damaged file."""
-        [(finding,)] = self._query("PRAGMA integrity_check(1)")
-        if finding != "ok":
-            with explained(self.path):
-                raise sqlite3.DatabaseError(finding.splitlines()[-1])
+    def _check_attempts(self, condition: str, *values: object) -> None:
+        """Before they are changed, or their new checksums would vouch for damage."""
+        self._read("attempts", f"WHERE {condition} ORDER BY id", *values)
 
     def flush(self) -> None:
         """Onto the disk and into the main file, so that a copy of that file alone is whole."""

@@ -168,6 +168,7 @@ def test_a_viewer_goes_on_while_its_file_is_converted(run):
         "UPDATE trials SET metrics = json_set(metrics, '$.time', 1 + metrics ->> 'time')"
         " WHERE id = (SELECT min(id) FROM trials WHERE NOT warmup)",
         "UPDATE trials SET point = 64 WHERE id = 9",
+        "UPDATE trials SET arm = 'mff' WHERE id = 9",
         "DELETE FROM deltas WHERE round = 1",
         "UPDATE attempts SET state = 'running' WHERE round = 1",
         "UPDATE meta SET value = json_set(value, '$.famimy', 1) WHERE key = 'spec'",

@@ -37,7 +37,7 @@ TABLE_NAMES = {table: table for table in _TWINS}
 _TWIN_NAMES = {table: f"{table}_checksums" for table in _TWINS}
 
 
-def checksum(*row: object) -> int:
+def checksum(*row: Any) -> int:
     """Part of the format. Spelling out the numbers as text would slow a long run's opening by 30%.
 
     Version 2 is marshal's last whose bytes depend on the values alone, and not on their identity.

@@ -2,11 +2,12 @@
 
 import math
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from twinbench.stats.delta import Delta
 from twinbench.store.checksums import Row, Tables
-from twinbench.store.records import DeltaKey
+from twinbench.store.deltas import find_deltas
+from twinbench.store.records import Spec, Trial
 from twinbench.store.schema import read_delta
 
 # With more, a reader checks only the deltas: going through the trials would hold up the opening.
@@ -29,8 +30,11 @@ def check_deltas_alone(tables: Tables) -> None:
         raise sqlite3.DatabaseError(f"the figures of round {rounds[0][0]} contradict each other")
 
 
-def check_round(tables: Tables, number: int, from_trials: Mapping[DeltaKey, Delta]) -> None:
+def check_round(tables: Tables, spec: Spec, number: int, trials: Sequence[Trial]) -> None:
     """The trials may give more deltas than were stored: those of a workload that was skipped."""
+    if {trial.arm for trial in trials} - {arm.name for arm in spec.plan.arms}:
+        raise sqlite3.DatabaseError(f"a trial of round {number} belongs to no arm")
+    from_trials = find_deltas(spec, trials, finished=True)
     for row in tables.read("deltas", "WHERE round = ?", number):
         delta = from_trials.get(row[1:5])
         if not delta or not (delta == read_delta(row) if tables.format == 2 else _fits(row, delta)):

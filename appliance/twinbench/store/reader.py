@@ -216,8 +216,7 @@ class Run:
                 return
             older.check_deltas_alone(self._tables)
             for number, attempt in self.complete_attempts():
-                deltas = find_deltas(self.spec, self.trials(attempt), finished=True)
-                older.check_round(self._tables, number, deltas)
+                older.check_round(self._tables, self.spec, number, self.trials(attempt))
 
     @property
     def _is_older(self) -> bool:

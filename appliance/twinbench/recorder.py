@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 FORMAT = 1
+_DESCRIPTOR_FOLDERS = ("/dev", "/dev/fd", "/proc/self/fd")
 _PROCESS = ("user_cpu", "system_cpu", "page_faults")
 _IO = ("disk_read", "disk_written", "io_calls", "io_bytes")
 _NETWORK = ("network_received", "network_sent", "network_packets")
@@ -340,6 +341,7 @@ def read_arguments(arguments: list[str], program: str | None) -> argparse.Namesp
     add("--seconds", type=float, metavar="S", help="default: 60, or until COMMAND ends")
     add("--interval", type=float, default=1, metavar="S", help="between samples; default: 1")
     add("-o", "--output", type=Path, metavar="FILE", help="default: footprint-DATE-TIME.json")
+    add("--force", action="store_true", help="let -o replace a file that is not a footprint")
     add("--skip", action="append", default=[], choices=_TOUCHES, help="what disturbs the process")
     add("--all-network", action="store_true", help="count all traffic here as the process's")
     add("--json", action="store_true", help="print the footprint, and nothing else")
@@ -360,6 +362,42 @@ def read_arguments(arguments: list[str], program: str | None) -> argparse.Namesp
     return given
 
 
+def is_stream(file: Path) -> bool:
+    """A device, a pipe, or an open descriptor such as /dev/stdout, even if that leads to a file."""
+    return file.exists() and (not file.is_file() or str(file.parent) in _DESCRIPTOR_FOLDERS)
+
+
+def check_output(file: Path, force: bool) -> None:
+    needed = [file] * file.exists() + [Path(os.path.realpath(file)).parent] * (not is_stream(file))
+    if file.is_dir() or not all(os.access(each, os.W_OK) for each in needed):
+        raise PermissionError(0, "it cannot be written; choose another with -o", str(file))
+    if file.exists() and not (force or is_stream(file)):
+        with file.open("rb") as old:
+            if not re.match(rb'\Z|\{"format":\d+,"kind":"footprint"', old.read(100)):
+                raise FileExistsError(0, "it is not a footprint; --force replaces it", str(file))
+
+
+def save(file: Path, text: str) -> None:
+    """Whole or not at all, like `twinbench.writing`, which this one file cannot import."""
+    if is_stream(file):
+        with file.open("a") as stream:
+            stream.write(text)
+        return
+    real = Path(os.path.realpath(file))
+    unfinished = real.with_name(f".twinbench-{os.urandom(4).hex()}")
+    try:
+        with unfinished.open("x") as new:
+            if real.exists():
+                with contextlib.suppress(PermissionError):
+                    os.fchmod(new.fileno(), (old := real.stat()).st_mode & 0o777)
+                    os.fchown(new.fileno(), old.st_uid, old.st_gid)
+            print(text, end="", file=new, flush=True)
+            os.fsync(new.fileno())
+        unfinished.replace(real)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
 def main(arguments: list[str], program: str | None = None) -> int:
     given = read_arguments(arguments, program)
     if given.script:
@@ -369,8 +407,7 @@ def main(arguments: list[str], program: str | None = None) -> int:
     recorder = Recorder(given.pid, given.cgroup, given.all_network)
     recorder.lack(given.skip, "it was skipped", "Leave out --skip to count everything.")
     try:
-        if file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
-            raise PermissionError(0, "it cannot be written; choose another with -o", str(file))
+        check_output(file, given.force)
         recorder.begin()
         status = record(recorder, given)
     except OSError as error:
@@ -379,7 +416,7 @@ def main(arguments: list[str], program: str | None = None) -> int:
         return 2
     text = json.dumps(footprint := recorder.footprint(), separators=(",", ":"))
     try:
-        file.write_text(f"{text}\n")
+        save(file, f"{text}\n")
         summary = summarise(footprint, file)
     except OSError as error:
         summary = f"Error: {file}: {error.strerror}. The footprint follows; save it elsewhere."

@@ -50,7 +50,7 @@ def test_fail_if_worse_exits_3_only_for_a_whole_interval_beyond_the_limit(
     ("arguments", "status", "words"),
     [
         (["report", "ffff"], 2, "twinbench runs"),
-        (["report", "last", "-o", "home/runs/a1b2c3d4.db"], 2, "the run's own file"),
+        (["report", "last", "-o", "home/runs/a1b2c3d4.db"], 2, "a run's own file"),
         (["pause", "last"], 2, "nothing to pause"),
         (["attach", "last"], 1, "twinbench resume a1b2c3d4"),
     ],

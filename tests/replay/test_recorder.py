@@ -166,3 +166,14 @@ def test_bad_input_is_refused_before_anything_happens(script, tmp_path, argument
     done = run(*script, *arguments)
     assert (done.returncode, [file.name for file in tmp_path.iterdir()]) == (2, ["record.py"])
     assert told in done.stderr
+
+
+def test_only_a_footprint_is_replaced_without_force_and_the_mode_is_kept(script, tmp_path):
+    (file := tmp_path / "out.json").write_text("mine")
+    file.chmod(0o600)
+    refused = run(*script, "--", "touch", "ran")
+    assert (refused.returncode, file.read_text()) == (2, "mine")
+    assert "--force" in refused.stderr and not (tmp_path / "ran").exists()
+    for options in (["--force"], []):
+        assert run(*script, *options, "--", "sleep", "0.2").returncode == 0
+    assert (saved(tmp_path)["kind"], file.stat().st_mode & 0o777) == ("footprint", 0o600)

@@ -1,19 +1,22 @@
-"""A run's file without its log and its lock, as `cp` or `scp` leaves it."""
+"""A run's file without its log and its lock, as `cp` leaves it or as twinbench copies it."""
 
 import multiprocessing
 import os
 import shutil
 import tempfile
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from twinbench.errors import StoreError
 from twinbench.report.formats import render
 from twinbench.report.result import read_result
 from twinbench.runner.control import Order
 from twinbench.runner.orders import record_order
+from twinbench.store.copying import copy_run
 from twinbench.store.reader import Run
 from twinbench.store.records import Trial
 
@@ -99,3 +102,34 @@ def test_a_copy_in_a_read_only_folder_reports(live, elsewhere, suffixes):
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), give_up_root) as user:
         assert user.submit(report, elsewhere / live.path.name).result() == expected
     assert len(list(elsewhere.iterdir())) == len(suffixes)
+
+
+def test_twinbenchs_own_copy_has_even_the_round_under_way(live, elsewhere):
+    live.add_rounds(1)
+    live.begin_round()
+    live.measure(0)
+    assert copy_run(live.path, elsewhere / "copy") == 1
+    assert [path.name for path in elsewhere.iterdir()] == ["copy"]
+    assert everything(elsewhere / "copy") == everything(live.path)
+
+
+def test_copies_and_readings_made_while_a_runner_writes_are_whole(live, elsewhere):
+    runner, rounds = threading.Thread(target=live.add_rounds, args=[40]), []
+    runner.start()
+    with Run(live.path) as viewer:
+        while runner.is_alive():
+            rounds.append(copy_run(live.path, elsewhere / "copy"))
+            for _ in range(50):  # outside a snapshot, a row and its checksum must still agree
+                viewer.trials(viewer.last_id("attempts"))
+                viewer.status()
+    assert len(set(rounds)) > 1 and rounds == sorted(rounds)
+    assert len(live.writer.rounds()) == 40
+
+
+def test_a_damaged_run_does_not_replace_its_earlier_copy(finished, elsewhere):
+    copy_run(finished, copy := elsewhere / "copy")
+    before = copy.read_bytes()
+    finished.write_bytes(finished.read_bytes().replace(b'{"time": 1', b'{"time": 3', 1))
+    with pytest.raises(StoreError, match=f"{finished} is damaged"):
+        copy_run(finished, copy)
+    assert (list(elsewhere.iterdir()), copy.read_bytes()) == ([copy], before)

@@ -9,6 +9,7 @@ from pathlib import Path
 from twinbench.errors import TwinbenchError
 from twinbench.report.result import Result
 from twinbench.store.catalog import find_run
+from twinbench.writing import write_durably
 from twinbench_tui.app import TwinbenchApp
 from twinbench_tui.live.screen import LiveScreen
 from twinbench_tui.results.reading import read_results
@@ -36,7 +37,7 @@ def main(run: str = "last", file: str = "docs/live.svg") -> None:
         os.environ.pop(name, None)
     try:
         [result] = read_results([find_run(run)])
-        Path(file).write_text(asyncio.run(draw(result)), encoding="utf-8")
+        write_durably(Path(file), asyncio.run(draw(result)))
     except TwinbenchError as error:
         sys.exit(f"Error: {error.message}\n{error.hint or ''}".strip())
     except OSError as error:

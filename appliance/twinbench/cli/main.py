@@ -1,5 +1,6 @@
 """The `twinbench` command. Commands import what they need when they run, to keep --help quick."""
 
+import contextlib
 import gc
 import importlib
 import io
@@ -7,6 +8,7 @@ import os
 import signal
 import sys
 from types import FrameType
+from typing import NoReturn
 
 import click
 
@@ -24,6 +26,7 @@ _MODULES = (
     "calibrating",
     "cleaning",
     "completion",
+    "copying",
     "host",
     "importing",
     "listing",
@@ -71,11 +74,53 @@ def main() -> None:
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, _hang_up)
     try:
+        _run_command()
+    except TwinbenchError as error:
+        _fail(error)
+    except BrokenPipeError:
+        _end_silently(1)
+    except OSError as error:
+        _fail(_explain(error))
+
+
+def _run_command() -> None:
+    try:
         with missing_binding_explained():
             twinbench(prog_name="twinbench")
-    except TwinbenchError as error:
+    finally:
+        if sys.stdout:  # or Python would meet a full disk as it ends, with its own message
+            sys.stdout.flush()
+
+
+def _explain(error: OSError) -> TwinbenchError:
+    """Whatever no command has explained better."""
+    reason = error.strerror or error
+    if error.filename:
+        return TwinbenchError(
+            f"Cannot use {error.filename}: {reason}.",
+            "Check its folder's permissions and free space. "
+            "TWINBENCH_HOME and TWINBENCH_CACHE say where runs and images are kept.",
+        )
+    return TwinbenchError(
+        f"Cannot read or write: {reason}.",
+        "Check where the output goes, and the free space there and in twinbench's home and cache.",
+    )
+
+
+def _fail(error: TwinbenchError) -> NoReturn:
+    with contextlib.suppress(OSError):
         click.echo(printable(f"Error: {error.message}\n{error.hint or ''}".strip()), err=True)
-        sys.exit(error.exit_status)
+    _end_silently(error.exit_status)
+
+
+def _end_silently(status: int) -> NoReturn:
+    """Python would try once more to write what is left over, and change the status if it failed."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)
 
 
 def _interrupt(_number: int, _frame: FrameType | None) -> None:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     help="Default: by the name after -o, or else text.",
 )
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here.")
+@click.option("--force", is_flag=True, help="Let -o replace a file that is not an earlier report.")
 @click.option("--fleet", "hosts", type=int, metavar="N", help="Give capacity for N hosts.")
 @percent_option("--utilisation", "--utilization", "today", help="The fleet's today, such as 60%.")
 @percent_option(
@@ -40,6 +41,7 @@ def report(
     names: tuple[str, ...],
     kind: str | None,
     output: Path | None,
+    force: bool,
     hosts: int | None,
     today: float | None,
     target: float | None,
@@ -61,7 +63,7 @@ def report(
     from twinbench.store.catalog import find_runs, refuse_missing_hosts
     from twinbench.store.reader import Run
 
-    kind = "json" if as_json else kind or format_for(output.suffix if output else "")
+    kind = _choose_format(kind, output, as_json)
     if redact and kind == "csv":
         raise InputError("CSV holds the trials as they are.", "Leave out --redact.")
     fleet, results = _read_fleet(hosts, today, target), []
@@ -74,12 +76,21 @@ def report(
         # These say that they are UTF-8, whatever the terminal is.
         click.echo(text.encode() if kind in ("html", "junit") else text)
     else:
-        _save(text, output)
+        _save(text, output, force)
     apply_gate(results)
     # Not where single hosts were named.
     refuse_missing_hosts(
         [file for name in names if (file := find_runs(name)[0]).stem != Path(name).stem]
     )
+
+
+def _choose_format(kind: str | None, output: Path | None, as_json: bool) -> str:
+    usual = "json" if as_json else "text"
+    chosen = kind or format_for(output.suffix if output else "", usual)
+    if as_json and chosen != "json":
+        other = f"--format {kind}" if kind else f"-o {output}"
+        raise click.UsageError(f"--json asks for JSON, and {other} for {chosen}. Leave out one.")
+    return chosen
 
 
 def _read_fleet(hosts: int | None, today: float | None, target: float | None) -> Fleet | None:
@@ -90,12 +101,15 @@ def _read_fleet(hosts: int | None, today: float | None, target: float | None) ->
     return None if hosts is None else Fleet(hosts, today, target)
 
 
-def _save(text: str, output: Path) -> None:
+def _save(text: str, output: Path, force: bool) -> None:
     from twinbench.report.target import refuse_target
+    from twinbench.writing import write_durably
 
     try:
-        refuse_target(output)
-        output.write_text(f"{text}\n", encoding="utf-8")
+        refuse_target(output, force)
+        write_durably(output, f"{text}\n")
+    except BrokenPipeError:
+        raise  # its reader has had enough, which needs no message
     except OSError as error:
         raise InputError(f"Cannot write {output}: {error.strerror}.", "Choose another.") from error
     note(f"Wrote {output}")

@@ -19,10 +19,10 @@ def suffix_of(kind: str) -> str:
     return _SUFFIXES.get(kind, f".{kind}")
 
 
-def format_for(suffix: str) -> str:
+def format_for(suffix: str, otherwise: str = "text") -> str:
     """The format that a file's name asks for."""
     known = {suffix_of(kind): kind for kind in FORMATS} | _OTHER_SUFFIXES
-    return known.get(suffix.lower(), "text")
+    return known.get(suffix.lower(), otherwise)
 
 
 def render(kind: str, results: Sequence[Result]) -> str:

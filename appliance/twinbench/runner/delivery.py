@@ -12,8 +12,10 @@ from twinbench.host.kernel_files import read_text
 from twinbench.report.formats import FORMATS, render, suffix_of
 from twinbench.report.result import read_result
 from twinbench.store.catalog import run_files
+from twinbench.store.copying import copy_run
 from twinbench.store.ownership import is_owned, private_file
 from twinbench.store.reader import Run
+from twinbench.writing import write_durably
 
 
 def deliver_reports() -> None:
@@ -59,8 +61,8 @@ def _deliver(run_file: Path, receipt: Path) -> None:
     folder = at(REPORTS, name)
     folder.mkdir(parents=True, exist_ok=True)
     for kind in FORMATS:
-        (folder / f"report{suffix_of(kind)}").write_text(f"{render(kind, [result])}\n")
-    shutil.copyfile(run_file, folder / run_file.name)
+        write_durably(folder / f"report{suffix_of(kind)}", f"{render(kind, [result])}\n")
+    copy_run(run_file, folder / run_file.name)
     if not is_volatile():
         with writable(STICK) as stick:
             (copy := stick / "reports" / name).mkdir(parents=True, exist_ok=True)

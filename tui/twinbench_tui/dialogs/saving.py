@@ -7,6 +7,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 from twinbench.errors import TwinbenchError
+from twinbench.writing import write_durably
 from twinbench_tui.content import line
 from twinbench_tui.dialogs.confirm import Confirm
 from twinbench_tui.tasks import in_background
@@ -24,11 +25,9 @@ def save_file(
 
     def write() -> bool:
         text = make_text()
-        try:
-            with path.open("w" if replace else "x", encoding="utf-8") as file:
-                file.write(text)
-        except FileExistsError:
+        if path.is_file() and not replace:
             return False
+        write_durably(path, text)
         return True
 
     def answered(confirmed: bool | None) -> None:

@@ -59,7 +59,7 @@ class Export(Ask[None]):
             kind = formats.format_for(path.suffix)
 
         def make_text() -> str:
-            refuse_target(path)
+            refuse_target(path, force=True)  # `save_file` asks
             results = [replace(each, fleet=self._fleet) for each in read_results(self._run_files)]
             return f"{formats.render(kind, results)}\n"
 

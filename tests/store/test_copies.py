@@ -129,7 +129,7 @@ def test_copies_and_readings_made_while_a_runner_writes_are_whole(live, elsewher
 def test_a_damaged_run_does_not_replace_its_earlier_copy(finished, elsewhere):
     copy_run(finished, copy := elsewhere / "copy")
     before = copy.read_bytes()
-    finished.write_bytes(finished.read_bytes().replace(b'{"time": 1', b'{"time": 3', 1))
+    finished.write_bytes(finished.read_bytes().replace(b'{"time": 1', b'{"time": 3'))
     with pytest.raises(StoreError, match=f"{finished} is damaged"):
         copy_run(finished, copy)
     assert (list(elsewhere.iterdir()), copy.read_bytes()) == ([copy], before)

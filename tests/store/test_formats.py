@@ -2,7 +2,8 @@
 
 N-PLAN.sql.xz is the dump of a file of format N, from that shipped plan under emulation. N-PLAN.json
 is the result that the release which wrote it gave, less `file`. Two values were replaced wherever
-they stood: the host's name by "bench", and the host kernel's command line by "quiet".
+they stood: the host's name by "bench", and the host kernel's command line by "quiet". From format 3
+on, the checksums of those rows were renewed.
 """
 
 import contextlib

@@ -9,6 +9,8 @@ from .frames import OUTPUT_LIMIT
 MOST_RESCUED = 256
 RESCUED_BYTES = 320  # of each line
 _HALF = OUTPUT_LIMIT // 2
+_LONG_LINE = 4096
+_LINE_END = re.compile(rb"[\r\n]")
 _PAIR = re.compile(rb"[\r\n][ \t]*([\w\x80-\xff][\w.+\x80-\xff-]{0,63})[ \t]*=([^\r\n]{0,250})")
 
 
@@ -29,11 +31,12 @@ class Capped:
         if not self.dropped:
             if len(self._end) <= OUTPUT_LIMIT:
                 return
-            self._start = self._take(self._end.rfind(b"\n", 0, _HALF) + 1)
+            whole = max(self._end.rfind(end, _HALF - _LONG_LINE, _HALF) for end in b"\r\n") + 1
+            self._start = self._take(whole or _HALF) + (b"" if whole else b"...\n")
         if (excess := len(self._end) - _HALF) > 0:
             # Half of a line could read as another name or another number.
-            line_end = self._end.find(b"\n", excess - 1) + 1
-            middle = self._take(line_end or excess + RESCUED_BYTES)
+            line_end = _LINE_END.search(self._end, excess - 1, excess + _LONG_LINE)
+            middle = self._take(line_end.end() if line_end else excess + RESCUED_BYTES)
             if not line_end:
                 self._end[:0] = b"..."
             self.dropped += len(middle)

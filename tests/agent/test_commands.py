@@ -78,7 +78,12 @@ def test_a_value_in_the_cut_replaces_an_earlier_one(agent):
 
 def test_the_end_of_a_cut_line_is_no_pair(agent):
     done = agent.run("head -c 300000 /dev/zero | tr '\\0' ' '; echo v=5")
-    assert done["stdout"].startswith("[output cut]\n...")
+    assert " ...\n[output cut]\n... " in done["stdout"] and done["stdout"].endswith(" v=5\n")
+
+
+def test_a_result_after_a_long_progress_bar_is_kept(agent):
+    done = agent.run("echo Header; yes progress | head -30000 | tr '\\n' '\\r'; echo requests: 99")
+    assert done["stdout"].startswith("Header\n") and done["stdout"].endswith("\rrequests: 99\n")
 
 
 def test_the_most_binary_output_still_fits_a_frame(agent):

@@ -155,6 +155,7 @@ def test_a_run_crosses_uefi_reboots_and_a_bad_setting_falls_back(stick, tmp_path
         name = "disk-and-link"
         run = '''
         df "$TB_SCRATCH" | grep -e nvme -e vdd && test ! -e /dev/nvme0n1 &&
+            grep "^0::/command-" /proc/self/cgroup &&
             busybox ping -c 1 -w 30 "$TB_DRIVER_ADDRESS"
         '''
         backend.prepare = "true"

@@ -65,7 +65,8 @@ def test_daemons_end_with_their_trial_or_server_and_a_skip_ends_a_hung_trial(twi
 
 def test_words_that_nothing_in_the_guest_takes_are_no_difference(twinbench):
     words = (
-        "turbo=1 rcupdate.rcu_fast=1 virtio_blk.depth=1 nvme.poll_queues=2 sysctl.vm.swapiness=1"
+        "turbo=1 swap.enabled=1 rcupdate.rcu_fast=1 virtio_blk.depth=1 nvme.poll_queues=2"
+        " sysctl.vm.swapiness=1"
     )
     refused = twinbench("compare", "", words, "-w", "syscall", "--rounds", 1)
     assert refused.returncode == 2

@@ -16,7 +16,10 @@ from twinbench.plan.reader import read_plan
         ("dis_ucode_ldr", "loads no microcode"),
         ("intel_idle.max_cstate=1", "sleep states"),
         ("intel_pstate=disable", "use `host_cmdline`"),
+        ("iommu=pt", "has no IOMMU"),
         ("quiet", "Every guest boots with it"),
+        ("no_timer_check", "Every guest boots with it"),
+        ("ro", "mounts the guest's root disk"),
     ],
 )
 def test_a_word_that_cannot_act_needs_no_boot_to_be_refused(word, said):
@@ -33,6 +36,7 @@ def test_a_word_that_cannot_act_needs_no_boot_to_be_refused(word, said):
         ({"image": "el7.qcow2"}, {"image": "el7.qcow2", "cmdline": "noibrs"}),
         ({"cmdline": "noibrs"}, {"cmdline": "noibrs"}),
         ({}, {"cmdline": "isolcpus=2,3 nohz_full=2-3,5 mitigations=auto,nosmt"}),
+        ({}, {"cmdline": "clearcpuid=smap,pti pci=nomsi,hpiosize=1 iommu=soft"}),
         ({"cmdline": "-- 6.1"}, {"cmdline": "-- 6.12 a,b"}),
     ],
 )
@@ -53,9 +57,11 @@ def test_the_controls_unknown_word_is_none_either():
     assert told(verify_pair(*guest("a", log=unknown_to_kernel("a")), *guest())).startswith("a: ")
 
 
-@pytest.mark.parametrize("words", ["audit=0 splash", "splash -- mode=fast", "splash tsx=on"])
+@pytest.mark.parametrize(
+    "words", ["audit=0 splash", "splash -- mode=fast", "splash tsx=on", "split_lock_detect=off"]
+)
 def test_it_does_no_harm_beside_a_word_that_acts(words):
-    arm, seen = guest(words, log=unknown_to_kernel("splash tsx=on"))
+    arm, seen = guest(words, log=unknown_to_kernel("splash tsx=on split_lock_detect=off"))
     assert verify_pair(*guest(), arm, seen) == ()
     assert verify_arm(arm, seen).verified
 
@@ -73,6 +79,18 @@ def test_a_modules_parameter_must_differ_from_the_other_arms():
 
     assert verify_pair(*reading("Y"), *reading("N", "virtio-net.napi_tx=0")) == ()
     assert "reads 'Y'" in told(verify_pair(*reading("Y"), *reading("Y", "virtio_net.napi_tx=1")))
+
+
+def test_neither_order_nor_hyphens_make_a_difference():
+    first, second = guest("audit=0 init_on_alloc=0"), guest("init-on-alloc=0 audit=0")
+    assert "two ways to write the same thing" in told(verify_pair(*first, *second))
+    assert verify_pair(*guest("audit=0 audit=1"), *guest("audit=1 audit=0 x=1")) == ()
+
+
+def test_a_parameter_that_the_hosts_module_does_not_have_is_no_difference():
+    control, arm = guest(), guest(asked={"host_cmdline": "kvm_intel.eptt=0"})
+    hosts = guest()[1], guest(unknown_parameters=("kvm_intel.eptt",))[1]
+    assert told(verify_pair(*control, *arm, hosts)).startswith("kvm_intel.eptt=0: ")
 
 
 def test_one_factors_words_for_user_space_do_not_swallow_the_next_factors():

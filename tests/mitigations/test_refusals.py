@@ -33,6 +33,7 @@ def refuse(first, second, *others):
             "isolcpus=2,3,mitigations=auto,nosmt,nopcid",
             "'isolcpus=2,3 mitigations=auto,nosmt nopcid'",
         ),
+        ("audit=0,selinux=0", "'audit=0 selinux=0'"),
         ("pti=off,", "'pti=off'"),
         ('"pti=off nosmt"', "Remove the quotes"),
         ("hvm", 'virt = "hvm"'),

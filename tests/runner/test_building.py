@@ -1,5 +1,6 @@
 """A run that is submitted before its image and kernels exist."""
 
+import secrets
 import time
 from types import SimpleNamespace
 
@@ -8,9 +9,12 @@ import pytest
 from tests.support.cache import cache_image
 from tests.support.runs import MadeUpRun
 from twinbench.build.definition import find_definition
-from twinbench.errors import RefusedError
+from twinbench.errors import BuildError, RefusedError
 from twinbench.runner import building
+from twinbench.runner.control import send_command
+from twinbench.runner.foreground import build_in_foreground
 from twinbench.runner.steering import RunEnded, Steering
+from twinbench.runner.turn import Place
 from twinbench.store.reader import Run
 
 
@@ -70,3 +74,37 @@ def test_a_stop_ends_a_build_that_prints_nothing(submitted):
     with pytest.raises(RunEnded):
         submitted.build()
     assert stored(submitted)[0].unbuilt
+
+
+@pytest.fixture
+def in_foreground(submitted):
+    """As where the build needs sudo. Returns whether a runner should follow, and the status."""
+
+    def in_foreground():
+        with Place(f"qemu+ssh://{secrets.token_hex(8)}.invalid/system", "a1b2c3d4") as place:
+            goes_on = build_in_foreground(submitted.path, place, lambda *_: None)
+        with Run(submitted.path) as run:
+            return goes_on, run.status()
+
+    return in_foreground
+
+
+def test_a_build_in_the_foreground_leaves_the_runner_nothing_to_build(submitted, in_foreground):
+    assert in_foreground()[0]
+    assert not stored(submitted)[0].unbuilt
+
+
+@pytest.mark.timeout(20, method="thread")
+def test_it_can_be_stopped_from_another_terminal(submitted, in_foreground):
+    submitted.meanwhile = lambda: (send_command(submitted.path, "stop"), time.sleep(60))
+    goes_on, status = in_foreground()
+    assert (goes_on, status.state) == (False, "stopped")
+
+
+def test_its_failure_is_the_runs(submitted, in_foreground):
+    def fail():
+        raise BuildError("sudo does not work here.")
+
+    submitted.meanwhile = fail
+    goes_on, status = in_foreground()
+    assert (goes_on, status.failure.message) == (False, "sudo does not work here.")

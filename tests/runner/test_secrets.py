@@ -60,6 +60,19 @@ def test_a_secret_of_digits_changes_no_measurement(local_run, monkeypatch):
     assert {trial.metrics["time"] for trial in run.trials()} == {100, 120}
 
 
+def test_a_short_one_is_hidden_inside_a_word_too(local_run, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "letmein")
+    run = local_run({"run": "echo mysql -p$DB_PASSWORD; echo time=1"}, secrets=["DB_PASSWORD"])
+    run.go()
+    assert run.trials()[0].output == "mysql -p<secret>\ntime=1\n"
+
+
+def test_one_that_is_not_text_is_refused(proposed, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "caf\udce9")
+    with pytest.raises(PlanError, match="DB_PASSWORD is not UTF-8 text"):
+        proposed(plan={"secrets": ["DB_PASSWORD"]})
+
+
 def test_a_run_neither_starts_nor_resumes_without_it(local_run, proposed, monkeypatch):
     run = local_run(secrets=["DB_PASSWORD"])
     run.go()

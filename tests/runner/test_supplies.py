@@ -58,6 +58,13 @@ def test_it_is_refused_on_a_remote_host_that_has_another_kernel(stopped, monkeyp
         launch.resume_run(stopped[0], None)
 
 
+def test_another_runs_guests_do_not_make_it_another_host(stopped, monkeypatch):
+    lines = read_facts()["vulnerabilities"] | {"itlb_multihit": "KVM: Mitigation: Split huge pages"}
+    on_remote_host(monkeypatch, vulnerabilities=lines)
+    launch.resume_run(stopped[0], None)
+    assert state(stopped[0]) == "running"
+
+
 def test_it_says_so_if_the_remote_hosts_kernel_cannot_be_told(stopped, monkeypatch):
     on_remote_host(monkeypatch, kernel=None, governor=None, vulnerabilities=None)
     monkeypatch.setattr(Run, "round_seconds", lambda _: [1.0])

@@ -56,6 +56,8 @@ def _list_entries(uri: str) -> list[dict[str, Any]]:
     entries: list[dict[str, Any]] = []
     for what, place in order:
         is_run, summary = what not in ("build", "clean", "probe"), own.get(what)
+        if summary and summary.state not in ("running", "paused"):
+            continue  # its place outlived a power cut, and the next run removes it
         ahead = [each["takes_seconds"] for each in entries]
         state = "waiting" if entries else "running"
         entries.append(

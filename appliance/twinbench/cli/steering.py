@@ -7,7 +7,7 @@ import click
 
 from twinbench.cli.completion import complete_run
 from twinbench.cli.options import ROUNDS, gate_option, plain_option, viewing_options
-from twinbench.cli.output import json_option, note, note_going_on, show, show_json
+from twinbench.cli.output import build_progress, json_option, note, note_going_on, show, show_json
 from twinbench.errors import InputError
 
 run_argument = click.argument("name", metavar="RUN", shell_complete=complete_run)
@@ -69,7 +69,8 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
     if others:
         resume_hosts([run_file, *others], rounds, viewing)
         return
-    resume_run(run_file, rounds, viewing.limit)
+    with build_progress() as progress:
+        resume_run(run_file, rounds, viewing.limit, progress)
     with Run(run_file) as run:
         wait_until_resumed(run)
     follow(run_file, viewing, started_here=True)

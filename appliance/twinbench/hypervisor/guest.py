@@ -17,6 +17,7 @@ from twinbench.hypervisor.domain_xml import DirectBoot, Disk, Machine
 from twinbench.hypervisor.links import Card
 from twinbench.hypervisor.site import Site
 from twinbench.mitigations.observation import Observation
+from twinbench.mitigations.words import COMMON_WORDS
 from twinbench.plan.model import Arm, Cpu
 
 log = logging.getLogger(__name__)
@@ -24,9 +25,6 @@ log = logging.getLogger(__name__)
 SCRATCH = "/var/tmp/twinbench"
 DIRECT_SCRATCH = "/var/tmp/twinbench-direct"
 
-# A panic reboots after the console has drained. A busy host can fail the kernel's timer test.
-# The ciphers' self-tests take a tenth of a boot, and leave nothing behind.
-_COMMON_WORDS = "quiet panic=2 no_timer_check cryptomgr.notests"
 # Without KVM, an Intel model makes the guest see Meltdown and MDS, and so use its mitigations.
 EMULATED_MODEL = "Skylake-Server"
 # The one emulated CPU under which Xen starts all three kinds of domain. SMAP crashes dom0.
@@ -216,4 +214,4 @@ class Guest:
 
 def kernel_cmdline(console: str, words: str) -> str:
     """The arm's words come last, where they win."""
-    return f"console={console} {_COMMON_WORDS} {words}".strip()
+    return f"console={console} {COMMON_WORDS} {words}".strip()

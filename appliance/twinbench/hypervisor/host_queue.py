@@ -1,6 +1,6 @@
 """The queue that is kept on a libvirt host itself, for runs that come from different machines.
 
-A place is an empty volume with a number in its name. Its runner makes it a byte longer every few
+A place is a sparse volume with a number in its name. Its runner makes it a byte longer every few
 seconds, so that others can tell it from one whose runner has lost its power or its network.
 """
 
@@ -94,7 +94,7 @@ class _Place:
         while True:
             number = max((number for number, _ in list_places(self._pool)), default=0) + 1
             own = number, f"{self._prefix}place{number}"
-            self._pool.create_blank(own[1], 0)
+            self._pool.create_sparse(own[1])
             if not any(other[0] >= number for other in list_places(self._pool) if other != own):
                 self._own, self._lost = own, None
                 return

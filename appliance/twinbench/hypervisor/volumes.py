@@ -118,6 +118,11 @@ class Pool:
             allocation = element("allocation", str(size))
             return str(self._create_volume(name, size, "raw", allocation).path())
 
+    def create_sparse(self, name: str) -> None:
+        """It can `grow` only if it is longer than its space, and on ZFS no file takes none."""
+        with explained(f"create a file in {self.folder}", _SPACE_HINT):
+            self._create_volume(name, 1 << 20, "raw", element("allocation", "0"))
+
     def delete(self, name: str) -> None:
         with explained(f"delete {name} from {self.folder}"), _unless_gone():
             self._pool.storageVolLookupByName(name).delete()

@@ -7,7 +7,7 @@ from twinbench.mitigations.findings import Problem
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.spelling import listed_as_unknown
 from twinbench.mitigations.switches import NAMES
-from twinbench.mitigations.words import Word, kernel_words
+from twinbench.mitigations.words import COMMON_WORDS, Word, kernel_words
 from twinbench.plan.model import Arm
 
 _FOR_USER_SPACE = "Words for a program in the guest go after a lone --: 'pti=on -- mode=fast'."
@@ -18,7 +18,7 @@ _OF_THE_HOST = {
     "loads no microcode": ("dis_ucode_ldr", "microcode", "microcode.*"),
     "does not set its CPU's frequency": ("intel_pstate", "amd_pstate", "amd_prefcore", "cpufreq.*"),
     "does not choose its CPU's sleep states": ("intel_idle.*", "processor.max_cstate"),
-    "has no IOMMU": ("intel_iommu", "amd_iommu", "intremap"),
+    "has no IOMMU": ("intel_iommu", "amd_iommu", "intremap", "iommu=*pt", "iommu.*"),
     "has no PCIe links": ("pcie_aspm", "pcie_aspm.*"),
 }
 # Red Hat's and Ubuntu's kernels of 2018 had these, and lists of switches still pass them on.
@@ -34,6 +34,7 @@ _OF_OTHER_KERNELS = {
 _LISTED_THOUGH_KNOWN = re.compile(
     "nokaslr|no5lvl|nolam|no387|nofxsr|noxsave(s|opt)?|(clear|set)cpuid|tsx|mem_encrypt|fred|edd"
     "|vga|acpi_rsdp|dis_ucode_ldr|stack_guard_gap|hardened_usercopy|nmi_watchdog|vdso(32)?"
+    "|split_lock_detect"
 )
 
 
@@ -67,10 +68,12 @@ def _explain(word: Word, arm: Arm) -> tuple[str, str] | None:
     if arm.virt == "metal":
         return None
     for lack, patterns in _OF_THE_HOST.items():
-        if any(fnmatchcase(word.name, pattern) for pattern in patterns):
+        if any(fnmatchcase(text, each) for each in patterns for text in (word.name, word.bare)):
             return f"It cannot act in a guest, which {lack}.", _ON_THE_HOST
-    if word.bare == "quiet":
+    if word.bare in COMMON_WORDS.split():
         return "Every guest boots with it anyway.", "Remove it."
+    if word.bare in ("ro", "rw") and not arm.image:
+        return "twinbench mounts the guest's root disk itself.", "Remove it."
     if word.name == "nokaslr" and arm.virt in ("qemu", "xen-pv", "xen-pvh") and not arm.image:
         reason = f"A {arm.virt} guest's kernel is loaded unpacked, so it is never randomised."
         return reason, "Use kvm or xen-hvm guests."
@@ -91,7 +94,7 @@ def _explain_boot(word: Word, seen: Observation) -> tuple[str, str] | None:
             f"Neither Linux {seen.kernel} nor a module that it has loaded has this parameter.",
             f"Check its spelling, or load {module} in both arms' `setup`. {elsewhere}",
         )
-    sysctl = word.bare.removeprefix("sysctl.")
+    sysctl = word.bare.removeprefix("sysctl.").replace("/", ".")
     if f"Failed to set sysctl parameter '{sysctl}'" in seen.kernel_log.replace("/", "."):
         return "The kernel could not set that sysctl.", "Check its name and its value."
     return None

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from twinbench.mitigations import causes
 from twinbench.mitigations.findings import Checked, Finding, Forced, Problem, Unchecked
-from twinbench.mitigations.mistaken import find_mistaken
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.overall import check_overall
 from twinbench.mitigations.spelling import find_misspelling, find_rejection
@@ -25,9 +24,7 @@ _FORCE_THE_BUG = ("retbleed", "indirect_target_selection", "vmscape")
 def check_cmdline(arm: Arm, seen: Observation) -> Iterator[Finding]:
     for_kernel = kernel_words(arm.cmdline)
     for word in split_words(arm.cmdline):
-        if problem := (word in for_kernel and find_mistaken(word)) or find_misspelling(
-            word, arm.cmdline
-        ):
+        if problem := find_misspelling(word, arm.cmdline):
             yield problem
         elif not holds(seen.cmdline, word):
             yield Problem(

@@ -62,8 +62,9 @@ def _split_at_commas(word: Word) -> list[str]:
     """Commas within a value stay, as in mitigations=auto,nosmt and isolcpus=2,3."""
     parts: list[str] = []
     for piece in word.bare.split(","):
-        is_switch = Word(piece).name in NAMES and piece != "nosmt"
-        if parts and "=" in parts[-1] and not is_switch:
+        is_switch = Word(piece).name in NAMES and piece != "nosmt" and "cpuid" not in word.name
+        follows_a_flag = parts and "=" in piece and re.fullmatch(r"[\w.-]+=[01]", parts[-1])
+        if parts and "=" in parts[-1] and not (is_switch or follows_a_flag):
             parts[-1] += f",{piece}"
         else:
             parts.append(piece)

@@ -8,7 +8,7 @@ from twinbench.mitigations.ignored import find_ignored
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.pair_linux import departures
 from twinbench.mitigations.switches import NAMES
-from twinbench.mitigations.words import split_words
+from twinbench.mitigations.words import kernel_words, split_words
 from twinbench.mitigations.xen_options import OPTIONS, option_name, read_options
 from twinbench.plan.host_settings import host_as_arm
 from twinbench.plan.model import NOT_SETTINGS, Arm
@@ -26,10 +26,13 @@ def find_idle_difference(
     meanings = []
     for each, guest, host in zip((control, arm), guests, hosts, strict=True):
         in_guest = find_ignored(each, guest) + _unchanged_parameters(each, guests)
-        on_host = find_ignored(host_as_arm(each), host) if each.host_cmdline else []
+        beneath = host_as_arm(each)
+        on_host = find_ignored(beneath, host) + _unchanged_parameters(beneath, hosts)
         idle.append(in_guest + on_host)
         acting = {
-            "cmdline": _without(each.cmdline, {"--", *(word.setting for word in in_guest)}),
+            "cmdline": _without(
+                each.cmdline, {word.setting for word in in_guest + on_host * (each.virt == "metal")}
+            ),
             "host_cmdline": _without(each.host_cmdline, {word.setting for word in on_host}),
         }
         meanings.append(_meaning(each.model_copy(update=acting)))
@@ -71,12 +74,19 @@ def _wording(arm: Arm) -> list[str]:
     return sorted({word.bare for word in words})
 
 
+def _linux_meaning(cmdline: str) -> tuple[object, ...]:
+    """Order matters only among words of one name, and among those for user space."""
+    words = kernel_words(cmdline)
+    others = ((word.name, word.value) for word in words if word.name not in NAMES)
+    for_user_space = split_words(cmdline)[len(words) + 1 :]
+    return departures(cmdline), sorted(others, key=lambda word: word[0]), for_user_space
+
+
 def _meaning(arm: Arm) -> tuple[object, ...]:
     """All that an arm asks for, whichever way its known switches are spelt."""
     return (
-        arm.model_dump(exclude={*NOT_SETTINGS, "cmdline", "xen_cmdline"}),
-        departures(arm.cmdline),
-        [word for word in split_words(arm.cmdline) if word.name not in NAMES],
+        arm.model_dump(exclude={*NOT_SETTINGS, "cmdline", "host_cmdline", "xen_cmdline"}),
+        *map(_linux_meaning, (arm.cmdline, arm.host_cmdline)),
         read_options(arm.xen_cmdline),
         [word for word in split_words(arm.xen_cmdline) if option_name(word) not in OPTIONS],
     )

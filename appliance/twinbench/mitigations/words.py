@@ -4,6 +4,10 @@ import re
 from dataclasses import dataclass
 from itertools import takewhile
 
+# Of every guest. A panic reboots after the console has drained. A busy host can fail the kernel's
+# timer test. The ciphers' self-tests take a tenth of a boot, and leave nothing behind.
+COMMON_WORDS = "quiet panic=2 no_timer_check cryptomgr.notests"
+
 _WORD = re.compile(r'(?:[^\s"]|"[^"]*"?)+')
 
 

@@ -32,8 +32,11 @@ class Wanted(NamedTuple):
 
 
 class Echoes:
-    def __init__(self, wanted: Iterable[Wanted], cut: bool = False) -> None:
-        """With `cut`, the start or the end of a value counts where a text may have been cut."""
+    def __init__(self, wanted: Iterable[Wanted], cut: bool = False, inside: bool = False) -> None:
+        """With `cut`, the start or the end of a value counts where a text may have been cut.
+
+        With `inside`, a short value counts within a longer word or number too.
+        """
         self._cut = cut
         patterns: dict[str, str] = {}
         self._long: dict[str, str] = {}
@@ -46,7 +49,7 @@ class Echoes:
                 if len(bare := _NOISE.sub("", form)) >= _LONG and not _is_number(form):
                     self._long.setdefault(bare, marker)
                 elif form:
-                    patterns.setdefault(_alone(form), marker)
+                    patterns.setdefault(f"({re.escape(form)})" if inside else _alone(form), marker)
         self._compiled = [(re.compile(each), marker) for each, marker in patterns.items()]
 
     def hide(self, text: str) -> str:

@@ -12,7 +12,7 @@ from twinbench.mitigations.words import Word, holds
 from twinbench.plan.model import Arm, Plan
 from twinbench.runner.checker import run_checker
 from twinbench.runner.guests import Guest, Lab, side_by_side
-from twinbench.runner.parameters import with_parameters
+from twinbench.runner.parameters import with_guests_parameters
 from twinbench.runner.replies import REPLY_SECONDS, Missing, run_command
 from twinbench.runner.secrets import read_secrets
 from twinbench.runner.supplies import kernel_folders
@@ -45,7 +45,7 @@ def boot_guests(
             named = arm.kernel or "default"
             kernel = None if brings_its_own else spec.kernels[named].release
             folder = None if brings_its_own else kernel_folders(spec)[named]
-            seen = with_parameters(seen, spec.plan, arm, guest, folder)
+            seen = with_guests_parameters(seen, spec.plan, arm, guest, folder)
             boot = Boot(
                 arm=name,
                 seconds=time.monotonic() - started,

@@ -28,12 +28,13 @@ def with_cached(spec: Spec, image: ImageDefinition, folder: Path) -> Spec:
     return spec.model_copy(update={"unbuilt": unbuilt})
 
 
-def build_for_run(writer: RunWriter, steering: Steering) -> None:
+def build_for_run(writer: RunWriter, steering: Steering, show: Progress = lambda *_: None) -> None:
     spec, unbuilt = writer.spec, writer.spec.unbuilt
     assert unbuilt
     image, folder = ImageDefinition.model_validate(unbuilt.image), Path(unbuilt.folder)
 
     def progress(step: str, line: str) -> None:
+        show(step, line)
         if not line:
             writer.update(activity=Activity(phase="building", detail=step))
 
@@ -75,10 +76,11 @@ def _checked_every_second(checkpoint: Callable[[], None]) -> Iterator[None]:
         checkpoint()
         signal.alarm(1)
 
-    signal.signal(signal.SIGALRM, check)
+    before = signal.signal(signal.SIGALRM, check)
     signal.alarm(1)
     try:
         yield
     finally:
-        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)  # first, or `check` could set it again
         signal.alarm(0)
+        signal.signal(signal.SIGALRM, before)

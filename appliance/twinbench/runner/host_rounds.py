@@ -22,9 +22,11 @@ from twinbench.mitigations.observation import Observation
 from twinbench.plan.host_settings import host_as_arm
 from twinbench.runner.guests import Lab
 from twinbench.runner.loop import drop_failing_points, points_due
+from twinbench.runner.parameters import with_hosts_parameters
 from twinbench.runner.round import Round, complete_round, schedule_round
 from twinbench.runner.setbacks import ATTEMPTS, store_fault, warn_of_retry
 from twinbench.runner.steering import RunEnded, Steering
+from twinbench.runner.supplies import kernel_folders
 from twinbench.stats.schedule import boot_order
 from twinbench.store.records import Activity, Boot
 from twinbench.store.writer import RunWriter
@@ -89,6 +91,7 @@ def _measure_arm(
 
     def with_host(boot: Boot) -> Boot:
         seen = Observation.model_validate(observe({}))
+        seen = with_hosts_parameters(seen, spec.plan, arm, kernel_folders(spec).get(kernel or ""))
         verification = verify_host(
             arm,
             seen,

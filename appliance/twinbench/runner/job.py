@@ -40,8 +40,6 @@ def run_job(
     opener: LabOpener,
     turn: TurnTaker = lambda *_: contextlib.nullcontext(),
 ) -> None:
-    state: State = "finished"
-    failure = None
     try:
         with space_in_reserve(writer.path), turn(writer, steering):
             if writer.spec.bench.by_boot:
@@ -49,15 +47,22 @@ def run_job(
             else:
                 _run_in_labs(writer, steering, opener)
     except Rebooting:
-        return
-    except RunEnded as ended:
-        state = ended.state
-    except TwinbenchError as error:
-        state = "failed"
-        failure = Failure(message=error.message, hint=error.hint, exit_status=error.exit_status)
+        pass
     except Exception as error:
-        log.exception("the runner crashed")
-        state = "failed"
+        end_run(writer, steering, error)
+    else:
+        end_run(writer, steering, None)
+
+
+def end_run(writer: RunWriter, steering: Steering, error: Exception | None) -> None:
+    state: State = "failed" if error else "finished"
+    failure = None
+    if isinstance(error, RunEnded):
+        state = error.state
+    elif isinstance(error, TwinbenchError):
+        failure = Failure(message=error.message, hint=error.hint, exit_status=error.exit_status)
+    elif error:
+        log.error("the runner crashed", exc_info=error)
         failure = Failure(
             message=f"The runner met an error that it does not expect: {error!r}",
             hint=f"Report it with {private_file(writer.path, '.log')}. Completed rounds are kept.",
@@ -67,8 +72,8 @@ def run_job(
     try:
         writer.update(state=state, failure=failure, activity=Activity())
         writer.flush()
-    except StoreError as error:  # on a full disk, what was written stays in SQLite's log
-        log.warning("%s", error.message)
+    except StoreError as unstored:  # on a full disk, what was written stays in SQLite's log
+        log.warning("%s", unstored.message)
 
 
 def _run_in_labs(writer: RunWriter, steering: Steering, opener: LabOpener) -> None:

@@ -8,20 +8,19 @@ from pathlib import Path
 
 from twinbench import __version__
 from twinbench.build.cache import Progress
-from twinbench.build.image import build_image, find_image
-from twinbench.build.rootfs import needs_sudo
 from twinbench.errors import InputError
 from twinbench.runner.building import with_cached
 from twinbench.runner.control import Order, send_command
+from twinbench.runner.foreground import build_in_foreground, needs_terminal
 from twinbench.runner.loop import points_due
 from twinbench.runner.orders import record_order
 from twinbench.runner.proposal import Proposal
 from twinbench.runner.queueing import take_places
-from twinbench.runner.quiet import turn_to_build
 from twinbench.runner.same_host import refuse_changed_host
 from twinbench.runner.secrets import read_secrets
 from twinbench.runner.spawn import spawn_runner
 from twinbench.runner.supplies import find_stored_image
+from twinbench.runner.turn import Place
 from twinbench.runner.unreached import propose_again
 from twinbench.store.catalog import new_run_file
 from twinbench.store.ownership import is_owned, take_ownership
@@ -60,7 +59,6 @@ def specify_run(proposal: Proposal, name: str, command: Sequence[str]) -> Spec:
 
 
 def launch_run(run_file: Path, spec: Spec, proposal: Proposal, progress: Progress | None) -> None:
-    """Given `progress`, the caller has a terminal on which sudo may ask for a password."""
     lock = take_ownership(run_file)
     try:
         if is_nearly_full(run_file.parent):
@@ -74,20 +72,28 @@ def launch_run(run_file: Path, spec: Spec, proposal: Proposal, progress: Progres
             with RunWriter(run_file) as writer:
                 for warning in proposal.warnings:
                     writer.add_event("warning", warning)
-            if progress and spec.unbuilt and not find_image(proposal.image) and needs_sudo():
-                with turn_to_build(progress, places[0]):
-                    build_image(proposal.image, progress)
-            spawn_runner(run_file, lock, *{place.fileno() for place in places})
+            _hand_over(run_file, lock, spec, places, progress)
     finally:
         os.close(lock)
 
 
-def resume_run(run_file: Path, rounds: int | None, limit: float | None = None) -> None:
+def _hand_over(
+    run_file: Path, lock: int, spec: Spec, places: tuple[Place, Place], progress: Progress | None
+) -> None:
+    """Given `progress`, the caller has a terminal on which sudo may ask for a password."""
+    if progress and needs_terminal(spec) and not build_in_foreground(run_file, places[0], progress):
+        return
+    spawn_runner(run_file, lock, *{place.fileno() for place in places})
+
+
+def resume_run(
+    run_file: Path, rounds: int | None, limit: float | None = None, progress: Progress | None = None
+) -> None:
     """Continue a paused, stopped or interrupted run; `rounds` adds to any run."""
-    steer_run(run_file, Order("resume", rounds, limit=limit))
+    steer_run(run_file, Order("resume", rounds, limit=limit), progress)
 
 
-def steer_run(run_file: Path, order: Order) -> None:
+def steer_run(run_file: Path, order: Order, progress: Progress | None = None) -> None:
     """For any run. One that has ended starts again if the order asks for rounds."""
     _refuse_imported(run_file)
     if order.workload is not None:
@@ -107,7 +113,8 @@ def steer_run(run_file: Path, order: Order) -> None:
                 record_order(writer, order)
                 return
             _reopen(writer, order)
-        spawn_runner(run_file, lock)
+        with take_places(writer.spec) as places:
+            _hand_over(run_file, lock, writer.spec, places, progress)
     finally:
         os.close(lock)
 

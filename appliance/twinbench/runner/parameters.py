@@ -2,12 +2,15 @@
 
 import functools
 import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from twinbench.agent.observe import read_parameters
 from twinbench.mitigations.ignored import module_parameters
 from twinbench.mitigations.observation import Observation
+from twinbench.plan.host_settings import host_as_arm
 from twinbench.plan.model import Arm, Plan
 from twinbench.runner.guests import Guest
 from twinbench.runner.replies import REPLY_SECONDS
@@ -20,14 +23,38 @@ class _Parameters(BaseModel):
     log: str
 
 
-def with_parameters(
+def with_guests_parameters(
     seen: Observation, plan: Plan, arm: Arm, guest: Guest, kernel: Path | None
 ) -> Observation:
-    """Those of every arm, so that there is a default to compare with. `kernel` is its folder."""
-    names = sorted({name for each in plan.arms for name in module_parameters(each)})
+    """`kernel` is its folder in the cache, if it came from there."""
+
+    def read(names: list[str]) -> _Parameters:
+        return guest.agent.call("read_parameters", _Parameters, REPLY_SECONDS, names=names)
+
+    return _with_parameters(seen, plan.arms, arm, read, kernel)
+
+
+def with_hosts_parameters(
+    seen: Observation, plan: Plan, arm: Arm, kernel: Path | None
+) -> Observation:
+    def read(names: list[str]) -> _Parameters:
+        return _Parameters.model_validate(read_parameters(names))
+
+    return _with_parameters(seen, map(host_as_arm, plan.arms), host_as_arm(arm), read, kernel)
+
+
+def _with_parameters(
+    seen: Observation,
+    arms: Iterable[Arm],
+    arm: Arm,
+    read: Callable[[list[str]], _Parameters],
+    kernel: Path | None,
+) -> Observation:
+    """Those of every arm, so that there is a default to compare with."""
+    names = sorted({name for each in arms for name in module_parameters(each)})
     if not names:
         return seen
-    found = guest.agent.call("read_parameters", _Parameters, REPLY_SECONDS, names=names)
+    found = read(names)
 
     def is_unknown(name: str) -> bool:
         module, _, parameter = name.partition(".")
@@ -43,5 +70,8 @@ def with_parameters(
 @functools.cache
 def _lacks(vmlinux: Path, name: str) -> bool:
     """Not every parameter is in sysfs, but each one's name is in the kernel."""
-    pattern = re.escape(name).replace("_", "[-_]") + r"[=\0]"
-    return vmlinux.exists() and not re.search(pattern.encode(), vmlinux.read_bytes())
+    if not vmlinux.exists():
+        return False
+    content, pattern = vmlinux.read_bytes(), re.escape(name).replace("_", "[-_]") + r"[=\0]"
+    starts = (match.start() for match in re.finditer(pattern.encode(), content))
+    return all(re.match(rb"\w", content[start - 1 : start]) for start in starts)  # as in zswap.

@@ -39,7 +39,12 @@ def wait_for_turn(
             measuring.expect(None if status.state == "paused" or writer.spec.unbuilt else left)
 
         def while_waiting(ahead: int, step_aside: Callable[[], None]) -> None:
-            show_waiting(writer, steering, ahead, step_aside)
+            def leave_both() -> None:
+                step_aside()
+                measuring.close()
+
+            show_waiting(writer, steering, ahead, leave_both)
+            measuring.hold()
 
         steering.on_change = tell_queue
         tell_queue()
@@ -47,8 +52,8 @@ def wait_for_turn(
             with building.turn(while_waiting):
                 build_for_run(writer, steering)
             tell_queue()
-            if building is not measuring:
-                building.close()
+        if building is not measuring:
+            building.close()
         with measuring.turn(while_waiting):
             yield
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from twinbench.build.cache import Progress
-from twinbench.runner.turn import HERE, Place, take_turn
+from twinbench.runner.turn import HERE, take_turn
 
 Built = TypeVar("Built")
 
@@ -15,7 +15,7 @@ class _NotCached(Exception):
 
 
 @contextlib.contextmanager
-def turn_to_build(progress: Progress, place: Place | None = None) -> Iterator[None]:
+def _turn_to_build(progress: Progress) -> Iterator[None]:
     waited = False
 
     def while_waiting(*_: object) -> None:
@@ -24,7 +24,7 @@ def turn_to_build(progress: Progress, place: Place | None = None) -> Iterator[No
             progress("Waiting for the runs on this host to end, since a build disturbs them", "")
         waited = True
 
-    with place.turn(while_waiting) if place else take_turn(HERE, "build", while_waiting):
+    with take_turn(HERE, "build", while_waiting):
         yield
 
 
@@ -43,5 +43,5 @@ def build_between_runs(build: Callable[[Progress], Built], progress: Progress) -
     """Waits only if there is something to build."""
     if (built := find_built(build)) is not None:
         return built
-    with turn_to_build(progress):
+    with _turn_to_build(progress):
         return build(progress)

@@ -1,6 +1,7 @@
 """A plan's `secrets`: from the operator's environment to the guests, and to nowhere else."""
 
 import os
+import re
 from functools import cached_property
 from typing import Any
 
@@ -21,9 +22,9 @@ def read_secrets(plan: Plan) -> dict[str, str]:
         if not value:
             hint = f"Export {name} in the shell that starts or resumes the run."
             raise PlanError(plan.source, "secrets", f"{name} is not set, or is empty", hint)
-        if len(value) > _MOST_CHARACTERS:
-            problem = f"{name} has more than {_MOST_CHARACTERS} characters"
-            raise PlanError(plan.source, "secrets", problem, "Shorten it.")
+        if len(value) > _MOST_CHARACTERS or re.search("[\ud800-\udfff]", value):
+            problem = f"{name} is not UTF-8 text of up to {_MOST_CHARACTERS} characters"
+            raise PlanError(plan.source, "secrets", problem, "Choose a value that is.")
     return values
 
 
@@ -37,7 +38,7 @@ class DiscreetWriter(RunWriter):
     def _hider(self) -> Echoes:
         values = [os.environ.get(name, "") for name in self.spec.plan.secrets]
         parts = [part for each in values for part in (*find_parts(each), *find_passwords(each))]
-        return Echoes((Wanted(text, HIDDEN) for text in (*values, *parts)), cut=True)
+        return Echoes((Wanted(text, HIDDEN) for text in (*values, *parts)), cut=True, inside=True)
 
     def add_trial(self, attempt: int, trial: Trial) -> None:
         hide = self._hider.hide

@@ -44,7 +44,7 @@ class Place:
         self._what, self._seconds, self._has_turn = re.sub(r"\W", "", what)[:12], seconds, False
         self._socket: socket.socket | None = None
         self._name = ""
-        self._hold()
+        self.hold()
 
     def __enter__(self) -> Self:
         return self
@@ -70,14 +70,14 @@ class Place:
         """Tell those behind how long this may still take."""
         self._seconds = seconds
         if self._socket:
-            self._hold()
+            self.hold()
 
     @contextlib.contextmanager
     def turn(self, while_waiting: WhileWaiting) -> Iterator[None]:
         """First come, first served."""
         with socket.socket(socket.AF_UNIX) as lock:
             while True:
-                self._hold()
+                self.hold()
                 if not (ahead := self.count_ahead()):
                     with contextlib.suppress(OSError):
                         lock.bind(f"\0twinbench-measuring-{self.host}")
@@ -85,7 +85,7 @@ class Place:
                 while_waiting(max(ahead, 1), self.close)
                 time.sleep(POLL_SECONDS)
             self._has_turn = True
-            self._hold()
+            self.hold()
             yield
 
     def close(self) -> None:
@@ -93,7 +93,8 @@ class Place:
             self._socket.close()
         self._socket, self._name = None, ""
 
-    def _hold(self) -> None:
+    def hold(self) -> None:
+        """Also after `close`, with its first time of arrival."""
         seconds = "" if self._seconds is None else min(math.ceil(self._seconds), 10**8)
         since = round(time.monotonic()) if self._has_turn else ""
         place = f"twinbench-queue-{self.host}-{self._ticket}"

@@ -43,7 +43,6 @@ class Rack:
         monkeypatch.setattr(unattended, "resume_run", self._resume)
         monkeypatch.setattr(arrival, "spawn_runner", self._spawn)
         monkeypatch.setattr(job, "open_guests", self._open)
-        monkeypatch.setattr(job, "wait_for_turn", lambda *_: contextlib.nullcontext())
         monkeypatch.setattr(host_rounds, "observe", self._observe)
 
     def _start(self, _job):

@@ -243,3 +243,31 @@ def test_a_large_file_from_a_pipe_keeps_every_row_and_letter(tmp_path, monkeypat
     subprocess.run([*command, "import", "-"], input=content, check=True, capture_output=True)
     exported = subprocess.check_output([*command, "report", "last", "--format", "csv"])
     assert exported.decode().count(",j\u00f6b,") == len(rows)
+
+
+def test_a_column_named_units_is_the_unit(imported):
+    rows = [f"{row},{'ms' if 'old' in row else 's'}" for row in ROWS]
+    ended = imported(table(*rows, more=",units"))
+    assert ended.status == 2 and "'ms'" in ended.err
+
+
+def test_a_column_that_marks_failures_is_not_passed_over(imported):
+    content = table(*(f"{row},{'refused' * ('new' in row)}" for row in ROWS), more=",error")
+    assert "seems to mark trials that failed" in imported(content).err
+    assert judged(imported(content, "--ignore", "error", "--json")) == WORSE
+    error_bars = table(*(f"{row},0.{at}" for at, row in enumerate(ROWS)), more=",error")
+    assert judged(imported(error_bars, "--json")) == WORSE
+
+
+def test_a_setting_may_have_the_name_of_a_counter(imported):
+    rows = [f"{row},{index}" for row in ROWS for index in ("btree", "hash")]
+    found = judged(imported(table(*rows, more=",index"), "--json"))
+    assert [each[1] for each in found] == [{"index": "btree"}, {"index": "hash"}]
+
+
+def test_a_last_cell_that_only_one_workload_has_is_no_part_of_its_value(imported):
+    rows = [each for row in ROWS for each in (f"{row},4", row.replace("job", "other"))]
+    assert [each[4] for each in judged(imported(table(*rows, more=",threads"), "--json"))] == [
+        20,
+        20,
+    ]

@@ -358,3 +358,10 @@ def test_a_file_that_cannot_be_compared_is_refused_by_name(load, content, said):
 
 def test_a_packed_file_that_was_cut_short_is_refused(imported):
     assert "Cannot unpack t.csv" in refused(imported(gzip.compress(b"{}" * 99)[:-9]))
+
+
+def test_a_go_benchmark_is_found_after_its_own_unended_output(load):
+    line = "goos: linux\nn=1 BenchmarkLog \tn=94 n=9400   186156\t        {} ns/op\nPASS\n"
+    assert list(
+        changes(load({"off.txt": line.format(100), "on.txt": line.format(130)})).values()
+    ) == [30]

@@ -291,3 +291,8 @@ def test_a_new_name_or_a_new_wording_counts_among_known_lines():
 def test_another_failure_is_not_blamed_on_the_kernel(text, told):
     with pytest.raises(InputError, match=told):
         read_listing(text)
+
+
+def test_a_hosts_name_before_each_line_is_passed_over():
+    line = "web1: /sys/devices/system/cpu/vulnerabilities/meltdown:Mitigation: PTI"
+    assert read_listing(line) == {"meltdown": "Mitigation: PTI"}

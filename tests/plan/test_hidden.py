@@ -101,3 +101,9 @@ def test_a_mistake_in_a_plan_is_located_without_quoting_a_value(mistake):
         read_plan(f'workloads = ["syscall"]\n{mistake}', "p.toml")
     assert raised.value.key and raised.value.hint
     assert "hunter" not in f"{raised.value.message} {raised.value.hint}"
+
+
+def test_a_password_that_is_joined_to_its_option_is_hidden():
+    arms = "".join(f'arms.{name}.env.MYSQL_PWD = "hunter"\n' for name in "ab")
+    hidden = Hidden(read_plan(f'workloads = ["syscall"]\n{arms}', "my.toml"))
+    assert hidden.in_said("mysql -uroot -phunter") == "mysql -uroot -p<hidden 1>"

@@ -90,6 +90,7 @@ def test_a_run_neither_starts_nor_resumes_without_it(local_run, proposed, monkey
         ('secrets = ["KEY"]\n[arms.a]\nvirt = "metal"', "reboots the host"),
         ('[arms.a]\nsecrets = ["KEY"]', "belongs to the plan"),
         ('secrets = ["KEY=hunter2"]\n[arms.a]', "only the name"),
+        ('secrets = {KEY = "hunter2"}\n[arms.a]', "expected a list"),
     ],
 )
 def test_a_mistake_is_named_without_the_value(text, said):

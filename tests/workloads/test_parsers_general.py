@@ -113,3 +113,8 @@ def test_a_mistake_is_found_before_any_guest_boots(expanded, parser, keys, key, 
         expanded(entry)
     assert (error.value.key, told in error.value.problem) == (f"workloads[1].{key}", True)
     assert error.value.hint
+
+
+@pytest.mark.parametrize("number", ["1 234 567", "1'234'567"])
+def test_the_first_group_of_a_numbers_digits_is_not_the_number(number):
+    assert "only a part" in regex.parse(f"rate: {number}", {"a": r"rate: (\d+)"}).problem

@@ -13,10 +13,10 @@ from twinbench.text import plural
 
 @click.command()
 @click.argument("name", metavar="RUN", shell_complete=complete_run)
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=click.Path())
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 @json_option
-def copy(name: str, file: Path, force: bool, as_json: bool) -> None:
+def copy(name: str, file: str, force: bool, as_json: bool) -> None:
     """Copy a run, live or not, into one checked file that only you can read.
 
     If FILE is a folder, the copy goes there under the run's own name.
@@ -28,7 +28,7 @@ def copy(name: str, file: Path, force: bool, as_json: bool) -> None:
     from twinbench_tui.terminal.affinity import off_the_guests_cpus
 
     source = find_run(name)
-    target = file / source.name if file.is_dir() else file
+    target = Path(file, source.name) if file.endswith("/") or Path(file).is_dir() else Path(file)
     if os.path.lexists(target) and not force:
         raise InputError(f"{target} exists.", "Choose another name, or replace it with --force.")
     with Run(source) as run:

@@ -14,6 +14,8 @@ _BOOT = re.compile(
     r"|(^|[-_ ])20[0-9]{2}-?[01][0-9]-?[0-3][0-9]([-_ T][-_:.0-9]+Z?)?$",
     re.IGNORECASE,
 )
+_ATTACHED = re.compile(r"(?<=[^\W\d]{2})\.?[0-9]+$")  # old1, old.1
+_REVISION = re.compile(r"[0-9]\.[0-9]+-[0-9]+$")  # 6.1.0-25
 
 
 class Boot(NamedTuple):
@@ -22,11 +24,17 @@ class Boot(NamedTuple):
 
 
 def find_boots(
-    paths: Sequence[Path], workloads: Sequence[Collection[Hashable]], warnings: list[str]
+    paths: Sequence[Path],
+    workloads: Sequence[Collection[Hashable]],
+    warnings: list[str],
+    several_rounds: bool = False,
 ) -> list[Boot]:
-    """One for each file. Names tell arms apart if they put some workload in two of them."""
+    """One for each file. Names tell arms apart if they put some workload in two of them.
+
+    Files that hold `several_rounds` are less likely to be numbered boots than numbered arms.
+    """
     stems = [_stem(path) for path in paths]
-    names = [_BOOT.sub("", stem) for stem in stems]
+    names = _without_boots(stems, several_rounds)
     folders = [path.absolute().parent.resolve().parts[:0:-1] for path in paths]
     levels = [
         [parts[up] if up < len(parts) else "" for parts in folders]
@@ -34,22 +42,75 @@ def find_boots(
     ]
     plain = [_NUMBER.sub("", stem) for stem in stems]
 
+    # A boot may have left several files, each with other workloads: off/gzip-1 and off/xz-1.
+    is_split = not _tells_apart(names, workloads, blank=True)
+
     def candidates() -> Iterator[list[str]]:
         yield names
-        yield from ([_BOOT.sub("", name) for name in level] for level in levels)
+        for up, level in enumerate(levels):
+            # A folder that holds one workload twice is no single boot: debian-11/, debian-12/.
+            held = [
+                (parts[up:], name if is_split else "", each)
+                for parts, name, own in zip(folders, names, workloads, strict=True)
+                for each in own
+            ]
+            stripped = [_BOOT.sub("", name) for name in level]
+            yield level if len(set(held)) < len(held) and any(stripped) else stripped
         yield from levels  # kernel-5/ and kernel-6/
 
     arms = next((each for each in candidates() if _tells_apart(each, workloads)), plain)
+    if arms is names and not _are_alike(_group_endings(stems, names)):
+        warnings += _name_merged(stems, names)
     if arms is names and levels:
         warnings += _doubt(names, [_BOOT.sub("", name) for name in levels[0]])
-    # A boot may have left several files, each with other workloads: off/gzip-1 and off/xz-1.
-    is_split = not _tells_apart(names, workloads, blank=True)
     seen: Counter[tuple[str, str]] = Counter()
     boots = []
     for arm, name in zip(arms, names, strict=True):
         seen[series := (arm, name if is_split else "")] += 1
         boots.append(Boot(fit_name(arm), seen[series]))
     return boots
+
+
+def _without_boots(stems: list[str], several_rounds: bool) -> list[str]:
+    """An ending that all arms share numbers their boots. Any other may be part of a name."""
+    names = [_BOOT.sub("", stem) for stem in stems]
+    endings = _group_endings(stems, names)
+    if names == stems:
+        names = [_ATTACHED.sub("", stem) for stem in stems]
+        endings = _group_endings(stems, names)
+        numbers = {each.lstrip(".0") for each in endings[names[0]]}
+        counts = "1" in numbers and len(numbers) >= (2 if len(endings) > 1 else 3)
+        return names if counts and _are_alike(endings) else stems
+    if _are_alike(endings) or len(endings) == len(set(stems)):
+        return names
+    only_bare = any(each == {""} for each in endings.values())  # baseline, patch-1, patch-2
+    is_dated = any(len(ending) > 6 for each in endings.values() for ending in each)
+    if (several_rounds or only_bare or any(map(_REVISION.search, stems))) and not is_dated:
+        return stems
+    return names
+
+
+def _group_endings(stems: Sequence[str], names: Sequence[str]) -> dict[str, set[str]]:
+    endings: dict[str, set[str]] = defaultdict(set)
+    for stem, name in zip(stems, names, strict=True):
+        endings[name].add(stem[len(name) :])
+    return endings
+
+
+def _are_alike(endings: dict[str, set[str]]) -> bool:
+    """An arm may lack a boot or two."""
+    every = set().union(*endings.values())
+    return all(2 * len(each) > len(every) for each in endings.values())
+
+
+def _name_merged(stems: Sequence[str], names: Sequence[str]) -> Iterator[str]:
+    for name, endings in _group_endings(stems, names).items():
+        if len(endings) > 1:
+            listed = list_some(fit_name(name + ending) for ending in sorted(endings))
+            yield (
+                f"{listed} were taken for boots of one arm. If each is an arm, put it in a folder "
+                "of that name, as run-1."
+            )
 
 
 def _stem(path: Path) -> str:

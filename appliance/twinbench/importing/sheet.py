@@ -179,6 +179,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _columns(cells: Sequence[str]) -> list[str]:
     names = [column_name(cell) if cell else "" for cell in cells]
+    names = ["unit" if name == "units" and "unit" not in names else name for name in names]
     while names and not names[-1]:
         names.pop()
     return names

@@ -22,7 +22,7 @@ from twinbench.importing.numbers import Numbers
 from twinbench.importing.sheet import Sheet, column_name
 from twinbench.importing.spellings import unify_spellings
 from twinbench.importing.split_numbers import SplitNumbers
-from twinbench.importing.unread import Column, apply_columns
+from twinbench.importing.unread import Column, apply_columns, refuse_unread_failures
 from twinbench.plan.units import quoted
 from twinbench.report.as_csv import COLUMNS
 from twinbench.report.csv_cells import Terms
@@ -113,6 +113,8 @@ def read_trial_csvs(files: Sequence[Input], layout: Layout) -> Source:
     rows = list(chain.from_iterable(parts)) if parts[1:] else parts[0]
     if not reader.terms:  # twinbench spells each name in one way
         warnings += unify_spellings(rows)
+    if not {"valid", "problem"} & {name for sheet in sheets for name in sheet.header}:
+        refuse_unread_failures(name, reader.columns.values())
     before = [row.place for row in rows] if reader.terms and reader.columns else []
     warnings += apply_columns(rows, reader.columns.values())
     moved = zip(before, rows, strict=False)
@@ -132,7 +134,8 @@ def _name_for_files(
                 "Import it without --by-file.",
             )
     held = [{row.place.workload.casefold() for row in rows} for rows in parts]
-    boots = find_boots([file.path for file in files], held, warnings)
+    several = any(len({row.round for row in rows}) > 1 for rows in parts)
+    boots = find_boots([file.path for file in files], held, warnings, several)
     owners: dict[tuple[str, int | str], int] = {}
     starts_again = any(
         owners.setdefault((boot.arm, label), boot.number) != boot.number

@@ -15,11 +15,16 @@ from twinbench.workloads.points import MAX_POINTS
 REMARKS = re.compile(r"(note|comment|remark)s?")
 
 _INCIDENTAL = re.compile(
-    rf"{REMARKS.pattern}|(trial|rep|repeat|repetition|replicate|iter|iteration|sample|attempt|run"
+    r"(trial|rep|repeat|repetition|replicate|iter|iteration|sample|attempt|run"
     r"|pair|seed|order|seq|index|id|row)([ _-]?(no|nr|num|number|id|index))?[ .#]*"
     r"|(time ?stamp|date|datetime|start|started|end|ended)([ _-](at|time))?"
 )
 _MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{1,2}:[0-9]{2}:[0-9]{2}")
+_COUNT = re.compile("[0-9]")
+_OUTCOME = re.compile(
+    r"(error|failure|problem)s?([ _-](message|text))?|failed|status"
+    r"|success|ok|passed|exit[ _-]?(code|status)?"
+)
 _ROUNDS_STUDIED = 12
 # A setting moves the values by this much, and stands out from their scatter by this ratio.
 _TELLING_CHANGE = 0.1
@@ -36,7 +41,8 @@ class Column:
         self.name, self.is_param = name, is_param
         self.texts, self.levels = [""], array("H")
         self._numbers = {"": 0}
-        self.may_divide = is_param or not _INCIDENTAL.fullmatch(name)
+        self.may_divide = is_param or not REMARKS.fullmatch(name)
+        self._may_count = _INCIDENTAL.fullmatch(name)  # an `index` may also be btree or hash
 
     def add(self, at: int, cell: str) -> None:
         if len(self.levels) < at:
@@ -46,13 +52,31 @@ class Column:
             self.texts.append(cell)
             if self.is_param:
                 refuse_over(f"--param {self.name}", level, MAX_POINTS, "points")
-            elif level > MAX_POINTS or _MOMENT.match(cell):
+            elif (
+                level > MAX_POINTS
+                or _MOMENT.match(cell)
+                or (self._may_count and _COUNT.search(cell))
+            ):
                 self.may_divide = False
         self.levels.append(level)
 
     def pad(self, count: int) -> None:
         """For the rows of files that lack it."""
         self.levels.frombytes(bytes(self.levels.itemsize * (count - len(self.levels))))
+
+
+def refuse_unread_failures(file: str, columns: Iterable[Column]) -> None:
+    """A trial that failed at once would count as a fast one. Many numbers are error bars."""
+    for column in columns:
+        numbers = [text for text in column.texts if re.fullmatch(r"[-+±0-9.,%e ]+", text)]
+        varies = len(column.texts) - (0 not in column.levels) > 1
+        if _OUTCOME.fullmatch(column.name) and not column.is_param and varies and not numbers[3:]:
+            name = quoted(column.name)
+            raise InputError(
+                f"{file}: the column {name} seems to mark trials that failed.",
+                "Rename it `problem` if it says why, or give a column `valid` with true or false. "
+                f"If every trial counts, give --ignore {name}.",
+            )
 
 
 def apply_columns(rows: Sequence[Measurement], columns: Collection[Column]) -> list[str]:

@@ -25,6 +25,7 @@ _LSCPU_LINE = re.compile(
 )
 _HEADING = re.compile(rf"(?P<arrow>==> )?{_PATH}(?: <==|:)?")
 _COMMAND = re.compile(r"(?:^|[\s$#%>/'\"])(?:cat|head|tail|more|less|grep)\s(?P<words>[^|#]*)")
+_HOST_PREFIX = re.compile(r"^[\w.-]+: (?=/sys/\S+:[A-Z])")  # from pdsh or clush
 _FAILURE = re.compile(r"(?:cat|head|tail|more|grep): ")
 _STATUS = re.compile(
     r"(?:KVM: )?(?:Not affected|Mitigation|Vulnerable|Unknown|Processor vulnerable)\b"
@@ -49,6 +50,7 @@ class _Entry(NamedTuple):
 def read_listing(text: str) -> dict[str, str]:
     """Each sysfs file's name and line. Prompts and other output around them are passed over."""
     lines = [line for line in split_notes(clean_lines(text)) if len(line) <= _LONGEST_LINE]
+    lines = [_HOST_PREFIX.sub("", line) for line in lines]
     named = map(_named_entry, join_wrapped(lines, _is_entry))
     found: dict[str, str] = {}
     for entry in (*_believed(named), *_believed(_headed_entries(lines))):

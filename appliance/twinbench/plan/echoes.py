@@ -112,7 +112,8 @@ def _is_number(text: str) -> bool:
 def _alone(form: str) -> str:
     """Digits are no value inside a longer number, nor letters inside a longer word."""
     letter = r"[^\W\d_]"
-    before = r"(?<!\d)(?<!\d[.,])" * form[0].isdigit() + f"(?<!{letter})" * form.isalpha()
+    word_start = f"(?:(?<!{letter})|(?<=-{letter}))"  # also after an option, as in mysql -pWORD
+    before = r"(?<!\d)(?<!\d[.,])" * form[0].isdigit() + word_start * form.isalpha()
     after = r"(?![.,]?\d)" * form[-1].isdigit() + f"(?!{letter})" * form.isalpha()
     return f"{before}({re.escape(form)}){after}"
 

@@ -138,7 +138,8 @@ def _explain(error: ErrorDetails) -> Mistake:
         return Mistake(f"this has more than {error['ctx']['max_length']} {items}", "Shorten it.")
     if kind in _EXPECTED:
         expected, hint = _EXPECTED[kind]
-        if "env" in error["loc"] or "'env': " in repr(error["input"]):  # it may hold a password
+        # These may hold a password.
+        if {"env", "secrets"} & set(error["loc"]) or "'env': " in repr(error["input"]):
             return Mistake(f"expected {expected}", hint)
         return Mistake(f"expected {expected}, found {quoted(error['input'])}", hint)
     rule = error["msg"].partition(" ")[2]

@@ -17,6 +17,7 @@ SIGN = re.compile(
 )
 
 _NAME = re.compile(r"(Benchmark(?![a-z])\S*)(\s*)")
+_LATE_NAME = re.compile(r"(Benchmark(?![a-z])\S{0,300}+)( *+\t)")  # after unended output of its own
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|NaN|Inf)"
 _FIGURES = re.compile(rf"[0-9]++((?:\s++{_NUMBER}\s++\S++)++)")
 # Where they begin, after whatever the benchmark itself printed.
@@ -41,7 +42,7 @@ class _Reader:
         self.has_crashed = False
 
     def read(self, line: str) -> None:
-        if (named := _NAME.match(line)) and self._read_named(
+        if (named := _NAME.match(line) or _LATE_NAME.search(line)) and self._read_named(
             named[1], named[2], line[named.end() :]
         ):
             return

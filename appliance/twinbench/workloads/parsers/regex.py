@@ -81,6 +81,8 @@ def _number(text: str, name: str, span: list[int]) -> float:
     # A comma or an exponent that the pattern spells out is meant, as in a row of CSV.
     lead = r"[0-9][.,]?\Z|(?<!\w)[-.]\Z" if start == match_start else r"[0-9]\.?\Z"
     tail = r"[.,]?[0-9]|[eE][-+]?[0-9]" if end == match_end else r"\.?[0-9]"
+    if end == match_end and len(taken) <= 3:
+        tail += r"|['_ \u00a0\u202f][0-9]{3}(?![0-9.,])"  # 1 234 567
     if (not taken[0].isspace() and re.search(lead, before)) or (
         not taken[-1].isspace() and re.match(tail, after)
     ):

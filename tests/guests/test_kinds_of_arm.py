@@ -70,7 +70,8 @@ def test_the_operators_own_image_is_adopted_and_never_written(twinbench, image):
     arms.off = {image = "own.qcow2", cmdline = "pti=off"}
     arms.on = {image = "own.qcow2", cmdline = "pti=on"}
     """
-    result = twinbench.run(BRIEF + arms)
+    in_a_group = '{name = "group", run = "grep /command- /proc/self/cgroup", trials = 2}'
+    result = twinbench.run(BRIEF.replace("}]", f"}}, {in_a_group}]") + arms)
 
     assert_all_measured(result)
     assert "BOOT_IMAGE" in by_arm(result, "cmdline")["on"]

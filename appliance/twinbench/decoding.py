@@ -3,8 +3,6 @@
 import json
 import logging
 
-from bs4 import UnicodeDammit
-
 logging.getLogger("bs4.dammit").disabled = True  # it reports an empty file as a failure
 
 
@@ -13,5 +11,7 @@ def decode(content: bytes) -> str:
 
     The order is fixed: a library that guesses by statistics misreads some valid UTF-8.
     """
+    from bs4 import UnicodeDammit  # here, since it would add half to the time of --help
+
     encodings = [json.detect_encoding(content), "cp1252", "latin-1"]
     return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""

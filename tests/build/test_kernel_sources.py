@@ -132,4 +132,4 @@ def test_an_images_kernel_is_found_by_any_of_its_names(image, name, suite):
 def test_a_series_is_not_taken_for_a_longer_one(image):
     with pytest.raises(InputError, match=r"no kernel 6\.1") as caught:
         find_image_source("6.1", image)
-    assert "'6.12'" in caught.value.hint
+    assert "6.12," in caught.value.hint and "nearest" not in caught.value.hint

@@ -63,6 +63,7 @@ def test_daemons_end_with_their_trial_or_server_and_a_skip_ends_a_hung_trial(twi
     }
 
 
+@pytest.mark.slow
 def test_words_that_nothing_in_the_guest_takes_are_no_difference(twinbench):
     words = (
         "turbo=1 swap.enabled=1 rcupdate.rcu_fast=1 virtio_blk.depth=1 nvme.poll_queues=2"

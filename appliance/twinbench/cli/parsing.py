@@ -1,6 +1,6 @@
 """twinbench parse."""
 
-from typing import BinaryIO, Literal, get_args
+from typing import BinaryIO, get_args
 
 import click
 
@@ -8,19 +8,7 @@ from twinbench.cli.output import json_option, show, show_json
 from twinbench.cli.saved_output import read_saved_output
 from twinbench.errors import InputError
 from twinbench.text import columns
-
-Tool = Literal[
-    "wrk",
-    "dnsperf",
-    "fio",
-    "iperf3",
-    "pgbench",
-    "sysbench",
-    "redis-benchmark",
-    "valkey-benchmark",
-    "regex",
-    "json",
-]
+from twinbench.workloads.parsers.names import Tool
 
 MAX_MEBIBYTES = 16
 

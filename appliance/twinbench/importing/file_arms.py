@@ -59,8 +59,6 @@ def find_boots(
         yield from levels  # kernel-5/ and kernel-6/
 
     arms = next((each for each in candidates() if _tells_apart(each, workloads)), plain)
-    if arms is names and not _are_alike(_group_endings(stems, names)):
-        warnings += _name_merged(stems, names)
     if arms is names and levels:
         warnings += _doubt(names, [_BOOT.sub("", name) for name in levels[0]])
     seen: Counter[tuple[str, str]] = Counter()
@@ -85,9 +83,8 @@ def _without_boots(stems: list[str], several_rounds: bool) -> list[str]:
         return names
     only_bare = any(each == {""} for each in endings.values())  # baseline, patch-1, patch-2
     is_dated = any(len(ending) > 6 for each in endings.values() for ending in each)
-    if (several_rounds or only_bare or any(map(_REVISION.search, stems))) and not is_dated:
-        return stems
-    return names
+    are_names = several_rounds or only_bare or any(map(_REVISION.search, stems))
+    return names if is_dated or (_count_up(endings) and not are_names) else stems
 
 
 def _group_endings(stems: Sequence[str], names: Sequence[str]) -> dict[str, set[str]]:
@@ -103,14 +100,10 @@ def _are_alike(endings: dict[str, set[str]]) -> bool:
     return all(2 * len(each) > len(every) for each in endings.values())
 
 
-def _name_merged(stems: Sequence[str], names: Sequence[str]) -> Iterator[str]:
-    for name, endings in _group_endings(stems, names).items():
-        if len(endings) > 1:
-            listed = list_some(fit_name(name + ending) for ending in sorted(endings))
-            yield (
-                f"{listed} were taken for boots of one arm. If each is an arm, put it in a folder "
-                "of that name, as run-1."
-            )
+def _count_up(endings: dict[str, set[str]]) -> bool:
+    """Through all arms, as off-1, on-2 and off-3 do, and debian-11 and debian-12 do not."""
+    numbers = [int(x) for each in endings.values() for x in re.findall("[0-9]+", " ".join(each))]
+    return max(numbers, default=0) <= 2 * len(numbers)
 
 
 def _stem(path: Path) -> str:

@@ -29,24 +29,11 @@ from twinbench.text import suggest
 from twinbench.workloads.directions import Better, find_direction, no_direction
 from twinbench.workloads.params import Param
 from twinbench.workloads.parsers.json_paths import check_path
+from twinbench.workloads.parsers.names import Parser
 from twinbench.workloads.parsers.regex import check_pattern
 
 Area = Literal["kernel", "compute", "memory", "network", "storage", "applications"]
 Place = Literal["arm", "driver"]
-Parser = Literal[
-    "pairs",
-    "elapsed",
-    "dnsperf",
-    "wrk",
-    "fio",
-    "iperf3",
-    "pgbench",
-    "sysbench",
-    "redis-benchmark",
-    "valkey-benchmark",
-    "regex",
-    "json",
-]
 
 SCALES: tuple[Scale, ...] = get_args(Scale)
 RUNNER_VARIABLES = ("TB_SECONDS", "TB_ARM_ADDRESS", "TB_DRIVER_ADDRESS", "TB_SCRATCH")

@@ -50,7 +50,7 @@ class BuildError(TwinbenchError):
     """An image, a kernel or a disk could not be built."""
 
 
-class SetbackError(TwinbenchError):
+class FaultError(TwinbenchError):
     """It costs the round under way. If it `may_pass`, that round is worth another attempt."""
 
     kind: FaultKind
@@ -60,19 +60,19 @@ class SetbackError(TwinbenchError):
         self.may_pass = may_pass
 
 
-class HypervisorError(SetbackError):
+class HostError(FaultError):
     """libvirt cannot be reached, or refused a request."""
 
     kind = "libvirt"
 
 
-class SuspendError(SetbackError):
+class SuspendError(FaultError):
     """The host slept during a round."""
 
     kind = "suspend"
 
 
-class GuestError(SetbackError):
+class MachineError(FaultError):
     """A guest did not boot, died or stopped answering."""
 
     def __init__(

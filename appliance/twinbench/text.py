@@ -64,3 +64,11 @@ def columns(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> str:
         for row in rows
     )
     return "\n".join(line.rstrip() for line in lines)
+
+
+def list_words(words: Iterable[str], most: int = 5) -> str:
+    """a, b and c."""
+    listed = list(dict.fromkeys(words))
+    if len(listed) > most:
+        listed[most - 1 :] = [f"{len(listed) - most + 1} more"]
+    return " and ".join(filter(None, (", ".join(listed[:-1]), *listed[-1:])))

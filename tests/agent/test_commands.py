@@ -4,7 +4,7 @@ import signal
 import pytest
 
 from twinbench.agent.frames import OUTPUT_LIMIT
-from twinbench.runner.replies import Finished
+from twinbench.machines.replies import Finished
 
 CHILD = "sleep 30 & echo $! > child;"
 

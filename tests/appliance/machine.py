@@ -10,7 +10,7 @@ import threading
 import time
 from pathlib import Path
 
-from twinbench.hypervisor.guest import EMULATED_XEN_CPU
+from twinbench.machines.libvirt.guest import EMULATED_XEN_CPU
 from twinbench.process import run_program
 
 OVMF = Path("/usr/share/OVMF")

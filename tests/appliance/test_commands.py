@@ -3,11 +3,12 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
-from twinbench.appliance import boot_menu, layout
-from twinbench.appliance.firmware import why_no_reboots
 from twinbench.appliance.scratch import erase_as_ordered, mount_known_scratch, scratch_in_use
 from twinbench.cli.appliance import appliance
 from twinbench.errors import InputError
+from twinbench.host import appliance as layout
+from twinbench.machines.metal import boot_menu
+from twinbench.machines.metal.firmware import why_no_reboots
 
 
 def run(*words, typed=None):
@@ -69,6 +70,6 @@ def test_a_switch_of_hypervisor_claims_the_firmwares_next_boot(made_up):
 
 
 def test_words_reach_grub_as_words_and_never_as_script():
-    entry = boot_menu.Entry("kvm", """a=$b;reboot x="y z" it's""", token="t")
+    entry = boot_menu.BootEntry("kvm", """a=$b;reboot x="y z" it's""", token="t")
     words = r"'twinbench.boot=t' 'a=$b;reboot' 'x=y z' 'it'\''s'"
     assert f"linux /vmlinuz $kvm_words {words}\n" in boot_menu.write_entry(entry)

@@ -12,11 +12,11 @@ from tests.bench.figure import Figure, ratio
 from tests.bench.viewing import on_terminal
 from twinbench.build.disks import make_file_system
 from twinbench.build.image import find_image
-from twinbench.hypervisor.guest import EMULATED_MODEL, kernel_cmdline
+from twinbench.machines.libvirt.guest import EMULATED_MODEL, kernel_cmdline
+from twinbench.planning.plan_files import plan_for_cmdlines
+from twinbench.planning.proposal import Options, propose
 from twinbench.process import run_program
-from twinbench.runner.plan_files import plan_for_cmdlines
-from twinbench.runner.probe import lone_guest
-from twinbench.runner.proposal import Options, propose
+from twinbench.service.probe import lone_guest
 
 REPEATS = 5
 

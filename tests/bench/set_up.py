@@ -7,11 +7,11 @@ from types import SimpleNamespace
 from tests.bench.figure import Figure
 from twinbench.build.definition import find_definition
 from twinbench.build.image import find_image
-from twinbench.runner.plan_files import plan_for_cmdlines
-from twinbench.runner.probe import lone_guest
-from twinbench.runner.proposal import Options, propose
-from twinbench.runner.replies import run_command
-from twinbench.runner.services import Services
+from twinbench.execution.servers import Servers
+from twinbench.machines.replies import run_command
+from twinbench.planning.plan_files import plan_for_cmdlines
+from twinbench.planning.proposal import Options, propose
+from twinbench.service.probe import lone_guest
 
 SHARE = "/opt/twinbench/share"
 PREPARED = {
@@ -32,7 +32,7 @@ def measure(_work):
         lab = SimpleNamespace(
             arms={arm.name: guest}, driver=None, addresses=addresses, scratch="/var/tmp"
         )
-        services = Services(SimpleNamespace(plan=proposal.plan), lab)
+        services = Servers(SimpleNamespace(plan=proposal.plan), lab)
         for point in proposal.expansion.points:
             what, remove = PREPARED[point.workload]
             if point.workload == "api-gateway":  # its back end is the same JVM, and needs no other

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from twinbench.store.records import Activity
+from twinbench.model.status import Activity
 
 TRIALS_A_SECOND = 6
 TWINBENCH = (sys.executable, "-m", "twinbench")

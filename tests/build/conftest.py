@@ -1,7 +1,8 @@
 import pytest
 
 from twinbench.build.cache import digest_file
-from twinbench.build.image import Image, Manifest
+from twinbench.build.image import Image
+from twinbench.model.image import Manifest
 
 
 @pytest.fixture(autouse=True)

@@ -31,7 +31,9 @@ def twinbench(tmp_path, monkeypatch, capsys, connections):
     monkeypatch.setenv("TWINBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(main.signal, "signal", lambda *_: None)
-    monkeypatch.setattr("twinbench.runner.launch.start_run", lambda *_: pytest.fail("a run began"))
+    monkeypatch.setattr(
+        "twinbench.service.starting.start_run", lambda *_: pytest.fail("a run began")
+    )
 
     def twinbench(*arguments):
         monkeypatch.setattr(sys, "argv", ["twinbench", *map(str, arguments)])

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.made_up_host import MadeUpHost
-from twinbench.runner import launch
-from twinbench.runner.launch import start_run
+from twinbench.service import starting as launch
+from twinbench.service.starting import start_run
 from twinbench.store.reader import Run
 
 JOB = '[[workloads]]\nname = "job"\nrun = "true"\ntrials = 2\nwarmup = 0\n'

@@ -1,9 +1,10 @@
 import pytest
 
-from tests.mitigations.guests import AFFECTED, ALL_OFF, guest
 from tests.support.bills import add_rounds, make_bill
+from tests.support.observations import AFFECTED, ALL_OFF, guest
+from twinbench.campaigns import bill
 from twinbench.errors import TwinbenchError
-from twinbench.runner import bill, launch
+from twinbench.service import starting as launch
 
 MOVED = {"no-pti": {"spectre_v2": "Mitigation: IBRS"}, "all-off": {"l1tf": "Vulnerable"}}
 

@@ -7,13 +7,15 @@ import pytest
 
 from tests.support.made_up_host import MadeUpHost
 from twinbench import paths
+from twinbench.analysis.deltas import find_deltas
+from twinbench.campaigns import calibration
 from twinbench.errors import RefusedError, StoreError
-from twinbench.runner import calibration, launch
-from twinbench.runner.loop import points_due
+from twinbench.execution.loop import points_due
+from twinbench.model.records import Trial
+from twinbench.model.status import Failure
+from twinbench.service import starting as launch
 from twinbench.store.calibration import owning_calibration, state_file
 from twinbench.store.catalog import run_files
-from twinbench.store.deltas import find_deltas
-from twinbench.store.records import Failure, Trial
 from twinbench.store.writer import RunWriter
 
 TWO = ("calibrate", "--runs", 2, "--planted-runs", 0)

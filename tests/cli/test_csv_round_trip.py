@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.runs import MadeUpRun, make_bench
-from twinbench.report.csv_cells import escape, read_params, unescape, write_params
-from twinbench.store.records import Trial
+from tests.support.runs import MadeUpRun, make_host
+from twinbench.model.records import Trial
+from twinbench.model.trial_csv import escape, read_params, unescape, write_params
 
 FACTORS = """
 factors.pti = {off.cmdline = "pti=off", on.cmdline = "pti=on"}
@@ -76,7 +76,7 @@ def test_an_exported_run_is_judged_the_same_again_and_again(twinbench, run):
 
 
 def test_arms_that_were_never_up_together_stay_unpaired(twinbench, tmp_path):
-    with MadeUpRun(tmp_path / "b2.db", bench=make_bench(by_boot=True)) as run:
+    with MadeUpRun(tmp_path / "b2.db", bench=make_host(by_boot=True)) as run:
         run.add_rounds(5)
     twinbench("report", run.path, "-o", "trials.csv")
     original = twinbench("report", run.path, "--json").json
@@ -84,7 +84,7 @@ def test_arms_that_were_never_up_together_stay_unpaired(twinbench, tmp_path):
 
 
 def test_an_emulated_run_gets_no_capacity_advice_by_way_of_its_export(twinbench, tmp_path):
-    bench = make_bench(why_emulated="No KVM.")
+    bench = make_host(why_emulated="No KVM.")
     with MadeUpRun(tmp_path / "b2.db", bench=bench, effects={"compute": 0.2}) as run:
         run.add_rounds(6)
     source = run.path

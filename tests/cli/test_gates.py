@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.runs import MadeUpRun
 from tests.support.trial_files import make_csv, served
-from twinbench.store.records import Fault
+from twinbench.model.status import Fault
 
 GATES = ("--fail-if-worse", "--pass-within")
 

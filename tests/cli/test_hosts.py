@@ -12,12 +12,12 @@ import pytest
 from tests.support.hosts import emulating_host, kvm_host
 from tests.support.made_up_host import MadeUpHost
 from twinbench.cli import hosts_plain
-from twinbench.errors import HypervisorError
+from twinbench.errors import HostError
+from twinbench.planning import proposal
 from twinbench.report.formats import FORMATS
-from twinbench.report.result import read_result
-from twinbench.runner import proposal
 from twinbench.store.catalog import find_run
 from twinbench.store.reader import Run
+from twinbench.store.results import read_result
 
 NORTH, SOUTH = (f"{name}-{os.getpid()}.invalid" for name in ("north", "south"))
 BOTH = [word for name in (NORTH, SOUTH) for word in ("--connect", f"qemu+ssh://{name}/system")]
@@ -36,7 +36,7 @@ def fleet(twinbench, tmp_path, monkeypatch):
 
     def survey(_connection, uri):
         if (name := uri.split("/")[2]) not in kinds:
-            raise HypervisorError(f"Cannot reach {uri}: ssh: no route to {name}", "Switch it on.")
+            raise HostError(f"Cannot reach {uri}: ssh: no route to {name}", "Switch it on.")
         return kinds[name](uri=uri, hostname=name)
 
     with contextlib.closing(MadeUpHost(monkeypatch)) as host:

@@ -9,11 +9,11 @@ from tests.support import planted
 from tests.support.planted import DIFFERING, EVERYTHING, PLAN, SHARED, find_leaks
 from tests.support.runs import MadeUpRun
 from twinbench import paths
+from twinbench.analysis.redaction import redact
 from twinbench.cli import hosts_plain, plain
 from twinbench.report.formats import FORMATS
-from twinbench.report.redaction import redact
-from twinbench.report.result import read_result
 from twinbench.store.reader import Run
+from twinbench.store.results import read_result
 
 FACTORS = """
 title = "Do 4 or 16 threads suit JDK 25?"

@@ -4,7 +4,7 @@ import secrets
 import pytest
 
 from twinbench.cli import queueing
-from twinbench.runner.turn import Place
+from twinbench.machines.local_queue import QueuePlace
 
 
 @pytest.fixture
@@ -18,7 +18,12 @@ def test_an_idle_host_says_so(twinbench, uri):
 
 
 def test_each_run_waits_for_as_long_as_those_ahead_take(twinbench, uri):
-    with Place(uri, "aaaa", 60), Place(uri, "bbbb", 30), Place(uri, "build"), Place(uri, "cccc", 5):
+    with (
+        QueuePlace(uri, "aaaa", 60),
+        QueuePlace(uri, "bbbb", 30),
+        QueuePlace(uri, "build"),
+        QueuePlace(uri, "cccc", 5),
+    ):
         entries = twinbench("queue", "--connect", uri, "--json").json["queue"]
         lines = twinbench("queue", "--connect", uri).out.splitlines()
     assert [(each["run"], each["waits_seconds"]) for each in entries] == [
@@ -32,7 +37,7 @@ def test_each_run_waits_for_as_long_as_those_ahead_take(twinbench, uri):
 
 def test_a_run_from_another_machine_is_ahead_for_an_unknown_time(twinbench, uri, monkeypatch):
     monkeypatch.setattr(queueing, "_list_runs_on_host", lambda _: ["ffff", "aaaa"])
-    with Place(uri, "aaaa", 60):
+    with QueuePlace(uri, "aaaa", 60):
         lines = twinbench("queue", "--connect", uri).out.splitlines()
     assert lines[1].split() == ["ffff", "elsewhere", "running", "unknown"]
     assert lines[2].split()[2:4] == ["waiting", "unknown"]

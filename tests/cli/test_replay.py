@@ -36,7 +36,7 @@ def test_replay_starts_a_run_that_carries_the_footprint(twinbench, tmp_path, mon
         assert f"replay/{point.env['TB_FOOTPRINT']}" in proposal.expansion.files
         raise SystemExit(f"{point.label}, {proposal.budget.rounds} rounds")
 
-    monkeypatch.setattr("twinbench.runner.launch.start_run", start_run)
+    monkeypatch.setattr("twinbench.service.starting.start_run", start_run)
     write_footprint(tmp_path / "web.json")
     ended = twinbench("replay", "web.json", "--rounds", 5)
     assert ended.status == "replay footprint=web.json, 5 rounds"

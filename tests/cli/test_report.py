@@ -1,6 +1,6 @@
 import pytest
 
-from tests.report.plans import BIND
+from tests.support.plans import BIND
 from tests.support.runs import MadeUpRun
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from twinbench.agent import frames
-from twinbench.hypervisor import plausible
+from twinbench.machines.libvirt import plausible
 from twinbench.plan import arms, comparisons, document
 from twinbench.plan.units import format_size
 from twinbench.stats import delta

@@ -12,8 +12,8 @@ from tests.support.made_up_host import MadeUpHost
 from tests.support.watching import wait_until
 from twinbench import paths
 from twinbench.cli.main import twinbench as command
-from twinbench.runner import launch
-from twinbench.runner.control import send_command
+from twinbench.execution.control import send_command
+from twinbench.service import starting as launch
 from twinbench.store.catalog import run_files
 from twinbench.store.ownership import is_owned
 from twinbench.store.reader import Run
@@ -66,7 +66,7 @@ def operator(tmp_path, home, monkeypatch):
     MadeUpHost(monkeypatch)
     monkeypatch.setattr(launch, "spawn_runner", spawn)
     runner = (sys.executable, "-m", "tests.support.local_runner")
-    monkeypatch.setattr("twinbench.runner.spawn._RUNNER", runner)
+    monkeypatch.setattr("twinbench.service.spawn._RUNNER", runner)
     yield Operator(tmp_path)
     for run_file in filter(is_owned, run_files()):
         send_command(run_file, "stop")

@@ -9,11 +9,11 @@ import pytest
 ALONE = ("unshare", "--map-root-user", "--net")
 TURNS = """
 import subprocess, sys
-from twinbench.runner.quiet import build_between_runs
+from twinbench.execution.build_queue import build_between_runs
 
 RUN = '''
 import sys
-from twinbench.runner.turn import take_turn
+from twinbench.machines.local_queue import take_turn
 said = set()
 def waiting(*_):
     said or print(sys.argv[1], "waits", flush=True)

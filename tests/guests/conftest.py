@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from twinbench.hypervisor.connection import connect, default_uri
-from twinbench.hypervisor.volumes import Pool, pool_folder
+from twinbench.machines.libvirt.connection import connect, default_uri
+from twinbench.machines.libvirt.volumes import Pool, pool_folder
 
 
 class Twinbench:

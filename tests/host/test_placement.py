@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinbench.host.placement import Core, Placement, default_vcpus, place
+from twinbench.host.placement import default_vcpus, place
+from twinbench.model.host import Core, Placement
 
 
 def cores(numbers, node=0, small=False, sibling=None):

@@ -1,10 +1,10 @@
 import pytest
 
-from tests.mitigations.guests import AFFECTED, UNAFFECTED, guest
+from tests.support.observations import AFFECTED, UNAFFECTED, guest
+from twinbench.campaigns.bill import plan_for_bill
 from twinbench.mitigations.bill import draw_up_bill
 from twinbench.mitigations.switches import SWITCHES
-from twinbench.mitigations.verify import refuse_before_boot
-from twinbench.runner.bill import plan_for_bill
+from twinbench.verify.refusals import refuse_before_boot
 
 INTEL = UNAFFECTED | {
     "spectre_v2": "Mitigation: Enhanced / Automatic IBRS; IBPB: conditional; "

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from twinbench.errors import PlanError
 from twinbench.plan.arms import ArmTable
-from twinbench.plan.model import Arm, Comparison, Cpu, Entry, Plan, Stop
+from twinbench.plan.model import Arm, Comparison, Cpu, Plan, Stop, WorkloadEntry
 from twinbench.plan.reader import read_plan
 from twinbench.text import printable
 
@@ -61,7 +61,9 @@ def test_a_plan_is_read_into_numbers_and_comparisons():
             ),
         ),
         workloads=(
-            Entry(key="workloads[1]", name="varnish", settings={"object_size": ["1k", "100k"]}),
+            WorkloadEntry(
+                key="workloads[1]", name="varnish", settings={"object_size": ["1k", "100k"]}
+            ),
         ),
         comparisons=(Comparison(control="off", arm="on"),),
         stop=Stop(margin=0.02, max_time=7200),

@@ -9,11 +9,12 @@ import pytest
 from tests.support.deltas import delta_of, trials_of
 from tests.support.runs import make_spec
 from twinbench import paths
-from twinbench.report.rows import judge_rows
-from twinbench.runner.budget import fit_budget
-from twinbench.runner.loop import points_due
-from twinbench.runner.plan_files import open_plan
-from twinbench.store.records import DeltaKey, Status
+from twinbench.analysis.rows import judge_rows
+from twinbench.execution.loop import points_due
+from twinbench.model.records import DeltaKey
+from twinbench.model.status import Status
+from twinbench.planning.budget import fit_budget
+from twinbench.planning.plan_files import open_plan
 from twinbench.workloads.definition import SCALES
 
 PLANS = sorted(path.stem for path in paths.SHIPPED_PLANS.glob("*.toml"))

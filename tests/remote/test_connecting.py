@@ -5,17 +5,17 @@ import time
 import pytest
 
 from tests.support.remote_hosts import PORT
-from twinbench.doctor.checks import examine
-from twinbench.errors import HypervisorError
+from twinbench.errors import HostError
 from twinbench.host.facts import read_facts
-from twinbench.hypervisor import remote
-from twinbench.hypervisor.connection import connect, explained
-from twinbench.runner.plan_files import plan_for_cmdlines
-from twinbench.runner.proposal import Options, propose
+from twinbench.machines.libvirt import remote
+from twinbench.machines.libvirt.connection import connect, explained
+from twinbench.planning.plan_files import plan_for_cmdlines
+from twinbench.planning.proposal import Options, propose
+from twinbench.service.doctor.host import examine
 
 
 def refusal_of(uri):
-    with pytest.raises(HypervisorError) as refusal, connect(uri):
+    with pytest.raises(HostError) as refusal, connect(uri):
         pass
     return f"{refusal.value.message}\n{refusal.value.hint}"
 
@@ -77,7 +77,7 @@ def test_a_host_that_takes_the_call_and_says_nothing_is_given_up(client, monkeyp
 def test_a_link_that_falls_silent_ends_the_request_under_way(north, monkeypatch):
     monkeypatch.setattr(remote, "KEEP_ALIVE", (1, 1))
     with (
-        pytest.raises(HypervisorError, match=r"connection to .* was lost") as refusal,
+        pytest.raises(HostError, match=r"connection to .* was lost") as refusal,
         connect(north.uri) as connection,
         north.frozen("sshd"),
         explained("ask"),

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from twinbench.errors import HypervisorError
-from twinbench.hypervisor import host_queue
-from twinbench.hypervisor.connection import connect
-from twinbench.hypervisor.sweep import sweep
-from twinbench.hypervisor.volumes import Pool, pool_folder
+from twinbench.errors import HostError
+from twinbench.machines.libvirt import host_queue
+from twinbench.machines.libvirt.connection import connect
+from twinbench.machines.libvirt.sweep import sweep
+from twinbench.machines.libvirt.volumes import Pool, pool_folder
 
 # It never runs, so it is a guest in name only.
 PAUSED_GUEST = """<domain type="qemu"><name>{}</name><memory unit="MiB">16</memory>
@@ -77,7 +77,7 @@ def test_a_run_that_falls_silent_loses_the_host_and_notices(north, monkeypatch):
         silence.setattr(Pool, "grow", lambda *_: True)
         with on_host(north.uri, "second"):
             silence.undo()
-            with pytest.raises(HypervisorError, match="Another run took the host"):
+            with pytest.raises(HostError, match="Another run took the host"):
                 for _ in range(200):
                     check()
                     time.sleep(0.05)

@@ -4,9 +4,9 @@ import random
 import pytest
 
 from tests.support.remote_hosts import USER
-from twinbench.errors import HypervisorError
-from twinbench.hypervisor.connection import connect
-from twinbench.hypervisor.volumes import Pool, pool_folder
+from twinbench.errors import HostError
+from twinbench.machines.libvirt.connection import connect
+from twinbench.machines.libvirt.volumes import Pool, pool_folder
 
 CONTENT = random.Random(1).randbytes(8 << 20)
 
@@ -61,7 +61,7 @@ def test_a_folder_that_another_user_made_first_is_refused(south, upload, mode):
     folder.chmod(mode)
     os.chown(folder, 61235, 61235)
     try:
-        with pytest.raises(HypervisorError) as raised:
+        with pytest.raises(HostError) as raised:
             upload(f"qemu+ssh://{USER}@{south.name}/session", "mine")
         assert "If someone else made it" in raised.value.hint
     finally:
@@ -70,7 +70,7 @@ def test_a_folder_that_another_user_made_first_is_refused(south, upload, mode):
 
 def test_an_upload_that_a_power_cut_ends_is_made_anew_and_whole_ones_stay(north, upload):
     upload(north.uri, "before")
-    with pytest.raises(HypervisorError, match="was lost"):
+    with pytest.raises(HostError, match="was lost"):
         upload(north.uri, "cut", meanwhile=north.cut_power)
     north.start()
     assert [upload(north.uri, "cut"), upload(north.uri, "before")] == [len(CONTENT), 0]

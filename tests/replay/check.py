@@ -15,7 +15,7 @@ from pathlib import Path
 import tomlkit
 
 from twinbench import recorder
-from twinbench.report.wording import format_change, format_interval
+from twinbench.stats.figures import format_change, format_interval
 from twinbench.stats.interval import Interval
 from twinbench.store.reader import Run
 from twinbench.text import columns

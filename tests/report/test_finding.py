@@ -1,8 +1,8 @@
 import pytest
 
-from tests.report.plans import CROSSED, costs_only_on_two_cpus, pair_with
-from tests.support.runs import make_bench
-from twinbench.report.impact import explain_classes, find_impact
+from tests.support.plans import CROSSED, costs_only_on_two_cpus, pair_with
+from tests.support.runs import make_host
+from twinbench.analysis.impact import explain_classes, find_impact
 from twinbench.stats.interval import Interval
 from twinbench.stats.judge import Judgement
 
@@ -22,7 +22,7 @@ def test_the_finding_counts_verdicts_and_names_the_largest_cost_and_what_it_buys
 
 
 def test_an_early_emulated_finding_claims_no_cost_and_says_why(start):
-    run = start(rounds=2, effects={"syscall": 0.04}, bench=make_bench(why_emulated="No KVM."))
+    run = start(rounds=2, effects={"syscall": 0.04}, bench=make_host(why_emulated="No KVM."))
     finding = " ".join(run.json()["finding"])
     for words in ("undecided on all 3", "takes 4 valid rounds", "under way", "were emulated"):
         assert words in finding

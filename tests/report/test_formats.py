@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.report.plans import BIND, CROSSED, RAMP, costs_only_on_two_cpus, pair_with
-from tests.support.runs import PAIR, make_bench
+from tests.support.plans import BIND, CROSSED, RAMP, costs_only_on_two_cpus, pair_with
+from tests.support.runs import PAIR, make_host
+from twinbench.analysis.gate import Gate
+from twinbench.analysis.redaction import redact
+from twinbench.model.status import Failure
 from twinbench.report.as_text import render_summary
 from twinbench.report.formats import FORMATS, render
-from twinbench.report.gate import Gate
-from twinbench.report.redaction import redact
-from twinbench.store.records import Failure
 
 HOSTILE = "<script>x</script> <img src=x> [a](http://a.example) *b* _c_ `d` a|b &amp; ]]> {{7*7}}"
 STUDY = 'study = {by = "Someone, 2018", found = "About 5%."}\n'
@@ -107,7 +107,7 @@ def test_a_sweep_of_choices_makes_no_curve(start):
 
 @pytest.mark.parametrize("kind", ["text", "md", "html"])
 def test_runs_side_by_side_keep_their_own_figures(start, kind):
-    benches = make_bench(hostname="old"), make_bench(hostname="new", why_emulated="No KVM.")
+    benches = make_host(hostname="old"), make_host(hostname="new", why_emulated="No KVM.")
     runs = [
         start(rounds=5, effects={"syscall": effect}, noise=0, bench=bench)
         for effect, bench in zip((0.5, 0.1), benches, strict=True)
@@ -141,7 +141,7 @@ def hostile(start):
     workloads = ["bind"]
     # ``` </pre>
     """
-    run = start(plan, 4, bench=make_bench(hostname=HOSTILE, cpu_model=HOSTILE))
+    run = start(plan, 4, bench=make_host(hostname=HOSTILE, cpu_model=HOSTILE))
     run.begin_round(observed={"on": {"vulnerabilities": {HOSTILE: f"Vulnerable {HOSTILE}"}}})
     run.measure(0, problems={"on": f"\x1b]0;\x00\ufffe\n# {HOSTILE}"})
     run.writer.add_event("warning", "1. ---")
@@ -196,7 +196,7 @@ def test_junit_passes_neither_the_undecided_nor_a_failed_run(start):
 @pytest.mark.parametrize("kind", ["text", "md", "html", "json", "junit"])
 def test_a_redacted_report_has_the_same_figures_and_nothing_of_the_machine(start, tmp_path, kind):
     plan = PAIR + 'arms.on.kernel = "/home/private one/linux.deb"'
-    bench = make_bench(hostname="private", uri="qemu+ssh://me@private/system?keyfile=/private/k")
+    bench = make_host(hostname="private", uri="qemu+ssh://me@private/system?keyfile=/private/k")
     command = ("twinbench", "run", "/srv/private two/plan.toml", f"--connect={bench.uri}")
     run = start(plan, 5, effects={"syscall": 0.1}, noise=0, bench=bench, command=command)
     run.writer.add_event("warning", "See ~/private/a.log, '/tmp/private/b.log' and /dev/kvm.")

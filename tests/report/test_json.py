@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.report.plans import BIND, CROSSED, costs_only_on_two_cpus
+from tests.support.plans import BIND, CROSSED, costs_only_on_two_cpus
+from twinbench.model.status import Failure
 from twinbench.report.formats import render
-from twinbench.store.records import Failure
 
 
 def assert_has(found, **expected):

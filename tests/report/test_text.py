@@ -1,7 +1,7 @@
 import re
 
-from tests.report.plans import BIND, CROSSED, costs_only_on_two_cpus
-from twinbench.store.records import Failure
+from tests.support.plans import BIND, CROSSED, costs_only_on_two_cpus
+from twinbench.model.status import Failure
 
 
 def test_a_finished_run_shows_its_arms_their_differences_and_each_verdict(start):

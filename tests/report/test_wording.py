@@ -1,16 +1,12 @@
 import pytest
 
-from tests.report.plans import CROSSED
+from tests.support.plans import CROSSED
 from tests.support.runs import make_spec
-from twinbench.report.wording import (
-    describe_activity,
-    format_change,
-    format_interval,
-    format_value,
-    name_row,
-)
+from twinbench.analysis.rows import name_row
+from twinbench.model.status import Activity, Budget, Status
+from twinbench.report.wording import describe_activity
+from twinbench.stats.figures import format_change, format_interval, format_value
 from twinbench.stats.interval import Interval
-from twinbench.store.records import Activity, Budget, Status
 
 
 @pytest.mark.parametrize(

@@ -18,14 +18,14 @@ from twinbench.build.disks import make_payload
 from twinbench.build.image import build_image
 from twinbench.build.kernel import build_kernel
 from twinbench.build.kernel_sources import find_image_source
-from twinbench.hypervisor.agent_client import AgentClient
-from twinbench.hypervisor.console import Console
-from twinbench.hypervisor.guest import EMULATED_XEN_CPU, kernel_cmdline
+from twinbench.machines.agent_client import AgentClient
+from twinbench.machines.console import Console
+from twinbench.machines.libvirt.guest import EMULATED_XEN_CPU, kernel_cmdline
+from twinbench.machines.replies import run_command
 from twinbench.process import run_program
 from twinbench.report.formats import render
-from twinbench.report.result import read_result
-from twinbench.runner.replies import run_command
 from twinbench.store.reader import Run
+from twinbench.store.results import read_result
 
 HERE = Path(__file__).parent
 ENVIRONMENT = {
@@ -53,7 +53,7 @@ class Rig:
         return self.twinbench("run /root/plan.toml --scale smoke --rounds 1 --detach")["run"]
 
     def wait_for_result(self, run):
-        self.wait_for_end_of("twinbench[.]runner")
+        self.wait_for_end_of("twinbench[.]execution")
         return self.report(run)
 
     def report(self, run):

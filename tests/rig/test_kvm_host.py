@@ -21,7 +21,7 @@ PINNED_GUEST = """
 until
     cat /run/libvirt/qemu/tb-*.xml > /tmp/guest.xml && grep -q vcpupin /tmp/guest.xml
 do
-    pgrep -f 'twinbench[.]runner' > /dev/null || break
+    pgrep -f 'twinbench[.]execution' > /dev/null || break
     sleep 10
 done 2> /dev/null
 grep -e '<domain ' -e '<cpu ' -e vcpupin /tmp/guest.xml

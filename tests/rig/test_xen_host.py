@@ -51,7 +51,7 @@ def test_guests_of_a_killed_runner_are_removed_without_auto_destroy(rig):
         'arms = {a.virt = "xen-pv", b.virt = "xen-pv"}\nworkloads = ["syscall"]',
     )
     rig.shell("until [ $(xenstore-list /local/domain | wc -l) = 3 ]; do sleep 5; done", 600)
-    rig.shell("pkill -KILL -f 'twinbench[.]runner'")
+    rig.shell("pkill -KILL -f 'twinbench[.]execution'")
     rig.wait_for_end_of("hypervisor[.]sweep")
 
     assert leftovers(rig) == []

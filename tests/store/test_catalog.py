@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.runs import make_spec
 from twinbench.errors import InputError
+from twinbench.model.status import Budget, Status
 from twinbench.store.catalog import find_run, list_runs, new_run_file
-from twinbench.store.records import Budget, Status
 from twinbench.store.writer import create_run
 
 

@@ -12,13 +12,13 @@ from pathlib import Path
 import pytest
 
 from twinbench.errors import StoreError
+from twinbench.execution.control import Order
+from twinbench.execution.orders import record_order
+from twinbench.model.records import Trial
 from twinbench.report.formats import render
-from twinbench.report.result import read_result
-from twinbench.runner.control import Order
-from twinbench.runner.orders import record_order
 from twinbench.store.copying import copy_run
 from twinbench.store.reader import Run
-from twinbench.store.records import Trial
+from twinbench.store.results import read_result
 
 NOBODY = 65534
 

@@ -5,8 +5,8 @@ import sqlite3
 import pytest
 
 from twinbench.errors import StoreError
-from twinbench.report.result import read_result
 from twinbench.store.reader import Run
+from twinbench.store.results import read_result
 from twinbench.store.schema import FORMAT
 from twinbench.store.writer import RunWriter
 

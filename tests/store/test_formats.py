@@ -16,15 +16,15 @@ from pathlib import Path
 import pytest
 
 from tests.support.lasting import assert_still_holds
+from twinbench.analysis.deltas import find_deltas
 from twinbench.errors import StoreError
-from twinbench.mitigations.tidy import tidied
+from twinbench.model.records import Boot
 from twinbench.report.formats import FORMATS, render
-from twinbench.report.result import read_result
-from twinbench.store.deltas import find_deltas
 from twinbench.store.reader import Run
-from twinbench.store.records import Boot
+from twinbench.store.results import read_result
 from twinbench.store.schema import FORMAT
 from twinbench.store.writer import RunWriter
+from twinbench.verify.tidy import tidied
 
 FOLDER = Path(__file__).with_name("formats")
 NAMES = sorted(path.stem for path in FOLDER.glob("*.json"))

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.runs import MadeUpRun
 from twinbench.errors import StoreError
-from twinbench.runner.control import listen, send_command, serve_commands
+from twinbench.execution.control import listen, send_command, serve_commands
 from twinbench.store.ownership import private_file, take_ownership
 
 

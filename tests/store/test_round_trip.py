@@ -2,9 +2,10 @@ import pytest
 
 from tests.support.runs import make_boot, make_spec
 from twinbench.errors import StoreError
+from twinbench.model.records import DeltaKey, Trial
+from twinbench.model.status import Budget, Status
 from twinbench.stats.delta import Delta, Side
 from twinbench.store.reader import Run
-from twinbench.store.records import Budget, DeltaKey, Status, Trial
 from twinbench.store.writer import create_run
 
 KEY = DeltaKey(0, "time", "off", "on")

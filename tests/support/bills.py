@@ -1,9 +1,9 @@
 """A made-up bill, on a CPU where every mitigation adds a known time to each operation."""
 
-from tests.mitigations.guests import AFFECTED, ALL_OFF, VERW_OFF, guest
+from tests.support.observations import AFFECTED, ALL_OFF, VERW_OFF, guest
 from tests.support.runs import MadeUpRun
+from twinbench.campaigns.bill import plan_for_bill
 from twinbench.mitigations.bill import draw_up_bill
-from twinbench.runner.bill import plan_for_bill
 
 # With all off an operation takes 1, and by default 2.
 COSTS = {"no-pti": 0.6, "no-verw": 0.2, "no-spectre-v2": 0.1, "no-spectre-v1": 0}

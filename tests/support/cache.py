@@ -2,9 +2,10 @@
 
 from twinbench import paths
 from twinbench.build.cache import build_once
-from twinbench.build.image import Manifest, image_folder, open_image
+from twinbench.build.image import image_folder, open_image
 from twinbench.build.integrity import digest_folder, record_digests
-from twinbench.store.records import StoredKernel
+from twinbench.model.image import Manifest
+from twinbench.model.spec import StoredKernel
 
 
 def cache_image(digit, content=None):

@@ -9,13 +9,13 @@ from collections import Counter
 from lzma import decompress
 from pathlib import Path
 
+from twinbench.analysis.deltas import find_deltas
 from twinbench.errors import StoreError
 from twinbench.report.formats import render
-from twinbench.report.result import read_result
-from twinbench.store.deltas import find_deltas
 from twinbench.store.ownership import take_ownership
 from twinbench.store.reader import Run
-from twinbench.store.remembered import recall_summaries
+from twinbench.store.results import read_result
+from twinbench.store.summary_cache import recall_summaries
 from twinbench.store.writer import RunWriter
 
 PAGE = 4096

@@ -2,10 +2,10 @@
 
 import contextlib
 
-from twinbench.host.placement import Core
-from twinbench.hypervisor.survey import Survey
+from twinbench.machines.libvirt.survey import Survey
 from twinbench.mitigations.observation import XenHost
-from twinbench.runner import proposal
+from twinbench.model.host import Core
+from twinbench.planning import proposal
 
 GIB = 1 << 30
 XEN_TYPES = ("xen-pv", "xen-pvh", "xen-hvm")

@@ -11,8 +11,8 @@ import threading
 from typing import NamedTuple
 
 from tests.support.runs import make_boot
-from twinbench.hypervisor.agent_client import AgentClient, AgentRefusedError
-from twinbench.hypervisor.console import Console
+from twinbench.machines.agent_client import AgentClient, AgentRefusedError
+from twinbench.machines.console import Console
 
 DRIVER = "(driver)"
 _HARMLESS = {"run", "find_missing", "read_counters", "end_kept", "read_parameters"} | {

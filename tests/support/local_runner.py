@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.support.local_lab import LocalLab
 from twinbench import paths
-from twinbench.runner import __main__ as runner
+from twinbench.execution import __main__ as runner
 from twinbench.store.ownership import private_file
 
 

@@ -3,8 +3,10 @@
 import json
 import shutil
 
-from twinbench.appliance import boot_menu, disks, firmware, layout, network, scratch, set_up, status
+from twinbench.appliance import disks, network, scratch, set_up, status
 from twinbench.build import definition
+from twinbench.host import appliance as layout
+from twinbench.machines.metal import boot_menu, firmware
 
 DISKS = [
     {"path": "/dev/sda", "size": 16e9, "model": "Stick", "tran": "usb"},

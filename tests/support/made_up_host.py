@@ -17,23 +17,25 @@ import pytest
 from tests.support.hosts import kvm_host, pretend_to_be_on
 from tests.support.local_lab import LocalLab
 from twinbench import paths
-from twinbench.build.image import Manifest
 from twinbench.cli.main import main
-from twinbench.doctor import checks
-from twinbench.hypervisor import connection
-from twinbench.runner import builder, launch, turn
-from twinbench.runner.control import listen, serve_commands
-from twinbench.runner.job import run_job
-from twinbench.runner.queueing import wait_for_turn
-from twinbench.runner.steering import Steering
-from twinbench.store.records import StoredKernel
+from twinbench.execution.control import listen, serve_commands
+from twinbench.execution.job import run_job
+from twinbench.execution.queueing import wait_for_turn
+from twinbench.execution.steering import Steering
+from twinbench.machines import local_queue as turn
+from twinbench.machines.libvirt import connection
+from twinbench.model.image import Manifest
+from twinbench.model.spec import StoredKernel
+from twinbench.service import builder
+from twinbench.service import starting as launch
+from twinbench.service.doctor import host as checks
 from twinbench.store.writer import RunWriter
 
 FINDINGS = [
-    checks.Finding("ok", "libvirt", "qemu:///system: libvirt 11.3.0"),
-    checks.Finding("ok", "accelerator", "kvm"),
-    checks.Finding("ok", "images", "none yet; the first run builds one"),
-    checks.Finding("warning", "governor", "powersave", "Set it to performance."),
+    checks.Check("ok", "libvirt", "qemu:///system: libvirt 11.3.0"),
+    checks.Check("ok", "accelerator", "kvm"),
+    checks.Check("ok", "images", "none yet; the first run builds one"),
+    checks.Check("warning", "governor", "powersave", "Set it to performance."),
 ]
 _MANIFEST = Manifest(
     name="base", inputs="", built="", seconds=0, packer="", kernels={}, digests={}, packages={}

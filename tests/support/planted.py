@@ -5,7 +5,8 @@ import json
 import re
 from urllib.parse import quote, unquote
 
-from twinbench.store.records import Failure, Fault, Trial
+from twinbench.model.records import Trial
+from twinbench.model.status import Failure, Fault
 
 PASSWORD = "Zq7<xv>&\"kj'w\\ä|*9_mbrt"
 WORD = "quokkafjord"

@@ -10,16 +10,17 @@ import os
 import random
 import time
 
-from twinbench.host.bench import Bench
-from twinbench.host.placement import Placement
+from twinbench.analysis.deltas import find_deltas
 from twinbench.mitigations.observation import Observation
-from twinbench.mitigations.verify import verify_arm
+from twinbench.model.host import HostSetup, Placement
+from twinbench.model.records import Boot, Trial
+from twinbench.model.spec import Member, Spec
+from twinbench.model.status import Activity, Budget, Status
 from twinbench.plan.reader import read_plan
 from twinbench.stats.schedule import schedule_trials
-from twinbench.store.deltas import find_deltas
 from twinbench.store.ownership import take_ownership
-from twinbench.store.records import Activity, Boot, Budget, Member, Spec, Status, Trial
 from twinbench.store.writer import RunWriter, create_run
+from twinbench.verify.arms import verify_arm
 from twinbench.workloads.points import count_family, expand
 
 PAIR = """
@@ -50,7 +51,7 @@ _USUAL = 1500.0001  # a round number that never varies would look like a coarse 
 _BASE_CMDLINE = "console=ttyS0 root=/dev/vda rw init=/sbin/agent panic=-1 quiet"
 
 
-def make_bench(**changes):
+def make_host(**changes):
     """A KVM host with four cores, unless `changes` say otherwise."""
     fields = {
         "uri": "qemu:///session",
@@ -60,12 +61,12 @@ def make_bench(**changes):
         "link": "udp",
         "placement": Placement(arms=(2, 3), driver=(1,), controller=(0,)),
     }
-    return Bench(**fields | changes)
+    return HostSetup(**fields | changes)
 
 
 def make_spec(run_id, folder, plan_text=PAIR, bench=None, seed=1, scale="smoke"):
     """The spec, and the workloads' files. `plan_text` may also be a PlanFile."""
-    bench = bench or make_bench()
+    bench = bench or make_host()
     if isinstance(plan_text, str):
         plan = read_plan(plan_text, "made-up.toml")
     else:

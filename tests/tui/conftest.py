@@ -7,9 +7,10 @@ from tests.support.made_up_host import MadeUpHost, keep_from_libvirt
 from tests.support.runs import MadeUpRun
 from tests.tui.viewer import SMALL, Viewer
 from twinbench import paths
-from twinbench.report.result import read_result
-from twinbench.runner import launch
+from twinbench.host.affinity import use_all_cpus
+from twinbench.service import starting as launch
 from twinbench.store.reader import Run
+from twinbench.store.results import read_result
 from twinbench_tui import feed
 from twinbench_tui.app import TwinbenchApp
 from twinbench_tui.compose import screen as composing
@@ -17,7 +18,6 @@ from twinbench_tui.detail import screen as detail
 from twinbench_tui.home import lists
 from twinbench_tui.home.screen import HomeScreen
 from twinbench_tui.live.screen import LiveScreen
-from twinbench_tui.terminal.affinity import use_all_cpus
 
 TINY = """
 title = "A tiny plan"

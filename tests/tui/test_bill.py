@@ -1,7 +1,8 @@
-from tests.mitigations.guests import AFFECTED, ALL_OFF, guest
 from tests.support.bills import add_rounds, make_bill
+from tests.support.observations import AFFECTED, ALL_OFF, guest
 from twinbench import paths
-from twinbench.runner import bill, launch
+from twinbench.campaigns import bill
+from twinbench.service import starting as launch
 from twinbench_tui.bill import screen
 
 

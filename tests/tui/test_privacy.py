@@ -1,7 +1,7 @@
 from tests.support.planted import PLAN, find_leaks, plant_echoes
 from tests.tui.viewer import LARGE
-from twinbench.report.result import read_result
 from twinbench.store.reader import Run
+from twinbench.store.results import read_result
 from twinbench_tui import feed
 
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from tests.support.runs import make_bench
-from twinbench.host.placement import Placement
+from tests.support.runs import make_host
+from twinbench.model.host import Placement
 from twinbench_tui.tasks import in_background
 
 CPUS = os.sched_getaffinity(0)
@@ -13,7 +13,7 @@ CPUS = os.sched_getaffinity(0)
 async def test_the_viewer_makes_way_for_a_live_run_yet_new_runs_get_every_cpu(make_run, home):
     spare, *others = sorted(CPUS)
     placement = Placement(arms=tuple(others), driver=tuple(others), controller=(spare,))
-    make_run(bench=make_bench(placement=placement))
+    make_run(bench=make_host(placement=placement))
     seen = []
     async with home() as viewer:
         await viewer.until(lambda: os.sched_getaffinity(0) == {spare})

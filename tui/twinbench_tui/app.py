@@ -14,11 +14,11 @@ from textual.binding import Binding
 from textual.filter import LineFilter
 from textual.screen import Screen
 
-from twinbench.report.result import read_result
+from twinbench.host.affinity import off_the_guests_cpus
 from twinbench.store.reader import Run
+from twinbench.store.results import read_result
 from twinbench_tui.live.screen import LiveScreen
 from twinbench_tui.results.reading import read_results
-from twinbench_tui.terminal.affinity import off_the_guests_cpus
 from twinbench_tui.terminal.glyphs import ConsoleGlyphs, is_linux_console
 from twinbench_tui.terminal.signals import ending_with_the_terminal
 from twinbench_tui.terminal.themes import ANSI_DARK, choose_theme, opposite_theme

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from textual.message import Message
 
+from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
-from twinbench.report.result import Result, read_result
 from twinbench.store.reader import Run
+from twinbench.store.results import read_result
 from twinbench_tui.tasks import as_twinbench_error
 
 TICK_SECONDS = 0.5

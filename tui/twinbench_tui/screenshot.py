@@ -6,8 +6,8 @@ import re
 import sys
 from pathlib import Path
 
+from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
-from twinbench.report.result import Result
 from twinbench.store.catalog import find_run
 from twinbench.writing import write_durably
 from twinbench_tui.app import TwinbenchApp

@@ -7,8 +7,8 @@ from typing import TypeVar
 from textual.widget import Widget
 
 from twinbench.errors import TwinbenchError
+from twinbench.host.affinity import ROAMING, use_all_cpus
 from twinbench_tui.content import block
-from twinbench_tui.terminal.affinity import ROAMING, use_all_cpus
 
 Outcome = TypeVar("Outcome")
 _ASKING = threading.Lock()

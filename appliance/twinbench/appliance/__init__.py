@@ -1,1 +1,1 @@
-"""The bootable appliance, from inside: its disks, its boot menu and its set-up."""
+"""What the bootable appliance does beyond measuring: set-up, disks and unattended runs."""

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from twinbench.appliance.layout import boot_disk
+from twinbench.host.appliance import boot_disk
 from twinbench.process import run_program
 
 _COLUMNS = "PATH,TYPE,SIZE,MODEL,SERIAL,TRAN,RO,FSTYPE,LABEL,UUID"

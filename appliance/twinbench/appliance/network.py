@@ -5,7 +5,7 @@ import fnmatch
 import json
 from typing import Any
 
-from twinbench.appliance.layout import at
+from twinbench.host.appliance import at
 from twinbench.process import run_program
 
 # Named to come after what cloud-init writes, which therefore wins.

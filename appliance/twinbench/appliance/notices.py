@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 
-from twinbench.appliance.layout import THIS_BOOT, at
 from twinbench.errors import TwinbenchError
+from twinbench.host.appliance import THIS_BOOT, at
 from twinbench.host.kernel_files import read_text
 from twinbench.text import one_line
 

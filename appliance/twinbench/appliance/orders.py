@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, ValidationError
 
-from twinbench.appliance.boot_menu import Hypervisor
-from twinbench.appliance.layout import THIS_BOOT, at
 from twinbench.errors import InputError
+from twinbench.host.appliance import THIS_BOOT, at
 from twinbench.host.kernel_files import read_text
+from twinbench.machines.metal.boot_menu import Hypervisor
 from twinbench.plan.model import Frozen, Scale
 from twinbench.plan.units import MAX_ROUNDS
 from twinbench.text import suggest

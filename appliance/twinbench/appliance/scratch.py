@@ -7,8 +7,8 @@ import uuid
 from pathlib import Path
 
 from twinbench.appliance.disks import Disk, list_disks
-from twinbench.appliance.layout import BUILT_IN, POOL, STATE, THIS_BOOT, at
 from twinbench.errors import InputError, RefusedError
+from twinbench.host.appliance import BUILT_IN, POOL, STATE, THIS_BOOT, at
 from twinbench.host.kernel_files import read_text
 from twinbench.process import run_program
 from twinbench.store.catalog import run_files

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from twinbench import paths
 from twinbench.appliance.disks import find_seed
-from twinbench.appliance.layout import STICK, THIS_BOOT, at, machine_name
 from twinbench.appliance.network import allow_dhcp, name_cards
 from twinbench.appliance.notices import add_notice, noted
 from twinbench.appliance.typed_yaml import MAX_BYTES
 from twinbench.appliance.user_data import UserData, read_user_data, read_yaml
+from twinbench.host.appliance import STICK, THIS_BOOT, at, machine_name
 from twinbench.process import run_program
 
 _ENDINGS = ("", ".txt", ".yaml", ".yml")  # an editor may add one unasked

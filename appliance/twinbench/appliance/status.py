@@ -3,18 +3,18 @@
 import socket
 from dataclasses import dataclass
 
-from twinbench.appliance.boot_menu import NAMES, Hypervisor, current_hypervisor
-from twinbench.appliance.firmware import is_uefi, why_no_reboots
-from twinbench.appliance.layout import REPORTS, at, is_volatile
 from twinbench.appliance.network import read_addresses
 from twinbench.appliance.notices import read_notices
 from twinbench.appliance.scratch import scratch_in_use
 from twinbench.appliance.set_up import HOST_KEY
+from twinbench.host.appliance import REPORTS, at, is_volatile
+from twinbench.machines.metal.boot_menu import NAMES, Hypervisor, current_hypervisor
+from twinbench.machines.metal.firmware import is_uefi, why_no_reboots
 from twinbench.process import run_program
 
 
 @dataclass(frozen=True)
-class Status:
+class ApplianceStatus:
     hostname: str
     hypervisor: Hypervisor
     uefi: bool
@@ -47,8 +47,8 @@ class Status:
         )
 
 
-def read_status() -> Status:
-    return Status(
+def read_status() -> ApplianceStatus:
+    return ApplianceStatus(
         hostname=socket.gethostname(),
         hypervisor=current_hypervisor(),
         uefi=is_uefi(),

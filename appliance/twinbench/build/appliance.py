@@ -12,12 +12,12 @@ from twinbench.build import appliance_contents as contents
 from twinbench.build import packer, rootfs
 from twinbench.build.appliance_root import SOURCE, build_root, read_definition
 from twinbench.build.cache import Progress, build_once, digest_file, digest_inputs
-from twinbench.build.definition import ImageDefinition
 from twinbench.build.image import build_image
 from twinbench.build.kernel import build_kernel
 from twinbench.build.kernel_sources import find_image_source
 from twinbench.build.steps import logged_steps
 from twinbench.errors import BuildError
+from twinbench.model.image import ImageDefinition
 from twinbench.process import run_program
 
 TEMPLATE = paths.DATA / "packer" / "appliance.pkr.hcl"

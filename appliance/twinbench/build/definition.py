@@ -5,24 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from twinbench import paths
-from twinbench.appliance.layout import BUILT_IN, is_appliance
 from twinbench.errors import InputError
-from twinbench.plan.model import Frozen
+from twinbench.host.appliance import BUILT_IN, is_appliance
+from twinbench.model.image import ImageDefinition
 from twinbench.text import suggest
 
 FOLDER = paths.DATA / "images"
-
-
-class ImageDefinition(Frozen):
-    name: str
-    description: str
-    layers: tuple[str, ...]  # the definitions it was merged from, itself last
-    packages: tuple[str, ...] = ()
-    build_packages: tuple[str, ...] = ()  # present only while baking
-    bake: tuple[str, ...] = ()  # folders of provisioning/bake
-    checks: tuple[str, ...] = ()  # commands that must succeed in the booted image
-    free_space: str
-    kernel_suites: tuple[str, ...]
 
 
 def list_definitions() -> list[str]:

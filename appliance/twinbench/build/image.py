@@ -10,30 +10,18 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from twinbench import paths
-from twinbench.appliance.layout import is_appliance
 from twinbench.build import packer, rootfs
 from twinbench.build.cache import Progress, build_once, digest_inputs
-from twinbench.build.definition import ImageDefinition
 from twinbench.build.integrity import digest_folder, find_damage
 from twinbench.build.steps import logged_steps
 from twinbench.errors import BuildError
-from twinbench.plan.model import Frozen
+from twinbench.host.appliance import is_appliance
+from twinbench.model.image import ImageDefinition, Manifest
 from twinbench.process import run_program
 
 # Raise this when the build's own code changes what ends up in an image.
 _RECIPE = "1"
 SPACE_NEEDED = 4 << 30
-
-
-class Manifest(Frozen):
-    name: str
-    inputs: str  # the digest that the cache knows it by
-    built: str
-    seconds: int
-    packer: str
-    kernels: dict[str, str]  # suite -> release, the default first
-    digests: dict[str, str]  # file in the image's folder -> SHA-256
-    packages: dict[str, str]  # name -> version
 
 
 @dataclass(frozen=True)

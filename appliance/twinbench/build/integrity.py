@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from twinbench.appliance.layout import BUILT_IN
 from twinbench.build.cache import digest_file, files_in
 from twinbench.errors import BuildError
+from twinbench.host.appliance import BUILT_IN
 
 _DIGESTS = "digests.json"
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from twinbench import paths
-from twinbench.build.definition import ImageDefinition
 from twinbench.errors import BuildError
+from twinbench.model.image import ImageDefinition
 from twinbench.plan.units import parse_size
 from twinbench.process import ProgramError, find_program, run_program
 

@@ -21,8 +21,8 @@ def status(as_json: bool) -> None:
     """Show the address, where reports go, and what this boot has to say."""
     from dataclasses import asdict
 
-    from twinbench.appliance.layout import require_appliance
     from twinbench.appliance.status import read_status
+    from twinbench.host.appliance import require_appliance
     from twinbench.text import columns
 
     require_appliance()
@@ -36,7 +36,8 @@ def status(as_json: bool) -> None:
 @appliance.command()
 def connect() -> None:
     """Ask for an address by DHCP, until the next boot."""
-    from twinbench.appliance import layout, network
+    from twinbench.appliance import network
+    from twinbench.host import appliance as layout
 
     layout.require_appliance()
     network.connect()
@@ -48,8 +49,8 @@ def connect() -> None:
 @click.option("--erase", is_flag=True, help="Do not ask.")
 def scratch(name: str | None, erase: bool) -> None:
     """List the host's disks, or ERASE one to hold storage trials."""
-    from twinbench.appliance import layout
     from twinbench.appliance.scratch import erase_for_scratch, find_disk, offer_disks
+    from twinbench.host import appliance as layout
 
     layout.require_appliance()
     if name is None:
@@ -71,17 +72,17 @@ def scratch(name: str | None, erase: bool) -> None:
 @_force_option
 def reboot(hypervisor: Literal["kvm", "xen"] | None, force: bool) -> None:
     """Reboot, into the other hypervisor if you name it."""
-    from twinbench.appliance.boot_menu import Entry, current_hypervisor, reboot_into
+    from twinbench.machines.metal.boot_menu import BootEntry, current_hypervisor, reboot_into
 
     _refuse_if_measuring(force)
-    reboot_into(Entry(hypervisor or current_hypervisor()))
+    reboot_into(BootEntry(hypervisor or current_hypervisor()))
 
 
 @appliance.command("power-off")
 @_force_option
 def power_off(force: bool) -> None:
     """Power the host off."""
-    from twinbench.appliance import boot_menu
+    from twinbench.machines.metal import boot_menu
 
     _refuse_if_measuring(force)
     boot_menu.power_off()
@@ -90,7 +91,8 @@ def power_off(force: bool) -> None:
 @appliance.command("boots-first")
 def boots_first() -> None:
     """Say that this host's BIOS boots the stick first, so that plans may reboot it."""
-    from twinbench.appliance import firmware, layout
+    from twinbench.host import appliance as layout
+    from twinbench.machines.metal import firmware
 
     layout.require_appliance()
     firmware.vouch_for_boot_order()
@@ -100,15 +102,15 @@ def boots_first() -> None:
 @appliance.command("next", hidden=True)
 def go_on() -> None:
     """For the appliance's own services."""
-    from twinbench.appliance.layout import require_appliance
-    from twinbench.runner.duties import do_what_is_due
+    from twinbench.appliance.unattended import do_what_is_due
+    from twinbench.host.appliance import require_appliance
 
     require_appliance()
     do_what_is_due()
 
 
 def _refuse_if_measuring(force: bool) -> None:
-    from twinbench.appliance.layout import require_appliance
+    from twinbench.host.appliance import require_appliance
     from twinbench.store.catalog import run_files
     from twinbench.store.ownership import is_owned
 

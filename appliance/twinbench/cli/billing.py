@@ -24,11 +24,11 @@ def bill(workloads: tuple[str, ...], more_workloads: tuple[str, ...], **options:
     twinbench bill -w syscall
     twinbench bill -w bind varnish --budget 4h
     """
+    from twinbench.campaigns.bill import find_bill, plan_for_bill, propose_probe
     from twinbench.cli.following import Viewing
+    from twinbench.planning.proposal import Options
     from twinbench.report.bill_json import describe_bill
     from twinbench.report.bill_wording import NOTHING_ACTIVE, describe_unswitchable
-    from twinbench.runner.bill import find_bill, plan_for_bill, propose_probe
-    from twinbench.runner.proposal import Options
 
     names = name_workloads(*workloads, *more_workloads)
     # Any mistake in the options shows before the probe boots.

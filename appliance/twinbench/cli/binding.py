@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from twinbench.errors import HypervisorError
+from twinbench.errors import HostError
 
 
 @contextlib.contextmanager
@@ -13,7 +13,7 @@ def missing_binding_explained() -> Iterator[None]:
     except ImportError as error:
         if error.name not in ("libvirt", "libvirtmod"):
             raise
-        raise HypervisorError(
+        raise HostError(
             f"libvirt's Python binding cannot be loaded: {error}.",
             "Install libvirt's library and headers, Python's headers, pkg-config and a C compiler. "
             "Then, in twinbench's environment: pip install --force-reinstall libvirt-python",

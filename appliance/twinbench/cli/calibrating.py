@@ -13,7 +13,7 @@ from twinbench.cli.output import build_progress, json_option, note, show, show_j
 from twinbench.errors import InputError, TwinbenchError
 
 if TYPE_CHECKING:
-    from twinbench.store.calibration import Calibration
+    from twinbench.model.calibration import Calibration
 
 _ANEW = "Start another calibration with --anew."
 
@@ -56,8 +56,8 @@ def calibrate(
     """
     from twinbench.report.calibration.as_json import describe_calibration
     from twinbench.report.calibration.as_text import describe_outcome, render
-    from twinbench.report.calibration.tally import Tally
     from twinbench.store import calibration as store
+    from twinbench.store.calibration import read_tally
 
     if report and (anew or uris or runs or planted_runs is not None):
         raise click.UsageError("--report runs nothing, so it takes only --json and FILE.")
@@ -73,7 +73,7 @@ def calibrate(
             _set_counts(calibration, runs, planted_runs)
             store.save_calibration(calibration)
             _run(calibration)
-    tally, others = Tally(calibration), store.earlier_files()
+    tally, others = read_tally(calibration), store.earlier_files()
     show_json(**describe_calibration(tally, others)) if as_json else show(render(tally, others))
     if tally.outcome == "failed":
         hint = "Look for sources of noise with `twinbench doctor`."
@@ -84,8 +84,9 @@ def calibrate(
 
 
 def _open(anew: bool, uri: str | None) -> Calibration:
-    from twinbench.runner.calibration import propose_effect
-    from twinbench.store.calibration import Calibration, read_calibration, set_aside, state_file
+    from twinbench.campaigns.calibration import propose_effect
+    from twinbench.model.calibration import Calibration
+    from twinbench.store.calibration import read_calibration, set_aside, state_file
 
     if state_file().exists() and not anew:
         calibration = read_calibration(state_file())
@@ -103,9 +104,9 @@ def _open(anew: bool, uri: str | None) -> Calibration:
 def _set_counts(calibration: Calibration, runs: int | None, planted_runs: int | None) -> None:
     """Lowering one would let an operator end on a run of luck, and so would more A/A runs after a
     failure, since they raise the allowance."""
-    from twinbench.report.calibration.tally import Tally
+    from twinbench.store.calibration import read_tally
 
-    if runs and runs > calibration.runs and Tally(calibration).outcome == "failed":
+    if runs and runs > calibration.runs and read_tally(calibration).outcome == "failed":
         raise InputError("This calibration has failed, and more runs cannot undo that.", _ANEW)
     for name, count in (("runs", runs), ("planted_runs", planted_runs)):
         if count is None:
@@ -117,9 +118,10 @@ def _set_counts(calibration: Calibration, runs: int | None, planted_runs: int | 
 
 
 def _run(calibration: Calibration) -> None:
+    from twinbench.analysis.calibration import count_runs
+    from twinbench.campaigns.calibration import GO_ON, run_calibration
     from twinbench.report.calibration.as_text import describe_run
-    from twinbench.report.calibration.tally import count_runs, read_known_run
-    from twinbench.runner.calibration import GO_ON, run_calibration
+    from twinbench.store.calibration import read_known_run
 
     total, entries = count_runs(calibration), calibration.entries
     left = f"Going on from run {len(entries)} of {total}" if entries else f"There are {total} runs"

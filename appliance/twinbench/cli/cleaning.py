@@ -11,7 +11,7 @@ from twinbench.errors import InputError, TwinbenchError
 from twinbench.text import columns, plural
 
 if TYPE_CHECKING:
-    from twinbench.clean.items import Inventory
+    from twinbench.service.clean.items import Inventory
 
 _KEYS = ("kind", "name", "size", "removed", "problem")
 
@@ -31,10 +31,10 @@ def clean(remove: bool, images: bool, finished: bool, uris: tuple[str, ...], as_
 
     It touches only what twinbench made: never a stored run, and nothing of a live one.
     """
-    from twinbench.appliance.layout import is_appliance
-    from twinbench.clean.tidy import tidy
-    from twinbench.hypervisor.address import read_address
-    from twinbench.hypervisor.connection import default_uri
+    from twinbench.host.appliance import is_appliance
+    from twinbench.machines.address import read_address
+    from twinbench.machines.libvirt.connection import default_uri
+    from twinbench.service.clean.tidy import tidy
 
     if (images or finished) and is_appliance():
         raise InputError("The appliance cannot build its image again.", "Leave out that option.")

@@ -22,10 +22,10 @@ def copy(name: str, file: str, force: bool, as_json: bool) -> None:
     If FILE is a folder, the copy goes there under the run's own name.
     `twinbench report FILE` opens it on any machine.
     """
+    from twinbench.host.affinity import off_the_guests_cpus
     from twinbench.store.catalog import find_run
     from twinbench.store.copying import copy_run
     from twinbench.store.reader import Run
-    from twinbench_tui.terminal.affinity import off_the_guests_cpus
 
     source = find_run(name)
     target = Path(file, source.name) if file.endswith("/") or Path(file).is_dir() else Path(file)

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from twinbench.analysis.decision import decide
+from twinbench.analysis.gate import Gate
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import name_row
 from twinbench.cli.output import note
 from twinbench.errors import InputError, TwinbenchError
-from twinbench.report.decision import decide, state_decision
-from twinbench.report.gate import Gate
-from twinbench.report.result import Result
-from twinbench.report.wording import format_share, list_words, name_row
+from twinbench.report.decision import state_decision
+from twinbench.stats.figures import format_share
+from twinbench.text import list_words
 
 
 class GateError(TwinbenchError):

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import click
 
+from twinbench.analysis.gate import Gate
 from twinbench.cli.ending import conclude
 from twinbench.cli.output import note, note_going_on
 from twinbench.cli.plain import follow_in_lines
 from twinbench.errors import TwinbenchError
+from twinbench.execution.control import send_command
+from twinbench.model.status import LIVE_STATES
 from twinbench.report.as_text import render_summary
 from twinbench.report.formats import render
-from twinbench.report.gate import Gate
-from twinbench.report.result import read_result
-from twinbench.runner.control import send_command
 from twinbench.store.reader import Run
-from twinbench.store.records import LIVE_STATES
+from twinbench.store.results import read_result
 from twinbench_tui.terminal.fitness import can_draw
 
 

@@ -11,7 +11,7 @@ from twinbench.cli.binding import missing_binding_explained
 from twinbench.cli.options import connect_option
 from twinbench.cli.output import json_option, show, show_json
 from twinbench.cli.saved_output import read_saved_output
-from twinbench.errors import HypervisorError, InputError
+from twinbench.errors import HostError, InputError
 from twinbench.text import columns
 
 _LISTING_MEBIBYTES = 1
@@ -22,8 +22,8 @@ _LISTING_MEBIBYTES = 1
 @json_option
 def doctor(uris: tuple[str, ...], as_json: bool) -> None:
     """Can this host measure, how noisy is it, and what should be fixed?"""
-    from twinbench.doctor.findings import Finding
-    from twinbench.doctor.software import examine_software
+    from twinbench.service.doctor.check import Check
+    from twinbench.service.doctor.software import examine_software
 
     if len(uris) > 1:
         raise InputError(
@@ -31,9 +31,9 @@ def doctor(uris: tuple[str, ...], as_json: bool) -> None:
         )
     try:
         with missing_binding_explained():
-            from twinbench.doctor.checks import examine
-    except HypervisorError as error:
-        unloadable = Finding("problem", "libvirt", error.message, error.hint or "")
+            from twinbench.service.doctor.host import examine
+    except HostError as error:
+        unloadable = Check("problem", "libvirt", error.message, error.hint or "")
         findings = [unloadable, *examine_software()]
     else:
         findings = examine(next(iter(uris), None))

@@ -15,14 +15,14 @@ from twinbench.cli.output import build_progress, note, note_going_on, show, show
 from twinbench.cli.preview import describe_proposal, format_proposal
 from twinbench.cli.waiting import wait_until_halted, wait_until_resumed
 from twinbench.errors import InputError, TwinbenchError
+from twinbench.execution.control import Command, Order
+from twinbench.model.status import LIVE_STATES
+from twinbench.planning.plan_files import PlanFile
+from twinbench.planning.proposal import Options, Proposal
 from twinbench.report.formats import render
-from twinbench.report.result import read_result
-from twinbench.runner import group
-from twinbench.runner.control import Command, Order
-from twinbench.runner.plan_files import PlanFile
-from twinbench.runner.proposal import Options, Proposal
+from twinbench.service import group
 from twinbench.store.reader import Run
-from twinbench.store.records import LIVE_STATES
+from twinbench.store.results import read_result
 from twinbench.text import columns
 from twinbench_tui.terminal.fitness import can_draw
 

@@ -4,14 +4,16 @@ import contextlib
 import time
 from collections.abc import Iterator, Sequence
 
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import name_row
 from twinbench.cli.output import note
 from twinbench.cli.plain import POLL_SECONDS, find_news
+from twinbench.host.affinity import off_the_guests_cpus
 from twinbench.plan.hidden import hide_shared
-from twinbench.report.result import Result, read_result
-from twinbench.report.wording import format_change, format_interval, name_row
+from twinbench.stats.figures import format_change, format_interval
 from twinbench.store.reader import Run
+from twinbench.store.results import read_result
 from twinbench.text import columns, plural
-from twinbench_tui.terminal.affinity import off_the_guests_cpus
 
 _ABREAST = 4  # hosts in one table
 

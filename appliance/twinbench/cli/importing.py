@@ -6,10 +6,10 @@ from typing import Literal
 
 import click
 
+from twinbench.analysis.gate import Gate
 from twinbench.cli.options import gate_option, percent_option
 from twinbench.cli.output import json_option
 from twinbench.report.formats import render
-from twinbench.report.gate import Gate
 from twinbench.text import printable
 
 
@@ -71,8 +71,8 @@ def import_(
     from twinbench.importing.run import import_trials
     from twinbench.importing.trial_csv import Layout
     from twinbench.report.as_text import render_summary
-    from twinbench.report.result import read_result
     from twinbench.store.reader import Run
+    from twinbench.store.results import read_result
 
     if margin is not None and not 0 < margin < 1:
         raise click.BadParameter("It lies above 0% and below 100%.", param_hint="'--margin'")

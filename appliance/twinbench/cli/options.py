@@ -6,11 +6,11 @@ from typing import Any, TypeVar, cast
 
 import click
 
+from twinbench.analysis.gate import Gate
 from twinbench.cli.completion import complete_workload
 from twinbench.cli.output import json_option
 from twinbench.errors import InputError
 from twinbench.plan.units import MAX_ROUNDS, parse_duration, parse_percent
-from twinbench.report.gate import Gate
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -34,7 +34,7 @@ def percent_option(*names: str, help: str) -> Callable[[Function], Function]:
 def _read_addresses(
     _context: click.Context, _option: click.Parameter, uris: tuple[str, ...]
 ) -> tuple[str, ...]:
-    from twinbench.hypervisor.address import read_address
+    from twinbench.machines.address import read_address
 
     return tuple(map(read_address, filter(None, uris)))
 

@@ -3,12 +3,15 @@
 import time
 from collections.abc import Iterator
 
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import name_row
 from twinbench.cli.output import note
+from twinbench.host.affinity import off_the_guests_cpus
 from twinbench.plan.hidden import hide_shared
-from twinbench.report.result import Result, read_result
-from twinbench.report.wording import describe_activity, format_change, format_interval, name_row
+from twinbench.report.wording import describe_activity
+from twinbench.stats.figures import format_change, format_interval
 from twinbench.store.reader import Run
-from twinbench_tui.terminal.affinity import off_the_guests_cpus
+from twinbench.store.results import read_result
 
 POLL_SECONDS = 0.5
 
@@ -51,7 +54,7 @@ def find_news(result: Result) -> Iterator[tuple[object, str]]:
             yield (name, 0), f"  {name}: {format_change(row.provisional_change)}, provisional"
 
     activity = status.activity
-    is_over = activity.phase == "measuring" and not result.gathered.under_way  # with its round
+    is_over = activity.phase == "measuring" and not result.records.under_way  # with its round
     if activity.phase != "warming up" and not is_over:
         brief = (
             activity.model_copy(update={"detail": ""}) if activity.point is not None else activity

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
+from twinbench.analysis.hiding import hide_in_point
 from twinbench.build.image import find_image
 from twinbench.plan.hidden import Hidden
 from twinbench.plan.model import Arm
 from twinbench.plan.units import format_duration, format_size
-from twinbench.report.veil import cover_point
-from twinbench.report.wording import as_percent
-from twinbench.runner.budget import describe_outlook
-from twinbench.runner.proposal import Proposal
+from twinbench.planning.budget import describe_outlook
+from twinbench.planning.proposal import Proposal
+from twinbench.stats.figures import as_percent
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.text import columns, plural
 
@@ -78,7 +78,7 @@ def format_proposal(proposal: Proposal) -> str:
 
 def _cover(proposal: Proposal) -> Proposal:
     hidden, expansion = Hidden(proposal.plan), proposal.expansion
-    points = tuple(cover_point(point, hidden.in_values) for point in expansion.points)
+    points = tuple(hide_in_point(point, hidden.in_values) for point in expansion.points)
     return replace(
         proposal,
         plan=hidden.in_plan(proposal.plan),

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from twinbench.cli.output import json_option, note, show, show_json
-from twinbench.errors import HypervisorError
+from twinbench.errors import HostError
 from twinbench.text import columns
 
 
@@ -16,8 +16,8 @@ from twinbench.text import columns
 @json_option
 def queue(uri: str | None, as_json: bool) -> None:
     """Show who has the host, who waits for it, and for about how long."""
-    from twinbench.hypervisor.address import read_address
-    from twinbench.hypervisor.connection import default_uri
+    from twinbench.machines.address import read_address
+    from twinbench.machines.libvirt.connection import default_uri
     from twinbench.plan.units import format_duration
 
     entries = _list_entries(read_address(uri or default_uri()))
@@ -44,7 +44,7 @@ def queue(uri: str | None, as_json: bool) -> None:
 
 
 def _list_entries(uri: str) -> list[dict[str, Any]]:
-    from twinbench.runner.turn import name_queue, read_queue
+    from twinbench.machines.local_queue import name_queue, read_queue
     from twinbench.store.catalog import list_runs
 
     here, on_host = read_queue(name_queue(uri)), _list_runs_on_host(uri)
@@ -75,15 +75,15 @@ def _list_entries(uri: str) -> list[dict[str, Any]]:
 
 
 def _list_runs_on_host(uri: str) -> list[str]:
-    from twinbench.hypervisor.belongings import run_of
-    from twinbench.hypervisor.connection import connect
-    from twinbench.hypervisor.host_queue import list_places
-    from twinbench.hypervisor.volumes import Pool, pool_folder
+    from twinbench.machines.libvirt.connection import connect
+    from twinbench.machines.libvirt.host_queue import list_places
+    from twinbench.machines.libvirt.resources import run_of
+    from twinbench.machines.libvirt.volumes import Pool, pool_folder
 
     try:
         with connect(uri) as connection:
             places = list_places(Pool(connection, pool_folder(uri)))
-    except HypervisorError as error:
+    except HostError as error:
         note(f"Runs from other machines are not shown. {error.message}")
         return []
     return [run_of(name) or name for _, name in places]

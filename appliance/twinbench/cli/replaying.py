@@ -48,8 +48,8 @@ def replay(
     """
     from twinbench import paths
     from twinbench.cli.running import start_plan
-    from twinbench.runner.plan_files import open_plan, plan_for_cmdlines
-    from twinbench.runner.replay_plan import DEFAULT_ARMS, plan_for_replay
+    from twinbench.planning.plan_files import open_plan, plan_for_cmdlines
+    from twinbench.planning.replay_plan import DEFAULT_ARMS, plan_for_replay
 
     if arms and cmdlines:
         raise click.UsageError("Give --arms or --cmdlines, not both.")

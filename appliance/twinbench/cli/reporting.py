@@ -15,8 +15,8 @@ from twinbench.errors import InputError
 from twinbench.report.formats import FORMATS, format_for, render
 
 if TYPE_CHECKING:
-    from twinbench.report.capacity.fleet import Fleet
-    from twinbench.report.gate import Gate
+    from twinbench.analysis.capacity.fleet import Fleet
+    from twinbench.analysis.gate import Gate
 
 
 @click.command()
@@ -57,11 +57,11 @@ def report(
     twinbench report last -o report.html
     twinbench report last --fleet 40 --utilisation 60% --target-utilisation 70%
     """
+    from twinbench.analysis import redaction
     from twinbench.cli.ending import apply_gate, refuse_blind_gate
-    from twinbench.report import redaction
-    from twinbench.report.result import read_result
     from twinbench.store.catalog import find_runs, refuse_missing_hosts
     from twinbench.store.reader import Run
+    from twinbench.store.results import read_result
 
     kind = _choose_format(kind, output, as_json)
     fleet, results = _read_fleet(hosts, today, target), []
@@ -93,7 +93,7 @@ def _choose_format(kind: str | None, output: Path | None, as_json: bool) -> str:
 
 
 def _read_fleet(hosts: int | None, today: float | None, target: float | None) -> Fleet | None:
-    from twinbench.report.capacity.fleet import Fleet
+    from twinbench.analysis.capacity.fleet import Fleet
 
     if hosts is None and (today, target) != (None, None):
         raise InputError("A utilisation needs a fleet.", "Give its size too, as in --fleet 40.")

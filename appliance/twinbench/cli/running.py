@@ -12,8 +12,8 @@ from twinbench.cli.options import name_workloads, plan_options, viewing_options,
 from twinbench.cli.output import build_progress, json_option, note, show, show_json
 
 if TYPE_CHECKING:
-    from twinbench.report.gate import Gate
-    from twinbench.runner.plan_files import PlanFile
+    from twinbench.analysis.gate import Gate
+    from twinbench.planning.plan_files import PlanFile
 
 
 @click.command()
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 def check(plan: str, as_json: bool, uris: tuple[str, ...], **options: Any) -> None:
     """Validate a plan, expand it and estimate its time, without booting anything."""
     from twinbench.cli.preview import describe_proposal, format_proposal
-    from twinbench.runner.plan_files import open_plan
-    from twinbench.runner.proposal import Options, propose
+    from twinbench.planning.plan_files import open_plan
+    from twinbench.planning.proposal import Options, propose
 
     if len(uris) > 1:
         from twinbench.cli.hosts import check_hosts
@@ -41,7 +41,7 @@ def check(plan: str, as_json: bool, uris: tuple[str, ...], **options: Any) -> No
 @viewing_options
 def run(plan: str, **options: Any) -> None:
     """Run a plan: a file, or a name from `twinbench plans`."""
-    from twinbench.runner.plan_files import open_plan
+    from twinbench.planning.plan_files import open_plan
 
     start_plan(open_plan(plan), **options)
 
@@ -61,7 +61,7 @@ def compare(
     twinbench compare pti=off pti=on -w syscall -w fork
     twinbench compare "" mitigations=off -w syscall fork
     """
-    from twinbench.runner.plan_files import plan_for_cmdlines
+    from twinbench.planning.plan_files import plan_for_cmdlines
 
     names = name_workloads(*workloads, *more_workloads)
     start_plan(plan_for_cmdlines(a, b, names), **options)
@@ -77,8 +77,8 @@ def start_plan(
     **options: Any,
 ) -> None:
     from twinbench.cli.following import Viewing, follow
-    from twinbench.runner.launch import start_run
-    from twinbench.runner.proposal import Options, propose
+    from twinbench.planning.proposal import Options, propose
+    from twinbench.service.starting import start_run
 
     viewing = Viewing(detach, plain, gate, as_json)
     options["limit"] = viewing.limit

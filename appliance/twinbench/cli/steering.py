@@ -61,7 +61,7 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
     from twinbench.cli.following import Viewing, follow
     from twinbench.cli.hosts import resume_hosts
     from twinbench.cli.waiting import wait_until_resumed
-    from twinbench.runner.launch import resume_run
+    from twinbench.service.starting import resume_run
     from twinbench.store.catalog import find_runs
     from twinbench.store.reader import Run
 
@@ -84,8 +84,8 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
 def skip(name: str, workload: str, undo: bool, as_json: bool) -> None:
     """Leave a workload out of the rest of a run, and end its trial if one is under way."""
     from twinbench.cli.waiting import wait_until_skipped
-    from twinbench.runner.control import Order
-    from twinbench.runner.launch import steer_run
+    from twinbench.execution.control import Order
+    from twinbench.service.starting import steer_run
     from twinbench.store.catalog import find_runs
     from twinbench.store.reader import Run
 
@@ -132,7 +132,7 @@ def _steer_all(name: str, command: Literal["pause", "stop"], as_json: bool) -> N
 def _steer(run_file: Path, command: Literal["pause", "stop"], as_json: bool) -> None:
     """Returns once the command has taken effect."""
     from twinbench.cli.waiting import wait_until_halted
-    from twinbench.runner.control import send_command
+    from twinbench.execution.control import send_command
     from twinbench.store.reader import Run
 
     with Run(run_file) as run:

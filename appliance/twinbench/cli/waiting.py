@@ -2,7 +2,7 @@
 
 import time
 
-from twinbench.runner.control import Command
+from twinbench.execution.control import Command
 from twinbench.store.reader import Run
 
 _POLL_SECONDS = 0.1

@@ -3,29 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from twinbench.plan.model import Frozen
+from twinbench.model.host import Core, Placement
 
 _MOST_VCPUS = 4  # by default; more would need a driver that few hosts have room for
-
-
-class Core(NamedTuple):
-    cpus: tuple[int, ...]  # its hardware threads
-    node: int
-    small: bool  # an efficiency core of a hybrid CPU
-
-
-class Placement(Frozen):
-    """Host CPUs, by their numbers."""
-
-    arms: tuple[int, ...]
-    driver: tuple[int, ...]
-    controller: tuple[int, ...]
-
-    @property
-    def all_cpus(self) -> tuple[int, ...]:
-        return tuple(sorted({*self.arms, *self.driver, *self.controller}))
 
 
 def default_vcpus(cores: Sequence[Core]) -> int:

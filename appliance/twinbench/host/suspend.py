@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from twinbench.errors import GuestError, SuspendError
+from twinbench.errors import MachineError, SuspendError
 from twinbench.host.kernel_files import ROOT
 from twinbench.host.power import find_batteries
 from twinbench.process import find_program
@@ -40,7 +40,7 @@ def staying_awake() -> Iterator[None]:
     before = _seconds_asleep()
     try:
         yield
-    except GuestError:
+    except MachineError:
         _refuse_sleep(before)
         raise
     _refuse_sleep(before)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from twinbench.errors import InputError
 from twinbench.importing.benchmarks import Benchmark, Results, Subject
-from twinbench.importing.file_arms import Boot, find_boots
+from twinbench.importing.file_arms import BootFile, find_boots
 from twinbench.importing.measurements import (
     MAX_ROWS,
     Census,
@@ -80,20 +80,20 @@ def _find_places(files: Sequence[Results]) -> dict[Subject, Place]:
     return {subject: place(subject) for subject in subjects}
 
 
-def _by_content(files: Sequence[Results]) -> list[dict[Subject, Boot]]:
+def _by_content(files: Sequence[Results]) -> list[dict[Subject, BootFile]]:
     """The n-th file that holds an arm is that arm's round n."""
     seen: Counter[str] = Counter()
     boots = []
     for file in files:
         arms = {subject: fit_name(subject.arm or "") for subject in file.benchmarks}
         seen.update(set(arms.values()))
-        boots.append({subject: Boot(arm, seen[arm]) for subject, arm in arms.items()})
+        boots.append({subject: BootFile(arm, seen[arm]) for subject, arm in arms.items()})
     return boots
 
 
 def _by_name(
     files: Sequence[Results], places: Mapping[Subject, Place], warnings: list[str]
-) -> list[dict[Subject, Boot]]:
+) -> list[dict[Subject, BootFile]]:
     for file in files:
         if len(arms := dict.fromkeys(subject.arm for subject in file.benchmarks)) > 1:
             raise InputError(
@@ -106,7 +106,7 @@ def _by_name(
 
 
 def _refuse_lone_arms(
-    name: str, boots: Sequence[Mapping[Subject, Boot]], places: Mapping[Subject, Place]
+    name: str, boots: Sequence[Mapping[Subject, BootFile]], places: Mapping[Subject, Place]
 ) -> None:
     held = {(boot.arm, places[subject]) for each in boots for subject, boot in each.items()}
     if len(arms := {arm for arm, _ in held}) < 2:
@@ -123,7 +123,7 @@ def _refuse_lone_arms(
 
 
 def _measure(
-    page: Page, boot: Boot, place: Place, benchmark: Benchmark, primary: Quantity
+    page: Page, boot: BootFile, place: Place, benchmark: Benchmark, primary: Quantity
 ) -> Iterator[Measurement]:
     columns = benchmark.values or {primary: [None] * len(benchmark.problems)}
     for quantity, values in columns.items():

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from twinbench.errors import InputError
 from twinbench.importing.measurements import Measurement, Page, Place, Quantity, read_name, tidy
 from twinbench.importing.numbers import ABSENT
+from twinbench.model.trial_csv import Terms, read_params, unescape
 from twinbench.plan.units import quoted
-from twinbench.report.csv_cells import Terms, read_params, unescape
 from twinbench.workloads.definition import MAX_UNIT
 from twinbench.workloads.directions import Better
 

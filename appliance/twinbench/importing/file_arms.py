@@ -18,7 +18,7 @@ _ATTACHED = re.compile(r"(?<=[^\W\d]{2})\.?[0-9]+$")  # old1, old.1
 _REVISION = re.compile(r"[0-9]\.[0-9]+-[0-9]+$")  # 6.1.0-25
 
 
-class Boot(NamedTuple):
+class BootFile(NamedTuple):
     arm: str
     number: int
 
@@ -28,7 +28,7 @@ def find_boots(
     workloads: Sequence[Collection[Hashable]],
     warnings: list[str],
     several_rounds: bool = False,
-) -> list[Boot]:
+) -> list[BootFile]:
     """One for each file. Names tell arms apart if they put some workload in two of them.
 
     Files that hold `several_rounds` are less likely to be numbered boots than numbered arms.
@@ -65,7 +65,7 @@ def find_boots(
     boots = []
     for arm, name in zip(arms, names, strict=True):
         seen[series := (arm, name if is_split else "")] += 1
-        boots.append(Boot(fit_name(arm), seen[series]))
+        boots.append(BootFile(fit_name(arm), seen[series]))
     return boots
 
 

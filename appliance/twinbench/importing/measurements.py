@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from twinbench.errors import InputError
+from twinbench.model.trial_csv import Terms
 from twinbench.plan.arms import MAX_ARMS
 from twinbench.plan.model import Scalar
 from twinbench.plan.units import MAX_ROUNDS, quoted
-from twinbench.report.csv_cells import Terms
 from twinbench.text import one_line
 from twinbench.workloads.definition import MAX_METRICS
 from twinbench.workloads.directions import Better

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from twinbench.errors import InputError
 from twinbench.importing.measurements import Source, list_some
+from twinbench.model.trial_csv import Terms
 from twinbench.plan.comparisons import find_interactions, read_comparisons
 from twinbench.plan.model import Arm, Comparison, Plan, Stop
 from twinbench.plan.schema import Mistake, choose
 from twinbench.plan.units import quoted
-from twinbench.report.csv_cells import Terms
 from twinbench.workloads.directions import Better
 from twinbench.workloads.points import Point, count_family
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from twinbench.importing.measurements import Measurement, Place, Source
+from twinbench.model.records import Trial
 from twinbench.stats.delta import MAX_VALUE
-from twinbench.store.records import Trial
 from twinbench.workloads.counters import is_counted_apart
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point

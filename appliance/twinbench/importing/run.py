@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from twinbench import __version__
+from twinbench.analysis.deltas import find_deltas
 from twinbench.errors import RefusedError
-from twinbench.host.bench import UNKNOWN_BENCH
 from twinbench.importing.measurements import (
     MAX_ROWS,
     Measurement,
@@ -19,11 +19,12 @@ from twinbench.importing.measurements import (
 from twinbench.importing.plan import Choices, find_family, find_plan, is_control_assumed
 from twinbench.importing.points import find_points, refuse_without_direction
 from twinbench.importing.rounds import find_trials, split_rounds
+from twinbench.model.host import UNKNOWN_BENCH
+from twinbench.model.spec import Spec
+from twinbench.model.status import Budget, Fault, Status
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.store.catalog import new_run_file
-from twinbench.store.deltas import find_deltas
 from twinbench.store.finished import FinishedRound, create_finished_run
-from twinbench.store.records import Budget, Fault, Spec, Status
 from twinbench.workloads.points import MAX_POINTS, Point
 
 MAX_RESULTS = 100_000  # points, times their metrics, times comparisons

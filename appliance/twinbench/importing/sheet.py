@@ -10,8 +10,8 @@ from twinbench.errors import InputError
 from twinbench.importing.inputs import MAX_LINE, Input
 from twinbench.importing.measurements import refuse_over, tidy
 from twinbench.importing.numbers import could_be_value
+from twinbench.model.trial_csv import COLUMNS
 from twinbench.plan.units import quoted
-from twinbench.report.as_csv import COLUMNS
 
 MAX_COLUMNS = 1000
 FORMATS = (

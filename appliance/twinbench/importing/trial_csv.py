@@ -23,9 +23,8 @@ from twinbench.importing.sheet import Sheet, column_name
 from twinbench.importing.spellings import unify_spellings
 from twinbench.importing.split_numbers import SplitNumbers
 from twinbench.importing.unread import Column, apply_columns, refuse_unread_failures
+from twinbench.model.trial_csv import COLUMNS, Terms
 from twinbench.plan.units import quoted
-from twinbench.report.as_csv import COLUMNS
-from twinbench.report.csv_cells import Terms
 from twinbench.text import suggest
 
 

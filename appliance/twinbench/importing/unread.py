@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from twinbench.errors import InputError
 from twinbench.importing.measurements import Measurement, Place, list_some, refuse_over, tidy
+from twinbench.model.trial_csv import read_params
 from twinbench.plan.units import quoted
-from twinbench.report.csv_cells import read_params
 from twinbench.workloads.points import MAX_POINTS
 
 REMARKS = re.compile(r"(note|comment|remark)s?")

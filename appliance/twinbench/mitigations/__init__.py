@@ -1,1 +1,1 @@
-"""What a kernel's state means, and whether an arm is what it was asked to be. No I/O."""
+"""What a kernel's state and command line mean. No I/O."""

@@ -53,7 +53,7 @@ class Arm(Frozen):
 NOT_SETTINGS = {"name", "levels", "optional", "scales"}
 
 
-class Entry(Frozen):
+class WorkloadEntry(Frozen):
     """One `[[workloads]]` table."""
 
     key: str  # where it stands in the plan, for messages: workloads[2]
@@ -120,7 +120,7 @@ class Plan(Frozen):
     title: str
     description: str = ""
     arms: tuple[Arm, ...]
-    workloads: tuple[Entry, ...]
+    workloads: tuple[WorkloadEntry, ...]
     comparisons: tuple[Comparison, ...]
     interactions: tuple[Interaction, ...] = ()
     stop: Stop = Stop()

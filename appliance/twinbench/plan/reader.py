@@ -14,7 +14,7 @@ from twinbench.plan.comparisons import (
 from twinbench.plan.document import read_toml
 from twinbench.plan.factors import cross
 from twinbench.plan.host_settings import touches_host
-from twinbench.plan.model import Arm, Entry, Plan, Scale, Stop, Study
+from twinbench.plan.model import Arm, Plan, Scale, Stop, Study, WorkloadEntry
 from twinbench.plan.schema import (
     Count,
     Duration,
@@ -157,7 +157,7 @@ def _arms(table: _PlanTable, source: str) -> tuple[Arm, ...]:
     return tuple(Arm(name=name, **arm.written()) for name, arm in table.arms.items())
 
 
-def _entries(tables: object, source: str) -> tuple[Entry, ...]:
+def _entries(tables: object, source: str) -> tuple[WorkloadEntry, ...]:
     if not isinstance(tables, list) or not tables:
         raise PlanError(source, "workloads", "a plan needs a list of workloads", _ENTRY_EXAMPLE)
     if len(tables) > MAX_ENTRIES:
@@ -168,7 +168,7 @@ def _entries(tables: object, source: str) -> tuple[Entry, ...]:
     )
 
 
-def _entry(table: object, key: str, source: str) -> Entry:
+def _entry(table: object, key: str, source: str) -> WorkloadEntry:
     if isinstance(table, str):
         table = {"name": table}
     if not isinstance(table, dict):
@@ -183,4 +183,4 @@ def _entry(table: object, key: str, source: str) -> Entry:
     if not isinstance(name, str) or not name.strip():
         hint = 'Write name = "syscall", for example. `twinbench workloads` lists them.'
         raise PlanError(source, join_key(key, "name"), "a workload needs a name", hint)
-    return Entry(key=key, name=name.strip(), settings=settings)
+    return WorkloadEntry(key=key, name=name.strip(), settings=settings)

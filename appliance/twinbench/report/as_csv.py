@@ -4,19 +4,15 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 
-from twinbench.report.csv_cells import Terms, escape, write_params
-from twinbench.report.result import Result
+from twinbench.analysis.result import Result
+from twinbench.model.records import Trial
+from twinbench.model.spec import Spec
+from twinbench.model.trial_csv import COLUMNS, Terms, escape, write_params
 from twinbench.store.reader import Run
-from twinbench.store.records import Spec, Trial
 from twinbench.text import printable
 from twinbench.workloads.counters import is_counted_apart
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point
-
-COLUMNS = (
-    *("round", "arm", "workload", "metric", "value", "unit", "better", "params", "primary"),
-    *("valid", "problem", "limited", "run", "twinbench", "host_wait"),
-)
 
 
 def render(results: Sequence[Result]) -> str:
@@ -35,7 +31,7 @@ def _rows(result: Result) -> Iterator[Sequence[object]]:
     terms = {point.index: _terms(result, point) for point in spec.points}
     with Run(result.file) as run:
         for number, attempt in run.complete_attempts()[: result.rounds]:
-            trials = list(map(result.veil.cover_trial, run.trials(attempt)))
+            trials = list(map(result.hider.hide_in_trial, run.trials(attempt)))
             for trial, metric, value in _values(spec, trials):
                 point = spec.points[trial.point]
                 yield (

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import jinja2
 
 from twinbench import __version__
-from twinbench.report.result import Result
+from twinbench.analysis.result import Result
 from twinbench.report.sections import write_parts
 from twinbench.text import printable
 

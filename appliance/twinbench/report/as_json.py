@@ -3,23 +3,26 @@
 import json
 from collections.abc import Mapping, Sequence
 
+from twinbench.analysis.capacity.advice import Advice, advise
+from twinbench.analysis.capacity.fleet import Fleet
+from twinbench.analysis.capacity.needs import Need
+from twinbench.analysis.decision import Ruling, decide, decide_together, worst_case
+from twinbench.analysis.failures import find_failing_arms
+from twinbench.analysis.impact import count_verdicts, find_impact
+from twinbench.analysis.result import ArmResult, Result
+from twinbench.analysis.rows import InteractionRow, Row
+from twinbench.analysis.scorecard import Score, find_scores
 from twinbench.mitigations.exposure import find_guest_exposures
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.states import describe
+from twinbench.model.spec import Spec
+from twinbench.model.status import Fault
 from twinbench.report.bill_json import describe_bill
-from twinbench.report.capacity.advice import Advice, advise
-from twinbench.report.capacity.fleet import Fleet
-from twinbench.report.capacity.needs import Need
-from twinbench.report.decision import Ruling, decide, decide_together, state_decision, worst_case
-from twinbench.report.failures import find_failing_arms
+from twinbench.report.decision import state_decision
 from twinbench.report.finding import state_finding
-from twinbench.report.impact import count_verdicts, find_impact
-from twinbench.report.result import ArmResult, Result
-from twinbench.report.rows import InteractionRow, Row
-from twinbench.report.scorecard import Score, find_scores
-from twinbench.report.wording import as_bounds, as_percent, format_command
+from twinbench.report.wording import format_command
+from twinbench.stats.figures import as_bounds, as_percent
 from twinbench.stats.judge import Judgement
-from twinbench.store.records import Fault, Spec
 from twinbench.workloads.ramps import offered_rates
 
 FORMAT = 1
@@ -43,7 +46,7 @@ def describe_result(result: Result) -> dict[str, object]:
         "grounds": _grounds(result, ruling),
         "run": spec.id,
         "group": spec.member and spec.member.group,
-        "file": result.veil.cover_file(result.file),
+        "file": result.hider.hide_in_file(result.file),
         "title": spec.plan.title,
         "created": spec.created,
         "state": result.status.state,

@@ -4,21 +4,20 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from twinbench.report.capacity.advice import advise
-from twinbench.report.decision import WORDS, decide, state_decision
+from twinbench.analysis.capacity.advice import advise
+from twinbench.analysis.decision import decide
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import Row
+from twinbench.report.decision import WORDS, state_decision
 from twinbench.report.finding import state_finding
-from twinbench.report.result import Result
-from twinbench.report.rows import Row
 from twinbench.report.wording import (
-    format_change,
     format_command,
     format_figures,
-    format_interval,
-    format_share,
     name_interaction,
     name_pair,
     word_verdict,
 )
+from twinbench.stats.figures import format_change, format_interval, format_share
 from twinbench.text import one_line, printable
 
 _COUNTED = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": "/skipped"}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from twinbench.analysis.result import Result
 from twinbench.report.blocks import (
     Block,
     Bullets,
@@ -18,7 +19,6 @@ from twinbench.report.blocks import (
     Title,
     flatten,
 )
-from twinbench.report.result import Result
 from twinbench.report.sections import write_parts
 from twinbench.text import one_line, printable
 

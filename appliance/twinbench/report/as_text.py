@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from twinbench.analysis.result import Result
 from twinbench.report.blocks import (
     Block,
     Bullets,
@@ -18,7 +19,6 @@ from twinbench.report.blocks import (
     Title,
     flatten,
 )
-from twinbench.report.result import Result
 from twinbench.report.sections import write_parts, write_summary
 from twinbench.text import columns, one_line, printable
 

@@ -1,9 +1,9 @@
 """The `bill` key of a result. Scripts are written against it: add keys, never rename or drop."""
 
+from twinbench.analysis.bill import BillLine, find_side_effects, find_waterfalls
+from twinbench.analysis.result import Result
 from twinbench.plan.model import Bill
-from twinbench.report.bill import Step, find_side_effects, find_waterfalls
-from twinbench.report.result import Result
-from twinbench.report.wording import as_bounds, as_percent
+from twinbench.stats.figures import as_bounds, as_percent
 
 
 def describe_bill(bill: Bill, result: Result | None) -> dict[str, object]:
@@ -25,7 +25,7 @@ def describe_bill(bill: Bill, result: Result | None) -> dict[str, object]:
     }
 
 
-def _step(step: Step) -> dict[str, object]:
+def _step(step: BillLine) -> dict[str, object]:
     judgement = step.judgement
     return {
         **({"arm": step.item.arm, "switch": step.item.switch} if step.item else {}),

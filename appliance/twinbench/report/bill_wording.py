@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from twinbench.analysis.bill import BillLine, SideEffect, Waterfall
 from twinbench.plan.model import Bill, Unswitchable
-from twinbench.report.bill import SideEffect, Step, Waterfall
-from twinbench.report.wording import format_change, format_interval
+from twinbench.stats.figures import format_change, format_interval
 
 NO_ADVICE = "A bill is the price of protection, and no advice to go without."
 NOTHING_ACTIVE = (
@@ -13,7 +13,7 @@ NOTHING_ACTIVE = (
 _MOST_POINTS = 3  # that get sentences of their own
 
 
-def format_step(step: Step) -> tuple[str, str, str]:
+def format_step(step: BillLine) -> tuple[str, str, str]:
     """Its share, interval and verdict."""
     judgement = step.judgement
     interval = judgement.interval

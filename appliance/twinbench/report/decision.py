@@ -1,73 +1,22 @@
-"""Go, no-go or not decided: the one answer that a run gives, and what it rests on."""
+"""The decision and its grounds, in sentences."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 
+from twinbench.analysis.decision import Ruling, foresee, wants_rounds, worst_case
+from twinbench.analysis.movers import find_movers
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import SINGLE_BOOT, Row, name_row
+from twinbench.analysis.work import find_basis
 from twinbench.plan.units import format_duration
-from twinbench.report.failures import find_crashing_arms
-from twinbench.report.movers import find_movers
-from twinbench.report.result import Result
-from twinbench.report.rows import SINGLE_BOOT, Row
-from twinbench.report.wording import (
-    format_share,
-    format_size_of,
-    format_value,
-    list_words,
-    name_row,
-)
-from twinbench.report.work import find_basis
+from twinbench.stats.figures import format_share, format_size_of, format_value
 from twinbench.stats.judge import Decision
-from twinbench.stats.power import MOST_FORESEEN, assume_spread, foresee_rounds
-from twinbench.text import plural
+from twinbench.stats.power import MOST_FORESEEN
+from twinbench.text import list_words, plural
 
 WORDS: dict[Decision, str] = {"go": "GO", "no-go": "NO-GO", "not-decided": "NOT DECIDED"}
+
+
 _MOST_NAMES = 3
-
-
-@dataclass(frozen=True)
-class Ruling:
-    decision: Decision
-    crashing: list[str]  # arms
-    beyond: list[Row]  # the limit, or failing; the worst first
-    undecided: list[Row]
-    worst: Row | None  # of those whose interval can be believed
-    more_rounds: int | None  # that would settle the undecided rows which rounds can settle
-    more_seconds: float | None
-
-
-def decide(result: Result) -> Ruling:
-    rows = sorted(result.judged_rows, key=lambda row: -(row.loss[0] or 0))
-    found: dict[Decision, list[Row]] = {name: [] for name in WORDS}
-    for row in rows:
-        found[row.judgement.decide(result.limit)].append(row)
-    crashing = find_crashing_arms(result.spec, result.status.faults)
-    is_open = found["not-decided"] or result.unverified or _rests_on_a_guess(result)
-    decision: Decision = "not-decided" if is_open else "go"
-    decision = "no-go" if crashing or found["no-go"] else decision
-    bounded = (row for row in rows if row.judgement.loss and not row.judgement.doubt)
-    needs = [_foresee(result, row) for row in found["not-decided"] if _wants_rounds(result, row)]
-    more = max(filter(None, needs)) if needs and all(needs) and decision != "no-go" else None
-    # Added rounds measure every point again, so they take as long as the first ones did.
-    pace = result.spec.pace(result.round_seconds[: None if result.live else 3])
-    return Ruling(
-        decision=decision,
-        crashing=crashing,
-        beyond=found["no-go"],
-        undecided=found["not-decided"],
-        worst=max(bounded, key=worst_case, default=None),
-        more_rounds=more,
-        more_seconds=more * pace if more and pace else None,
-    )
-
-
-def decide_together(results: Iterable[Result]) -> Decision:
-    found = {decide(result).decision for result in results}
-    return "no-go" if "no-go" in found else "not-decided" if "not-decided" in found else "go"
-
-
-def worst_case(row: Row) -> float:
-    assert row.judgement.loss
-    return row.judgement.loss.high
 
 
 def name_limit(result: Result) -> str:
@@ -129,12 +78,6 @@ def state_more_rounds(ruling: Ruling) -> str | None:
     return f"About {plural(ruling.more_rounds, 'more round')}{time}"
 
 
-def _rests_on_a_guess(result: Result) -> bool:
-    """A gain over a control that nobody named may be a loss, read upside down."""
-    losses = (row.judgement.loss for row in result.judged_rows)
-    return result.spec.lacks_control and any(x and x.low < -result.limit for x in losses)
-
-
 def _find_unjudged_losses(result: Result) -> list[str]:
     """The names of metrics that moved far, unless it is known to be for the better."""
     return list(
@@ -167,29 +110,16 @@ def _state_way_on(result: Result, ruling: Ruling) -> Iterator[str]:
             doubted.setdefault(row.judgement.doubt or "", []).append(row)
     for reason, rows in list(doubted.items())[:2]:
         yield f"For {_name(result, rows)}, {reason}."
-    noisy = [row for row in ruling.undecided if _wants_rounds(result, row)]
+    noisy = [row for row in ruling.undecided if wants_rounds(result, row)]
     what = "it" if len(noisy) == len(ruling.undecided) else _name(result, noisy)
     if more := state_more_rounds(ruling):
         yield f"{more} would settle {what}."
     elif noisy:
-        close = [row for row in noisy if not _foresee(result, row)]
+        close = [row for row in noisy if not foresee(result, row)]
         yield (
             f"For its noise, {_name(result, close)} lies too near the limit: "
             f"{MOST_FORESEEN:,} rounds might not settle it."
         )
-
-
-def _wants_rounds(result: Result, row: Row) -> bool:
-    """Whether they are all that it lacks."""
-    status, judgement = result.status, row.judgement
-    left_out = row.point.index in status.dropped or row.point.workload in status.skipped
-    return judgement.change is not None and not left_out and judgement.doubt in (None, SINGLE_BOOT)
-
-
-def _foresee(result: Result, row: Row) -> int | None:
-    rules, assumed = replace(row.rules, limit=result.limit), assume_spread(row.point.sizing.trials)
-    rounds = foresee_rounds(row.judgement, rules, assumed)
-    return rounds and rounds - row.judgement.rounds
 
 
 def _name(result: Result, rows: Iterable[Row]) -> str:

@@ -4,29 +4,26 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from twinbench.report.bill import find_waterfalls
+from twinbench.analysis.bill import find_waterfalls
+from twinbench.analysis.capacity.advice import Advice
+from twinbench.analysis.failures import find_failing_arms
+from twinbench.analysis.impact import count_verdicts
+from twinbench.analysis.movers import Mover, find_movers
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import InteractionRow, Row, name_point, name_row
+from twinbench.analysis.scorecard import cost_of
+from twinbench.analysis.settings import name_with_settings
 from twinbench.report.bill_wording import NO_ADVICE, state_bill
-from twinbench.report.capacity.advice import Advice
-from twinbench.report.failures import find_failing_arms
-from twinbench.report.impact import count_verdicts
-from twinbench.report.movers import Mover, find_movers
-from twinbench.report.result import Result
-from twinbench.report.rows import InteractionRow, Row
-from twinbench.report.scorecard import cost_of
-from twinbench.report.settings import name_with_settings
-from twinbench.report.wording import (
+from twinbench.stats.figures import (
     format_interval,
     format_range_in_words,
     format_share,
     format_size_of,
     format_value,
-    list_words,
-    name_point,
-    name_row,
 )
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.stats.judge import Judgement
-from twinbench.text import plural
+from twinbench.text import list_words, plural
 
 _MOST_PAIRS = 2  # that get a sentence each
 _MOST_MOVERS = 3

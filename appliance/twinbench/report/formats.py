@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # --help lists the formats, and should not wait for this import
-    from twinbench.report.result import Result
+    from twinbench.analysis.result import Result
 
 FORMATS = ("text", "html", "md", "json", "csv", "junit")
 

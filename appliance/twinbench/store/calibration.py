@@ -1,42 +1,25 @@
-"""Which runs belong to a calibration. It holds no results: those come from the runs' files."""
+"""A calibration's file, and its runs as analysis needs them."""
 
 import contextlib
 import os
 from collections.abc import Iterator
-from itertools import count
+from itertools import accumulate, count
 from pathlib import Path
-from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
 from twinbench import paths
+from twinbench.analysis.calibration import KnownRun, Tally
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import judge_each_round
 from twinbench.errors import InputError, StoreError
-from twinbench.store.catalog import new_run_file
+from twinbench.model.calibration import Calibration, CalibrationRun
+from twinbench.stats.calibration import Course, Look, find_usual_change
+from twinbench.store.catalog import run_file_of
 from twinbench.store.ownership import take_ownership
+from twinbench.store.reader import Run
+from twinbench.store.results import read_result
 from twinbench.writing import write_durably
-
-MOST_RUNS = 1000
-
-
-class Entry(BaseModel):
-    """Stored before its run starts, and never removed."""
-
-    run: str = Field(pattern="^[0-9a-f]+$")
-    effect: float  # none in an A/A run
-    launched: bool = False  # from then on, a missing file is a lost run, not one to start
-    refusal: str | None = None  # why it could not be resumed
-
-    @property
-    def file(self) -> Path:
-        return new_run_file().with_stem(self.run)
-
-
-class Calibration(BaseModel):
-    format: Literal[1] = 1
-    uri: str | None = None
-    runs: int = Field(default=20, ge=1, le=MOST_RUNS)
-    planted_runs: int = Field(default=5, ge=0, le=MOST_RUNS)  # of each effect
-    entries: list[Entry] = []
 
 
 def state_file() -> Path:
@@ -93,3 +76,39 @@ def owning_calibration() -> Iterator[None]:
         yield
     finally:
         os.close(lock)
+
+
+def read_known_run(entry: CalibrationRun) -> KnownRun:
+    if not run_file_of(entry.run).exists():
+        if entry.launched:
+            return KnownRun(entry.run, "missing", Course(entry.effect), "Its file is gone.")
+        return KnownRun(entry.run, "starting", Course(entry.effect))
+    try:
+        with Run(run_file_of(entry.run)) as run:
+            result = read_result(run)
+            course = Course(entry.effect, _find_looks(run, result))
+    except StoreError as error:
+        return KnownRun(entry.run, "damaged", Course(entry.effect), error.message)
+    state, failure = result.status.state, result.status.failure
+    problems = [*result.status.dropped.values(), *([failure.message] if failure else [])]
+    if entry.refusal and state != "finished" and not result.live:
+        problems.append(f"It cannot be resumed. {entry.refusal}")
+    return KnownRun(entry.run, state, course, " ".join(problems) or None, result)
+
+
+def _find_looks(run: Run, result: Result) -> tuple[Look, ...]:
+    row, attempts = result.primary_rows[0], dict(run.complete_attempts())
+    seconds = list(accumulate(result.round_seconds))
+    looks = []
+    for number, _, judgement in judge_each_round(row, result.deltas):
+        trials = [trial for trial in run.trials(attempts[number]) if not trial.warmup]
+        a, b = (
+            [trial.valid_value(row.metric.name) for trial in trials if trial.arm == arm]
+            for arm in (row.comparison.control, row.comparison.arm)
+        )
+        looks.append(Look(number, seconds[number - 1], judgement, find_usual_change(a, b)))
+    return tuple(looks)
+
+
+def read_tally(calibration: Calibration) -> Tally:
+    return Tally(calibration, list(map(read_known_run, calibration.entries)))

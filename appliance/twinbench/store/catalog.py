@@ -6,14 +6,18 @@ from pathlib import Path
 
 from twinbench import paths
 from twinbench.errors import InputError, StoreError
-from twinbench.store.remembered import recall_summaries
 from twinbench.store.summary import Summary, summarise
+from twinbench.store.summary_cache import recall_summaries
 
 _SUFFIX = ".db"
 
 
+def run_file_of(run: str) -> Path:
+    return paths.home() / "runs" / f"{run}{_SUFFIX}"
+
+
 def new_run_file() -> Path:
-    return paths.home() / "runs" / f"{os.urandom(4).hex()}{_SUFFIX}"
+    return run_file_of(os.urandom(4).hex())
 
 
 def new_group_files(hosts: int) -> tuple[str, list[Path]]:

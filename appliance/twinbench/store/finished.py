@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twinbench.errors import StoreError
+from twinbench.model.records import DeltaKey, Trial
+from twinbench.model.spec import Spec
+from twinbench.model.status import Status
 from twinbench.stats.delta import Delta
-from twinbench.store.records import DeltaKey, Spec, Status, Trial
 from twinbench.store.writer import RunWriter, create_run
 
 

@@ -4,10 +4,11 @@ import math
 import sqlite3
 from collections.abc import Sequence
 
+from twinbench.analysis.deltas import find_deltas
+from twinbench.model.records import Trial
+from twinbench.model.spec import Spec
 from twinbench.stats.delta import Delta
 from twinbench.store.checksums import Row, Tables
-from twinbench.store.deltas import find_deltas
-from twinbench.store.records import Spec, Trial
 from twinbench.store.schema import read_delta
 
 # With more, a reader checks only the deltas: going through the trials would hold up the opening.

@@ -8,22 +8,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from twinbench.analysis.deltas import Deltas, find_deltas, weigh_rounds
+from twinbench.model.records import Boot, DeltaKey, Event, RoundTrial, Trial
+from twinbench.model.spec import Spec
+from twinbench.model.status import LIVE_STATES, Status
 from twinbench.stats.delta import Delta
 from twinbench.store import older
 from twinbench.store.checksums import FIRST_FORMAT, Row
 from twinbench.store.connection import connect
-from twinbench.store.deltas import Deltas, find_deltas, weigh_rounds
 from twinbench.store.ownership import is_owned
-from twinbench.store.records import (
-    LIVE_STATES,
-    Boot,
-    DeltaKey,
-    Event,
-    RoundTrial,
-    Spec,
-    Status,
-    Trial,
-)
 from twinbench.store.schema import explained, open_tables, read_delta
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from twinbench.errors import StoreError
 
 if TYPE_CHECKING:
-    from twinbench.store.records import State
+    from twinbench.model.status import State
 
 
 @dataclass(frozen=True)

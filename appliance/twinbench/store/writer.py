@@ -7,10 +7,12 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from twinbench.model.records import Boot, DeltaKey, EventKind, Trial
+from twinbench.model.spec import Spec
+from twinbench.model.status import Budget, Status
 from twinbench.stats.delta import Delta
 from twinbench.store.checksums import add_checksums, keep_checksums
 from twinbench.store.reader import Run
-from twinbench.store.records import Boot, Budget, DeltaKey, EventKind, Spec, Status, Trial
 from twinbench.store.schema import (
     APPLICATION_ID,
     DELTAS,

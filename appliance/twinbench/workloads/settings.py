@@ -9,7 +9,7 @@ from pydantic import Field
 
 from twinbench.errors import PlanError
 from twinbench.plan.arms import ScaleName
-from twinbench.plan.model import Entry, Scale
+from twinbench.plan.model import Scale, WorkloadEntry
 from twinbench.plan.schema import M, Mistake, OneOrMany, Table, join_key, validate
 from twinbench.plan.units import quoted
 from twinbench.workloads.definition import SCALES
@@ -24,7 +24,7 @@ class Settings:
     """The entry's keys with the scale's sub-table laid over them."""
 
     source: str
-    entry: Entry
+    entry: WorkloadEntry
     scale: Scale
     values: dict[str, object]
     overridden: frozenset[str]  # the keys that come from the sub-table
@@ -47,7 +47,7 @@ class Settings:
         return join_key(self.entry.key, self.scale if in_sub_table else "", key)
 
 
-def settings_at(entry: Entry, scale: Scale, source: str) -> Settings | None:
+def settings_at(entry: WorkloadEntry, scale: Scale, source: str) -> Settings | None:
     """None if the entry does not appear at this scale."""
     values = {key: value for key, value in entry.settings.items() if key not in SCALES}
     presence = {"scales": values.pop("scales", SCALES)}

@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.private_libvirt import URI
 from tests.support.watching import runner_files, wait_until, whole_rounds
+from twinbench.model.status import Activity
 from twinbench.store.reader import Run
-from twinbench.store.records import Activity
 
 pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(3600)]
 

@@ -5,8 +5,8 @@ import pytest
 
 from tests.support.runs import EIGHT_ARMS
 from tests.tui.viewer import LARGE, SMALL
+from twinbench.model.records import Trial
 from twinbench.stats.delta import MAX_VALUE
-from twinbench.store.records import Trial
 
 SWEEP = """
 arms = {off.cmdline = "pti=off", on.cmdline = "pti=on"}

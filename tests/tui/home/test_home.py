@@ -4,10 +4,10 @@ import pytest
 
 from tests.tui.viewer import LARGE, SMALL, Viewer
 from twinbench import paths
-from twinbench.doctor import checks
-from twinbench.errors import BuildError, HypervisorError
-from twinbench.runner import proposal
-from twinbench.runner.builder import Builder
+from twinbench.errors import BuildError, HostError
+from twinbench.planning import proposal
+from twinbench.service.builder import Builder
+from twinbench.service.doctor import host as checks
 from twinbench.store.catalog import list_runs
 from twinbench.store.reader import Run
 from twinbench_tui.app import TwinbenchApp
@@ -80,7 +80,7 @@ async def test_a_plan_for_the_appliance_gives_its_whole_reason(home, save_plan):
 async def test_an_image_that_a_run_built_shows_on_the_way_back(home, save_plan, monkeypatch):
     save_plan()
     async with home() as viewer:
-        built = [checks.Finding("ok", "images", "base (today)")]
+        built = [checks.Check("ok", "images", "base (today)")]
         monkeypatch.setattr(checks, "examine", lambda *_, **__: built)
         await viewer.press("enter", "enter")
         await viewer.sees("Comparisons")
@@ -104,7 +104,7 @@ async def test_keys_work_while_libvirt_hangs_and_its_failure_is_shown(host, monk
 
     def hang(*_, **__):
         release.wait()
-        raise HypervisorError("libvirt went away.", "Start it.")
+        raise HostError("libvirt went away.", "Start it.")
 
     monkeypatch.setattr(checks, "examine", hang)
     monkeypatch.setattr(proposal, "connect", hang)

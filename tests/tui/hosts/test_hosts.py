@@ -4,12 +4,14 @@ import os
 import pytest
 
 from tests.support.hosts import kvm_host
-from tests.support.runs import make_bench
+from tests.support.runs import make_host
 from tests.tui.viewer import SMALL, Viewer
-from twinbench.errors import HypervisorError
-from twinbench.runner import group, launch, proposal
-from twinbench.runner.plan_files import open_plan
-from twinbench.store.records import Failure
+from twinbench.errors import HostError
+from twinbench.model.status import Failure
+from twinbench.planning import proposal
+from twinbench.planning.plan_files import open_plan
+from twinbench.service import group
+from twinbench.service import starting as launch
 from twinbench_tui.app import TwinbenchApp
 from twinbench_tui.hosts.screen import HostsScreen
 from twinbench_tui.live import screen as live
@@ -21,7 +23,7 @@ LOST = Failure(message="The connection to qemu+ssh://south/system was lost.")
 @pytest.fixture
 def runs(make_run):
     def on(place, host, effect, **bench):
-        bench = make_bench(uri=f"qemu+ssh://{host}/system", hostname=host, **bench)
+        bench = make_host(uri=f"qemu+ssh://{host}/system", hostname=host, **bench)
         effects = {"syscall": effect}
         return make_run(name=f"3f2a91{place}", host=host, bench=bench, effects=effects, noise=0)
 
@@ -109,7 +111,7 @@ async def test_a_host_that_was_never_reached_is_opened_and_resumed_from_there(
 
     def survey(_connection, uri):
         if uri not in up:
-            raise HypervisorError("It is switched off.")
+            raise HostError("It is switched off.")
         return kvm_host(uri=uri, hostname=uri)
 
     async with home() as viewer:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.runs import EIGHT_ARMS, PAIR, make_bench
+from tests.support.runs import EIGHT_ARMS, PAIR, make_host
 from tests.tui.viewer import LARGE, SMALL
 
 ONE_POINT = 'workloads = [{name = "syscall"}]'
@@ -85,7 +85,7 @@ async def test_the_arms_page_shows_the_whole_command_line(make_run, view):
 @pytest.mark.parametrize("size", [SMALL, LARGE])
 async def test_all_labels_stay_in_sight_under_a_dialog(make_run, view, size):
     run = make_run(
-        bench=make_bench(accelerator="qemu", why_emulated="There is no KVM.", nested=True)
+        bench=make_host(accelerator="qemu", why_emulated="There is no KVM.", nested=True)
     )
     unaffected = {"vulnerabilities": {"meltdown": "Not affected"}, "cpu_bugs": ()}
     run.begin_round({"off": unaffected, "on": unaffected})

@@ -4,9 +4,9 @@ import pytest
 
 from tests.support.runs import PAIR
 from twinbench.errors import StoreError
-from twinbench.runner import launch
-from twinbench.runner.control import listen, serve_commands
-from twinbench.store.records import Failure
+from twinbench.execution.control import listen, serve_commands
+from twinbench.model.status import Failure
+from twinbench.service import starting as launch
 from twinbench_tui import feed
 from twinbench_tui.live import screen
 from twinbench_tui.widgets.lines import Lines

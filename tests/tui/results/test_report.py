@@ -1,5 +1,5 @@
-from tests.report.plans import BIND, pair_with
-from tests.support.runs import make_bench
+from tests.support.plans import BIND, pair_with
+from tests.support.runs import make_host
 
 
 def lossy(make_run, plan=BIND, **options):
@@ -34,7 +34,7 @@ async def test_the_finding_capacity_and_the_export_are_reached_from_a_run(make_r
 
 
 async def test_an_emulated_run_stays_labelled_and_gets_no_hosts(make_run, home):
-    lossy(make_run, bench=make_bench(why_emulated="No KVM."))
+    lossy(make_run, bench=make_host(why_emulated="No KVM."))
     async with home() as viewer:
         await viewer.press("tab", "r")
         await viewer.sees("is worse on bind")
@@ -45,7 +45,7 @@ async def test_an_emulated_run_stays_labelled_and_gets_no_hosts(make_run, home):
 
 async def test_runs_side_by_side_lead_to_each_ones_capacity(make_run, home):
     lossy(make_run, name="aaaa")
-    lossy(make_run, name="bbbb", bench=make_bench(nested=True))
+    lossy(make_run, name="bbbb", bench=make_host(nested=True))
     async with home() as viewer:
         await viewer.press("tab", "space", "space", "c")
         await viewer.sees("never pooled")

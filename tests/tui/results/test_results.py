@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from tests.support.runs import make_bench
+from tests.support.runs import make_host
 from tests.tui.viewer import LARGE, SMALL
 from twinbench.report.formats import FORMATS
 
 
 @pytest.fixture
 def three_runs(make_run):
-    benches = [make_bench(), make_bench(hostname="other", why_emulated="No KVM."), make_bench()]
+    benches = [make_host(), make_host(hostname="other", why_emulated="No KVM."), make_host()]
     for index, (name, bench) in enumerate(zip(("aaaa", "bbbb", "cccc"), benches, strict=True)):
         run = make_run(name=name, bench=bench, effects={"syscall": 0.5 * index}, noise=0.0001)
         run.add_rounds(6)

@@ -7,11 +7,12 @@ from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import Binding
 from textual.content import Content
 
-from twinbench.appliance import boot_menu, network
-from twinbench.appliance.firmware import vouch_for_boot_order
-from twinbench.appliance.layout import is_volatile
+from twinbench.appliance import network
 from twinbench.appliance.notices import read_notices
-from twinbench.appliance.status import Status, read_status
+from twinbench.appliance.status import ApplianceStatus, read_status
+from twinbench.host.appliance import is_volatile
+from twinbench.machines.metal import boot_menu
+from twinbench.machines.metal.firmware import vouch_for_boot_order
 from twinbench.store.catalog import run_files
 from twinbench.store.ownership import is_owned
 from twinbench_tui import styles
@@ -60,7 +61,7 @@ class ApplianceScreen(FullScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self._status: Status | None = None
+        self._status: ApplianceStatus | None = None
         self._page = Pager(self._draw, classes="panel")
 
     def compose(self) -> ComposeResult:
@@ -72,7 +73,7 @@ class ApplianceScreen(FullScreen):
         self._look()
 
     def _look(self) -> None:
-        def found(status: Status) -> None:
+        def found(status: ApplianceStatus) -> None:
             self._status = status
             self._page.redraw()
 
@@ -132,7 +133,7 @@ class ApplianceScreen(FullScreen):
 
     def _reboot_into(self, hypervisor: boot_menu.Hypervisor) -> None:
         question = f"Reboot into {boot_menu.NAMES[hypervisor]}?"
-        self._go_down(question, lambda: boot_menu.reboot_into(boot_menu.Entry(hypervisor)))
+        self._go_down(question, lambda: boot_menu.reboot_into(boot_menu.BootEntry(hypervisor)))
 
     def _go_down(self, question: str, act: Callable[[], None]) -> None:
         def ask(measuring: bool) -> None:

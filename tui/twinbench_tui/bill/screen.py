@@ -6,14 +6,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
+from twinbench.analysis.bill import Waterfall, find_waterfalls
+from twinbench.analysis.result import Result
 from twinbench.plan.model import Bill
 from twinbench.report.as_text import lay_out
-from twinbench.report.bill import Waterfall, find_waterfalls
 from twinbench.report.bill_wording import format_step
 from twinbench.report.blocks import Section
 from twinbench.report.charts.scale import ticks_in_letters
 from twinbench.report.charts.waterfall import fit_chart
-from twinbench.report.result import Result
 from twinbench.report.sections.bill import explain, name_waterfall
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, block, join, left, line, right, widest

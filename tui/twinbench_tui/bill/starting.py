@@ -8,12 +8,12 @@ from textual.screen import Screen
 
 from twinbench.build.cache import Progress
 from twinbench.build.image import find_image
+from twinbench.campaigns.bill import find_bill, plan_for_bill, propose_probe
 from twinbench.errors import TwinbenchError
 from twinbench.plan.model import Bill
+from twinbench.planning.proposal import Options
 from twinbench.report.bill_wording import NOTHING_ACTIVE, describe_unswitchable
-from twinbench.runner.bill import find_bill, plan_for_bill, propose_probe
-from twinbench.runner.builder import Builder
-from twinbench.runner.proposal import Options
+from twinbench.service.builder import Builder
 from twinbench.workloads.catalog import list_workloads
 from twinbench.workloads.definition import Definition
 from twinbench_tui import styles

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from twinbench import paths
 from twinbench.errors import PlanError, TwinbenchError
-from twinbench.mitigations.verify import refuse_before_boot
 from twinbench.plan.model import Plan
 from twinbench.plan.reader import read_plan
-from twinbench.runner.plan_files import PlanFile
-from twinbench.runner.proposal import Options, propose
+from twinbench.planning.plan_files import PlanFile
+from twinbench.planning.proposal import Options, propose
 from twinbench.text import plural
+from twinbench.verify.refusals import refuse_before_boot
 from twinbench.workloads.points import expand
 from twinbench_tui.compose.draft import Section
 from twinbench_tui.content import roughly

@@ -9,7 +9,7 @@ from twinbench.build.kernel_sources import image_kernels
 from twinbench.errors import TwinbenchError
 from twinbench.host.facts import read_cpu_flags, read_vulnerabilities
 from twinbench.mitigations.states import State, describe
-from twinbench.runner import proposal
+from twinbench.planning import proposal
 from twinbench.workloads.catalog import find_folders, load_listed
 from twinbench.workloads.definition import Definition
 

@@ -12,7 +12,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from twinbench import paths
-from twinbench.runner.plan_files import named_plans, open_plan
+from twinbench.planning.plan_files import named_plans, open_plan
 from twinbench_tui import styles
 from twinbench_tui.compose.checking import Review, locate, plan_path, review
 from twinbench_tui.compose.draft import Draft

@@ -5,8 +5,8 @@ from functools import partial
 
 from textual.content import Content
 
-from twinbench.report.rows import Row
-from twinbench.report.wording import format_change, format_interval
+from twinbench.analysis.rows import Row
+from twinbench.stats.figures import format_change, format_interval
 from twinbench.workloads.params import as_written
 from twinbench.workloads.ramps import offered_rates
 from twinbench_tui import styles

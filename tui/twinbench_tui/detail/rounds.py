@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from twinbench.report.rows import Row, judge_each_round
-from twinbench.report.wording import format_change, format_interval
+from twinbench.analysis.rows import Row, judge_each_round
+from twinbench.stats.figures import format_change, format_interval
 from twinbench.stats.judge import Judgement
 from twinbench.workloads.definition import Metric
 from twinbench_tui import styles

@@ -8,9 +8,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
+from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
-from twinbench.report.result import Result
-from twinbench.report.wording import format_interval
+from twinbench.stats.figures import format_interval
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, join, left, line

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from textual.content import Content
 
-from twinbench.report.result import Result
-from twinbench.report.wording import format_value
+from twinbench.analysis.result import Result
+from twinbench.model.records import RoundTrial
+from twinbench.stats.figures import format_value
 from twinbench.store.reader import Run
-from twinbench.store.records import RoundTrial
 from twinbench.workloads.definition import Metric
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, line
@@ -45,14 +45,14 @@ def read_records(result: Result, point: int) -> Records:
     """For a worker's thread."""
 
     def cover(trials: list[RoundTrial]) -> list[RoundTrial]:
-        return [each._replace(trial=result.veil.cover_trial(each.trial)) for each in trials]
+        return [each._replace(trial=result.hider.hide_in_trial(each.trial)) for each in trials]
 
     with Run(result.file) as run, run.snapshot():
         consoles = run.latest_consoles().items()
         return Records(
             trials=cover(run.point_trials(point, MOST_TRIALS)),
             outputs=cover(run.point_trials(point, MOST_OUTPUTS, with_output=True)),
-            consoles={guest: result.veil.cover_text(text) for guest, text in consoles},
+            consoles={guest: result.hider.hide_in_text(text) for guest, text in consoles},
         )
 
 

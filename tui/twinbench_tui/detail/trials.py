@@ -5,8 +5,8 @@ from functools import partial
 
 from textual.content import Content
 
-from twinbench.report.wording import format_value
-from twinbench.store.records import RoundTrial
+from twinbench.model.records import RoundTrial
+from twinbench.stats.figures import format_value
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.charts.histogram import histogram

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from textual.content import Content
 
-from twinbench.doctor import checks
-from twinbench.doctor.findings import Finding
 from twinbench.host.facts import read_facts, read_vulnerabilities
 from twinbench.mitigations.states import Mitigation, describe
+from twinbench.service.doctor import host as checks
+from twinbench.service.doctor.check import Check
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import block, left, line
@@ -21,21 +21,21 @@ _LABEL = 13
 
 
 @dataclass(frozen=True)
-class Host:
+class ThisHost:
     name: str
     cpu: str
     mitigations: dict[str, Mitigation]
-    findings: list[Finding]
+    findings: list[Check]
     noise_checked: bool
 
-    def finding(self, name: str) -> Finding | None:
+    def finding(self, name: str) -> Check | None:
         return next((each for each in self.findings if each.name == name), None)
 
 
-def read_host(measuring: bool) -> Host:
+def read_host(measuring: bool) -> ThisHost:
     """For a worker's thread."""
     facts = read_facts()
-    return Host(
+    return ThisHost(
         name=f"{facts['hostname']}, Linux {facts['kernel']}",
         cpu=f"{facts['cpus']} x {facts['cpu_model'] or 'unknown CPU'}",
         mitigations=describe(read_vulnerabilities()),
@@ -44,7 +44,7 @@ def read_host(measuring: bool) -> Host:
     )
 
 
-def draw_host(host: Host | None, width: int, in_full: bool) -> list[Content]:
+def draw_host(host: ThisHost | None, width: int, in_full: bool) -> list[Content]:
     if host is None:
         return [line("Looking at this host…", styles.MUTED)] + [Content()] * 4
     accelerator = host.finding("accelerator") or host.finding("libvirt")
@@ -69,7 +69,7 @@ def draw_host(host: Host | None, width: int, in_full: bool) -> list[Content]:
     return lines
 
 
-def describe_host(host: Host) -> Iterator[Item]:
+def describe_host(host: ThisHost) -> Iterator[Item]:
     """What needs attention comes first."""
     yield line("What doctor found", styles.STRONG)
     for each in sorted(
@@ -89,20 +89,20 @@ def describe_host(host: Host) -> Iterator[Item]:
         yield line(name, style), line(mitigation.text, style)
 
 
-def _state(finding: Finding | None) -> Content:
+def _state(finding: Check | None) -> Content:
     if finding is None or finding.level == "ok":
         return line(finding.state if finding else "unknown")
     sign, style = _SIGNS[finding.level]
     return line(f"{sign} {finding.state.replace('numbers will', 'numbers')}", style)
 
 
-def _count_mitigations(host: Host) -> Content:
+def _count_mitigations(host: ThisHost) -> Content:
     counts = Counter(each.state for each in host.mitigations.values())
     words = (f"{count} {state.replace('-', ' ')}" for state, count in sorted(counts.items())[::-1])
     return line(", ".join(words) or "this kernel lists none")
 
 
-def _sum_up(host: Host) -> Content:
+def _sum_up(host: ThisHost) -> Content:
     for level, verdict in (("problem", "cannot measure"), ("warning", "can measure")):
         if names := [each.name for each in host.findings if each.level == level]:
             sign, style = _SIGNS[level]

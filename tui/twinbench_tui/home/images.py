@@ -5,10 +5,11 @@ from collections.abc import Callable
 from textual.screen import Screen
 
 from twinbench.build.cache import Progress
-from twinbench.build.definition import ImageDefinition, find_definition, list_definitions
+from twinbench.build.definition import find_definition, list_definitions
 from twinbench.build.image import find_image
 from twinbench.errors import BuildError
-from twinbench.runner.builder import Builder
+from twinbench.model.image import ImageDefinition
+from twinbench.service.builder import Builder
 from twinbench.store.catalog import run_files
 from twinbench.store.ownership import is_owned
 from twinbench_tui import styles

@@ -9,8 +9,8 @@ from textual.content import Content
 from twinbench import paths
 from twinbench.errors import TwinbenchError
 from twinbench.plan.hidden import hide_shared
-from twinbench.runner.plan_files import named_plans, open_plan
-from twinbench.runner.proposal import Options, propose
+from twinbench.planning.plan_files import named_plans, open_plan
+from twinbench.planning.proposal import Options, propose
 from twinbench_tui import styles
 from twinbench_tui.content import left, line, right, roughly
 from twinbench_tui.widgets.menu import Option

@@ -9,8 +9,8 @@ from pathlib import Path
 from textual.screen import Screen
 
 from twinbench.errors import InputError, TwinbenchError
-from twinbench.runner.plan_files import named_plans, open_plan
-from twinbench.runner.replay_plan import DEFAULT_ARMS, plan_for_replay
+from twinbench.planning.plan_files import named_plans, open_plan
+from twinbench.planning.replay_plan import DEFAULT_ARMS, plan_for_replay
 from twinbench_tui.compose.checking import plan_path
 from twinbench_tui.compose.draft import Draft
 from twinbench_tui.compose.offer import Offer, read_offer

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from textual.content import Content
 
+from twinbench.model.status import LIVE_STATES
 from twinbench.store.catalog import run_files
 from twinbench.store.ownership import is_owned
-from twinbench.store.records import LIVE_STATES
 from twinbench.store.summary import Summary, summarise
 from twinbench.text import plural
 from twinbench_tui import styles

@@ -10,8 +10,8 @@ from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.widgets import Input
 
-from twinbench.appliance.layout import is_appliance
-from twinbench.report.result import Result
+from twinbench.analysis.result import Result
+from twinbench.host.appliance import is_appliance
 from twinbench.store.catalog import run_files, with_other_hosts
 from twinbench.store.ownership import is_owned
 from twinbench_tui import styles
@@ -21,7 +21,7 @@ from twinbench_tui.compose.screen import open_composer
 from twinbench_tui.content import apart, line
 from twinbench_tui.dialogs.page import Page
 from twinbench_tui.home.help import describe_home
-from twinbench_tui.home.host import Host, describe_host, draw_host, read_host
+from twinbench_tui.home.host import ThisHost, describe_host, draw_host, read_host
 from twinbench_tui.home.images import offer_build
 from twinbench_tui.home.lists import Plans, Runs
 from twinbench_tui.home.replay import offer_replay
@@ -67,7 +67,7 @@ class HomeScreen(FullScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self._host: Host | None = None
+        self._host: ThisHost | None = None
         self._on_appliance = is_appliance()
         # The appliance's own key takes doctor's room, which the host's pane names anyway.
         self.lesser = self._lesser = HomeScreen.lesser | (
@@ -87,7 +87,7 @@ class HomeScreen(FullScreen):
         yield from (self._filter, footer())
 
     def on_mount(self) -> None:
-        self._host_pane.set_title(titled("Host", "d shows all"))
+        self._host_pane.set_title(titled("ThisHost", "d shows all"))
         self._examine()
         if self._on_appliance:
             in_background(self, needs_a_word, lambda due: self.action_appliance() if due else None)
@@ -100,7 +100,7 @@ class HomeScreen(FullScreen):
         self._runs.look()
 
     def _examine(self, then_show: bool = False) -> None:
-        def examined(host: Host) -> None:
+        def examined(host: ThisHost) -> None:
             self._host = host
             self._title.redraw()
             self._host_pane.redraw()

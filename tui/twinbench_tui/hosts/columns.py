@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from twinbench.report.decision import WORDS, decide
-from twinbench.report.result import Result
+from twinbench.analysis.decision import decide
+from twinbench.analysis.result import Result
+from twinbench.report.decision import WORDS
 from twinbench.report.wording import describe_activity
 from twinbench.text import plural
 from twinbench_tui import styles

@@ -8,10 +8,11 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.timer import Timer
 
+from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
-from twinbench.report.result import Result
-from twinbench.runner import group
-from twinbench.runner.control import Command, Order
+from twinbench.execution.control import Command, Order
+from twinbench.host.affinity import make_way_for
+from twinbench.service import group
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import apart, line
@@ -23,7 +24,6 @@ from twinbench_tui.live import screen as live
 from twinbench_tui.results.columns import columns_that_fit, draw_comparisons, draw_facts
 from twinbench_tui.results.export import Export
 from twinbench_tui.tasks import complain, in_background, in_words, tell
-from twinbench_tui.terminal.affinity import make_way_for
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.screen import EVERYWHERE, FullScreen, explain, footer, heading
 

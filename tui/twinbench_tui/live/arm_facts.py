@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from twinbench.mitigations.verify import Difference
+from twinbench.analysis.result import ArmResult, Result
 from twinbench.mitigations.words import split_words
 from twinbench.plan.model import Comparison
 from twinbench.plan.units import format_size
-from twinbench.report.result import ArmResult, Result
 from twinbench.text import plural
+from twinbench.verify.changes import Difference
 from twinbench_tui import styles
 from twinbench_tui.content import join, line
 

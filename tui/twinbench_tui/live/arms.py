@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
+from twinbench.analysis.result import ArmResult, Result
 from twinbench.plan.model import Comparison
-from twinbench.report.result import ArmResult, Result
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, left, line, widest

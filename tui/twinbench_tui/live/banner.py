@@ -2,16 +2,16 @@
 
 from textual.content import Content
 
+from twinbench.analysis.decision import decide
+from twinbench.analysis.result import Result
+from twinbench.model.spec import Label
 from twinbench.report.decision import (
     WORDS,
-    decide,
     name_limit,
     state_decision,
     state_more_rounds,
     state_worst_case,
 )
-from twinbench.report.result import Result
-from twinbench.store.records import Label
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, join, line
 from twinbench_tui.live.pane import Pane

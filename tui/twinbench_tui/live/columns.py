@@ -7,9 +7,9 @@ from typing import Self
 from rich.cells import cell_len
 from textual.content import Content
 
+from twinbench.analysis.rows import Row
 from twinbench.plan.model import Plan
-from twinbench.report.rows import Row
-from twinbench.report.wording import format_change, format_interval, format_value
+from twinbench.stats.figures import format_change, format_interval, format_value
 from twinbench_tui import styles
 from twinbench_tui.charts.interval_bar import Axis
 from twinbench_tui.charts.sparkline import sparkline

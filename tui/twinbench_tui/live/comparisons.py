@@ -8,10 +8,10 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input
 
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import Row
 from twinbench.plan.model import Comparison
-from twinbench.report.result import Result
-from twinbench.report.rows import Row
-from twinbench.report.wording import format_interval, format_share
+from twinbench.stats.figures import format_interval, format_share
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.text import plural
 from twinbench_tui import styles

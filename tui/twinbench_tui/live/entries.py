@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import InteractionRow, Row, name_row
 from twinbench.plan.model import Comparison
-from twinbench.report.result import Result
-from twinbench.report.rows import InteractionRow, Row
-from twinbench.report.wording import name_interaction, name_row
+from twinbench.report.wording import name_interaction
 from twinbench.stats.judge import Judgement
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from twinbench.analysis.rows import Row
 from twinbench.plan.model import Plan
-from twinbench.report.rows import Row
 from twinbench.workloads.params import as_written
 from twinbench_tui.live.entries import Entry
 

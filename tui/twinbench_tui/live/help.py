@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from twinbench.analysis.result import Result
 from twinbench.report.decision import name_limit
-from twinbench.report.result import Result
-from twinbench.report.wording import format_share
+from twinbench.stats.figures import format_share
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench_tui.dialogs.page import Item
 from twinbench_tui.widgets.screen import EVERYWHERE, explain
@@ -51,4 +51,4 @@ def describe_screen(result: Result) -> Iterator[Item]:
         "differs": "Of an interaction: the two changes are not alike.",
         "undecided": "Too early or too noisy to say. It does not mean no difference.",
     }
-    yield from explain({"Keys": _KEYS, "Signs": signs, "Steering": _STEERING, "Verdicts": verdicts})
+    yield from explain({"Keys": _KEYS, "Signs": signs, "Controls": _STEERING, "Verdicts": verdicts})

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
+from twinbench.analysis.decision import decide
+from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
-from twinbench.report.decision import WORDS, decide, state_decision
-from twinbench.report.result import Result
-from twinbench.store.records import Failure
+from twinbench.model.status import Failure
+from twinbench.report.decision import WORDS, state_decision
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import block, line

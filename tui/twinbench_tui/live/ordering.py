@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
-from twinbench.report.rows import Row
+from twinbench.analysis.rows import Row
 from twinbench_tui.live.entries import Entry
 
 

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from twinbench.report.result import Result
+from twinbench.analysis.result import Result
 from twinbench_tui import styles
 from twinbench_tui.content import join
 from twinbench_tui.widgets.lines import Lines

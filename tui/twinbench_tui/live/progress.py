@@ -2,10 +2,10 @@
 
 from textual.content import Content
 
+from twinbench.analysis.result import Result
+from twinbench.execution.control import Order
 from twinbench.plan.units import format_duration
-from twinbench.report.result import Result
 from twinbench.report.wording import describe_activity
-from twinbench.runner.control import Order
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, line, roughly

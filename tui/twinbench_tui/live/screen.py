@@ -8,8 +8,9 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.timer import Timer
 
-from twinbench.report.result import Result
-from twinbench.runner.control import Order
+from twinbench.analysis.result import Result
+from twinbench.execution.control import Order
+from twinbench.host.affinity import make_way_for
 from twinbench_tui.bill.screen import BillScreen
 from twinbench_tui.detail.screen import DetailScreen
 from twinbench_tui.dialogs.keys import KeyMenu
@@ -21,10 +22,9 @@ from twinbench_tui.live.comparisons import Comparisons
 from twinbench_tui.live.help import describe_screen
 from twinbench_tui.live.notices import Notices, describe_notices
 from twinbench_tui.live.progress import Progress
-from twinbench_tui.live.steering import Steering
+from twinbench_tui.live.steering import Controls
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
-from twinbench_tui.terminal.affinity import make_way_for
 from twinbench_tui.widgets.screen import FullScreen, footer
 
 LINGER_SECONDS = 2.0
@@ -75,7 +75,7 @@ class LiveScreen(FullScreen):
         self._banner, self._arms = Banner(result), Arms(result)
         self._comparisons, self._notices = Comparisons(result), Notices(result)
         self._progress = Progress(result)
-        self._steering = Steering(self, self._progress)
+        self._steering = Controls(self, self._progress)
 
     def compose(self) -> ComposeResult:
         yield from (self._banner, self._arms, self._comparisons, self._notices, self._progress)

@@ -9,10 +9,10 @@ from pathlib import Path
 from textual.content import Content
 from textual.screen import Screen
 
+from twinbench.analysis.decision import decide
+from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
-from twinbench.report.decision import decide
-from twinbench.report.result import Result
-from twinbench.runner.control import Order
+from twinbench.execution.control import Order
 from twinbench.text import plural
 from twinbench_tui.content import line
 from twinbench_tui.dialogs.ask import AskRounds
@@ -24,7 +24,7 @@ from twinbench_tui.tasks import complain, in_background, tell
 _SUGGESTED_ROUNDS = 4
 
 
-class Steering:
+class Controls:
     """An order's effect shows when it reaches the run's file, the same for every viewer."""
 
     def __init__(self, screen: Screen[None], progress: Progress) -> None:
@@ -40,7 +40,7 @@ class Steering:
             complain(self._screen, error)
 
         def steer() -> None:
-            from twinbench.runner.launch import steer_run
+            from twinbench.service.starting import steer_run
 
             steer_run(run_file, order)
 

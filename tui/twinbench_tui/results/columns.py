@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from textual.content import Content
 
-from twinbench.report.decision import WORDS, decide
-from twinbench.report.result import Result
-from twinbench.report.rows import InteractionRow, Row
-from twinbench.report.wording import format_change, format_interval, format_share, name_interaction
+from twinbench.analysis.decision import decide
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import InteractionRow, Row
+from twinbench.report.decision import WORDS
+from twinbench.report.wording import name_interaction
+from twinbench.stats.figures import format_change, format_interval, format_share
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, left, line, right

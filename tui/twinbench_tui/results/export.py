@@ -7,9 +7,9 @@ from pathlib import Path
 
 from textual.binding import Binding
 
+from twinbench.analysis.capacity.fleet import Fleet
 from twinbench.errors import TwinbenchError
 from twinbench.report import formats
-from twinbench.report.capacity.fleet import Fleet
 from twinbench.report.target import refuse_target
 from twinbench_tui.content import line
 from twinbench_tui.dialogs.ask import Ask

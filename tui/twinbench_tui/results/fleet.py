@@ -1,9 +1,9 @@
 """Asks for the fleet that capacity is to be counted in."""
 
+from twinbench.analysis.capacity.fleet import Fleet
 from twinbench.errors import InputError
 from twinbench.plan.units import parse_percent
-from twinbench.report.capacity.fleet import Fleet
-from twinbench.report.wording import format_share
+from twinbench.stats.figures import format_share
 from twinbench_tui.content import block
 from twinbench_tui.dialogs.ask import Ask
 from twinbench_tui.tasks import in_words

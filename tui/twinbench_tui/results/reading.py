@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from twinbench.report.result import Result, read_result
+from twinbench.analysis.result import Result
 from twinbench.store.reader import Run
+from twinbench.store.results import read_result
 
 
 def read_results(run_files: Iterable[Path]) -> list[Result]:

@@ -8,9 +8,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
+from twinbench.analysis.capacity.fleet import Fleet
+from twinbench.analysis.result import Result
 from twinbench.report.as_text import TextLine, lay_out
-from twinbench.report.capacity.fleet import Fleet
-from twinbench.report.result import Result
 from twinbench.report.sections import write_parts
 from twinbench.text import plural
 from twinbench_tui import styles

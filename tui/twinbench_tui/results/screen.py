@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Input
 
-from twinbench.report.result import Result
+from twinbench.analysis.result import Result
 from twinbench_tui import styles
 from twinbench_tui.content import apart, line
 from twinbench_tui.dialogs.page import Page

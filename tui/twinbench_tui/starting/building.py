@@ -13,7 +13,7 @@ from textual.screen import ModalScreen
 
 from twinbench.build.cache import Progress
 from twinbench.errors import TwinbenchError
-from twinbench.runner.builder import Builder
+from twinbench.service.builder import Builder
 from twinbench_tui import styles
 from twinbench_tui.content import apart, block, line
 from twinbench_tui.dialogs.confirm import Confirm

@@ -13,10 +13,10 @@ from twinbench.errors import InputError, TwinbenchError
 from twinbench.plan.hidden import hide_shared
 from twinbench.plan.model import Scale
 from twinbench.plan.units import parse_duration
-from twinbench.runner import launch
-from twinbench.runner.budget import describe_outlook
-from twinbench.runner.plan_files import PlanFile, open_plan
-from twinbench.runner.proposal import Options, Proposal, propose
+from twinbench.planning.budget import describe_outlook
+from twinbench.planning.plan_files import PlanFile, open_plan
+from twinbench.planning.proposal import Options, Proposal, propose
+from twinbench.service import starting as launch
 from twinbench.store.catalog import run_files
 from twinbench.store.ownership import is_owned
 from twinbench.text import plural

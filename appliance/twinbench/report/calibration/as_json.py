@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from twinbench.analysis.calibration import Effort, KnownRun, PlantedTally, Tally
 from twinbench.report.calibration.as_text import USUAL_METHOD
-from twinbench.report.calibration.tally import Effort, KnownRun, PlantedTally, Tally
-from twinbench.report.wording import as_percent
 from twinbench.stats.calibration import Look
+from twinbench.stats.figures import as_percent
 
 
 def describe_calibration(tally: Tally, others: Sequence[Path]) -> dict[str, object]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from twinbench.analysis.calibration import Effort, KnownRun, PlantedTally, Tally, count_runs
 from twinbench.plan.units import format_duration
 from twinbench.report.as_text import lay_out
 from twinbench.report.blocks import Block, Bullets, Line, Notice, Paragraph, Section, Table, Title
-from twinbench.report.calibration.tally import Effort, KnownRun, PlantedTally, Tally, count_runs
-from twinbench.report.wording import format_change, format_interval, format_share, list_words
 from twinbench.stats.calibration import AA_ROUNDS, USUAL_THRESHOLD, count_usual_alarms
-from twinbench.text import one_line, plural
+from twinbench.stats.figures import format_change, format_interval, format_share
+from twinbench.text import list_words, one_line, plural
 
 USUAL_METHOD = (
     "The usual method (one boot each, A then B) is emulated from a single round: A's mean over "

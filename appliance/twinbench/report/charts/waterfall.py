@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from twinbench.report.bill import Step, Waterfall
+from twinbench.analysis.bill import BillLine, Waterfall
 from twinbench.report.charts.scale import Scale, Tick
 
 
@@ -41,7 +41,7 @@ class Chart:
             for value in self.scale.round_values(0.15)
         ]
 
-    def shape(self, step: Step) -> Shape | None:
+    def shape(self, step: BillLine) -> Shape | None:
         if step.judgement.change is None:
             return None
         place, whisker = self.scale.place, step.whisker

@@ -7,8 +7,8 @@ left out.
 from collections.abc import Sequence
 from types import ModuleType
 
+from twinbench.analysis.result import Result
 from twinbench.report.blocks import Section
-from twinbench.report.result import Result
 from twinbench.report.sections import (
     arms,
     bill,

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from twinbench.analysis.result import ArmResult, Result
+from twinbench.analysis.settings import chosen_settings
 from twinbench.mitigations.exposure import Exposure, find_guest_exposures
 from twinbench.mitigations.observation import Observation
+from twinbench.model.records import Checker
 from twinbench.plan.units import format_size
 from twinbench.report.blocks import Block, Cell, Facts, Figure, Fold, Line, Paragraph, Table
-from twinbench.report.result import ArmResult, Result
-from twinbench.report.settings import chosen_settings
 from twinbench.report.wording import name_pair
-from twinbench.store.records import Checker
 from twinbench.text import plural
 
 TITLE = "Arms"

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from twinbench.analysis.bill import Waterfall, find_side_effects, find_waterfalls
+from twinbench.analysis.result import Result
 from twinbench.plan.model import Bill
-from twinbench.report.bill import Waterfall, find_side_effects, find_waterfalls
 from twinbench.report.bill_wording import (
     NO_ADVICE,
     describe_side_effect,
@@ -25,7 +26,6 @@ from twinbench.report.blocks import (
 )
 from twinbench.report.charts.scale import ticks_in_letters
 from twinbench.report.charts.waterfall import fit_chart
-from twinbench.report.result import Result
 from twinbench.text import columns
 
 TITLE = "The bill"

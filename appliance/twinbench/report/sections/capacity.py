@@ -3,19 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from twinbench.analysis.capacity.advice import Advice, advise
+from twinbench.analysis.capacity.fleet import Fleet
+from twinbench.analysis.capacity.needs import Need
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import name_row
 from twinbench.report.blocks import Block, Bullets, Cell, Heading, Line, Paragraph, Table
-from twinbench.report.capacity.advice import Advice, advise
-from twinbench.report.capacity.fleet import Fleet
-from twinbench.report.capacity.needs import Need
-from twinbench.report.result import Result
-from twinbench.report.wording import (
-    format_change,
-    format_in_words,
-    format_range_in_words,
-    list_words,
-    name_pair,
-    name_row,
-)
+from twinbench.report.wording import name_pair
+from twinbench.stats.figures import format_change, format_in_words, format_range_in_words
+from twinbench.text import list_words
 
 TITLE = "Capacity"
 

@@ -4,24 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from twinbench.analysis.decision import decide
+from twinbench.analysis.impact import explain_classes, find_impact
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import Row, name_row
 from twinbench.plan.model import Comparison
 from twinbench.report.blocks import Block, Cell, Code, Figure, Heading, Line, Paragraph, Table
 from twinbench.report.charts.forest import Axis, Bar, fit_axis
-from twinbench.report.decision import decide
-from twinbench.report.impact import explain_classes, find_impact
-from twinbench.report.result import Result
-from twinbench.report.rows import Row
-from twinbench.report.wording import (
-    format_figures,
-    format_share,
-    format_value,
-    list_words,
-    name_pair,
-    name_row,
-    word_direction,
-    word_verdict,
-)
-from twinbench.text import columns, one_line, plural
+from twinbench.report.wording import format_figures, name_pair, word_direction, word_verdict
+from twinbench.stats.figures import format_share, format_value
+from twinbench.text import columns, list_words, one_line, plural
 from twinbench.workloads.params import as_written
 
 TITLE = "Comparisons"

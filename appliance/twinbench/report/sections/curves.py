@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import Row
+from twinbench.analysis.sweeps import Sweep, find_sweeps
 from twinbench.report.blocks import Block, Figure, Heading, Line, Table
 from twinbench.report.charts.curves import Panel, fit_across
-from twinbench.report.result import Result
-from twinbench.report.rows import Row
-from twinbench.report.sweeps import Sweep, find_sweeps
-from twinbench.report.wording import format_value, name_pair, word_direction
+from twinbench.report.wording import name_pair, word_direction
+from twinbench.stats.figures import format_value
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.params import as_written
 from twinbench.workloads.ramps import offered_rates

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from twinbench.analysis.result import Result
 from twinbench.mitigations.exposure import find_exposures
 from twinbench.plan.units import format_size
 from twinbench.report.blocks import Block, Facts, Paragraph
-from twinbench.report.result import Result
 
 TITLE = "Host"
 

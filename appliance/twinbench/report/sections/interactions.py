@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import InteractionRow, as_loss
 from twinbench.report.blocks import Block, Cell, Figure, Heading, Line, Paragraph, Table
 from twinbench.report.charts.forest import Axis, Estimate, fit_axis
-from twinbench.report.result import Result
-from twinbench.report.rows import InteractionRow, as_loss
-from twinbench.report.wording import format_change, format_interval, name_interaction
+from twinbench.report.wording import name_interaction
+from twinbench.stats.figures import format_change, format_interval
 
 TITLE = "Interactions"
 

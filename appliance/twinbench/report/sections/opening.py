@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from twinbench.analysis.capacity.advice import advise
+from twinbench.analysis.decision import decide
+from twinbench.analysis.impact import count_verdicts
+from twinbench.analysis.result import Result
 from twinbench.plan.units import format_duration
 from twinbench.report.blocks import Block, Code, Decided, Figure, Notice, Paragraph, Title
-from twinbench.report.capacity.advice import advise
-from twinbench.report.decision import decide, state_decision
+from twinbench.report.decision import state_decision
 from twinbench.report.finding import state_finding
-from twinbench.report.impact import count_verdicts
-from twinbench.report.result import Result
 from twinbench.report.wording import format_start
 from twinbench.text import plural
 

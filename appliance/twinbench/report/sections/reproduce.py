@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from twinbench.analysis.result import Result
 from twinbench.report.blocks import Block, Code, Facts, Fold, Paragraph
-from twinbench.report.result import Result
 from twinbench.report.wording import format_command
 from twinbench.text import plural
 

@@ -3,17 +3,13 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from twinbench.analysis.impact import count_verdicts
+from twinbench.analysis.result import Result
+from twinbench.analysis.scorecard import Score, find_scores
 from twinbench.report.blocks import Block, Cell, Figure, Heading, Line, Paragraph, Table
 from twinbench.report.charts.forest import Axis, fit_axis
-from twinbench.report.impact import count_verdicts
-from twinbench.report.result import Result
-from twinbench.report.scorecard import Score, find_scores
-from twinbench.report.wording import (
-    format_change,
-    format_in_words,
-    format_range_in_words,
-    name_pair,
-)
+from twinbench.report.wording import name_pair
+from twinbench.stats.figures import format_change, format_in_words, format_range_in_words
 
 TITLE = "Scorecard by area"
 

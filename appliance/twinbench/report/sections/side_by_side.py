@@ -2,6 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from twinbench.analysis.capacity.advice import advise
+from twinbench.analysis.decision import decide, decide_together
+from twinbench.analysis.result import Result
+from twinbench.analysis.rows import Row
 from twinbench.report.blocks import (
     Block,
     Cell,
@@ -15,22 +19,13 @@ from twinbench.report.blocks import (
     Table,
     Title,
 )
-from twinbench.report.capacity.advice import advise
 from twinbench.report.charts.forest import Axis, fit_axis
-from twinbench.report.decision import WORDS, decide, decide_together, state_decision
+from twinbench.report.decision import WORDS, state_decision
 from twinbench.report.finding import state_finding
-from twinbench.report.result import Result
-from twinbench.report.rows import Row
 from twinbench.report.sections.comparisons import OUTCOME, draw_outcome
-from twinbench.report.wording import (
-    format_figures,
-    format_share,
-    format_start,
-    list_words,
-    name_pair,
-    word_verdict,
-)
-from twinbench.text import plural
+from twinbench.report.wording import format_figures, format_start, name_pair, word_verdict
+from twinbench.stats.figures import format_share
+from twinbench.text import list_words, plural
 
 _ACROSS = 3  # runs in one table
 

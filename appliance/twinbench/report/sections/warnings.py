@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from twinbench.analysis.result import Result
 from twinbench.report.blocks import Block, Bullets, Figure, Notice
-from twinbench.report.result import Result
 
 TITLE = "Warnings"
 

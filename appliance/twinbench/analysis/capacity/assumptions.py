@@ -1,0 +1,117 @@
+"""What must be true of a fleet for a run's arithmetic to apply to it."""
+
+from collections.abc import Iterator, Sequence
+
+from twinbench.analysis.capacity.needs import Need
+from twinbench.analysis.result import Result
+from twinbench.analysis.settings import differing_keys
+from twinbench.mitigations.words import split_words
+from twinbench.plan.model import Arm
+from twinbench.plan.units import format_size
+from twinbench.stats.figures import format_share
+from twinbench.text import list_words, plural
+
+_HOST_KEYS = {"host_cmdline", "host_kernel", "xen_cmdline"}
+_LAYERS = {
+    "guest": "the guest's settings",
+    "virtualization": "the type of virtualization",
+    "host": "the host's settings",
+    "smt": "SMT",
+}
+_BASES = {
+    "throughput": "Throughput is taken as the most that a host can serve, and as growing in step "
+    "with the number of hosts.",
+    "CPU per operation": "From CPU per operation, CPU is taken as what runs out first.",
+    "time per job": "From time per job, jobs are taken to keep the hosts busy, back to back.",
+}
+
+
+def find_layers(result: Result, needs: Sequence[Need]) -> list[str] | None:
+    """Those in which the compared arms differ. None for imported trials."""
+    if result.imported:
+        return None
+    plan = result.spec.plan
+    pairs = {need.row.comparison for need in needs}
+    found = {name for pair in pairs for name in _layers(plan.arm(pair.control), plan.arm(pair.arm))}
+    return [name for name in _LAYERS if name in found]
+
+
+def list_assumptions(result: Result, needs: Sequence[Need]) -> Iterator[str]:
+    yield "Each figure is for a fleet that runs that one workload. Figures do not add up."
+    yield from (_BASES[basis] for basis in dict.fromkeys(need.basis for need in needs))
+    if any(need.row.point.workload == "replay" for need in needs):
+        yield "A replay only stands in for its service, and its cost can be off by a factor of two."
+    if fleet := result.fleet:
+        level = "stays as it is today"
+        if fleet.utilisation:
+            today, target = map(
+                format_share, (fleet.utilisation, fleet.target or fleet.utilisation)
+            )
+            level = f"stays at {today}" if today == target else f"goes from {today} to {target}"
+        yield (
+            f"The fleet is {plural(fleet.hosts, 'host')} of one kind, set up like the control. "
+            f"Its utilisation {level}, and hosts are rounded up."
+        )
+    layers = find_layers(result, needs)
+    if layers is None:
+        yield (
+            "These trials were imported, so it is unknown which layers were measured (guest, host, "
+            "SMT), whether host-side CPU is counted, and how much of the host was filled. They are "
+            "taken to come from real hardware, with no mitigation forced."
+        )
+        return
+    usual = None if result.spec.bench.by_boot else result.host.get("smt")  # arms may change it
+    yield _describe_layers(layers, usual)
+    names = {name for need in needs for name in need.row.comparison.model_dump().values()}
+    arms = [arm for arm in result.spec.plan.arms if arm.name in names]
+    guests = [arm for arm in arms if arm.virt != "metal"]
+    if guests:
+        yield (
+            "Host-side CPU is not counted: what QEMU, the host's kernel or dom0 spend for a guest "
+            "shows only as far as it slowed that guest."
+        )
+        yield _describe_filling(result, guests)
+    if len(guests) < len(arms):
+        yield "On bare metal the workload runs on the host itself, so no host-side CPU is left out."
+
+
+def _layers(control: Arm, arm: Arm) -> Iterator[str]:
+    for key in differing_keys(control, arm):
+        if key == "virt":
+            yield "virtualization"
+        else:
+            on_metal = control.virt == arm.virt == "metal"
+            yield "host" if key in _HOST_KEYS or on_metal else "guest"
+    if _smt_words(control) != _smt_words(arm):
+        yield "smt"
+
+
+def _smt_words(arm: Arm) -> set[str]:
+    """In a guest, nosmt leaves the host's threads as they are."""
+    own = arm.cmdline if arm.virt == "metal" else ""
+    words = split_words(f"{arm.host_cmdline} {arm.xen_cmdline} {own}")
+    return {word.bare for word in words if word.name == "smt" or "nosmt" in word.bare}
+
+
+def _describe_layers(layers: list[str], smt: object) -> str:
+    state = {True: " (on)", False: " (off)"}.get(smt, "") if isinstance(smt, bool) else ""
+    others = [
+        words + state * (name == "smt") for name, words in _LAYERS.items() if name not in layers
+    ]
+    measured = list_words(_LAYERS[name] for name in layers) or "none, since the arms are alike"
+    return (
+        f"Layers measured: {measured}. Not measured, being the same in the compared arms: "
+        f"{list_words([*others, 'the microcode'])}."
+    )
+
+
+def _describe_filling(result: Result, guests: Sequence[Arm]) -> str:
+    vcpus = max(arm.vcpus or 1 for arm in guests)
+    cpus, memory = result.host.get("cpus"), result.host.get("memory")
+    size = f"One guest worked at a time, with up to {plural(vcpus, 'vCPU')}"
+    if not cpus:
+        return f"{size}. How much of the host that filled was not recorded."
+    size += f" of the host's {plural(cpus, 'CPU')} ({vcpus / cpus:.0%})"
+    if memory and (given := max(arm.memory or 0 for arm in guests)):
+        size += f" and {format_size(given)} of its {format_size(memory)}"
+    return f"{size}. On a full host, guests also compete for caches, memory and sibling threads."

@@ -1,0 +1,1 @@
+"""The runner: a detached process that measures a stored run's rounds."""

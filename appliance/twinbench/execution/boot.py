@@ -1,0 +1,136 @@
+"""The start of a round: every arm boots afresh, and must prove what it is before any trial."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+
+from twinbench.build.stored import kernel_folders
+from twinbench.errors import RefusedError
+from twinbench.execution.checker import run_checker
+from twinbench.execution.module_parameters import with_guests_parameters
+from twinbench.execution.secrets import read_secrets
+from twinbench.machines.protocols import Lab, Machine, side_by_side
+from twinbench.machines.replies import REPLY_SECONDS, Missing, run_command
+from twinbench.mitigations.words import Word, holds
+from twinbench.model.records import Boot
+from twinbench.model.spec import Spec
+from twinbench.plan.model import Arm, Plan
+from twinbench.text import printable
+from twinbench.verify.arms import verify_arm, verify_pair
+from twinbench.verify.host import verify_host_pair
+from twinbench.verify.ignored import find_ignored
+from twinbench.verify.outcomes import Problem
+from twinbench.verify.tidy import tidied
+
+_SETUP_SECONDS = 900
+
+
+def boot_guests(
+    spec: Spec, lab: Lab, order: Sequence[str], with_driver: bool, earlier: Mapping[str, Boot]
+) -> dict[str, Boot]:
+    """Returns with all of them paused. `earlier` holds each arm's last boot in this run."""
+    guests: dict[str | None, Machine] = {name: lab.arms[name] for name in order}
+    if with_driver and lab.driver:
+        guests[None] = lab.driver
+    started = time.monotonic()
+    for guest in guests.values():
+        guest.start()
+
+    def finish(name: str | None) -> Boot | None:
+        guest = guests[name]
+        seen, boot = guest.finish_boot(), None
+        if name is not None:
+            arm = spec.plan.arm(name)
+            _check_programs(spec, arm, guest)
+            setup_done = _run_setup(arm, guest, read_secrets(spec.plan))
+            seen = tidied(seen, arm.env).model_copy(update={"setup_done": setup_done})
+            brings_its_own = arm.image or (arm.virt == "metal" and not arm.kernel)
+            named = arm.kernel or "default"
+            kernel = None if brings_its_own else spec.kernels[named].release
+            folder = None if brings_its_own else kernel_folders(spec)[named]
+            seen = with_guests_parameters(seen, spec.plan, arm, guest, folder)
+            boot = Boot(
+                arm=name,
+                seconds=time.monotonic() - started,
+                observation=seen,
+                verification=verify_arm(arm, seen, kernel=kernel),
+                checker=earlier[name].checker if name in earlier else None,
+            )
+            if spec.plan.checker and boot.checker is None:
+                boot = boot.model_copy(update={"checker": run_checker(guest)})
+        guest.set_paused(True)
+        return boot
+
+    return {boot.arm: boot for boot in side_by_side(finish, guests, guests.values()) if boot}
+
+
+def refuse_unverified(spec: Spec, boots: Mapping[str, Boot]) -> None:
+    """Where the host reboots for each arm, some may not have been up yet."""
+    plan = spec.plan
+    problems = [
+        (f"arm {arm.name}: ", problem)
+        for arm in plan.arms
+        if arm.name in boots
+        for problem in boots[arm.name].verification.problems
+    ] or [
+        (f"arms {pair.control} and {pair.arm}: ", problem)
+        for pair in plan.comparisons
+        if pair.control in boots and pair.arm in boots
+        for problem in _verify_boots(plan, boots[pair.control], boots[pair.arm])
+    ]
+    refuse(plan.source, problems)
+
+
+def warn_of_ignored_words(plan: Plan, boots: Mapping[str, Boot]) -> Iterator[str]:
+    """Those that set arms apart, beside others that act. They would share the credit."""
+    for name, boot in boots.items():
+        for word in find_ignored(plan.arm(name), boot.observation):
+            if not all(holds(arm.cmdline, Word(word.setting)) for arm in plan.arms):
+                yield f"In arm {name}, {word.setting} has no part in the result. {word.reason}"
+
+
+def _verify_boots(plan: Plan, first: Boot, second: Boot) -> Iterator[Problem]:
+    control, arm = plan.arm(first.arm), plan.arm(second.arm)
+    yield from verify_pair(
+        control, first.observation, arm, second.observation, (first.host, second.host)
+    )
+    # A metal arm's `cmdline` has just been compared with the other arm's.
+    if first.host and second.host and control.host_cmdline != arm.host_cmdline:
+        yield from verify_host_pair(control, first.host, arm, second.host)
+
+
+def refuse(source: str, problems: Sequence[tuple[str, Problem]]) -> None:
+    """Each problem comes with the words that name its arms."""
+    if problems:
+        lines = [f"  {about}{each.setting}: {each.reason}" for about, each in problems]
+        fixes = dict.fromkeys(each.fix for _, each in problems)
+        heading = f"{source}: this comparison would be meaningless."
+        raise RefusedError("\n".join([heading, *lines]), " ".join(fixes))
+
+
+def _run_setup(arm: Arm, guest: Machine, secrets: Mapping[str, str]) -> bool:
+    if arm.setup is None:
+        return False
+    finished = run_command(
+        guest.agent,
+        arm.setup,
+        folder=".",
+        env=arm.env | dict(secrets),
+        timeout=_SETUP_SECONDS,
+        keep="boot",
+    )
+    if finished.status:
+        raise RefusedError(
+            f"The setup of arm {arm.name} {finished.describe_failure()}",
+            "Correct the command. It runs as root, under sh, with no network.",
+        )
+    return True
+
+
+def _check_programs(spec: Spec, arm: Arm, guest: Machine) -> None:
+    needed = {name: point.workload for point in spec.points for name in point.definition.requires}
+    found = guest.agent.call("find_missing", Missing, REPLY_SECONDS, programs=list(needed))
+    if missing := [f"{name} (for {needed[name]})" for name in needed if name in found.missing]:
+        raise RefusedError(
+            printable(f"Arm {arm.name} lacks {', '.join(missing)}."),
+            "Use an image that has them, or leave those workloads out.",
+        )

@@ -1,0 +1,1 @@
+"""What is measured around a trial, beyond the workload's own output."""

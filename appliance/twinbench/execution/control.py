@@ -1,0 +1,93 @@
+"""The private socket through which viewers steer a live run: one JSON line each way."""
+
+import contextlib
+import json
+import os
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import NonNegativeInt, TypeAdapter
+
+from twinbench.errors import TwinbenchError
+from twinbench.store.leftovers import changing_hands
+from twinbench.store.ownership import private_file
+
+Command = Literal[
+    "pause", "resume", "stop", "interrupt", "extend", "skip", "unskip", "focus", "gate"
+]
+Handler = Callable[[Command, int | None, str | None, float | None], None]
+
+_TIMEOUT_SECONDS = 10
+_MAX_LINE = 4096
+
+
+class Order(NamedTuple):
+    command: Command
+    rounds: NonNegativeInt | None = None
+    workload: str | None = None
+    limit: float | None = None  # of a gate
+
+
+def send_command(
+    run_file: Path,
+    command: Command,
+    rounds: int | None = None,
+    workload: str | None = None,
+    limit: float | None = None,
+) -> None:
+    """Returns once the runner has taken it, which may be before it has taken effect."""
+    order = Order(command, rounds, workload, limit)
+    try:
+        with socket.socket(socket.AF_UNIX) as client, _address(run_file) as address:
+            client.settimeout(_TIMEOUT_SECONDS)
+            client.connect(address)
+            client.sendall(json.dumps(order._asdict()).encode() + b"\n")
+            if not client.recv(_MAX_LINE):
+                raise ConnectionError("no answer")
+    except OSError as error:
+        raise TwinbenchError(
+            f"The runner of {run_file.stem} does not answer.",
+            "See whether it is still running with `twinbench runs`.",
+        ) from error
+
+
+def listen(run_file: Path) -> socket.socket:
+    """Only the run's owner may call this. Commands wait in the socket until a runner serves it."""
+    with changing_hands(run_file):
+        private_file(run_file, ".sock").unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    with _address(run_file) as address:
+        listener.bind(address)
+    private_file(run_file, ".sock").chmod(0o600)
+    listener.listen()
+    return listener
+
+
+def serve_commands(listener: socket.socket, handle: Handler) -> None:
+    def loop() -> None:
+        while listener.fileno() >= 0:
+            with contextlib.suppress(OSError, ValueError):
+                _serve_one(listener.accept()[0], handle)
+
+    threading.Thread(target=loop, name="control", daemon=True).start()
+
+
+def _serve_one(client: socket.socket, handle: Handler) -> None:
+    with client:
+        client.settimeout(2)
+        handle(*TypeAdapter(Order).validate_json(client.recv(_MAX_LINE)))
+        client.sendall(b'{"ok": true}\n')
+
+
+@contextlib.contextmanager
+def _address(run_file: Path) -> Iterator[str]:
+    """A socket's path ends at 108 bytes, so go through a descriptor of its folder."""
+    path = private_file(run_file, ".sock")
+    folder = os.open(path.parent, os.O_PATH)
+    try:
+        yield f"/proc/self/fd/{folder}/{path.name}"
+    finally:
+        os.close(folder)

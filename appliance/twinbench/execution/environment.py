@@ -1,0 +1,44 @@
+"""Where a point's commands run in a guest, and the variables that they see."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from twinbench.execution.secrets import read_secrets
+from twinbench.machines.protocols import Lab
+from twinbench.model.spec import Spec
+from twinbench.workloads.definition import variable
+from twinbench.workloads.params import as_plain
+from twinbench.workloads.points import Point
+from twinbench.workloads.ramps import offered_rates
+
+
+@dataclass(frozen=True)
+class Environment:
+    spec: Spec
+    lab: Lab
+    point: Point
+    saturation: Mapping[str, float] = field(default_factory=dict)
+    piloted: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> str:
+        return f"workloads/{self.point.folder}"
+
+    def in_arm(self, arm: str) -> dict[str, str]:
+        return self.spec.plan.arm(arm).env | self.in_driver(arm)
+
+    def in_driver(self, arm: str) -> dict[str, str]:
+        """Without the arm's own variables, which must not change the driver."""
+        point = self.point
+        own, driver = self.lab.addresses.get(arm, ("127.0.0.1", "127.0.0.1"))
+        scratch = self.lab.direct_scratch if point.definition.disk else self.lab.scratch
+        rates = offered_rates(point, self.saturation)
+        return point.env | {
+            **read_secrets(self.spec.plan),
+            **{name: str(rate) for name, rate in rates.items()},
+            **{variable(name): as_plain(value) for name, value in self.piloted.items()},
+            "TB_SECONDS": f"{point.sizing.seconds:g}",
+            "TB_ARM_ADDRESS": own,
+            "TB_DRIVER_ADDRESS": driver,
+            "TB_SCRATCH": f"{scratch}/{point.folder}",
+        }

@@ -1,0 +1,149 @@
+"""One point in one round: its servers, its pilot, and its trials in their order."""
+
+import math
+import statistics
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from twinbench.execution.environment import Environment
+from twinbench.execution.servers import Servers
+from twinbench.execution.steering import Steering
+from twinbench.execution.trial import Outcome, TrialRunner
+from twinbench.machines.protocols import Lab, pause_all
+from twinbench.model.records import Trial
+from twinbench.model.status import Activity
+from twinbench.stats.delta import MAX_VALUE
+from twinbench.stats.schedule import Step
+from twinbench.store.writer import RunWriter
+from twinbench.workloads.counters import SYSTEM_CALLS
+from twinbench.workloads.points import Point
+from twinbench.workloads.ramps import SATURATION_METRIC, find_shares, ramp_name
+
+PILOT_TRIALS = 3
+
+
+class PointTrials:
+    """`show` is told what is happening and how many scheduled steps are done."""
+
+    def __init__(
+        self,
+        writer: RunWriter,
+        lab: Lab,
+        steering: Steering,
+        attempt: int,
+        point: Point,
+        show: Callable[[Activity], None],
+    ) -> None:
+        self._writer, self._lab, self._steering = writer, lab, steering
+        self._attempt, self._point, self._show = attempt, point, show
+        self._steps_done, self._control = 0, writer.spec.plan.arms[0].name
+        self._runner = self._measure_at({})
+        self.trials: list[Trial] = []  # without their output
+
+    def run(self, servers: Servers, steps: Sequence[Step]) -> None:
+        point, arms = self._point, list(self._lab.arms)
+        self._steering.between_trials(partial(pause_all, self._lab))
+        fresh = not servers.serves(point)
+        if fresh and point.definition.server:
+            self._show(Activity(phase="preparing", point=point.index))
+        unable = servers.switch_to(point)
+        if not unable:
+            for number in range(point.sizing.first_warmup if fresh else 0):
+                for arm in arms:
+                    self._trial(Step(arm, number, True), f"arm {arm}, a new server")
+            if problem := self._fix_rates() or self._fix_work():
+                unable = dict.fromkeys(arms, problem)
+        for arm, problem in unable.items():
+            self._store(Trial(point.index, arm, 0, False, time.time(), 0.0, {}, problem))
+        followed = not unable and self._follow(steps)
+        if followed and SYSTEM_CALLS in point.definition.metrics:
+            for arm in arms:
+                self._trial(Step(arm, 0, True), f"arm {arm}, counting system calls", counting=True)
+        if any(trial.problem for trial in self.trials[-2 * len(arms) :]):
+            servers.stop()  # the next point should not inherit a server that may be broken
+
+    def _follow(self, steps: Sequence[Step]) -> bool:
+        """False if it gave up: the rest could not make this round count, and each may time out."""
+        sizing, pairs = self._point.sizing, self._writer.spec.plan.comparisons
+        invalid: Counter[str] = Counter()
+        for step in steps:
+            count = sizing.warmup if step.warmup else sizing.trials
+            trial = self._trial(step, f"arm {step.arm}, trial {step.number + 1} of {count}").trial
+            self._steps_done += 1
+            invalid[step.arm] += bool(trial.problem) and not step.warmup
+            # Ending level keeps failures in all arms from looking uneven.
+            if self._steps_done % len(self._lab.arms) == 0 and all(
+                2 * max(invalid[pair.control], invalid[pair.arm]) > sizing.trials for pair in pairs
+            ):
+                return False
+        return True
+
+    def _fix_rates(self) -> str | None:
+        """A ramp's first visit measures the control's saturation; all later ones reuse it."""
+        if not find_shares(self._point):
+            return None
+        saturation, name = self._writer.status().saturation, ramp_name(self._point)
+        if name not in saturation:
+            if self._control not in self._lab.arms:
+                return "the control's pilot found no saturation"
+            pilots = self._run_pilots("finding its saturation")
+            rates = [
+                found.get(SATURATION_METRIC, 0) for trial, found in pilots if not trial.problem
+            ]
+            if not rates or not 0 < (rate := statistics.median(rates)) <= MAX_VALUE:
+                cause = pilots[-1].trial.problem or f"it printed no {SATURATION_METRIC}"
+                return f"the pilot found no saturation: {cause}"
+            saturation = saturation | {name: rate}
+            self._writer.update(saturation=saturation)
+        self._runner = self._measure_at(saturation)
+        return None
+
+    def _fix_work(self) -> str | None:
+        """Likewise for what a workload's own pilot finds, so that all arms do the same work."""
+        names, status = self._point.definition.trial.pilot, self._writer.status()
+        if not names or self._point.index in status.piloted:
+            return None
+        if self._control not in self._lab.arms:
+            return "the control's pilot could not size the work"
+        pilots = self._run_pilots("sizing the work")
+        valid = [
+            found
+            for trial, found in pilots
+            if not trial.problem and all(math.isfinite(found.get(name, math.nan)) for name in names)
+        ]
+        if not valid:
+            cause = pilots[-1].trial.problem or f"it did not print {' and '.join(names)}"
+            return f"the pilot could not size the work: {cause}"
+        values = {name: statistics.median(found[name] for found in valid) for name in names}
+        self._writer.update(piloted=status.piloted | {self._point.index: values})
+        self._runner = self._measure_at(status.saturation)
+        return None
+
+    def _run_pilots(self, purpose: str) -> list[Outcome]:
+        steps = (Step(self._control, number, True) for number in range(PILOT_TRIALS))
+        return [self._trial(step, f"arm {self._control}, {purpose}") for step in steps]
+
+    def _measure_at(self, saturation: dict[str, float]) -> TrialRunner:
+        piloted = self._writer.status().piloted.get(self._point.index, {})
+        place = Environment(self._writer.spec, self._lab, self._point, saturation, piloted)
+        return TrialRunner(place, partial(self._writer.add_event, "warning"))
+
+    def _trial(self, step: Step, detail: str, counting: bool = False) -> Outcome:
+        self._steering.between_trials(partial(pause_all, self._lab))
+        self._show(
+            Activity(
+                phase="warming up" if step.warmup and not counting else "measuring",
+                point=self._point.index,
+                detail=detail,
+                steps_done=self._steps_done,
+            )
+        )
+        outcome = self._runner.run_trial(step, counting)
+        self._store(outcome.trial)
+        return outcome
+
+    def _store(self, trial: Trial) -> None:
+        self._writer.add_trial(self._attempt, trial)
+        self.trials.append(trial._replace(output=""))

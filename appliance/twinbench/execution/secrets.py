@@ -1,0 +1,66 @@
+"""A plan's `secrets`: from the operator's environment to the guests, and to nowhere else."""
+
+import os
+import re
+from functools import cached_property
+from typing import Any
+
+from twinbench.errors import PlanError
+from twinbench.model.records import EventKind, Trial
+from twinbench.plan.echoes import Echoes, Wanted, find_parts, find_passwords
+from twinbench.plan.model import Frozen, Plan
+from twinbench.store.writer import RunWriter
+
+HIDDEN = "<secret>"
+_MOST_CHARACTERS = 16384
+
+
+def read_secrets(plan: Plan) -> dict[str, str]:
+    """A runner has the environment of the command that started or resumed it."""
+    values = {name: os.environ.get(name, "") for name in plan.secrets}
+    for name, value in values.items():
+        if not value:
+            hint = f"Export {name} in the shell that starts or resumes the run."
+            raise PlanError(plan.source, "secrets", f"{name} is not set, or is empty", hint)
+        if len(value) > _MOST_CHARACTERS or re.search("[\ud800-\udfff]", value):
+            problem = f"{name} is not UTF-8 text of up to {_MOST_CHARACTERS} characters"
+            raise PlanError(plan.source, "secrets", problem, "Choose a value that is.")
+    return values
+
+
+class SecretHidingWriter(RunWriter):
+    """Hides the secrets in all text that a guest may have had a part in, as that is stored.
+
+    Numbers are read from a trial's output before that, so a secret of digits changes none.
+    """
+
+    @cached_property
+    def _hider(self) -> Echoes:
+        values = [os.environ.get(name, "") for name in self.spec.plan.secrets]
+        parts = [part for each in values for part in (*find_parts(each), *find_passwords(each))]
+        return Echoes((Wanted(text, HIDDEN) for text in (*values, *parts)), cut=True, inside=True)
+
+    def add_trial(self, attempt: int, trial: Trial) -> None:
+        hide = self._hider.hide
+        problem = trial.problem and hide(trial.problem)
+        super().add_trial(attempt, trial._replace(problem=problem, output=hide(trial.output)))
+
+    def set_console(self, attempt: int, guest: str, text: str) -> None:
+        super().set_console(attempt, guest, self._hider.hide(text))
+
+    def add_event(self, kind: EventKind, text: str) -> None:
+        super().add_event(kind, self._hider.hide(text))
+
+    def discard_unfinished(self, cause: str) -> None:
+        super().discard_unfinished(self._hider.hide(cause))
+
+    def update(self, **changes: Any) -> None:
+        if failure := changes.get("failure"):
+            changes["failure"] = self._hide_in(failure, "message")
+        if faults := changes.get("faults"):
+            changes["faults"] = tuple(self._hide_in(each, "cause", "console") for each in faults)
+        super().update(**changes)
+
+    def _hide_in(self, record: Frozen, *fields: str) -> Frozen:
+        hidden = {field: self._hider.hide(getattr(record, field)) for field in fields}
+        return record.model_copy(update=hidden)

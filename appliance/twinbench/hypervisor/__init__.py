@@ -1,1 +1,0 @@
-"""Guests, their disks and their links, all through libvirt."""

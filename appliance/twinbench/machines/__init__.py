@@ -1,0 +1,1 @@
+"""What arms run on. Only the back ends in here know libvirt, Xen or the bare host."""

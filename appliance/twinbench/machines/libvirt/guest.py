@@ -1,0 +1,222 @@
+"""An arm or the driver as a libvirt domain that boots our image directly, on QEMU, KVM or Xen."""
+
+import contextlib
+import logging
+import math
+import os
+import secrets
+from concurrent import futures
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from twinbench.machines.agent_client import AgentClient, AgentRefusedError, Done
+from twinbench.machines.console import Console
+from twinbench.machines.libvirt.context import LabContext
+from twinbench.machines.libvirt.domain import Domain
+from twinbench.machines.libvirt.domain_xml import DirectBoot, Disk, DomainSpec
+from twinbench.machines.libvirt.links import Card
+from twinbench.mitigations.observation import Observation
+from twinbench.mitigations.words import COMMON_WORDS
+from twinbench.plan.model import Arm, Cpu
+
+log = logging.getLogger(__name__)
+
+SCRATCH = "/var/tmp/twinbench"
+DIRECT_SCRATCH = "/var/tmp/twinbench-direct"
+
+# Without KVM, an Intel model makes the guest see Meltdown and MDS, and so use its mitigations.
+EMULATED_MODEL = "Skylake-Server"
+# The one emulated CPU under which Xen starts all three kinds of domain. SMAP crashes dom0.
+EMULATED_XEN_CPU = Cpu(
+    model="qemu64",
+    add=("svm", "npt", "cx16", "popcnt", "ssse3", "sse4.1", "sse4.2", "rdrand"),
+)
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """One guest's share of the host."""
+
+    title: str  # for messages: "Arm on", "The driver"
+    cpus: tuple[int, ...]
+    cards: tuple[Card, ...]
+    disk: int = 0  # bytes, for storage trials
+
+
+class _HashKey(BaseModel):
+    key: str
+
+
+class Guest:
+    """Boots afresh at each `start`. Other kinds of guest change the steps marked as hooks."""
+
+    boot_seconds = 45  # allowed with hardware virtualization and a core to itself
+
+    def __init__(self, context: LabContext, arm: Arm, allocation: Allocation) -> None:
+        self.context, self.arm, self.allocation = context, arm, allocation
+        self._cleanup = contextlib.ExitStack()
+        self._domain: Domain | None = None
+        self._leaving: futures.Future[None] | None = None
+        self._reset()
+
+    def prepare(self) -> None:
+        """Hook: what is done once, before the first boot."""
+
+    def start(self) -> None:
+        """It stays paused, since a booting guest can starve the creation of the next."""
+        self._launch(self._machine())
+
+    def finish_boot(self) -> Observation:
+        self.set_paused(False)
+        self.agent.wait_for_greeting(self._boot_timeout())
+        return self._settle()
+
+    def set_paused(self, paused: bool) -> None:
+        if self._domain:
+            self._domain.set_paused(paused)
+
+    def set_pinned(self, pinned: bool) -> None:
+        if not self._domain or self.context.bench.accelerator == "xen":
+            return
+        placement, cpus = self.context.bench.placement, self._host_cpus()
+        if pinned:
+            self._domain.pin([(cpu,) for cpu in cpus], placement.controller)
+        else:
+            anywhere = placement.all_cpus
+            self._domain.pin([anywhere] * len(cpus), anywhere)
+
+    def read_waits(self) -> list[float]:
+        on_qemu = self.context.bench.accelerator != "xen"  # Xen tells the guest itself, as steal
+        return self._domain.read_waits() if self._domain and on_qemu else []
+
+    def stop(self) -> None:
+        """libvirt takes up to seconds to see QEMU go, which the next boot need not wait for,
+        unless it wants the same ports, disk space or memory of Xen's."""
+        alone = not (self.allocation.cards or self.allocation.disk or self.arm.image)
+        if self._domain and alone and self.arm.virt in ("kvm", "qemu"):
+            self._leaving = self.context.background.submit(self._cleanup.pop_all().close)
+        self._domain = None
+        self._cleanup.close()
+
+    def _machine(self) -> DomainSpec:
+        """Hook: the libvirt domain of one boot."""
+        context, arm = self.context, self.arm
+        on_xen = context.bench.accelerator == "xen"
+        # The decompressor also randomises the kernel's layout, as in real use. It is skipped where
+        # it takes seconds, and where there is no firmware to run it.
+        image = context.kernel_image(arm.kernel, unpacked=arm.virt not in ("kvm", "xen-hvm"))
+        return self._describe(
+            (*self._lean_disks(arm.kernel), *self._direct_disks()),
+            DirectBoot(
+                context.kernel_file(arm.kernel, image),
+                context.kernel_file(arm.kernel, "initramfs"),
+                kernel_cmdline("hvc0" if on_xen else "ttyS0", arm.cmdline),
+            ),
+        )
+
+    def _settle(self) -> Observation:
+        """Once the arm's own agent is up. Guests boot unpinned, so that they boot side by side."""
+        call, wait, cards = self.agent.call, self._boot_timeout(), self.allocation.cards
+        log.debug("%s: its agent is up", self.allocation.title)
+        key = None
+        try:
+            call("set_addresses", Done, wait, addresses={c.mac: f"{c.address}/24" for c in cards})
+            if self.allocation.disk:
+                call("mount_disk", Done, 3 * wait, size=self.allocation.disk, folder=DIRECT_SCRATCH)
+            if self.arm.hash_key:
+                key = call("set_hash_key", _HashKey, wait, mac=cards[0].mac, key=self.arm.hash_key)
+            seen = call("observe", Observation, wait, env=self.arm.env)
+        except AgentRefusedError as error:
+            raise self.agent.failure(f"could not be set up: {error.message}") from error
+        self.set_pinned(True)
+        if self._leaving and (failure := self._leaving.exception()):  # waits: no trial overlaps it
+            log.warning(
+                "%s: its last boot is left to the sweep: %s", self.allocation.title, failure
+            )
+        return seen.model_copy(update={"xen": self.context.bench.xen, "hash_key": key and key.key})
+
+    def _host_cpus(self) -> tuple[int, ...]:
+        """Hook: the host CPU of each of the domain's vCPUs."""
+        cpus = self.allocation.cpus
+        return tuple(cpus[vcpu % len(cpus)] for vcpu in range(self.arm.vcpus or 1))
+
+    def _describe(self, disks: tuple[Disk, ...], boot: DirectBoot | None) -> DomainSpec:
+        assert self.arm.vcpus and self.arm.memory
+        return DomainSpec(
+            name=self._new_name(),
+            run=self.context.run,
+            virt=self.arm.virt,
+            vcpus=self.arm.vcpus,
+            memory=self.arm.memory,
+            cpu=self._cpu(),
+            disks=disks,
+            boot=boot,
+            cards=self.allocation.cards,
+            # libvirt's Python binding cannot pin a running Xen domain.
+            pins=self._host_cpus() if self.context.bench.accelerator == "xen" else (),
+            # In every arm, so that the key is all that differs.
+            hashing=self.arm in self.context.arms
+            and any(arm.hash_key for arm in self.context.arms),
+        )
+
+    def _cpu(self) -> Cpu:
+        cpu = self.arm.cpu
+        if cpu.model or (self.arm.virt != "qemu" and self.context.bench.accelerator != "qemu"):
+            return cpu
+        # Arms beside a nested Xen get its CPU, so that the type is all that differs.
+        base = EMULATED_XEN_CPU if self.context.bench.nested else Cpu(model=EMULATED_MODEL)
+        kept = [name for name in base.add if name not in (*cpu.add, *cpu.mask)]
+        return Cpu(model=base.model, add=(*kept, *cpu.add), mask=cpu.mask)
+
+    def _lean_disks(self, kernel: str | None) -> tuple[Disk, ...]:
+        """In the order that the initramfs expects."""
+        root = self._overlay(self.context.image_file("disk.qcow2"))
+        shared = self.context.kernel_file(kernel, "modules.img"), self.context.payload()
+        if (
+            self.context.bench.accelerator == "xen"
+        ):  # QEMU 10's Xen back end fails on read-only disks
+            return root, *(self._overlay(path, "raw") for path in shared)
+        return root, *map(Disk, shared)
+
+    def _overlay(self, backing: str, kind: str = "qcow2") -> Disk:
+        name = f"{self._new_name()}.qcow2"
+        path = self.context.pool.create_overlay(name, backing, kind)
+        self._cleanup.callback(self.context.pool.delete, name)
+        return Disk(path, "overlay")
+
+    def _direct_disks(self) -> tuple[Disk, ...]:
+        """The one for storage trials, if any. It comes last."""
+        if not self.allocation.disk:
+            return ()
+        name = f"{self._new_name()}.raw"
+        path = self.context.pool.create_blank(name, self.allocation.disk)
+        self._cleanup.callback(self.context.pool.delete, name)
+        return (Disk(path, "direct"),)
+
+    def _launch(self, machine: DomainSpec) -> None:
+        self._reset()
+        self._domain = Domain(
+            self.context.connection, machine, self.console, self.agent, self._cleanup
+        )
+
+    def _reset(self) -> None:
+        self.console = Console()
+        self.agent = AgentClient(self.allocation.title, self.console, self.context.checkpoint)
+
+    def _new_name(self) -> str:
+        return f"{self.context.prefix}{secrets.token_hex(3)}"
+
+    def _boot_timeout(self) -> float:
+        if (seconds := os.environ.get("TWINBENCH_BOOT_SECONDS", "")).isdecimal():
+            return int(seconds)
+        bench = self.context.bench
+        slow = bench.why_emulated or bench.host_is_guest or bench.accelerator == "xen"
+        cores = len(bench.placement.all_cpus)
+        guests = len(self.context.arms) + 1  # with the driver
+        return self.boot_seconds * (3 if slow else 1) * math.ceil(guests / cores)
+
+
+def kernel_cmdline(console: str, words: str) -> str:
+    """The arm's words come last, where they win."""
+    return f"console={console} {COMMON_WORDS} {words}".strip()

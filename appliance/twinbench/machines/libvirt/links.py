@@ -1,0 +1,72 @@
+"""One private link between each arm and the driver. None leads anywhere else."""
+
+import contextlib
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+import libvirt
+
+from twinbench.machines.libvirt.connection import explained
+from twinbench.machines.libvirt.xml import element, to_text
+
+_FIRST_PORT = 20000
+
+
+@dataclass(frozen=True)
+class Card:
+    """One end of a link."""
+
+    mac: str
+    address: str
+    kind: str  # libvirt's interface type
+    source: Element
+
+
+@dataclass(frozen=True)
+class Link:
+    arm: Card
+    driver: Card
+
+
+def udp_link(number: int) -> Link:
+    """Frames in datagrams on loopback, which needs no privilege.
+
+    A random one of loopback's 16 million addresses avoids other users, with no probing.
+    """
+    host = f"127.{1 + secrets.randbelow(254)}.{secrets.randbelow(256)}.{1 + secrets.randbelow(254)}"
+    arm, driver = (
+        element(
+            "source",
+            element("local", address=host, port=_FIRST_PORT + end),
+            address=host,
+            port=_FIRST_PORT + 1 - end,
+        )
+        for end in (0, 1)
+    )
+    return _link(number, "udp", arm, driver)
+
+
+@contextlib.contextmanager
+def bridge_link(connection: libvirt.virConnect, name: str, number: int) -> Iterator[Link]:
+    """A bridge on which the host has no address, and which forwards nothing."""
+    bridge = element("bridge", name=f"tb{secrets.token_hex(5)}", stp="off", delay=0)
+    with explained("create an isolated bridge"):
+        network = connection.networkCreateXML(
+            to_text(element("network", element("name", name), bridge))
+        )
+    try:
+        source = element("source", network=name)
+        yield _link(number, "network", source, source)
+    finally:
+        with contextlib.suppress(libvirt.libvirtError):  # the sweep reports what is left
+            network.destroy()
+
+
+def _link(number: int, kind: str, arm: Element, driver: Element) -> Link:
+    # 198.18.0.0/15 is set aside for benchmarks.
+    return Link(
+        Card(f"52:54:00:74:{number:02x}:02", f"198.18.{number}.2", kind, arm),
+        Card(f"52:54:00:74:{number:02x}:01", f"198.18.{number}.1", kind, driver),
+    )

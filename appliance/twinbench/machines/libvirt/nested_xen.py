@@ -1,0 +1,128 @@
+"""An arm that brings its own Xen: a libvirt guest boots Xen, whose dom0 starts the arm's domain."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from twinbench.errors import RefusedError
+from twinbench.machines.agent_client import AgentRefusedError, Done
+from twinbench.machines.libvirt.domain_xml import XEN_DISKS, DirectBoot, DomainSpec, Module
+from twinbench.machines.libvirt.guest import Guest, kernel_cmdline
+from twinbench.mitigations.observation import Observation, XenHost
+from twinbench.plan.model import Arm
+
+log = logging.getLogger(__name__)
+
+_DOM0_MIB = 768
+_XEN_MIB = 320  # Xen itself, its paging pools and an HVM domain's device model
+_DOM0_WORDS = "mitigations=off"  # like the driver, it is the same for all arms and should be quick
+_SCRIPTS = "/run/payload/boot/xen"
+
+
+def outer_memory(arms: Sequence[Arm]) -> int:
+    """Every Xen arm of a plan gets the same outer machine."""
+    largest = max(arm.memory or 0 for arm in arms if arm.virt.startswith("xen"))
+    return largest + largest // 50 + ((_DOM0_MIB + _XEN_MIB) << 20)
+
+
+class NestedXenGuest(Guest):
+    """dom0 has the outer machine's first vCPU to itself, and sleeps unless the domain does I/O."""
+
+    boot_seconds = 120
+
+    def finish_boot(self) -> Observation:
+        timeout = self._boot_timeout()
+        self.set_paused(False)
+        self.agent.wait_for_greeting(timeout)
+        log.debug("%s: dom0 is up", self.allocation.title)
+        try:
+            xen = self.agent.call("observe_xen", XenHost, timeout)
+            log.debug("%s: Xen's daemons are up", self.allocation.title)
+            uplink = _uplink(self.allocation.cards[0].mac) if self.allocation.cards else None
+            self.agent.call("start_domain", Done, timeout, config=self._config(), uplink=uplink)
+        except AgentRefusedError as error:
+            raise self.agent.failure(f"could not start its Xen domain: {error.message}") from error
+        log.debug("%s: its domain has started", self.allocation.title)
+        self.agent.relay(timeout)
+        return self._settle().model_copy(update={"xen": xen})
+
+    def read_waits(self) -> list[float]:
+        return super().read_waits()[1:]
+
+    def _machine(self) -> DomainSpec:
+        context = self.context
+        kernel = context.kernel_file(None, context.kernel_image(None, unpacked=True))
+        initramfs = context.kernel_file(None, "initramfs")
+        if " " in kernel:
+            raise RefusedError(
+                f"QEMU cannot load Xen's dom0 from a path with a space: {context.pool.folder}",
+                "Point TWINBENCH_CACHE at a folder without one.",
+            )
+        xen_words = (
+            "console=com1 com1=115200,8n1 loglvl=all conring_size=64k no_timer_check "
+            "bootscrub=off "  # its memory is new, and scrubbing would run on into the trials
+            f"dom0_mem={_DOM0_MIB}M,max:{_DOM0_MIB}M dom0_max_vcpus=1 dom0_vcpus_pin"
+        )
+        boot = DirectBoot(
+            context.image_file("xen"),
+            initramfs,
+            f"{xen_words} {self.arm.xen_cmdline}".strip(),
+        )
+        # dom0's disks, then the arm's, which dom0 passes on as they are.
+        disks = (*self._lean_disks(None), *self._lean_disks(self.arm.kernel), *self._direct_disks())
+        return replace(
+            self._describe(disks, boot),
+            modules=(Module(kernel, kernel_cmdline("hvc0", _DOM0_WORDS)), Module(initramfs)),
+            virt=context.bench.accelerator,
+            vcpus=len(self._host_cpus()),
+            memory=outer_memory(context.arms),
+            cards=tuple(replace(card, mac=_uplink(card.mac)) for card in self.allocation.cards),
+        )
+
+    def _host_cpus(self) -> tuple[int, ...]:
+        most = max(arm.vcpus or 1 for arm in self.context.arms if arm.virt.startswith("xen"))
+        cpus = self.allocation.cpus
+        dom0 = self.context.bench.placement.controller[0]
+        return (dom0, *(cpus[vcpu % len(cpus)] for vcpu in range(most)))
+
+    def _config(self) -> str:
+        """For xl. Every type gets the same PV disks and the same PV network card."""
+        arm = self.arm
+        assert arm.vcpus and arm.memory
+        image = self.context.kernel_image(arm.kernel, unpacked=arm.virt != "xen-hvm")
+        disks = zip(
+            XEN_DISKS,
+            "defg" if self.allocation.disk else "def",
+            ("rw", "ro", "ro", "rw"),
+            strict=False,
+        )
+        settings: dict[str, object] = {
+            "name": "arm",
+            "type": arm.virt.removeprefix("xen-"),
+            "kernel": f"/run/{image}",
+            "ramdisk": "/run/initramfs",
+            "cmdline": kernel_cmdline("hvc0", arm.cmdline),
+            "memory": arm.memory >> 20,
+            "vcpus": arm.vcpus,
+            "cpus": [str(vcpu + 1) for vcpu in range(arm.vcpus)],
+            "disk": [
+                f"vdev=xvd{inner},access={access},script={_SCRIPTS}/attach-disk,target=/dev/vd{outer}"
+                for inner, outer, access in disks
+            ],
+            "vif": [
+                f"type=vif,mac={card.mac},script={_SCRIPTS}/attach-link"
+                for card in self.allocation.cards
+            ],
+            "on_reboot": "destroy",
+        }
+        if arm.virt == "xen-hvm":
+            settings |= {"vga": "none", "vnc": 0, "nographic": 1}
+        return "".join(
+            f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
+        )
+
+
+def _uplink(mac: str) -> str:
+    """The domain takes the link's own address, so dom0's card needs another."""
+    return f"{mac[:-2]}fe"

@@ -1,0 +1,48 @@
+"""What libvirt does not tell of another machine's kernel, read through the same SSH login."""
+
+import re
+import subprocess
+
+from twinbench.machines.address import ssh_command
+from twinbench.text import one_line
+
+_SECONDS = 30
+_CPUS = "/sys/devices/system/cpu"
+_FILES = {
+    "kernel": "/proc/sys/kernel/osrelease",
+    "cmdline": "/proc/cmdline",
+    "boot_id": "/proc/sys/kernel/random/boot_id",
+}
+_GOVERNORS = f"{_CPUS}/cpufreq/*/scaling_governor"
+# Whatever the user's own shell is.
+_SCRIPT = f"sh -c 'grep -sH . {' '.join(_FILES.values())} {_GOVERNORS} {_CPUS}/vulnerabilities/*'"
+
+
+def read_remote_kernel(uri: str) -> dict[str, object]:
+    """Empty without SSH, or where the login may only reach libvirt."""
+    if not (ssh := ssh_command(uri)):
+        return {}
+    try:
+        output = subprocess.run(
+            [*ssh, _SCRIPT],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_SECONDS,
+            check=False,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return {}
+    lines = {path: one_line(line) for path, line in re.findall(r"(?m)^(/[^:\s]+):(.*)", output)}
+    if _FILES["kernel"] not in lines:
+        return {}
+    governors = {line for path, line in lines.items() if path.endswith("/scaling_governor")}
+    return {name: lines.get(path) for name, path in _FILES.items()} | {
+        "governor": ",".join(sorted(governors)) or None,
+        "vulnerabilities": {
+            path.rpartition("/")[2]: line
+            for path, line in lines.items()
+            if "/vulnerabilities/" in path
+        },
+    }

@@ -1,0 +1,100 @@
+"""Telling what twinbench made on a libvirt host from all else, and whether a runner still uses it.
+
+What lasts only as long as one runner is named tb-RUN-MACHINERUNNER-WHAT.
+"""
+
+import contextlib
+import hashlib
+import re
+import secrets
+import socket
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import libvirt
+
+from twinbench.host.kernel_files import read_text
+from twinbench.machines.libvirt.connection import explained
+from twinbench.machines.libvirt.domain_xml import NAMESPACE
+from twinbench.machines.libvirt.volumes import Pool
+
+# The first release's names have no machine.
+_NAME = re.compile(r"(?P<prefix>tb-(?P<run>.+)-(?P<machine>[0-9a-f]{6})?[0-9a-f]{4}-)[^-]+")
+_BRIDGE = re.compile(r"<bridge name=.tb[0-9a-f]{10}\b")
+_GONE = (libvirt.VIR_ERR_NO_DOMAIN, libvirt.VIR_ERR_NO_NETWORK, libvirt.VIR_ERR_OPERATION_INVALID)
+
+
+class Resource(NamedTuple):
+    kind: Literal["guest", "network", "volume"]
+    name: str
+    run: str
+    prefix: str
+    machine: str | None  # on which its runner ran
+    remove: Callable[[], None]
+
+
+def this_machine() -> str:
+    identity = f"{socket.gethostname()} {read_text(Path('/etc/machine-id'))}"
+    return hashlib.sha256(identity.encode()).hexdigest()[:6]
+
+
+@contextlib.contextmanager
+def claim_prefix(run: str) -> Iterator[str]:
+    """A new one for each runner, so that a killed runner's sweeper cannot touch its successor's.
+
+    The claim is an abstract socket: every user can see it, and it vanishes with its process.
+    """
+    prefix = f"tb-{run}-{this_machine()}{secrets.token_hex(2)}-"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as claim:
+        claim.bind(f"\0{prefix}")
+        yield prefix
+
+
+def is_claimed(prefix: str) -> bool:
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
+        return probe.connect_ex(f"\0{prefix}"[:108]) == 0
+
+
+def run_of(name: str) -> str | None:
+    match = _NAME.fullmatch(name)
+    return match["run"] if match else None
+
+
+def find_resources(connection: libvirt.virConnect, pool: Pool) -> list[Resource]:
+    """In an order in which they can be removed. A name alone makes no guest or network ours."""
+    found: list[Resource] = []
+
+    def add(
+        kind: Literal["guest", "network", "volume"], name: str, end: Callable[[], None]
+    ) -> None:
+        if match := _NAME.fullmatch(name):
+            run, prefix, machine = match.group("run", "prefix", "machine")
+            found.append(Resource(kind, name, run, prefix, machine, end))
+
+    with explained("list its guests"):
+        domains = connection.listAllDomains(libvirt.VIR_CONNECT_LIST_DOMAINS_TRANSIENT)
+    for domain in domains:
+        with contextlib.suppress(libvirt.libvirtError):  # it has just ended
+            if _NAME.fullmatch(domain.name()) and NAMESPACE in domain.XMLDesc():
+                add("guest", domain.name(), partial(_destroy, domain))
+    networks = []
+    with contextlib.suppress(libvirt.libvirtError):  # no network driver, so no bridges
+        networks = connection.listAllNetworks(libvirt.VIR_CONNECT_LIST_NETWORKS_TRANSIENT)
+    for network in networks:
+        with contextlib.suppress(libvirt.libvirtError):
+            if _BRIDGE.search(network.XMLDesc()):
+                add("network", network.name(), partial(_destroy, network))
+    for name in sorted(pool.names()):
+        add("volume", name, partial(pool.delete, name))
+    return found
+
+
+def _destroy(thing: libvirt.virDomain | libvirt.virNetwork) -> None:
+    with explained(f"remove {thing.name()}"):
+        try:
+            thing.destroy()
+        except libvirt.libvirtError as error:
+            if error.get_error_code() not in _GONE:
+                raise

@@ -1,0 +1,178 @@
+"""What a host can run, as its libvirt tells it."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Literal
+from xml.etree import ElementTree
+
+import libvirt
+
+from twinbench.errors import HostError
+from twinbench.host import facts
+from twinbench.host.appliance import is_appliance
+from twinbench.host.kvm import why_no_kvm
+from twinbench.machines.address import is_local
+from twinbench.machines.libvirt.connection import explained
+from twinbench.machines.libvirt.remote_facts import read_remote_facts, read_remote_flags
+from twinbench.machines.metal.firmware import NOT_THE_APPLIANCE, why_no_reboots
+from twinbench.mitigations.observation import XenHost
+from twinbench.model.host import Core
+from twinbench.process import ProgramError, run_program
+
+_XEN_TYPES = {"xen": "xen-pv", "xenpvh": "xen-pvh", "hvm": "xen-hvm"}
+
+
+@dataclass(frozen=True)
+class Survey:
+    uri: str
+    hostname: str
+    cpu_model: str
+    accelerator: Literal["kvm", "qemu", "xen"]  # the best that it has
+    why_no_kvm: str | None
+    is_guest: bool  # of some other hypervisor
+    virts: tuple[str, ...]  # those an arm can ask for
+    cores: tuple[Core, ...]
+    free_memory: int
+    versions: dict[str, str]
+    xen: XenHost | None = None
+    why_no_reboots: tuple[str, str] | None = NOT_THE_APPLIANCE  # the cause and the next step
+    facts: dict[str, object] | None = None  # of a remote host
+
+
+def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
+    with explained("describe the host"):
+        capabilities = ElementTree.fromstring(connection.getCapabilities())
+        guests = capabilities.findall("guest/arch[@name='x86_64']/..")
+        driver = connection.getType()
+        versions = {
+            "libvirt": _version(connection.getLibVersion()),
+            driver.lower(): _version(connection.getVersion()) if guests else "",
+        }
+        if not guests:
+            raise HostError(
+                f"libvirt at {uri} cannot run x86-64 guests.",
+                "Install qemu-system-x86 there; on this host, `make setup` does.",
+            )
+        accelerator: Literal["kvm", "qemu", "xen"]
+        xen, no_kvm = None, None
+        remote = None if is_local(uri) else read_remote_facts(connection, capabilities, uri)
+        flags = read_remote_flags(connection, capabilities) if remote else facts.read_cpu_flags()
+        if driver == "Xen":
+            accelerator, xen = "xen", _xen_host(uri, versions["xen"])
+            offered = {guest.findtext("os_type") for guest in guests}
+            virts = [virt for os_type, virt in _XEN_TYPES.items() if os_type in offered]
+        elif no_kvm := _why_no_kvm(uri, guests, flags):
+            accelerator, virts = "qemu", ["qemu", *_XEN_TYPES.values()]
+        else:
+            nested = ["xen-pvh", "xen-hvm"] if _can_nest(connection) else []
+            accelerator, virts = "kvm", ["kvm", "qemu", "xen-pv", *nested]
+        local = is_local(uri) and accelerator != "xen"  # a dom0 sees only its own share
+        model = (remote or facts.read_facts())["cpu_model"]
+        return Survey(
+            uri=uri,
+            hostname=connection.getHostname(),
+            cpu_model=str(model or capabilities.findtext("host/cpu/model") or "unknown"),
+            accelerator=accelerator,
+            why_no_kvm=no_kvm,
+            is_guest=_is_guest(accelerator, uri, capabilities),
+            virts=tuple(virts),
+            cores=_cores(capabilities, local, connection.getInfo()[2]),
+            free_memory=facts.available_memory() if local else _free_memory(connection, driver),
+            versions=versions,
+            xen=xen,
+            why_no_reboots=why_no_reboots() if is_local(uri) else NOT_THE_APPLIANCE,
+            facts=remote,
+        )
+
+
+def _why_no_kvm(
+    uri: str, guests: list[ElementTree.Element], flags: frozenset[str] | None
+) -> str | None:
+    offered = any(guest.find("arch/domain[@type='kvm']") is not None for guest in guests)
+    # libvirt takes any /dev/kvm for the real thing, even a software one on a CPU without the means.
+    able = flags is None or bool(flags & {"vmx", "svm"})
+    if offered and able:
+        return None
+    if is_local(uri) and (obstacle := why_no_kvm()):
+        return f"{obstacle.reason} {obstacle.fix}"
+    if not able:
+        return (
+            "The host's CPU shows neither VT-x nor AMD-V. "
+            "Turn that on in its firmware or, if it is a virtual machine, turn on nesting."
+        )
+    return (
+        "libvirt's daemon cannot use /dev/kvm. "
+        "If it started before the device was there or open to it, restart it."
+    )
+
+
+def _can_nest(connection: libvirt.virConnect) -> bool:
+    """KVM offers its guests vmx or svm only where nesting is on."""
+    offer = ElementTree.fromstring(connection.getDomainCapabilities(None, "x86_64", None, "kvm"))
+    features = offer.findall("cpu/mode[@name='host-model']/feature[@policy='require']")
+    if any(feature.get("name") in ("vmx", "svm") for feature in features):
+        return True
+    # AMD's models include svm, so it is listed only when it is withheld.
+    mode = offer.find("cpu/mode[@name='host-model']")
+    return (
+        mode is not None
+        and mode.findtext("vendor") == "AMD"
+        and mode.find("feature[@name='svm']") is None
+    )
+
+
+def _cores(capabilities: ElementTree.Element, local: bool, count: int) -> tuple[Core, ...]:
+    usable = os.sched_getaffinity(0) if local else None
+    small = facts.efficiency_cpus() if local else frozenset()
+    threads: dict[tuple[int, str], list[int]] = {}
+    for cell in capabilities.findall("host/topology/cells/cell"):
+        for cpu in cell.findall("cpus/cpu"):
+            number = int(cpu.attrib["id"])
+            if usable is None or number in usable:
+                key = int(cell.attrib["id"]), cpu.get("siblings", str(number))
+                threads.setdefault(key, []).append(number)
+    if not local:  # libvirt tells no core's type, but a hybrid CPU's small cores have one thread
+        most = max(map(len, threads.values()), default=0)
+        small = frozenset(cpus[0] for cpus in threads.values() if len(cpus) < most)
+    cores = [Core(tuple(cpus), node, cpus[0] in small) for (node, _), cpus in threads.items()]
+    return tuple(cores or (Core((cpu,), 0, False) for cpu in sorted(usable or range(count))))
+
+
+def _free_memory(connection: libvirt.virConnect, driver: str) -> int:
+    if driver == "Xen" and is_appliance():  # whose dom0 keeps its memory
+        return int(connection.getFreeMemory())
+    if driver == "Xen":
+        # dom0 often starts with all memory, and gives it up as guests need it.
+        dom0 = connection.lookupByID(0).info()[2] << 10
+        return int(connection.getFreeMemory() + max(dom0 - (1 << 30), 0))
+    stats = connection.getMemoryStats(libvirt.VIR_NODE_MEMORY_STATS_ALL_CELLS)
+    return int(stats["free"] + stats["buffers"] + stats["cached"]) << 10
+
+
+def _is_guest(accelerator: str, uri: str, capabilities: ElementTree.Element) -> bool:
+    if accelerator != "xen" or not is_local(uri):
+        flag = capabilities.find("host/cpu/feature[@name='hypervisor']")
+        return accelerator == "kvm" and flag is not None
+    # dom0 always has that flag. Xen's own is the top bit of the second word of its CPU's features.
+    try:
+        return bool(int(run_program(["xl", "info", "hw_caps"]).split(":")[1], 16) >> 31)
+    except (ProgramError, IndexError, ValueError):
+        return False
+
+
+def _xen_host(uri: str, version: str) -> XenHost:
+    """libvirt knows neither Xen's command line nor its log; root in dom0 can ask Xen itself."""
+    if not is_local(uri):
+        return XenHost(version=version, cmdline="")
+    try:
+        cmdline = run_program(["xl", "info", "xen_commandline"]).strip()
+        log = run_program(["xl", "dmesg"])
+    except ProgramError:
+        return XenHost(version=version, cmdline="")
+    # Only the boot's own account: later lines are about other people's domains.
+    return XenHost(version=version, cmdline=cmdline, log=re.split(r"Freed \d+kB init", log)[0])
+
+
+def _version(number: int) -> str:
+    return f"{number // 1_000_000}.{number // 1000 % 1000}.{number % 1000}"

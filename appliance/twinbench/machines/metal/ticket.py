@@ -1,0 +1,57 @@
+"""What a run hands itself across a planned reboot. Any other reboot finds no ticket."""
+
+from pathlib import Path
+
+from twinbench.host.appliance import STATE, THIS_BOOT, at
+from twinbench.machines.metal.boot_menu import Hypervisor
+from twinbench.plan.model import Frozen
+from twinbench.writing import write_durably
+
+_NAME = "ticket.json"
+
+
+class Ticket(Frozen):
+    run_file: Path
+    machine: str
+    hypervisor: Hypervisor
+    token: str = ""
+    attempt: int
+    round: int
+    points: tuple[int, ...]
+    arms: tuple[str, ...]  # those still to be measured; the next boot is for the first
+    started: float  # Unix time, moved on by any pause
+    failures: int = 0  # of earlier attempts at this round
+
+
+def leave_ticket(ticket: Ticket) -> None:
+    write_durably(at(STATE, _NAME), ticket.model_dump_json())
+
+
+def is_leaving() -> bool:
+    return at(STATE, _NAME).exists()
+
+
+def withdraw_ticket() -> None:
+    at(STATE, _NAME).unlink(missing_ok=True)
+
+
+def arrive() -> Ticket | None:
+    """Once in each boot. The ticket moves into RAM, where a power cut ends it."""
+    if not is_leaving():
+        return None
+    text = at(STATE, _NAME).read_text()
+    at(THIS_BOOT, _NAME).write_text(text)
+    withdraw_ticket()
+    return Ticket.model_validate_json(text)
+
+
+def use_ticket(run_file: Path) -> Ticket | None:
+    """The one that this boot arrived with, if it is that run's. It can be used once."""
+    path = at(THIS_BOOT, _NAME)
+    if (
+        not path.exists()
+        or (ticket := Ticket.model_validate_json(path.read_text())).run_file != run_file
+    ):
+        return None
+    path.unlink()
+    return ticket

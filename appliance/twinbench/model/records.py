@@ -1,0 +1,93 @@
+"""What a run's rounds leave in its file: boots, trials and events."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from twinbench.mitigations.observation import Observation
+from twinbench.plan.model import Frozen
+from twinbench.stats.delta import Delta
+from twinbench.verify.outcomes import Verification
+
+EventKind = Literal["action", "warning", "note"]
+
+
+class CveFinding(Frozen):
+    cve: str
+    name: str
+    vulnerable: bool | None  # None if the checker cannot tell
+    text: str
+
+
+class Checker(Frozen):
+    """What spectre-meltdown-checker said."""
+
+    findings: tuple[CveFinding, ...] = ()
+    problem: str | None = None
+
+
+class Boot(Frozen):
+    arm: str
+    seconds: float
+    observation: Observation
+    verification: Verification
+    checker: Checker | None = None  # from the arm's first boot in the run
+    # Where the host rebooted for this arm.
+    host: Observation | None = None
+    host_facts: dict[str, object] = {}
+
+
+class Trial(NamedTuple):
+    point: int
+    arm: str
+    number: int
+    warmup: bool
+    started: float  # Unix time
+    elapsed: float
+    metrics: dict[str, float]
+    problem: str | None = None  # why it is invalid
+    limited: bool = False  # by the driver or the link
+    steal: float = 0.0  # the share of it for which the host kept the arm waiting
+    output: str = ""
+
+    def valid_value(self, metric: str) -> float | None:
+        return None if self.problem else self.metrics.get(metric)
+
+
+class RoundTrial(NamedTuple):
+    round: int
+    state: Literal["running", "complete", "discarded"]  # of that attempt at the round
+    trial: Trial
+
+
+class DeltaKey(NamedTuple):
+    point: int
+    metric: str
+    control: str
+    arm: str
+
+
+class Event(NamedTuple):
+    id: int
+    time: float
+    kind: EventKind
+    text: str
+
+
+Invalid = tuple[int, str, int, str]  # point, arm, how many trials, and the first reason
+
+
+@dataclass(frozen=True, eq=False)
+class RunRecords:
+    """What has been read of a run so far. Never changed, so threads may share it."""
+
+    rounds: Mapping[int, float] = field(default_factory=dict)  # number -> seconds
+    deltas: Mapping[DeltaKey, dict[int, Delta]] = field(default_factory=dict)  # not yet weighed
+    under_way: Mapping[int, tuple[Trial, ...]] = field(default_factory=dict)  # by point
+    invalid: tuple[Invalid, ...] = ()
+    boots: Mapping[str, Boot] = field(default_factory=dict)
+    events: tuple[Event, ...] = ()
+    running: int | None = None  # the attempt of `under_way`
+    last_attempt: int = 0
+    last_discarded: int | None = None
+    last_trial: int = 0

@@ -1,0 +1,103 @@
+"""How many rounds a run gets, and what size of change those should resolve."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from twinbench.model.host import HostSetup
+from twinbench.model.status import Budget
+from twinbench.plan.model import Plan
+from twinbench.plan.units import format_duration
+from twinbench.planning.deadline import fit_points
+from twinbench.planning.estimate import estimate_round
+from twinbench.stats.interval import FIRST_INTERVAL
+from twinbench.stats.power import (
+    BOOT_SPREAD,
+    TRIAL_SPREAD,
+    assume_spread,
+    find_resolvable,
+    plan_rounds,
+)
+from twinbench.text import plural
+from twinbench.workloads.points import Point, count_family
+
+
+class Outlook(NamedTuple):
+    """Estimates, made before any round has shown this host's pace or noise."""
+
+    round_seconds: float
+    most_seconds: float  # if no point settles early
+    most_rounds: int  # that fit in the budget
+    usual_rounds: int  # after which unchanged arms are `same`, budget or not
+    resolvable: float | None  # the least change that the budget tells from none
+
+
+def fit_budget(
+    plan: Plan,
+    points: tuple[Point, ...],
+    bench: HostSetup,
+    rounds: int | None,
+    seconds: float | None,
+) -> tuple[tuple[Point, ...], Budget, Outlook, list[str]]:
+    """`rounds` and `seconds` are the operator's. A deadline takes from trials, to keep boots."""
+    family, margin, warnings = count_family(plan, points), plan.stop.margin, []
+    estimate, cap = partial(estimate_round, plan, bench=bench), rounds or plan.stop.max_rounds
+
+    def wanted(points: Sequence[Point]) -> int:
+        return rounds or min(plan_rounds(margin, _spread(points), family)[0], cap or 10**9)
+
+    if seconds:
+        fitted = fit_points(points, seconds, lambda some: wanted(some) * estimate(some))
+        if fitted != points:
+            warnings.append(
+                f"Trials were cut down towards {wanted(fitted)} rounds within the budget."
+            )
+        points = fitted
+    usual, most = plan_rounds(margin, _spread(points), family)
+    budget = Budget(
+        rounds=cap or most,
+        exact=rounds is not None,
+        seconds=seconds or (None if rounds else plan.stop.max_time),
+        planned=None if cap else usual,
+    )
+    pace = estimate(points)
+    fitting = max(math.floor(min((budget.seconds or math.inf) / pace, budget.rounds)), 1)
+    resolvable = find_resolvable(fitting, _spread(points), family)
+    outlook = Outlook(pace, fitting * pace, fitting, usual, resolvable)
+    return points, budget, outlook, warnings + _warn_if_short(budget, outlook)
+
+
+def describe_outlook(outlook: Outlook, margin: float) -> list[str]:
+    def about(seconds: float) -> str:
+        return format_duration(round(seconds))
+
+    lines = [
+        f"Estimate: {about(outlook.round_seconds)} a round; at most "
+        f"{plural(outlook.most_rounds, 'round')}, {about(outlook.most_seconds)}."
+    ]
+    if outlook.resolvable:
+        usual = about(outlook.usual_rounds * outlook.round_seconds)
+        lines.append(
+            f"That can resolve a change of about {outlook.resolvable:.1%}, if boots differ by "
+            f"{BOOT_SPREAD:.0%} and trials by {TRIAL_SPREAD:.0%}. To call unchanged arms the same "
+            f"(within {margin * 100:g}%) then takes about {outlook.usual_rounds} rounds, {usual}."
+        )
+    return lines
+
+
+def _spread(points: Sequence[Point]) -> float:
+    return assume_spread(min(point.sizing.trials for point in points))
+
+
+def _warn_if_short(budget: Budget, outlook: Outlook) -> list[str]:
+    if outlook.most_rounds >= FIRST_INTERVAL:
+        return []
+    need = f"An interval takes {FIRST_INTERVAL} rounds unless the change is large"
+    if budget.rounds < FIRST_INTERVAL or not budget.seconds:
+        return [f"{need}, and this run has {plural(budget.rounds, 'round')}."]
+    return [
+        f"No interval is likely in {format_duration(budget.seconds)}. {need}, or about "
+        f"{format_duration(round(FIRST_INTERVAL * outlook.round_seconds))}: allow that, or choose "
+        "a smaller scale."
+    ]

@@ -1,1 +1,0 @@
-"""The detached process that owns a run."""

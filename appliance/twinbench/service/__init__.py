@@ -1,0 +1,1 @@
+"""What the command line, the TUI and the appliance can ask for."""

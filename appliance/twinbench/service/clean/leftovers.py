@@ -1,0 +1,62 @@
+"""What runners and builds that were killed have left behind."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from twinbench import paths
+from twinbench.build.cache import remove_built, work_folder
+from twinbench.build.inventory import list_abandoned
+from twinbench.machines.libvirt.resources import Resource, is_claimed, this_machine
+from twinbench.machines.libvirt.volumes import Pool
+from twinbench.service.clean.items import Inventory, Item, size_on_disk
+from twinbench.store.leftovers import SUFFIXES, remove_leftovers
+from twinbench.store.ownership import is_owned, private_file
+
+_KINDS = {".sock": "socket", ".work": "work folder"}
+
+
+def add_left_on_host(inventory: Inventory, resources: Sequence[Resource], pool: Pool) -> bool:
+    """Returns whether any stay, because their runs may be live."""
+    kept = {}
+    for each in resources:
+        if reason := _why_keep(each):
+            kept[each.run] = f"The guests and disks of run {each.run}: {reason}."
+        else:
+            size = pool.size(each.name) if each.kind == "volume" else 0
+            inventory.items.append(Item(each.kind, each.name, size, each.remove))
+    inventory.kept += kept.values()
+    return bool(kept)
+
+
+def find_left_files() -> Iterator[Item]:
+    for run_file in _list_run_names():
+        if is_owned(run_file):
+            continue
+        left = [private_file(run_file, suffix) for suffix in SUFFIXES]
+        if not run_file.exists():  # deleted, or killed while it was being made
+            left += [run_file.with_suffix(suffix) for suffix in (".new", ".new-journal")]
+            left += [private_file(run_file, suffix) for suffix in (".log", ".lock")]
+        for path in filter(Path.exists, left):
+            remove = partial(remove_leftovers, run_file, [path])
+            yield Item(_KINDS.get(path.suffix, "file"), str(path), size_on_disk(path), remove)
+    for target in list_abandoned():
+        work, remove = work_folder(target), partial(remove_built, target, only_work=True)
+        yield Item("work folder", str(work), size_on_disk(work), remove)
+
+
+def _list_run_names() -> list[Path]:
+    """The file of every run that has had an owner here, whether or not it still exists."""
+    runs = paths.home() / "runs"
+    return [runs / f"{lock.stem}.db" for lock in sorted((runs / ".live").glob("*.lock"))]
+
+
+def _why_keep(resource: Resource) -> str | None:
+    run_file = paths.home() / "runs" / f"{resource.run}.db"
+    if is_claimed(resource.prefix) or is_owned(run_file):
+        return "it is live"
+    if resource.machine is None and not run_file.exists():
+        return "it is not stored here, so it may be live"
+    if resource.machine not in (None, this_machine()):
+        return "it was started from another machine, so it may be live"
+    return None

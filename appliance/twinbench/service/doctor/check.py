@@ -1,0 +1,14 @@
+"""What a check says."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Level = Literal["ok", "warning", "problem"]
+
+
+@dataclass(frozen=True)
+class Check:
+    level: Level
+    name: str
+    state: str
+    advice: str = ""

@@ -1,0 +1,90 @@
+"""Each check looks at one thing and changes nothing."""
+
+import sys
+import threading
+from collections.abc import Iterator
+
+from twinbench.errors import TwinbenchError
+from twinbench.host.jitter import measure_jitter
+from twinbench.host.noise import find_noise
+from twinbench.host.placement import default_vcpus, place
+from twinbench.machines.address import is_local
+from twinbench.machines.libvirt.connection import connect, default_uri
+from twinbench.machines.libvirt.remote_facts import describe_unknown
+from twinbench.machines.libvirt.storage_check import check_storage
+from twinbench.machines.libvirt.survey import Survey, survey_host
+from twinbench.plan.units import format_size
+from twinbench.process import run_program
+from twinbench.service.doctor.check import Check
+from twinbench.service.doctor.software import examine_software
+
+_NOISY_JITTER = 0.1
+_SMALLEST_PAIR = 2304 << 20
+
+
+def examine(uri: str | None, with_noise: bool = True) -> list[Check]:
+    """Looking for noise makes some, and takes a live run's guests for it."""
+    uri = uri or default_uri()
+    noise = _noise() if with_noise and is_local(uri) else ()
+    return [*_libvirt(uri), *examine_software(), *noise]
+
+
+def _libvirt(uri: str) -> Iterator[Check]:
+    try:
+        with connect(uri) as connection:
+            check_storage(connection)
+            host = survey_host(connection, uri)
+    except TwinbenchError as error:
+        advice = "Run `make setup`, or install libvirt's daemon with its QEMU and storage drivers."
+        yield Check(
+            "problem", "libvirt", error.message, advice if is_local(uri) else error.hint or ""
+        )
+        return
+    versions = ", ".join(f"{name} {version}" for name, version in host.versions.items())
+    yield Check("ok", "libvirt", f"{uri}: {versions}")
+    if host.facts:
+        yield Check("ok", "host", f"{host.hostname}: {host.cpu_model}")
+        yield Check(
+            "warning", "noise", describe_unknown(host.facts), "`twinbench run noise` measures it."
+        )
+    yield from _capacity(host)
+
+
+def _capacity(host: Survey) -> Iterator[Check]:
+    if host.why_no_kvm:
+        state = "EMULATION: numbers will describe the emulator, not this hardware."
+        yield Check("warning", "accelerator", state, host.why_no_kvm)
+    else:
+        yield Check("ok", "accelerator", host.accelerator)
+    yield Check("ok", "arm types", ", ".join(host.virts))
+    placement = place(host.cores, default_vcpus(host.cores))
+    state = "; ".join(f"{who} on {','.join(map(str, cpus))}" for who, cpus in placement)
+    if len(host.cores) < 3:
+        yield Check("warning", "cpus", state, "With under 3 cores, some of them share one.")
+    else:
+        yield Check("ok", "cpus", state)
+    state = f"{format_size(host.free_memory)} available"
+    if host.free_memory < _SMALLEST_PAIR:
+        yield Check("warning", "memory", state, "Set a small `memory` in each arm.")
+    else:
+        yield Check("ok", "memory", state)
+
+
+def _find_jitter() -> float:
+    """A thread would time its waits for the interpreter's lock, so it asks another process."""
+    if threading.current_thread() is threading.main_thread():
+        return measure_jitter()
+    code = "from twinbench.host.jitter import measure_jitter; print(measure_jitter())"
+    return float(run_program([sys.executable, "-P", "-c", code]).split()[-1])
+
+
+def _noise() -> Iterator[Check]:
+    for noise in find_noise():
+        yield Check("ok" if noise.ok else "warning", noise.name, noise.state, noise.advice)
+    jitter = _find_jitter()
+    state = f"a fixed piece of work varies by {jitter:.1%}"
+    if jitter > _NOISY_JITTER:
+        advice = "Verdicts will take more rounds. `twinbench run noise` shows what can be resolved."
+        yield Check("warning", "jitter", state, advice)
+    else:
+        yield Check("ok", "jitter", state)

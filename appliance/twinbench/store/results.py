@@ -1,0 +1,66 @@
+"""A run's result, read so that the next reading takes only what is new."""
+
+from collections.abc import Iterable, Mapping
+
+from twinbench.analysis.hiding import Hider
+from twinbench.analysis.result import Result, make_result
+from twinbench.model.records import Invalid, RunRecords, Trial
+from twinbench.model.status import LIVE_STATES
+from twinbench.store.reader import Run
+from twinbench.store.schema import explained
+
+
+def read_result(run: Run, earlier: Result | None = None) -> Result:
+    """Given an `earlier` result of the same file, it reads and judges only what has come since."""
+    live = run.is_live()
+    with run.snapshot(), explained(run.path):
+        spec, status, host = run.spec, run.status(live), run.latest_host()
+        if earlier and earlier.hider.stored != spec:
+            earlier = None
+        known = earlier.records if earlier else RunRecords()
+        records = _catch_up(known, run, live=status.state in LIVE_STATES)
+    hider = earlier.hider if earlier else Hider(spec)
+    return make_result(run.path, hider, status, host, records, earlier)
+
+
+def _catch_up(known: RunRecords, run: Run, live: bool) -> RunRecords:
+    """Inside a snapshot. Parts with nothing new are passed on as they are."""
+    last_round = len(known.rounds)
+    running = run.running_attempt() if live else None
+    discarded = run.last_discarded(known.last_attempt) or known.last_discarded
+    if known.last_trial and discarded == known.last_discarded:
+        invalid = _add_invalid(known.invalid, run.invalid_trials(after=known.last_trial))
+    else:  # from the start, since a discarded attempt takes its trials back
+        invalid = tuple(run.invalid_trials())
+    deltas = known.deltas
+    if new := run.stored_deltas(after_round=last_round):
+        deltas = {**deltas, **{key: deltas.get(key, {}) | new[key] for key in new}}
+    return RunRecords(
+        rounds={**known.rounds, **run.rounds(after=last_round)},
+        deltas=deltas,
+        under_way=_add_trials(known, run, running) if running else {},
+        invalid=invalid,
+        boots=dict(sorted({**known.boots, **run.latest_boots(known.last_attempt)}.items())),
+        events=(*known.events, *run.events(after=known.events[-1].id if known.events else 0)),
+        running=running,
+        last_attempt=run.last_id("attempts"),
+        last_discarded=discarded,
+        # An ended run still has its result if only its trials are damaged.
+        last_trial=run.last_id("trials") if live else 0,
+    )
+
+
+def _add_trials(known: RunRecords, run: Run, attempt: int) -> Mapping[int, tuple[Trial, ...]]:
+    trials, after = (known.under_way, known.last_trial) if attempt == known.running else ({}, 0)
+    new: dict[int, list[Trial]] = {}
+    for trial in run.trials(attempt, after=after):
+        new.setdefault(trial.point, []).append(trial)
+    return {**trials, **{point: (*trials.get(point, ()), *new[point]) for point in new}}
+
+
+def _add_invalid(known: Iterable[Invalid], new: Iterable[Invalid]) -> tuple[Invalid, ...]:
+    found: dict[tuple[int, str], Invalid] = {}
+    for point, arm, count, reason in (*known, *new):
+        before, first_reason = found.get((point, arm), (point, arm, 0, reason))[2:]
+        found[point, arm] = point, arm, before + count, first_reason
+    return tuple(sorted(found.values()))

@@ -1,0 +1,200 @@
+"""The real runner and the appliance's duties, across made-up reboots."""
+
+import contextlib
+import json
+import os
+
+import pytest
+
+from tests.support.hosts import kvm_host, xen_host
+from tests.support.made_up_appliance import MadeUpAppliance
+from tests.support.runs import make_boot
+from twinbench import paths
+from twinbench.appliance import arrival
+from twinbench.appliance import job_queue as unattended
+from twinbench.appliance import unattended as duties
+from twinbench.appliance.notices import read_notices
+from twinbench.errors import PlanError, RefusedError
+from twinbench.execution import job
+from twinbench.execution.schedules import by_boot as host_rounds
+from twinbench.execution.steering import Steering
+from twinbench.machines.metal.boot_menu import is_going_down
+from twinbench.model.host import Core
+from twinbench.model.status import Budget, Status
+from twinbench.store.ownership import take_ownership
+from twinbench.store.reader import Run
+from twinbench.store.results import read_result
+from twinbench.store.writer import RunWriter, create_run
+
+ARMS = {
+    "off": {"host_cmdline": "pti=off", "env": {"COST": 100}},
+    "on": {"host_cmdline": "pti=on", "env": {"COST": 120}},
+}
+ORDERS = {"run": ["pti"], "power_off": True}
+CAN_REBOOT = {"why_no_reboots": None}
+
+
+class Rack:
+    """One host, whose user-data starts a run of ARMS."""
+
+    def __init__(self, local, host, monkeypatch):
+        self.host, self.lab, self.arms, self.booted = host, local.lab, local.lab.arms, []
+        self.path, self.spawned, self.obeys_the_kernel = paths.home() / "runs/a1.db", False, True
+        bench = local.spec.bench.model_copy(update={"by_boot": True})
+        self.spec = local.spec.model_copy(update={"bench": bench})
+        self.path.parent.mkdir(parents=True)
+        monkeypatch.setattr(unattended, "_start", self._start)
+        monkeypatch.setattr(unattended, "resume_run", self._resume)
+        monkeypatch.setattr(arrival, "spawn_runner", self._spawn)
+        monkeypatch.setattr(job, "open_guests", self._open)
+        monkeypatch.setattr(host_rounds, "observe", self._observe)
+
+    def _start(self, _job):
+        create_run(self.path, self.spec, Status(state="running", budget=Budget(rounds=2)), {})
+        self._spawn()
+        return self.path
+
+    def _resume(self, *_):
+        with RunWriter(self.path) as writer:
+            writer.discard_unfinished("killed")
+        self._spawn()
+
+    def _spawn(self, _run_file=None, lock=None):
+        self.spawned = take_ownership(self.path) if lock is None else os.dup(lock)
+
+    def _open(self, _writer, _steering, arm):
+        self.booted.append(arm)
+        self.lab.arms = {arm: self.arms[arm]}
+        return contextlib.nullcontext(self.lab)
+
+    def _observe(self, _env):
+        arm = self.spec.plan.arm(self.booted[-1] if self.obeys_the_kernel else "off")
+        return make_boot(
+            arm.model_copy(update={"cmdline": arm.host_cmdline})
+        ).observation.model_dump()
+
+    def boot(self, obey=True, power_cut=False):
+        self.host.boot(ORDERS, obey)
+        duties.do_what_is_due()
+        while lock := self.spawned:
+            self.spawned = False
+            if power_cut:
+                os.close(lock)
+                return
+            with RunWriter(self.path) as writer:
+                steering = Steering(writer)
+                self.host.on_reboot = lambda steering=steering: steering.submit("interrupt")
+                job.run_job(writer, steering, None)
+            os.close(lock)
+            duties.do_what_is_due()
+
+    def until_off(self):
+        for _ in range(12):
+            self.boot()
+            if self.host.has_run("poweroff"):
+                with Run(self.path) as run:
+                    return read_result(run)
+        raise AssertionError("it never powered off")
+
+
+@pytest.fixture
+def rack(local_run, tmp_path, monkeypatch):
+    host = MadeUpAppliance(tmp_path / "root", monkeypatch)
+    return Rack(local_run(arms=ARMS), host, monkeypatch)
+
+
+def test_arms_get_a_boot_each_in_alternating_order_and_the_report_reaches_the_stick(rack):
+    result = rack.until_off()
+
+    assert rack.booted == ["off", "on", "on", "off"]
+    assert (result.status.state, result.rounds) == ("finished", 2)
+    assert result.primary_rows[0].judgement.change == pytest.approx(0.2)
+    assert "host pti=on" in result.arms[1].boot.verification.checked
+    [report] = (rack.host.root / "stick/reports").glob("*/report.json")
+    assert json.loads(report.read_text())["rounds"] == 2
+    assert rack.host.has_run("efibootmgr", "--delete-bootnum", "0007")
+
+
+def test_the_same_host_neither_runs_its_orders_again_nor_powers_off(rack):
+    rack.until_off()
+    rack.boot()
+    assert (len(rack.booted), is_going_down()) == (4, False)
+
+
+def test_a_power_cut_costs_the_round_under_way_and_no_more(rack):
+    for _ in range(4):
+        rack.boot()
+    rack.boot(power_cut=True)
+    result = rack.until_off()
+
+    assert rack.booted == ["off", "on", "on", "on", "off"]
+    assert (result.status.state, result.rounds) == ("finished", 2)
+
+
+def test_a_setting_that_does_not_boot_fails_the_run_and_is_told(rack):
+    rack.boot()
+    rack.boot(obey=False)
+
+    assert "did not come up for arm off (pti=off)" in read_notices()[0]
+    assert rack.booted == []
+    assert rack.host.has_run("poweroff")
+
+
+def test_a_run_does_not_follow_the_stick_to_another_host(rack, monkeypatch):
+    rack.boot()
+    monkeypatch.setattr(arrival, "machine_name", lambda: "another")
+    rack.host.boot()
+    duties.do_what_is_due()
+
+    assert "another host's" in read_notices()[0]
+    assert (rack.spawned, rack.host.has_run("reboot")) == (False, True)
+
+
+def test_a_host_setting_without_its_effect_is_refused(rack):
+    rack.obeys_the_kernel = False
+    result = rack.until_off()
+    assert (result.status.state, result.rounds) == ("failed", 0)
+    assert "host pti=on" in result.status.failure.message
+
+
+def test_server_workloads_are_judged_by_the_servers_cpu_when_the_host_changes(proposed):
+    served = {
+        "on": "driver",
+        "operations": "requests",
+        "metrics": [{"name": "rate", "better": "higher"}],
+    }
+    proposal = proposed({"host_cmdline": "pti=off"}, served, host=kvm_host(**CAN_REBOOT))
+
+    metrics = [metric.name for metric in proposal.expansion.points[0].definition.metrics]
+    assert metrics[:2] == ["server_cpu_per_op", "rate"]
+    assert "interleaved by boot and not by trial" in proposal.warnings[0]
+
+
+def test_a_guest_fills_both_threads_of_its_cores_when_an_arm_switches_smt_off(proposed):
+    cores = tuple(Core((cpu, cpu + 8), 0, False) for cpu in range(8))
+    host = kvm_host(**CAN_REBOOT)
+    with pytest.raises(PlanError, match="no SMT"):
+        proposed({"host_cmdline": "nosmt"}, host=host)
+
+    host = type(host)(**vars(host) | {"cores": cores})
+    placement = proposed({"host_cmdline": "nosmt"}, host=host).bench.placement
+    assert (sorted(placement.arms), placement.driver) == ([5, 6, 7, 13, 14, 15], (2, 3, 4))
+
+
+def test_a_native_xen_is_rebooted_only_for_words_that_it_lacks(proposed):
+    host = xen_host(**CAN_REBOOT)
+    assert not proposed({"virt": "pv", "xen_cmdline": "xpti=false"}, host=host).bench.by_boot
+    proposal = proposed({"virt": "pv", "xen_cmdline": "xpti=true"}, host=host)
+    assert (proposal.bench.by_boot, proposal.plan.arm("b").xen_cmdline) == (True, "xpti=true")
+
+
+def test_the_host_cannot_be_told_to_boot_something_else(proposed):
+    with pytest.raises(RefusedError, match="sets up root itself"):
+        proposed({"host_cmdline": "root=/dev/sda1"}, host=kvm_host(**CAN_REBOOT))
+
+
+def test_the_appliance_measures_no_disk_until_it_is_given_one(proposed, tmp_path, monkeypatch):
+    MadeUpAppliance(tmp_path / "root", monkeypatch)
+    assert proposed().image.name == "full"
+    with pytest.raises(RefusedError, match="boot stick is never measured"):
+        proposed(None, {"disk": "1G"})

@@ -1,0 +1,140 @@
+import itertools
+
+import pytest
+
+from tests.support import runs
+from twinbench.execution.collectors.guest_counters import had_time_to_spare
+from twinbench.machines.replies import Counters
+from twinbench.planning.host_arms import adapt_points
+
+COUNTED = {"run": "echo time=$COST; echo done=500", "operations": "done"}
+THROUGHPUT = {"metrics": [{"name": "rate", "better": "higher"}], "on": "driver"}
+
+
+def counters(**values):
+    return Counters(**dict.fromkeys(Counters.model_fields.keys() - {"occupied"}, 0) | values)
+
+
+def use_in_each_trial(run, **used):
+    """The arm's counters grow by this much between any two readings."""
+    reading = itertools.count()
+
+    def read(_request):
+        number = next(reading)
+        grown = {name: number * each for name, each in used.items()}
+        return counters(**grown, occupied=[grown.get("user", 0) + grown.get("system", 0)])
+
+    run.lab.answers["read_counters"] = read
+
+
+def judged(result, metric):
+    return next(row.judgement for row in result.rows if row.metric.name == metric)
+
+
+def test_the_arms_counters_become_secondary_metrics(local_run):
+    # A line of the workload's own must not pass for the counter of the same name.
+    command = "echo time=1; echo done=500; echo page_faults=7"
+    run = local_run(COUNTED | {"on": "driver", "run": command})
+    use_in_each_trial(run, user=0.5, system=0.25, context_switches=30, page_faults=40)
+    result = run.go()
+    trial = run.trials()[0]
+    assert trial.metrics == pytest.approx(
+        {
+            "time": 1,
+            "user_cpu_per_op": 1000,
+            "system_cpu_per_op": 500,
+            "context_switches": 30 / trial.elapsed,
+            "page_faults": 40 / trial.elapsed,
+        }
+    )
+    assert [row.metric.name for row in result.primary_rows] == ["time"]
+
+
+@pytest.fixture
+def as_if_the_host_changed(monkeypatch):
+    def expand(*arguments, real=runs.expand):
+        expansion = real(*arguments)
+        return expansion.model_copy(update={"points": adapt_points(expansion.points)[0]})
+
+    monkeypatch.setattr(runs, "expand", expand)
+
+
+@pytest.mark.usefixtures("as_if_the_host_changed")
+def test_the_servers_cpu_can_be_the_primary_metric(local_run):
+    run = local_run(COUNTED | {"on": "driver"})
+    use_in_each_trial(run, user=0.5, system=0.25)
+    [row] = run.go().primary_rows
+    assert (row.metric.name, row.judgement.rounds) == ("server_cpu_per_op", 1)
+    assert row.judgement.control == pytest.approx(1500)
+
+
+@pytest.mark.usefixtures("as_if_the_host_changed")
+@pytest.mark.parametrize(
+    ("command", "user", "problem"),
+    [("echo done=500", 0, "too little CPU time"), ("echo done=0", 1, "no operations")],
+)
+def test_without_cpu_time_or_operations_it_has_no_value(local_run, command, user, problem):
+    run = local_run(COUNTED | {"on": "driver", "run": command})
+    use_in_each_trial(run, user=user)
+    assert run.go().primary_rows[0].judgement.rounds == 0
+    assert run.warned(problem)
+
+
+def test_system_calls_are_counted_in_an_extra_trial_whose_time_is_not_used(local_run, tmp_path):
+    counting = tmp_path / "counting"
+    run = local_run(COUNTED | {"run": f"{COUNTED['run']}; ! rm {counting} || echo time=9999"})
+    run.lab.answers["start_counting"] = lambda _: counting.touch() or {}
+    run.lab.answers["stop_counting"] = lambda _: {"count": 800}
+    result = run.go()
+    *_, control, _ = trials = run.trials()
+    assert ["system_calls" in trial.metrics for trial in trials] == [False] * 4 + [True] * 2
+    assert control.metrics["time"] == 9999
+    assert judged(result, "time").control == pytest.approx(100)
+    assert judged(result, "system_calls").control == pytest.approx(800 / control.elapsed)
+
+
+def test_a_kernel_that_cannot_count_system_calls_loses_only_that_metric(local_run):
+    result = local_run(COUNTED).go()
+    rounds = [judged(result, name).rounds for name in ("time", "page_faults", "system_calls")]
+    assert rounds == [1, 1, 0]
+
+
+def test_a_workloads_own_system_calls_metric_comes_from_its_counted_trials(local_run):
+    own = {"run": "echo system_calls=$COST done=1 | tr ' ' '\\n'", "operations": "done"}
+    run = local_run(own | {"metrics": [{"name": "system_calls", "better": "lower"}]})
+    assert judged(run.go(), "system_calls").change == pytest.approx(0.2)
+    assert not run.lab.asked("start_counting")
+
+
+@pytest.mark.parametrize(("limited", "verdict"), [(0, "same"), (1, "undecided")])
+def test_equal_throughput_behind_a_bottleneck_is_not_called_the_same(local_run, limited, verdict):
+    run = local_run(THROUGHPUT | {"run": f"echo rate=5003; echo limited={limited}"}, rounds=4)
+    assert run.go().primary_rows[0].judgement.verdict == verdict
+    assert len(run.warned("the change is only a lower bound")) == limited
+
+
+@pytest.mark.parametrize(("used", "limited"), [({"idle": 1}, True), ({"system": 1}, False)])
+def test_an_arm_that_idles_under_load_is_marked_as_limited(local_run, used, limited):
+    run = local_run(THROUGHPUT | {"run": "echo rate=50"})
+    use_in_each_trial(run, **used)
+    run.lab.answers["run"] = lambda _: {
+        **{"status": 0, "timed_out": False, "elapsed": 1, "dropped": 0},
+        **{"stdout": "rate=50", "stderr": "", "before": counters(), "after": counters(idle=1)},
+    }
+    run.go()
+    assert {bool(trial.limited) for trial in run.trials()} == {limited}
+
+
+@pytest.mark.parametrize(
+    ("cpus", "spare"),
+    [([0.7], True), ([0.9], False), ([0.3] * 4, True), ([1, 0, 0, 0], False), ([], False)],
+)
+def test_an_arm_is_the_bottleneck_only_if_one_of_its_cpus_is_nearly_full(cpus, spare):
+    assert had_time_to_spare(counters(occupied=cpus), seconds=1) == spare
+
+
+def test_steal_is_warned_about(local_run):
+    run = local_run({"on": "driver", "run": "echo time=1"})
+    use_in_each_trial(run, user=0.9, steal=0.1)
+    run.go()
+    assert run.warned("(steal)")

@@ -1,0 +1,62 @@
+from types import SimpleNamespace
+
+import libvirt
+import pytest
+
+from tests.support.runs import make_host
+from twinbench.machines.libvirt import guest
+from twinbench.machines.libvirt.context import BootFiles, LabContext
+from twinbench.machines.libvirt.guest import Allocation
+from twinbench.machines.libvirt.lab import _kind
+from twinbench.machines.libvirt.links import udp_link
+from twinbench.plan.model import Arm
+
+INERT = dict.fromkeys(("pin", "set_paused"), lambda *_: None)
+
+
+class PathsOnly:
+    """A pool that makes nothing, and only says where a volume would be."""
+
+    folder = "/pool"
+
+    def upload(self, _source, name, _on_sent=None, shared=False):
+        return f"{self.folder}/{name}"
+
+    def create_overlay(self, name, _backing_or_size, _kind=None):
+        return f"{self.folder}/{name}"
+
+    create_blank = create_overlay
+
+    def delete(self, _name):
+        pass
+
+
+@pytest.fixture
+def test_driver():
+    """libvirt's own, which lives in this process and needs no daemon."""
+    connection = libvirt.open("test:///default")
+    yield connection
+    connection.close()
+
+
+@pytest.fixture
+def started(tmp_path, monkeypatch):
+    """Starts an arm's guest as far as libvirt's door. Returns it, and the machine it asks for."""
+    (tmp_path / "vmlinux").touch()
+    monkeypatch.setattr(
+        guest, "Domain", lambda _, machine, *__: SimpleNamespace(machine=machine, **INERT)
+    )
+
+    def started(bench=None, beside=(), disk=0, **fields):
+        bench = make_host(**bench or {})
+        arm = Arm(**{"name": "a", "virt": "kvm", "vcpus": 2, "memory": 1 << 30} | fields)
+        supplies = BootFiles(tmp_path, "0" * 64, tmp_path, {"default": tmp_path}, {}, print)
+        site = LabContext(
+            None, PathsOnly(), bench, "run", "tb-", (arm, *beside), supplies, lambda: None
+        )
+        seat = Allocation("Arm a", bench.placement.arms, (udp_link(0).arm,), disk)
+        made = _kind(bench, arm)(site, arm, seat)
+        made.start()
+        return made, made._domain.machine
+
+    return started

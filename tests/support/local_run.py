@@ -1,0 +1,130 @@
+"""Fixtures that propose and run plans on a made-up host."""
+
+import contextlib
+import os
+import shutil
+
+import pytest
+import tomlkit
+
+from tests.support.hosts import kvm_host, pretend_to_be_on
+from tests.support.local_lab import LocalLab
+from tests.support.runs import make_boot, make_spec
+from twinbench import paths
+from twinbench.execution.job import run_job
+from twinbench.execution.secrets import SecretHidingWriter
+from twinbench.execution.steering import Steering
+from twinbench.model.spec import StoredKernel
+from twinbench.model.status import Budget, Status
+from twinbench.plan.reader import read_plan
+from twinbench.planning.plan_files import PlanFile
+from twinbench.planning.proposal import Options, propose
+from twinbench.service import starting as launch
+from twinbench.store.ownership import take_ownership
+from twinbench.store.reader import Run
+from twinbench.store.results import read_result
+from twinbench.store.writer import create_run
+
+# Commands read their arm's COST, so every figure is known beforehand.
+ARMS = {
+    "off": {"cmdline": "pti=off", "env": {"COST": 100}},
+    "on": {"cmdline": "pti=on", "env": {"COST": 120}},
+}
+JOB = {
+    "name": "job",
+    "run": "echo time=$COST",
+    "metrics": [{"name": "time"}],
+    "trials": 2,
+    "warmup": 0,
+}
+
+
+class LocalRun:
+    """The real runner on a local lab. A workload is its changes to JOB, where None drops a key."""
+
+    def __init__(self, folder, agent, workloads, budget, plan):
+        entries = [
+            {key: value for key, value in (JOB | each).items() if value is not None}
+            for each in workloads or [{}]
+        ]
+        text = tomlkit.dumps({"arms": ARMS, "workloads": entries} | plan)
+        self.path = folder / "a1b2c3d4.db"
+        spec, files = make_spec(self.path.stem, folder, text)
+        release = make_boot(spec.plan.arms[0]).observation.kernel
+        kernels = {"default": StoredKernel(folder="made-up", release=release)}
+        self.spec = spec.model_copy(update={"kernels": kernels})
+        create_run(self.path, self.spec, Status(state="running", budget=budget), files)
+        self.lab = LocalLab(folder, self.spec, files, agent)
+
+    def go(self, opener=None):
+        lock = take_ownership(self.path)
+        try:
+            with SecretHidingWriter(self.path) as writer:
+                self.steering = Steering(writer)
+                self.lab.checkpoint = self.steering.checkpoint
+                opener = opener or (lambda *_: contextlib.nullcontext(self.lab))
+                run_job(writer, self.steering, opener)
+        finally:
+            os.close(lock)
+        assert not any(guest.process for guest in self.lab.guests.values()), "a guest is still up"
+        with Run(self.path) as run:
+            self.result = read_result(run)
+        return self.result
+
+    def resume(self, rounds=None):
+        launch.resume_run(self.path, rounds)
+        return self.go()
+
+    def at_command(self, number, action):
+        """Calls `action` just before the run's `number`-th command is sent."""
+
+        def on_request(request):
+            if request.operation == "run" and len(self.lab.asked("run")) == number:
+                action()
+
+        self.lab.on_request = on_request
+
+    def trials(self, attempt=1):
+        with Run(self.path) as run:
+            return run.trials(attempt, with_output=True)
+
+    def warned(self, words):
+        return [warning for warning in self.result.warnings if words in warning]
+
+
+@pytest.fixture
+def own_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("TWINBENCH_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TWINBENCH_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def agent_copy(tmp_path_factory):
+    """One for all tests, so that it is compiled once."""
+    return shutil.copytree(paths.AGENT, tmp_path_factory.mktemp("shared") / "agent")
+
+
+@pytest.fixture
+def local_run(tmp_path, own_folders, monkeypatch, agent_copy):
+    for step in ("find_stored_image", "refuse_changed_host", "spawn_runner"):  # these need libvirt
+        monkeypatch.setattr(launch, step, lambda *_: None)
+
+    def local_run(*workloads, rounds=1, exact=True, seconds=None, **plan):
+        budget = Budget(rounds=rounds, exact=exact, seconds=seconds)
+        return LocalRun(tmp_path, agent_copy, workloads, budget, plan)
+
+    return local_run
+
+
+@pytest.fixture
+def proposed(tmp_path, own_folders, monkeypatch):
+    """Two arms, of which the second has the keys `arm`, and `workloads`, proposed to `host`."""
+
+    def proposed(arm=None, *workloads, host=None, plan=None, **options):
+        pretend_to_be_on(host or kvm_host(), monkeypatch)
+        entries = [{"name": "job", "run": "true"} | each for each in workloads or [{}]]
+        document = {"arms": {"a": {}, "b": arm or {}}, "workloads": entries} | (plan or {})
+        text = tomlkit.dumps(document)
+        return propose(PlanFile(read_plan(text, "my.toml"), text, tmp_path), Options(**options))
+
+    return proposed

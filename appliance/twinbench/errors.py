@@ -19,11 +19,13 @@ class TwinbenchError(Exception):
     """A failure that is shown as its cause and a next step, never as a traceback."""
 
     exit_status = 1
+    public: "TwinbenchError | None" = None  # what a redacted report shows in its place
 
-    def __init__(self, message: str, hint: str | None = None) -> None:
-        super().__init__(message)
-        self.message = message
+    def __init__(self, problem: str, hint: str | None = None, source: str = "") -> None:
         self.hint = hint
+        self.detail = problem  # without its source, for where that is plain to see
+        self.message = f"{source}: {problem}" if source else problem
+        super().__init__(self.message)
 
 
 class InputError(TwinbenchError):
@@ -36,8 +38,7 @@ class PlanError(InputError):
     """One key of a plan or a workload definition is wrong."""
 
     def __init__(self, source: str, key: str, problem: str, hint: str | None = None) -> None:
-        super().__init__(f"{source}: {key}: {problem}" if key else f"{source}: {problem}", hint)
-        self.source = source
+        super().__init__(f"{key}: {problem}" if key else problem, hint, source)
         self.key = key
         self.problem = problem
 
@@ -58,10 +59,11 @@ class FaultError(TwinbenchError):
     def __init__(self, message: str, hint: str | None = None, may_pass: bool = True) -> None:
         super().__init__(message, hint)
         self.may_pass = may_pass
+        self.cause = message.rstrip(".")  # as its fault is stored
 
 
 class HostError(FaultError):
-    """libvirt cannot be reached, or refused a request."""
+    """A host's back end cannot be reached, or refused a request."""
 
     kind = "libvirt"
 
@@ -73,21 +75,25 @@ class SuspendError(FaultError):
 
 
 class MachineError(FaultError):
-    """A guest did not boot, died or stopped answering."""
+    """A machine did not boot, died or stopped answering. `arm` is None for the driver."""
 
     def __init__(
-        self,
-        message: str,
-        hint: str | None = None,
-        kind: FaultKind = "stopped",
-        guest: str = "",
-        console: str = "",
+        self, cause: str, hint: str, kind: FaultKind, arm: str | None, console: str
     ) -> None:
-        super().__init__(message, hint, may_pass=kind != "disk-full")
-        self.kind = kind
-        self.guest = guest  # its title
-        self.console = console  # the last lines
+        super().__init__(f"{cause}. The end of its console:\n{console}", hint, kind != "disk-full")
+        self.cause, self.kind, self.arm, self.console = cause, kind, arm, console
 
 
 class StoreError(TwinbenchError):
     """A run's file cannot be read or written."""
+
+
+class RunEnded(Exception):
+    """Unwinds the round under way, which then does not count."""
+
+    def __init__(self, state: Literal["stopped", "interrupted"]) -> None:
+        self.state = state
+
+
+class Rebooting(Exception):
+    """The runner ends with its host's boot, and the round does not."""

@@ -8,6 +8,8 @@ from tests.support.plans import BIND, pair_with
 from tests.support.runs import make_host
 from twinbench.analysis.capacity.fleet import Fleet
 from twinbench.analysis.result import ArmResult
+from twinbench.model.host import HostFacts
+from twinbench.model.spec import Imported
 from twinbench.report.formats import render
 
 LOSS = {"effects": {"bind": -0.2}, "noise": 0}
@@ -114,7 +116,7 @@ def test_emulated_nested_and_forced_results_get_no_advice(start, bench, seen, re
 
 
 def test_the_assumptions_say_what_was_measured_and_how_full_the_host_was(start):
-    text = start(BIND, 4, **LOSS).prose(host={"cpus": 8, "memory": 2**34, "smt": True})
+    text = start(BIND, 4, **LOSS).prose(host=HostFacts(cpus=8, memory=2**34, smt=True))
     assert "Layers measured: the guest's settings. Not measured" in text
     assert "the host's settings, SMT (on)" in text
     assert "Host-side CPU is not counted" in text
@@ -135,18 +137,16 @@ def test_the_assumptions_say_what_was_measured_and_how_full_the_host_was(start):
 def test_the_layers_come_from_the_keys_in_which_the_arms_differ(start, control, arm, layers):
     result = start(two_arms("a = {}", "b = {}"), 4, **LOSS).result()
     plan = result.spec.plan
-    arms = [
-        each.model_copy(update=keys) for each, keys in zip(plan.arms, (control, arm), strict=True)
-    ]
-    spec = result.spec.model_copy(update={"plan": plan.model_copy(update={"arms": arms})})
+    arms = [each.changed(**keys) for each, keys in zip(plan.arms, (control, arm), strict=True)]
+    spec = result.spec.changed(plan=plan.changed(arms=arms))
     assert capacity_of(replace(result, spec=spec))["layers"] == layers
 
 
 def test_trials_with_no_host_and_no_boots_get_the_arithmetic_and_say_what_is_unknown(start):
     result = start(BIND, 4, bench=make_host(uri=""), **LOSS).result(fleet=Fleet(40))
-    spec = result.spec.model_copy(update={"imported": "trials.csv"})
+    spec = result.spec.changed(origin=Imported(source="trials.csv"))
     arms = tuple(ArmResult(each.arm, None) for each in result.arms)
-    result = replace(result, spec=spec, arms=arms, host={}, differences={})
+    result = replace(result, spec=spec, arms=arms, host=HostFacts(), differences={})
     capacity = capacity_of(result)
     assert (capacity["needs"][0]["hosts"], capacity["layers"]) == (50, None)
     for kind in ("text", "md", "html"):
@@ -227,8 +227,8 @@ def test_a_newer_host_kernel_is_advised_unless_the_host_is_then_more_exposed(sta
     hosts = {"bad": OLD, "good": {"vulnerabilities": {"meltdown": meltdown}}}
 
     def with_host(each):
-        host = each.boot.observation.model_copy(update=hosts[each.arm.name])
-        return replace(each, boot=each.boot.model_copy(update={"host": host}))
+        host = each.boot.observation.changed(**(hosts[each.arm.name]))
+        return replace(each, boot=each.boot.changed(host=host))
 
     text = render("text", [replace(result, arms=tuple(map(with_host, result.arms)))])
     exposed = meltdown == "Vulnerable"

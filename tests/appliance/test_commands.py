@@ -3,10 +3,11 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
-from twinbench.appliance.scratch import erase_as_ordered, mount_known_scratch, scratch_in_use
+from twinbench.appliance.scratch import erase_as_ordered, mount_known_scratch
 from twinbench.cli.appliance import appliance
 from twinbench.errors import InputError
 from twinbench.host import appliance as layout
+from twinbench.host.appliance import scratch_in_use
 from twinbench.machines.metal import boot_menu
 from twinbench.machines.metal.firmware import why_no_reboots
 

@@ -1,4 +1,4 @@
-"""The real runner and the appliance's duties, across made-up reboots."""
+"""The real runner and the appliance's unattended work, across made-up reboots."""
 
 import contextlib
 import json
@@ -8,19 +8,20 @@ import pytest
 
 from tests.support.hosts import kvm_host, xen_host
 from tests.support.made_up_appliance import MadeUpAppliance
-from tests.support.runs import make_boot
+from tests.support.runs import make_boot, make_host
 from twinbench import paths
-from twinbench.appliance import arrival
-from twinbench.appliance import job_queue as unattended
-from twinbench.appliance import unattended as duties
+from twinbench.appliance import arrival, job_queue, unattended
 from twinbench.appliance.notices import read_notices
 from twinbench.errors import PlanError, RefusedError
 from twinbench.execution import job
-from twinbench.execution.schedules import by_boot as host_rounds
 from twinbench.execution.steering import Steering
 from twinbench.machines.metal.boot_menu import is_going_down
+from twinbench.machines.metal.obstacles import refuse_on_appliance
+from twinbench.machines.metal.rebooter import ApplianceRebooter
 from twinbench.model.host import Core
+from twinbench.model.requests import Order
 from twinbench.model.status import Budget, Status
+from twinbench.service import starting
 from twinbench.store.ownership import take_ownership
 from twinbench.store.reader import Run
 from twinbench.store.results import read_result
@@ -34,48 +35,43 @@ ORDERS = {"run": ["pti"], "power_off": True}
 CAN_REBOOT = {"why_no_reboots": None}
 
 
-class Rack:
+class Rack(ApplianceRebooter):
     """One host, whose user-data starts a run of ARMS."""
 
     def __init__(self, local, host, monkeypatch):
         self.host, self.lab, self.arms, self.booted = host, local.lab, local.lab.arms, []
         self.path, self.spawned, self.obeys_the_kernel = paths.home() / "runs/a1.db", False, True
-        bench = local.spec.bench.model_copy(update={"by_boot": True})
-        self.spec = local.spec.model_copy(update={"bench": bench})
+        self.spec = local.spec.changed(
+            origin=local.spec.origin.changed(host=make_host(by_boot=True))
+        )
         self.path.parent.mkdir(parents=True)
-        monkeypatch.setattr(unattended, "_start", self._start)
-        monkeypatch.setattr(unattended, "resume_run", self._resume)
+        monkeypatch.setattr(job_queue, "_start", self._start)
+        monkeypatch.setattr(starting, "spawn_runner", self._spawn)
         monkeypatch.setattr(arrival, "spawn_runner", self._spawn)
-        monkeypatch.setattr(job, "open_guests", self._open)
-        monkeypatch.setattr(host_rounds, "observe", self._observe)
+        local.backend.open_lab, local.backend.rebooter = self._open, self
 
     def _start(self, _job):
         create_run(self.path, self.spec, Status(state="running", budget=Budget(rounds=2)), {})
         self._spawn()
         return self.path
 
-    def _resume(self, *_):
-        with RunWriter(self.path) as writer:
-            writer.discard_unfinished("killed")
-        self._spawn()
-
-    def _spawn(self, _run_file=None, lock=None):
+    def _spawn(self, _run_file=None, lock=None, *_places):
         self.spawned = take_ownership(self.path) if lock is None else os.dup(lock)
 
-    def _open(self, _writer, _steering, arm):
+    def _open(self, request):
+        arm = request.arms[0].name
+        self.lab.checkpoint = request.checkpoint
         self.booted.append(arm)
         self.lab.arms = {arm: self.arms[arm]}
         return contextlib.nullcontext(self.lab)
 
-    def _observe(self, _env):
+    def observe(self):
         arm = self.spec.plan.arm(self.booted[-1] if self.obeys_the_kernel else "off")
-        return make_boot(
-            arm.model_copy(update={"cmdline": arm.host_cmdline})
-        ).observation.model_dump()
+        return make_boot(arm.changed(cmdline=arm.host_cmdline)).observation
 
     def boot(self, obey=True, power_cut=False):
         self.host.boot(ORDERS, obey)
-        duties.do_what_is_due()
+        unattended.do_what_is_due()
         while lock := self.spawned:
             self.spawned = False
             if power_cut:
@@ -83,10 +79,10 @@ class Rack:
                 return
             with RunWriter(self.path) as writer:
                 steering = Steering(writer)
-                self.host.on_reboot = lambda steering=steering: steering.submit("interrupt")
-                job.run_job(writer, steering, None)
+                self.host.on_reboot = lambda steering=steering: steering.submit(Order("interrupt"))
+                job.run_job(writer, steering)
             os.close(lock)
-            duties.do_what_is_due()
+            unattended.do_what_is_due()
 
     def until_off(self):
         for _ in range(12):
@@ -144,7 +140,7 @@ def test_a_run_does_not_follow_the_stick_to_another_host(rack, monkeypatch):
     rack.boot()
     monkeypatch.setattr(arrival, "machine_name", lambda: "another")
     rack.host.boot()
-    duties.do_what_is_due()
+    unattended.do_what_is_due()
 
     assert "another host's" in read_notices()[0]
     assert (rack.spawned, rack.host.has_run("reboot")) == (False, True)
@@ -165,7 +161,7 @@ def test_server_workloads_are_judged_by_the_servers_cpu_when_the_host_changes(pr
     }
     proposal = proposed({"host_cmdline": "pti=off"}, served, host=kvm_host(**CAN_REBOOT))
 
-    metrics = [metric.name for metric in proposal.expansion.points[0].definition.metrics]
+    metrics = [metric.name for metric in proposal.points[0].definition.metrics]
     assert metrics[:2] == ["server_cpu_per_op", "rate"]
     assert "interleaved by boot and not by trial" in proposal.warnings[0]
 
@@ -176,16 +172,16 @@ def test_a_guest_fills_both_threads_of_its_cores_when_an_arm_switches_smt_off(pr
     with pytest.raises(PlanError, match="no SMT"):
         proposed({"host_cmdline": "nosmt"}, host=host)
 
-    host = type(host)(**vars(host) | {"cores": cores})
-    placement = proposed({"host_cmdline": "nosmt"}, host=host).bench.placement
+    host = host.changed(cores=cores)
+    placement = proposed({"host_cmdline": "nosmt"}, host=host).host.placement
     assert (sorted(placement.arms), placement.driver) == ([5, 6, 7, 13, 14, 15], (2, 3, 4))
 
 
 def test_a_native_xen_is_rebooted_only_for_words_that_it_lacks(proposed):
     host = xen_host(**CAN_REBOOT)
-    assert not proposed({"virt": "pv", "xen_cmdline": "xpti=false"}, host=host).bench.by_boot
+    assert not proposed({"virt": "pv", "xen_cmdline": "xpti=false"}, host=host).host.by_boot
     proposal = proposed({"virt": "pv", "xen_cmdline": "xpti=true"}, host=host)
-    assert (proposal.bench.by_boot, proposal.plan.arm("b").xen_cmdline) == (True, "xpti=true")
+    assert (proposal.host.by_boot, proposal.plan.arm("b").xen_cmdline) == (True, "xpti=true")
 
 
 def test_the_host_cannot_be_told_to_boot_something_else(proposed):
@@ -195,6 +191,15 @@ def test_the_host_cannot_be_told_to_boot_something_else(proposed):
 
 def test_the_appliance_measures_no_disk_until_it_is_given_one(proposed, tmp_path, monkeypatch):
     MadeUpAppliance(tmp_path / "root", monkeypatch)
-    assert proposed().image.name == "full"
+    proposal = proposed(None, {"disk": "1G"})
+    assert proposal.image.name == "full"
     with pytest.raises(RefusedError, match="boot stick is never measured"):
-        proposed(None, {"disk": "1G"})
+        refuse_on_appliance(proposal.plan, proposal.points)
+
+
+def test_a_rounds_faults_are_counted_across_its_reboots(rack, monkeypatch):
+    monkeypatch.setattr("twinbench.machines.agent_client._PANIC_DRAIN_SECONDS", 0)
+    rack.lab.on_request = lambda asked: asked.command and rack.arms[asked.guest].process.kill()
+    result = rack.until_off()
+    assert (result.status.state, len(result.status.faults)) == ("failed", 3)
+    assert rack.booted == ["off"] * 3

@@ -9,7 +9,7 @@ from twinbench.appliance.disks import find_seed
 from twinbench.appliance.notices import read_notices
 from twinbench.appliance.orders import read_orders
 from twinbench.errors import InputError
-from twinbench.planning.plan_files import named_plans
+from twinbench.service.plans import named_plans
 
 KEY = "ssh-ed25519 AAAA" + "C" * 64 + " laptop"
 TEXT = f"#cloud-config\nhostname: rack-7\nssh_authorized_keys:\n  - {KEY}\n"

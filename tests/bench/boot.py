@@ -12,27 +12,29 @@ from tests.bench.figure import Figure, ratio
 from tests.bench.viewing import on_terminal
 from twinbench.build.disks import make_file_system
 from twinbench.build.image import find_image
+from twinbench.build.kernel_sources import find_image_source
 from twinbench.machines.libvirt.guest import EMULATED_MODEL, kernel_cmdline
-from twinbench.planning.plan_files import plan_for_cmdlines
-from twinbench.planning.proposal import Options, propose
+from twinbench.model.requests import RunOptions
+from twinbench.planning.proposal import propose
 from twinbench.process import run_program
-from twinbench.service.probe import lone_guest
+from twinbench.service.billing import open_lone_machine
+from twinbench.service.plans import plan_for_cmdlines
 
 REPEATS = 5
 
 
 def measure(work):
-    proposal = propose(plan_for_cmdlines("", "", ["compute"]), Options())
+    proposal = propose(plan_for_cmdlines("", "", ["compute"]), RunOptions(), None)
     arm, times = proposal.plan.arms[0], defaultdict(list)
-    with lone_guest(proposal, arm, lambda *_: None, lambda: None) as guest:
-        site = guest.site
-        image, kernel = site.supplies.image, site.supplies.kernels["default"]
+    with open_lone_machine(proposal, arm.name, lambda *_: None, lambda: None) as guest:
+        context = guest.context
+        image, kernel = context.files.image.folder, context.files.kernels["default"]
         kvm = arm.virt == "kvm"
         qemu = [
             *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-serial", "stdio"),
             *("-accel", "kvm" if kvm else "tcg", "-cpu", "host" if kvm else EMULATED_MODEL),
             *("-smp", str(arm.vcpus), "-m", str(arm.memory >> 20)),
-            *("-kernel", kernel / site.kernel_image(None, unpacked=not kvm)),
+            *("-kernel", kernel / context.kernel_image(None, unpacked=not kvm)),
             *("-append", kernel_cmdline("ttyS0", "")),
         ]
         others = {
@@ -85,7 +87,7 @@ def virtme(proposal, arm, work):
     """To the end of its init, on this host's own file system."""
     image = find_image(proposal.image)
     (root := work / "kernel").mkdir()
-    kernel, modules = proposal.kernel_sources(image)["default"].unpack(root)
+    kernel, modules = find_image_source("default", image).unpack(root)
     (root := work / "virtme").mkdir()
     (root / "lib/modules").mkdir(parents=True)
     modules.rename(root / "lib/modules" / modules.name)

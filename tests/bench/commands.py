@@ -9,7 +9,7 @@ from tests.bench.figure import Figure, ratio
 from tests.bench.viewing import TWINBENCH, as_installed
 from tests.support.runs import MadeUpRun
 from twinbench import paths
-from twinbench.planning.plan_files import open_plan
+from twinbench.service.plans import open_plan
 
 RUNS = 20
 REPEATS = 21

@@ -15,7 +15,7 @@ from twinbench.process import run_program
 READY = """
 import pathlib, tempfile
 from twinbench.build import definition, disks, image
-from twinbench.planning.plan_files import open_plan
+from twinbench.service.plans import open_plan
 from twinbench.workloads.points import expand
 plan = open_plan("demo")
 built = image.find_image(definition.find_definition("base"))

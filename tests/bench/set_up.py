@@ -9,9 +9,10 @@ from twinbench.build.definition import find_definition
 from twinbench.build.image import find_image
 from twinbench.execution.servers import Servers
 from twinbench.machines.replies import run_command
-from twinbench.planning.plan_files import plan_for_cmdlines
-from twinbench.planning.proposal import Options, propose
-from twinbench.service.probe import lone_guest
+from twinbench.model.requests import RunOptions
+from twinbench.planning.proposal import propose
+from twinbench.service.billing import open_lone_machine
+from twinbench.service.plans import plan_for_cmdlines
 
 SHARE = "/opt/twinbench/share"
 PREPARED = {
@@ -21,11 +22,11 @@ PREPARED = {
 
 
 def measure(_work):
-    proposal = propose(plan_for_cmdlines("", "", list(PREPARED)), Options(scale="smoke"))
+    proposal = propose(plan_for_cmdlines("", "", list(PREPARED)), RunOptions(scale="smoke"), None)
     if find_image(full := find_definition("full")):  # which spares a build
         proposal = dataclasses.replace(proposal, image=full)
     arm = proposal.plan.arms[0]
-    with lone_guest(proposal, arm, lambda *_: None, lambda: None) as guest:
+    with open_lone_machine(proposal, arm.name, lambda *_: None, lambda: None) as guest:
         guest.start()
         guest.finish_boot()
         addresses = {arm.name: ("127.0.0.1", "198.18.0.1")}
@@ -33,11 +34,11 @@ def measure(_work):
             arms={arm.name: guest}, driver=None, addresses=addresses, scratch="/var/tmp"
         )
         services = Servers(SimpleNamespace(plan=proposal.plan), lab)
-        for point in proposal.expansion.points:
+        for point in proposal.points:
             what, remove = PREPARED[point.workload]
             if point.workload == "api-gateway":  # its back end is the same JVM, and needs no other
-                alone = point.definition.model_copy(update={"server": point.definition.backend})
-                point = point.model_copy(update={"definition": alone})
+                alone = point.definition.changed(server=point.definition.backend)
+                point = point.changed(definition=alone)
             _, prepared = time_start(services, point), time_start(services, point)
             guest.set_paused(False)
             assert not run_command(guest.agent, remove, folder=".", env={}, timeout=60).status

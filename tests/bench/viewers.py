@@ -3,7 +3,7 @@
 from tests.bench.figure import Figure
 from tests.bench.viewing import TRIALS_A_SECOND, attached, watch_trials
 from tests.support.runs import MadeUpRun
-from twinbench.planning.plan_files import open_plan
+from twinbench.service.plans import open_plan
 
 WATCHED_SECONDS = 30
 MOST = 0.012  # of one core, which leaves the runner the larger part of their 3%

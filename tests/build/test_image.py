@@ -45,7 +45,7 @@ def test_only_what_ends_up_in_an_image_changes_its_digest(package, file, rebuild
 )
 def test_all_of_a_definition_but_its_description_is_in_the_digest(change, rebuilds):
     base = find_definition("base")
-    assert (input_digest(base.model_copy(update=change)) != input_digest(base)) is rebuilds
+    assert (input_digest(base.changed(**change)) != input_digest(base)) is rebuilds
 
 
 def test_an_image_is_found_by_the_digest_of_its_inputs(image):
@@ -53,7 +53,7 @@ def test_an_image_is_found_by_the_digest_of_its_inputs(image):
     assert find_image(base) is None
     shutil.copytree(image.folder, image_folder("base", input_digest(base)))
     assert find_image(base).manifest == image.manifest
-    assert find_image(base.model_copy(update={"packages": ("less",)})) is None
+    assert find_image(base.changed(packages=("less",))) is None
 
 
 @pytest.mark.parametrize("lost", ["manifest.json", "disk.qcow2"])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.support.hosts import kvm_host, pretend_to_be_on
+from tests.support.hosts import MadeUpBackend, kvm_host
 from twinbench.cli import main
 
 
@@ -20,8 +20,13 @@ class Ended(NamedTuple):
 
 
 @pytest.fixture
-def connections(monkeypatch):
-    return pretend_to_be_on(kvm_host(why_no_reboots=None), monkeypatch)
+def backend(monkeypatch):
+    return MadeUpBackend(kvm_host(why_no_reboots=None)).register(monkeypatch)
+
+
+@pytest.fixture
+def connections(backend):
+    return backend.surveyed
 
 
 @pytest.fixture
@@ -32,7 +37,7 @@ def twinbench(tmp_path, monkeypatch, capsys, connections):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(main.signal, "signal", lambda *_: None)
     monkeypatch.setattr(
-        "twinbench.service.starting.start_run", lambda *_: pytest.fail("a run began")
+        "twinbench.service.starting.spawn_runner", lambda *_: pytest.fail("a run began")
     )
 
     def twinbench(*arguments):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.made_up_host import MadeUpHost
-from twinbench.service import starting as launch
+from twinbench.service import starting
 from twinbench.service.starting import start_run
 from twinbench.store.reader import Run
 
@@ -25,8 +25,8 @@ def plan(arm="", workload=JOB):
 def stored(twinbench, monkeypatch):
     """Runs a plan's file as far as storing it, and returns the run's spec."""
     MadeUpHost(monkeypatch)
-    monkeypatch.setattr(launch, "start_run", start_run)
-    monkeypatch.setattr(launch, "spawn_runner", lambda *_: None)
+    monkeypatch.setattr(starting, "start_run", start_run)
+    monkeypatch.setattr(starting, "spawn_runner", lambda *_: None)
     monkeypatch.setattr("twinbench.cli.following.conclude", lambda *_: None)
 
     def stored(name):

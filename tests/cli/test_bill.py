@@ -1,28 +1,25 @@
+import os
+from types import SimpleNamespace
+
 import pytest
 
-from tests.support.bills import add_rounds, make_bill
-from tests.support.observations import AFFECTED, ALL_OFF, guest
-from twinbench.campaigns import bill
+from tests.support.bills import add_rounds, let_guests_report, make_bill
+from tests.support.hosts import kvm_host
+from tests.support.observations import AFFECTED, ALL_OFF
 from twinbench.errors import TwinbenchError
-from twinbench.service import starting as launch
+from twinbench.service import starting
 
 MOVED = {"no-pti": {"spectre_v2": "Mitigation: IBRS"}, "all-off": {"l1tf": "Vulnerable"}}
 
 
 @pytest.fixture
-def probe(monkeypatch):
-    """The arms that were probed. The guest reports `probe.sysfs`."""
-
-    class Probed(list):
-        sysfs = AFFECTED
-
-    def probe_guest(_proposal, arm, *_):
-        probed.append(arm)
-        return guest(base=probed.sysfs)[1]
-
-    probed = Probed()
-    monkeypatch.setattr(bill, "probe_guest", probe_guest)
-    return probed
+def probe(twinbench, backend, monkeypatch):
+    """The guest reports `probe.sysfs`."""
+    # An address of its own gives it a queue that no real run shares.
+    backend.host = kvm_host(uri=f"qemu+ssh://{os.getpid()}.invalid/system")
+    probe = SimpleNamespace(sysfs=AFFECTED)
+    probe.arms = let_guests_report(backend, lambda: probe.sysfs, monkeypatch)
+    return probe
 
 
 @pytest.fixture(scope="module")
@@ -36,17 +33,17 @@ def finished(tmp_path_factory):
 def test_the_plan_follows_from_one_probe_and_counts_the_remainder(twinbench, probe, monkeypatch):
     proposals = []
 
-    def start_run(proposal, *_):
-        proposals.append(proposal)
+    def start_run(offers, *_):
+        proposals.append(offers[0].proposal)
         raise TwinbenchError("far enough")
 
-    monkeypatch.setattr(launch, "start_run", start_run)
+    monkeypatch.setattr(starting, "start_run", start_run)
     ended = twinbench("bill", "-w", "syscall", "fork", "--rounds", 3, "--scale", "smoke")
     assert "Active: Page-table isolation (pti=off)" in ended.err
-    [proposal], [arm] = proposals, probe
+    [proposal], [arm] = proposals, probe.arms
     assert arm == proposal.plan.arm("default")
     assert (len(proposal.plan.arms), proposal.budget.rounds, proposal.scale) == (6, 3, "smoke")
-    assert proposal.family == 2 * (4 + 1 + 1)
+    assert proposal.specify("", ()).family == 2 * (4 + 1 + 1)
 
 
 def test_mistakes_show_before_the_probe_boots(twinbench, probe):
@@ -54,7 +51,7 @@ def test_mistakes_show_before_the_probe_boots(twinbench, probe):
     assert twinbench("bill", "-w", "syscall", "--detach", "--fail-if-worse", "5%").status == 2
     hosts = [f"--connect=qemu+ssh://{name}.invalid/system" for name in "ab"]
     assert "for one host" in twinbench("bill", "-w", "syscall", *hosts).err
-    assert probe == []
+    assert probe.arms == []
 
 
 def test_a_guest_with_nothing_active_gets_an_answer_and_no_run(twinbench, probe):

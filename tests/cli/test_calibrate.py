@@ -8,12 +8,12 @@ import pytest
 from tests.support.made_up_host import MadeUpHost
 from twinbench import paths
 from twinbench.analysis.deltas import find_deltas
-from twinbench.campaigns import calibration
 from twinbench.errors import RefusedError, StoreError
-from twinbench.execution.loop import points_due
+from twinbench.model.host import HostFacts
 from twinbench.model.records import Trial
+from twinbench.model.requests import Order
 from twinbench.model.status import Failure
-from twinbench.service import starting as launch
+from twinbench.service import resuming, starting, steering
 from twinbench.store.calibration import owning_calibration, state_file
 from twinbench.store.catalog import run_files
 from twinbench.store.writer import RunWriter
@@ -32,13 +32,13 @@ class Runners:
         assert run_file.stem in state_file().read_text(), "it began before it was recorded"
         most, state = self.endings.pop(0) if self.endings else (99, "finished")
         with RunWriter(run_file) as writer:
-            while points_due(writer) and len(writer.round_seconds()) < most:
+            while writer.points_due() and len(writer.round_seconds()) < most:
                 self._add_round(writer)
             failure = Failure(message="No guest came up.") if state == "failed" else None
             writer.update(state=state, failure=failure)
 
     def _add_round(self, writer):
-        attempt = writer.begin_attempt(len(writer.round_seconds()) + 1, [], {})
+        attempt = writer.begin_attempt(len(writer.round_seconds()) + 1, [], HostFacts())
         count = writer.spec.points[0].sizing.trials
         for number in range(count):
             for arm in writer.spec.plan.arms:
@@ -51,7 +51,7 @@ class Runners:
 @pytest.fixture
 def runners(twinbench, monkeypatch):
     MadeUpHost(monkeypatch)
-    monkeypatch.setattr(launch, "spawn_runner", runners := Runners())
+    monkeypatch.setattr(starting, "spawn_runner", runners := Runners())
     return runners
 
 
@@ -103,22 +103,22 @@ def test_ctrl_c_interrupts_the_run_under_way(twinbench, runners, monkeypatch):
         raise KeyboardInterrupt
 
     sent = []
-    monkeypatch.setattr(launch, "spawn_runner", press)
-    monkeypatch.setattr(calibration, "send_command", lambda *order: sent.append(order))
+    monkeypatch.setattr(starting, "spawn_runner", press)
+    monkeypatch.setattr(steering, "send_order", lambda *order: sent.append(order))
     assert "Go on with the calibration" in twinbench(*TWO).err
-    assert sent == [(run_files()[0], "interrupt")]
+    assert sent == [(run_files()[0], Order("interrupt"))]
 
 
 @pytest.mark.parametrize("error", [RefusedError, StoreError])
 def test_a_run_that_cannot_be_resumed_stays_and_is_not_replaced(
     twinbench, runners, monkeypatch, error
 ):
-    def refuse(_):
+    def refuse(*_):
         raise error("The host has changed.")
 
     runners.endings = [(3, "running")]
     twinbench(*TWO)
-    monkeypatch.setattr(launch, "refuse_changed_host", refuse)
+    monkeypatch.setattr(resuming, "refuse_changed_host", refuse)
     assert "cannot be resumed. The host has changed." in twinbench("calibrate").out
     assert states(twinbench) == [("interrupted", 3), ("finished", 10)]
 

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.runs import MadeUpRun
 from tests.support.trial_files import make_csv, served
+from twinbench.model.spec import Imported
 from twinbench.model.status import Fault
 
 GATES = ("--fail-if-worse", "--pass-within")
@@ -70,8 +71,10 @@ def test_an_import_of_format_1_knows_its_control_only_from_its_command(
     twinbench, tmp_path, options, status
 ):
     command = ("twinbench", "import", "t.csv", *options)
-    with MadeUpRun(tmp_path / "a1.db", imported="t.csv", command=command) as run:
+    with MadeUpRun(tmp_path / "a1.db", origin=Imported(source="t.csv"), command=command) as run:
         run.add_rounds(4)
+        as_it_was = "json_remove(value, '$.control_assumed')"
+        run.writer._query(f"UPDATE meta SET value = {as_it_was} WHERE key = 'spec'")
         run.end()
     assert twinbench("report", run.path, "--fail-if-worse", "5%").status == status
     assert ("only because it came first" in twinbench("report", run.path, "--json").out) == bool(

@@ -11,9 +11,8 @@ import pytest
 
 from tests.support.hosts import emulating_host, kvm_host
 from tests.support.made_up_host import MadeUpHost
-from twinbench.cli import hosts_plain
+from twinbench.cli import plain
 from twinbench.errors import HostError
-from twinbench.planning import proposal
 from twinbench.report.formats import FORMATS
 from twinbench.store.catalog import find_run
 from twinbench.store.reader import Run
@@ -34,14 +33,16 @@ def fleet(twinbench, tmp_path, monkeypatch):
     (tmp_path / "plan.toml").write_text(PLAN)
     kinds = {NORTH: kvm_host, SOUTH: kvm_host}
 
-    def survey(_connection, uri):
+    def survey(uri):
         if (name := uri.split("/")[2]) not in kinds:
-            raise HostError(f"Cannot reach {uri}: ssh: no route to {name}", "Switch it on.")
+            error = HostError(f"Cannot reach {uri}: ssh: no route to {name}", "Switch it on.")
+            error.public = HostError("Cannot reach the host.")
+            raise error
         return kinds[name](uri=uri, hostname=name)
 
     with contextlib.closing(MadeUpHost(monkeypatch)) as host:
-        monkeypatch.setattr(proposal, "survey_host", survey)
-        monkeypatch.setattr(hosts_plain, "POLL_SECONDS", 0.02)
+        host.backend.host = survey
+        monkeypatch.setattr(plain, "POLL_SECONDS", 0.02)
         yield SimpleNamespace(kinds=kinds, gate=host.gate)
 
 
@@ -95,7 +96,7 @@ def test_a_host_that_is_down_at_the_start_stops_no_other_and_is_fitted_when_resu
     fleet.kinds[SOUTH] = emulating_host
     with Run(find_run(f"{name}02")) as viewer:
         resumed = twinbench("resume", name, "--json").json
-        assert read_result(viewer).spec.bench.accelerator == "qemu"
+        assert read_result(viewer).spec.host.accelerator == "qemu"
     assert states(resumed) == [("finished", 1)] * 2
     fitted = [(run["emulated"], run["scale"], run["group"]) for run in resumed["runs"]]
     assert fitted == [(False, "standard", name), (True, "smoke", name)]
@@ -181,3 +182,13 @@ def test_a_wrong_list_of_hosts_is_refused_before_anything_connects(
     ended = twinbench("run", "pti", *(f"--connect=qemu+ssh://{h}.invalid/system" for h in hosts))
     assert (ended.status, connections) == (2, []) and advice in ended.err
     assert "hunter2" not in ended.err
+
+
+def test_extend_and_focus_reach_every_host_as_they_do_one(twinbench, fleet):
+    name = twinbench("run", "plan.toml", "--rounds", 1, "--json", *BOTH).json["run"]
+    assert twinbench("extend", name, 1, "--json").json == {"format": 1, "run": name, "rounds": 1}
+    assert states(twinbench("attach", name, "--json").json) == [("finished", 2)] * 2
+    assert "spends 1 round on syscall" in twinbench("focus", f"{name}02", "syscall", 1).out
+    assert states(twinbench("attach", name, "--json").json) == [("finished", 2), ("finished", 3)]
+    wrong = twinbench("focus", name, "sycsall", 1)
+    assert wrong.status == 2 and f"{SOUTH}: Run {name}02 has no workload" in wrong.err

@@ -10,7 +10,7 @@ from tests.support.planted import DIFFERING, EVERYTHING, PLAN, SHARED, find_leak
 from tests.support.runs import MadeUpRun
 from twinbench import paths
 from twinbench.analysis.redaction import redact
-from twinbench.cli import hosts_plain, plain
+from twinbench.cli import plain
 from twinbench.report.formats import FORMATS
 from twinbench.store.reader import Run
 from twinbench.store.results import read_result
@@ -93,7 +93,7 @@ def test_progress_in_lines_shows_no_shared_value(twinbench, make_run, monkeypatc
     runs = [make_run(name=f"3f2a91bc0{n}", host=f"host{n}") for n in range(1, hosts + 1)]
     for run in runs:
         planted.plant_echoes(run)
-    for module in (plain, hosts_plain):
+    for module in (plain, plain):
         monkeypatch.setattr(module.time, "sleep", lambda _: [run.close() for run in runs])
     ended = twinbench("attach", "3f2a91bc", "--plain")
     assert "Warning: " in ended.err and "refused <hidden 1>" in ended.err

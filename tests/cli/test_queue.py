@@ -3,13 +3,11 @@ import secrets
 
 import pytest
 
-from twinbench.cli import queueing
 from twinbench.machines.local_queue import QueuePlace
 
 
 @pytest.fixture
-def uri(monkeypatch):
-    monkeypatch.setattr(queueing, "_list_runs_on_host", lambda _: [])
+def uri():
     return f"qemu+ssh://{secrets.token_hex(8)}.invalid/system"
 
 
@@ -35,8 +33,8 @@ def test_each_run_waits_for_as_long_as_those_ahead_take(twinbench, uri):
     assert lines[2].split() == f"bbbb {getpass.getuser()} waiting about 1 min about 30 s".split()
 
 
-def test_a_run_from_another_machine_is_ahead_for_an_unknown_time(twinbench, uri, monkeypatch):
-    monkeypatch.setattr(queueing, "_list_runs_on_host", lambda _: ["ffff", "aaaa"])
+def test_a_run_from_another_machine_is_ahead_for_an_unknown_time(twinbench, uri, backend):
+    backend.queue = ["ffff", "aaaa"]
     with QueuePlace(uri, "aaaa", 60):
         lines = twinbench("queue", "--connect", uri).out.splitlines()
     assert lines[1].split() == ["ffff", "elsewhere", "running", "unknown"]

@@ -31,9 +31,10 @@ def test_footprints_become_a_plan_that_passes_its_check(twinbench, tmp_path, opt
 
 
 def test_replay_starts_a_run_that_carries_the_footprint(twinbench, tmp_path, monkeypatch):
-    def start_run(proposal, *_):
-        [point] = proposal.expansion.points
-        assert f"replay/{point.env['TB_FOOTPRINT']}" in proposal.expansion.files
+    def start_run(offers, *_):
+        proposal = offers[0].proposal
+        [point] = proposal.points
+        assert f"replay/{point.env['TB_FOOTPRINT']}" in proposal.files
         raise SystemExit(f"{point.label}, {proposal.budget.rounds} rounds")
 
     monkeypatch.setattr("twinbench.service.starting.start_run", start_run)

@@ -8,6 +8,7 @@ import stat
 import pytest
 
 from tests.support.runs import PAIR, MadeUpRun
+from twinbench.model.spec import Imported
 from twinbench.report.formats import FORMATS
 
 
@@ -27,7 +28,7 @@ def mode(path):
 @pytest.mark.parametrize("names", [["a1b2"], ["a1b2", "ffff"], ["ffff"]], ids="+".join)
 def test_a_report_replaces_an_earlier_one_and_keeps_its_mode(twinbench, tmp_path, kind, names):
     plan = PAIR.replace("isolation", "isolation, as our hosts in the new room have it, " * 3)
-    MadeUpRun(tmp_path / "home/runs/ffffffff.db", plan, imported="trials.csv").end()
+    MadeUpRun(tmp_path / "home/runs/ffffffff.db", plan, origin=Imported(source="trials.csv")).end()
     assert twinbench("report", *names, "--format", kind, "-o", "r").status == 0
     (tmp_path / "r").chmod(0o640)
     assert twinbench("report", "a1b2", "--json", "-o", "r").status == 0

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from twinbench.agent import frames
-from twinbench.machines.libvirt import plausible
+from twinbench.machines import agent_client
 from twinbench.plan import arms, comparisons, document
 from twinbench.plan.units import format_size
 from twinbench.stats import delta
@@ -16,7 +16,7 @@ STATED = {
     "Pairs": f"{comparisons.MAX_COMPARISONS} each",
     "Points": f"{points.MAX_POINTS:,}",
     "Files for the guests": f"{format_size(files.MAX_BYTES)}, in {files.MAX_FILES:,}",
-    "One message": f"{format_size(frames.MAX_FRAME)}, {plausible.MAX_VALUES:,} values",
+    "One message": f"{format_size(frames.MAX_FRAME)}, {agent_client.MAX_VALUES:,} values",
     "A command's output": format_size(frames.OUTPUT_LIMIT),
     "A metric's": f"{delta.MAX_VALUE:g}".replace("+", ""),
 }

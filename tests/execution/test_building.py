@@ -8,12 +8,15 @@ import pytest
 
 from tests.support.cache import cache_image
 from tests.support.runs import MadeUpRun
+from twinbench.build import for_plan
 from twinbench.build.definition import find_definition
-from twinbench.errors import BuildError, RefusedError
+from twinbench.errors import BuildError, RefusedError, RunEnded
 from twinbench.execution import building
-from twinbench.execution.control import send_command
-from twinbench.execution.steering import RunEnded, Steering
+from twinbench.execution.control import send_order
+from twinbench.execution.steering import Steering
 from twinbench.machines.local_queue import QueuePlace
+from twinbench.model.requests import Order
+from twinbench.progress import Update
 from twinbench.service.foreground import build_in_foreground
 from twinbench.store.reader import Run
 
@@ -25,20 +28,20 @@ def submitted(tmp_path, monkeypatch):
     (tmp_path / "mine.deb").write_text("first")
 
     def build_image(_definition, progress):
-        progress("Image base, step 1 of 4", "")
+        progress(Update("Image base, step 1 of 4"))
         state.meanwhile()
         return image
 
     kernel = SimpleNamespace(folder=tmp_path / "k", release="6.99")
-    monkeypatch.setattr(building, "build_image", build_image)
-    monkeypatch.setattr(building, "find_kernel_sources", lambda _plan, own, _image: own)
-    monkeypatch.setattr(building, "build_kernel", lambda *_: kernel)
+    monkeypatch.setattr(for_plan, "build_image", build_image)
+    monkeypatch.setattr(for_plan, "find_kernel_sources", lambda _plan, own, _image: own)
+    monkeypatch.setattr(for_plan, "build_kernel", lambda *_: kernel)
     with MadeUpRun(tmp_path / "a1b2c3d4.db") as run:
         control, arm = run.spec.plan.arms
-        arms = control, arm.model_copy(update={"kernel": "mine.deb"})
-        spec = run.spec.model_copy(update={"plan": run.spec.plan.model_copy(update={"arms": arms})})
-        spec = building.with_cached(spec, find_definition("base"), tmp_path)
-        run.writer.fit(spec, run.writer.status().budget, {})
+        arms = control, arm.changed(kernel="mine.deb")
+        spec = run.spec.changed(plan=run.spec.plan.changed(arms=arms))
+        build = for_plan.find_build(spec.plan, find_definition("base"), tmp_path)
+        run.writer.replace_spec(spec.changed(origin=spec.origin.changed(build=build)))
         state.path, state.steering = run.path, Steering(run.writer)
         state.build = lambda: building.build_for_run(run.writer, state.steering)
         yield state
@@ -52,11 +55,11 @@ def stored(submitted):
 def test_it_shows_its_step_and_then_stores_what_it_built(submitted):
     steps = []
     submitted.meanwhile = lambda: steps.append(stored(submitted)[1])
-    assert stored(submitted)[0].unbuilt
+    assert not stored(submitted)[0].built
     submitted.build()
     spec, _ = stored(submitted)
-    assert (spec.unbuilt, spec.image["name"]) == (None, "base")
-    assert (spec.kernels["mine.deb"].release, steps) == ("6.99", ["Image base, step 1 of 4"])
+    assert spec.built.image.name == "base"
+    assert (spec.built.kernels["mine.deb"].release, steps) == ("6.99", ["Image base, step 1 of 4"])
 
 
 def test_a_kernel_that_was_replaced_while_it_waited_is_not_measured(submitted, tmp_path):
@@ -65,15 +68,15 @@ def test_a_kernel_that_was_replaced_while_it_waited_is_not_measured(submitted, t
         submitted.build()
     (tmp_path / "mine.deb").write_text("first")
     submitted.build()
-    assert not stored(submitted)[0].unbuilt
+    assert stored(submitted)[0].built
 
 
 @pytest.mark.timeout(20, method="thread")  # the build has the alarm signal
 def test_a_stop_ends_a_build_that_prints_nothing(submitted):
-    submitted.meanwhile = lambda: (submitted.steering.submit("stop"), time.sleep(60))
+    submitted.meanwhile = lambda: (submitted.steering.submit(Order("stop")), time.sleep(60))
     with pytest.raises(RunEnded):
         submitted.build()
-    assert stored(submitted)[0].unbuilt
+    assert not stored(submitted)[0].built
 
 
 @pytest.fixture
@@ -91,12 +94,12 @@ def in_foreground(submitted):
 
 def test_a_build_in_the_foreground_leaves_the_runner_nothing_to_build(submitted, in_foreground):
     assert in_foreground()[0]
-    assert not stored(submitted)[0].unbuilt
+    assert stored(submitted)[0].built
 
 
 @pytest.mark.timeout(20, method="thread")
 def test_it_can_be_stopped_from_another_terminal(submitted, in_foreground):
-    submitted.meanwhile = lambda: (send_command(submitted.path, "stop"), time.sleep(60))
+    submitted.meanwhile = lambda: (send_order(submitted.path, Order("stop")), time.sleep(60))
     goes_on, status = in_foreground()
     assert (goes_on, status.state) == (False, "stopped")
 

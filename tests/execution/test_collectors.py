@@ -1,11 +1,13 @@
 import itertools
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support import runs
-from twinbench.execution.collectors.guest_counters import had_time_to_spare
+from twinbench.execution.collectors.guest_counters import GuestCounters
 from twinbench.machines.replies import Counters
-from twinbench.planning.host_arms import adapt_points
+from twinbench.model.records import Trial
+from twinbench.planning.fitting import adapt_points
 
 COUNTED = {"run": "echo time=$COST; echo done=500", "operations": "done"}
 THROUGHPUT = {"metrics": [{"name": "rate", "better": "higher"}], "on": "driver"}
@@ -54,7 +56,7 @@ def test_the_arms_counters_become_secondary_metrics(local_run):
 def as_if_the_host_changed(monkeypatch):
     def expand(*arguments, real=runs.expand):
         expansion = real(*arguments)
-        return expansion.model_copy(update={"points": adapt_points(expansion.points)[0]})
+        return expansion.changed(points=adapt_points(expansion.points)[0])
 
     monkeypatch.setattr(runs, "expand", expand)
 
@@ -129,8 +131,11 @@ def test_an_arm_that_idles_under_load_is_marked_as_limited(local_run, used, limi
     ("cpus", "spare"),
     [([0.7], True), ([0.9], False), ([0.3] * 4, True), ([1, 0, 0, 0], False), ([], False)],
 )
-def test_an_arm_is_the_bottleneck_only_if_one_of_its_cpus_is_nearly_full(cpus, spare):
-    assert had_time_to_spare(counters(occupied=cpus), seconds=1) == spare
+def test_an_arm_is_the_bottleneck_only_if_one_of_its_cpus_is_nearly_full(proposed, cpus, spare):
+    [point] = proposed(None, {"backend": {"prepare": "true"}}).points
+    collector, before = GuestCounters(point, None), counters(occupied=[0] * len(cpus))
+    collector.stop(SimpleNamespace(before=before, after=counters(occupied=cpus)))
+    assert collector.add_to(Trial(0, "a", 0, False, 0, 1, {}), {}).limited == spare
 
 
 def test_steal_is_warned_about(local_run):

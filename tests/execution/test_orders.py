@@ -6,8 +6,8 @@ import time
 import pytest
 
 from twinbench.errors import InputError
-from twinbench.execution.control import Order
-from twinbench.service.starting import steer_run
+from twinbench.model.requests import Order
+from twinbench.service.steering import steer
 from twinbench.store.reader import Run
 
 TWO = ({"name": "first"}, {"name": "second"})
@@ -27,7 +27,7 @@ def submit_at(run, orders):
     def on_request(request):
         if request.operation == "run":
             for order in orders.get(len(run.lab.asked("run")), ()):
-                run.steering.submit(*order)
+                run.steering.submit(Order(*order))
 
     run.lab.on_request = on_request
 
@@ -57,10 +57,10 @@ def test_a_skip_that_comes_in_a_pause_leaves_the_run_paused(local_run):
         with Run(run.path) as reader:
             while reader.status().state != "paused":
                 time.sleep(0.02)
-            run.steering.submit("skip", workload="first")
+            run.steering.submit(Order("skip", workload="first"))
             time.sleep(0.4)
             paused.append(reader.status().state)
-        run.steering.submit("resume")
+        run.steering.submit(Order("resume"))
 
     threading.Thread(target=steer, daemon=True).start()
     assert (rounds_of(run.go()), paused) == ([0, 1], ["paused"])
@@ -68,9 +68,9 @@ def test_a_skip_that_comes_in_a_pause_leaves_the_run_paused(local_run):
 
 def test_the_last_workload_cannot_be_skipped(local_run):
     run = local_run(*TWO)
-    steer_run(run.path, Order("skip", workload="first"))
+    steer([run.path], Order("skip", workload="first"))
     with pytest.raises(InputError, match="second is the only workload left"):
-        steer_run(run.path, Order("skip", workload="second"))
+        steer([run.path], Order("skip", workload="second"))
 
 
 def test_a_skip_survives_a_stop_and_can_be_taken_back(local_run):
@@ -78,7 +78,7 @@ def test_a_skip_survives_a_stop_and_can_be_taken_back(local_run):
     submit_at(run, {1: [Order("skip", workload="second")], 5: [Order("stop")]})
     run.go()
     assert rounds_of(run.resume()) == [2, 0]
-    steer_run(run.path, Order("unskip", workload="second"))
+    steer([run.path], Order("unskip", workload="second"))
     result = run.resume(rounds=1)
     assert (rounds_of(result), run.warned("skipped")) == ([3, 1], [])
 
@@ -88,7 +88,7 @@ def test_a_round_whose_workloads_are_all_skipped_as_it_boots_does_not_count(loca
 
     def on_request(request):
         if request.boot == 2 and request.guest == "on":
-            run.steering.submit("skip", None, "job")
+            run.steering.submit(Order("skip", None, "job"))
 
     run.lab.on_request = on_request
     result = run.go()
@@ -114,7 +114,7 @@ def test_a_focus_outlasts_the_budget_and_a_stop(local_run):
 def test_a_finished_run_spends_rounds_on_a_workload_that_has_settled(local_run):
     run = local_run(rounds=20, exact=False)
     settled = run.go().rounds
-    steer_run(run.path, Order("focus", 1, "job"))
+    steer([run.path], Order("focus", 1, "job"))
     assert run.go().rounds == settled + 1
 
 
@@ -129,7 +129,7 @@ def test_added_rounds_come_on_top_of_a_live_runs_and_a_finished_ones(local_run):
     run = local_run(rounds=2)
     submit_at(run, {1: [Order("extend", 1)]})
     assert run.go().rounds == 3
-    steer_run(run.path, Order("extend", 1))
+    steer([run.path], Order("extend", 1))
     assert run.go().rounds == 4
 
 
@@ -142,5 +142,5 @@ def test_added_rounds_bring_their_own_time(local_run):
 
 def test_an_unknown_workload_is_refused_with_the_nearest(local_run):
     with pytest.raises(InputError, match="no workload 'jbo'") as raised:
-        steer_run(local_run().path, Order("skip", workload="jbo"))
+        steer([local_run().path], Order("skip", workload="jbo"))
     assert "'job'" in raised.value.hint

@@ -1,6 +1,7 @@
 import pytest
 
 from twinbench.execution.point_trials import PILOT_TRIALS
+from twinbench.model.requests import Order
 
 # With no limit it reaches ten times its arm's COST, and takes a time that no counted trial has.
 RAMP = {
@@ -32,7 +33,7 @@ def test_pilot_trials_never_count(local_run):
 
 def test_a_resumed_run_keeps_its_rates_even_from_a_round_that_was_discarded(local_run):
     run = local_run(RAMP)
-    run.at_command(PILOT_TRIALS + 2, lambda: run.steering.submit("interrupt"))
+    run.at_command(PILOT_TRIALS + 2, lambda: run.steering.submit(Order("interrupt")))
     assert run.go().rounds == 0
     before = len(offered(run))
     assert run.resume().rounds == 1

@@ -112,7 +112,7 @@ def test_a_guest_that_has_never_booted_is_not_tried_again(local_run):
 
 def test_a_guest_with_no_room_to_write_ends_the_run_and_is_not_blamed(local_run):
     def starve(_guest):
-        raise MachineError("Arm on could not write", None, "disk-full", "Arm on")
+        raise MachineError("Arm on could not write", None, "disk-full", "on", "")
 
     run = local_run()
     strike(run, "on", [1], starve)

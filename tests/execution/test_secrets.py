@@ -3,8 +3,9 @@
 import pytest
 
 from twinbench.errors import PlanError
+from twinbench.model.requests import Order
 from twinbench.plan.reader import read_plan
-from twinbench.service.starting import resume_run
+from twinbench.service.steering import steer
 
 SECRET = "Vq7-horse-Zk2-staple-Wm9"
 PIECES = [SECRET[start : start + 8].encode() for start in range(0, 17, 4)]
@@ -80,7 +81,7 @@ def test_a_run_neither_starts_nor_resumes_without_it(local_run, proposed, monkey
     with pytest.raises(PlanError, match="DB_PASSWORD is not set"):
         proposed(plan={"secrets": ["DB_PASSWORD"]})
     with pytest.raises(PlanError, match="DB_PASSWORD is not set"):
-        resume_run(run.path, 1)
+        steer([run.path], Order("resume", 1))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import time
 import pytest
 
 from twinbench.errors import InputError, TwinbenchError
-from twinbench.execution.control import Order, listen, send_command, serve_commands
+from twinbench.execution.control import listen, send_order, serve_orders
+from twinbench.model.requests import Order
 from twinbench.store.ownership import private_file
 from twinbench.store.reader import Run
 
@@ -21,14 +22,14 @@ def wait_until_paused(path):
 def paused_run(local_run):
     """A run in a thread of its own, paused during the second trial of its second round."""
     run = local_run(rounds=2)
-    run.at_command(6, lambda: run.steering.submit("pause"))
+    run.at_command(6, lambda: run.steering.submit(Order("pause")))
     run.thread = threading.Thread(target=run.go)
     run.thread.start()
     try:
         wait_until_paused(run.path)
         yield run
     finally:
-        run.steering.submit("interrupt")
+        run.steering.submit(Order("interrupt"))
         run.thread.join()
 
 
@@ -41,7 +42,7 @@ def test_a_pause_lets_the_trial_end_freezes_every_guest_and_loses_nothing(paused
     time.sleep(0.25)
     assert len(run.trials(2)) == 2
     assert not any(guest.awake for guest in run.lab.guests.values())
-    run.steering.submit("resume")
+    run.steering.submit(Order("resume"))
     run.thread.join()
     assert (run.result.status.state, run.result.rounds) == ("finished", 2)
     assert (len(run.lab.asked("run")), run.lab.arms["on"].boots) == (8, 2)
@@ -50,7 +51,7 @@ def test_a_pause_lets_the_trial_end_freezes_every_guest_and_loses_nothing(paused
 
 
 def test_a_paused_run_can_be_stopped(paused_run):
-    paused_run.steering.submit("stop")
+    paused_run.steering.submit(Order("stop"))
     paused_run.thread.join()
     assert (paused_run.result.status.state, paused_run.result.rounds) == ("stopped", 1)
 
@@ -58,7 +59,7 @@ def test_a_paused_run_can_be_stopped(paused_run):
 @pytest.mark.parametrize(("command", "state"), [("stop", "stopped"), ("interrupt", "interrupted")])
 def test_a_round_that_is_cut_short_never_counts_and_is_run_again(local_run, command, state):
     run = local_run(rounds=2)
-    run.at_command(8, lambda: run.steering.submit(command))
+    run.at_command(8, lambda: run.steering.submit(Order(command)))
     result = run.go()
     [row] = result.primary_rows
     assert (result.status.state, result.rounds) == (state, 1)
@@ -83,10 +84,10 @@ def test_commands_cross_the_private_socket_even_from_a_deep_folder(tmp_path):
     run_file, taken = tmp_path / ("deep" * 40) / "a1b2c3d4.db", []
     private_file(run_file, ".sock").parent.mkdir(parents=True)
     with listen(run_file) as listener:
-        serve_commands(listener, lambda *command: taken.append(Order(*command)))
-        send_command(run_file, "pause")
+        serve_orders(listener, taken.append)
+        send_order(run_file, Order("pause"))
         with pytest.raises(TwinbenchError, match="does not answer"):
-            send_command(run_file, "explode")
-        send_command(run_file, "resume", 3)
-        send_command(run_file, "focus", 2, "fork")
+            send_order(run_file, Order("explode"))
+        send_order(run_file, Order("resume", 3))
+        send_order(run_file, Order("focus", 2, "fork"))
     assert taken == [Order("pause"), Order("resume", 3), Order("focus", 2, "fork")]

@@ -172,4 +172,4 @@ def test_a_guest_names_no_file_on_the_controller(lied_to, tmp_path):
     run = lied_to({"vulnerabilities": {name: name}, "cpu_model": name}, {"stderr": name})
     assert run.result.rounds == 1
     written = {path.name for path in tmp_path.iterdir()}
-    assert written == {run.path.name, ".live", "liar", "payload"}
+    assert written == {run.path.name, ".live", "cache", "liar", "payload"}

@@ -12,8 +12,9 @@ from tests.support.made_up_host import MadeUpHost
 from tests.support.watching import wait_until
 from twinbench import paths
 from twinbench.cli.main import twinbench as command
-from twinbench.execution.control import send_command
-from twinbench.service import starting as launch
+from twinbench.execution.control import send_order
+from twinbench.model.requests import Order
+from twinbench.service import starting
 from twinbench.store.catalog import run_files
 from twinbench.store.ownership import is_owned
 from twinbench.store.reader import Run
@@ -62,12 +63,12 @@ def operator(tmp_path, home, monkeypatch):
     monkeypatch.setenv("TWINBENCH_HOME", str(home))
     monkeypatch.setenv("TWINBENCH_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]), prepend=os.pathsep)
-    spawn = launch.spawn_runner
+    spawn = starting.spawn_runner
     MadeUpHost(monkeypatch)
-    monkeypatch.setattr(launch, "spawn_runner", spawn)
+    monkeypatch.setattr(starting, "spawn_runner", spawn)
     runner = (sys.executable, "-m", "tests.support.local_runner")
     monkeypatch.setattr("twinbench.service.spawn._RUNNER", runner)
     yield Operator(tmp_path)
     for run_file in filter(is_owned, run_files()):
-        send_command(run_file, "stop")
+        send_order(run_file, Order("stop"))
     wait_until(lambda: not any(map(is_owned, run_files())))

@@ -9,7 +9,8 @@ import pytest
 ALONE = ("unshare", "--map-root-user", "--net")
 TURNS = """
 import subprocess, sys
-from twinbench.execution.build_queue import build_between_runs
+from twinbench.progress import Update
+from twinbench.service.building import build_between_runs
 
 RUN = '''
 import sys
@@ -33,12 +34,12 @@ system, session = start("qemu:///system"), start("qemu:///session")
 system.kill()
 print(session.stdout.readline(), end="")
 
-def progress(step, _line):
-    print(step.split(",")[0])
+def progress(update):
+    print(update.step.split(",")[0])
     session.kill()
 
 build_between_runs(lambda _progress: print("found in the cache") or "image", progress)
-build_between_runs(lambda progress: progress("building", ""), progress)
+build_between_runs(lambda progress: progress(Update("building")), progress)
 """
 
 BUILD = """
@@ -49,7 +50,7 @@ def build(work, output):
     print("building", flush=True)
     sys.stdin.readline()
     (output / f"second-half-{os.getpid()}").touch()
-build_once(pathlib.Path(sys.argv[1]), build, lambda step, _: print(step, flush=True))
+build_once(pathlib.Path(sys.argv[1]), build, lambda update: print(update.step, flush=True))
 """
 
 

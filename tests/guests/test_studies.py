@@ -3,7 +3,7 @@
 import pytest
 
 from tests.guests.results import assert_all_measured, by_arm, primary
-from twinbench.planning.plan_files import open_plan
+from twinbench.service.plans import open_plan
 from twinbench.workloads.catalog import find_folders
 from twinbench.workloads.points import expand
 

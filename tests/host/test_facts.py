@@ -1,10 +1,10 @@
-import json
 import os
 
 import pytest
 
 from twinbench.errors import TwinbenchError
 from twinbench.host import facts
+from twinbench.model.host import HostFacts
 
 
 def test_facts_are_read_from_the_kernels_files(host):
@@ -19,7 +19,7 @@ def test_facts_are_read_from_the_kernels_files(host):
     host.write_cpu("vulnerabilities/meltdown", "Mitigation: PTI")
     host.write("proc/1/status", "Cpus_allowed_list:\t0")
     host.write("proc/irq/default_smp_affinity", "1")
-    assert facts.read_facts(host.root) == {
+    assert facts.read_facts(host.root).model_dump() == {
         "hostname": "rack7",
         "kernel": "6.12.1",
         "cmdline": "ro quiet",
@@ -43,15 +43,15 @@ def test_facts_are_read_from_the_kernels_files(host):
 
 
 def test_what_the_kernel_does_not_offer_is_none(host):
-    read = facts.read_facts(host.root)
+    read = facts.read_facts(host.root).model_dump()
     assert (read["smt"], read["governor"], read["halt_poll_ns"]) == (None, None, None)
     assert read["vulnerabilities"] == {}
 
 
 def test_the_real_hosts_facts_survive_json():
     read = facts.read_facts()
-    assert json.loads(json.dumps(read)) == read
-    assert read["kernel"] == os.uname().release
+    assert HostFacts.model_validate_json(read.model_dump_json()) == read
+    assert read.kernel == os.uname().release
 
 
 def test_a_guest_is_virtualized_but_xens_dom0_is_not(host):

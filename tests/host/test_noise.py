@@ -57,7 +57,7 @@ def test_only_swapping_that_goes_on_now_is_noise(host, monkeypatch):
 def test_a_laptop_that_saves_power_gets_a_warning_for_each_way(host):
     host.add_battery("Discharging", capacity=41)
     host.write("sys/firmware/acpi/platform_profile", "low-power")
-    battery, profile = noise.laptop_warnings(host.root)
+    battery, profile = noise.find_power_saving(host.root).values()
     assert battery.startswith("This host is on battery, at 41%. Plug it in")
     assert "low-power" in profile
 
@@ -65,7 +65,7 @@ def test_a_laptop_that_saves_power_gets_a_warning_for_each_way(host):
 def test_a_laptop_on_mains_with_a_draining_mouse_gets_no_warning(host):
     host.add_battery("Not charging")
     host.add_battery("Discharging", name="mouse", scope="Device")
-    assert noise.laptop_warnings(host.root) == []
+    assert noise.find_power_saving(host.root) == {}
 
 
 def test_the_throttle_count_grows_with_any_core_or_package(host):

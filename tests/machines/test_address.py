@@ -4,7 +4,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from twinbench.errors import InputError
-from twinbench.machines.address import for_libvirt, machine_of, name_hosts, read_address
+from twinbench.machines.address import machine_of, name_hosts, read_address
+from twinbench.machines.libvirt.ssh import for_libvirt
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ class Scripted:
 
     def __init__(self, *replies, checkpoint=lambda: None):
         self.console, self.sent, self._replies = Console(), [], list(replies)
-        self.client = AgentClient("Arm on", self.console, checkpoint)
+        self.client = AgentClient("on", self.console, checkpoint)
         self.client.attach(self._answer)
 
     def _answer(self, request):

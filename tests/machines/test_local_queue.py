@@ -10,10 +10,13 @@ import time
 import pytest
 
 from tests.support.runs import MadeUpRun, make_host
+from twinbench.build.definition import find_definition
+from twinbench.errors import RunEnded
 from twinbench.execution import queueing
 from twinbench.execution.queueing import wait_for_turn
-from twinbench.execution.steering import RunEnded, Steering
+from twinbench.execution.steering import Steering
 from twinbench.machines import local_queue as turn
+from twinbench.model.requests import Order
 from twinbench.model.spec import Unbuilt
 from twinbench.report.wording import describe_activity
 from twinbench.store.reader import Run
@@ -58,7 +61,7 @@ def queue(tmp_path, monkeypatch):
         waiting = [Queued(run, served) for run in runs]
         yield waiting, first.close, served
         for each in waiting:
-            each.steering.submit("stop")
+            each.steering.submit(Order("stop"))
             each.join()
 
 
@@ -73,8 +76,8 @@ def test_runs_are_served_in_the_order_they_came(queue):
 def test_the_queue_says_who_is_ahead_and_for_how_long(queue):
     waiting, _, _ = queue
     spec = waiting[0].made.spec
-    with turn.QueuePlace(spec.bench.uri, "late", 90):
-        places = turn.read_queue(turn.name_queue(spec.bench.uri))
+    with turn.QueuePlace(spec.host.uri, "late", 90):
+        places = turn.read_queue(turn.name_queue(spec.host.uri))
     assert [place.what for place in places] == ["build", *"abcd", "late"]
     assert [place.has_turn for place in places] == [True] + [False] * 5
     assert (places[0].seconds_left, places[-1].seconds_left) == (None, 90)
@@ -93,8 +96,8 @@ def test_a_run_keeps_the_place_that_it_was_submitted_with_through_its_build(tmp_
 
     monkeypatch.setattr(queueing, "build_for_run", look)
     with MadeUpRun(tmp_path / "a.db", bench=make_host(uri=bench)) as run:
-        unbuilt = Unbuilt(image={}, folder="", digests={})
-        run.writer.spec = run.spec.model_copy(update={"unbuilt": unbuilt})
+        unbuilt = Unbuilt(image=find_definition("base"), folder="", digests={})
+        run.writer.spec = run.spec.changed(origin=run.spec.origin.changed(build=unbuilt))
         with queueing.take_places(run.writer.spec) as places:
             passed_on = [socket.socket(fileno=os.dup(place.fileno())) for place in places]
         with (
@@ -108,11 +111,11 @@ def test_a_run_keeps_the_place_that_it_was_submitted_with_through_its_build(tmp_
 
 def test_a_paused_or_stopped_run_holds_up_no_other(queue):
     waiting, end_first, served = queue
-    waiting[0].steering.submit("pause")
-    waiting[1].steering.submit("stop")
+    waiting[0].steering.submit(Order("pause"))
+    waiting[1].steering.submit(Order("stop"))
     wait_until(lambda: "1 run ahead" in waiting[2].activity)
     end_first()
     wait_until(lambda: served == ["c", "d"])
-    waiting[0].steering.submit("resume")
+    waiting[0].steering.submit(Order("resume"))
     wait_until(lambda: len(served) == 3)
     assert served == list("cda")

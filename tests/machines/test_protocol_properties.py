@@ -41,7 +41,7 @@ def observe(stream, size=4096):
             client.on_data(stream[at : at + size])
         client.on_end()
 
-    client = AgentClient("Arm a", Console(), lambda: None)
+    client = AgentClient("a", Console(), lambda: None)
     client.attach(answer)
     try:
         return client.call("observe", Observation, 5)

@@ -4,7 +4,7 @@ from tests.support.observations import AFFECTED, UNAFFECTED, guest
 from twinbench.campaigns.bill import plan_for_bill
 from twinbench.mitigations.bill import draw_up_bill
 from twinbench.mitigations.switches import SWITCHES
-from twinbench.verify.refusals import refuse_before_boot
+from twinbench.verify.refusals import find_refusals
 
 INTEL = UNAFFECTED | {
     "spectre_v2": "Mitigation: Enhanced / Automatic IBRS; IBPB: conditional; "
@@ -54,7 +54,7 @@ def test_active_mitigations_are_grouped_by_mechanism_into_a_valid_plan(sysfs, sw
     assert {item.arm: item.switch for item in bill.items} == switches | V1
     assert all("CVE-" in flaw for item in bill.items for flaw in item.flaws)
     plan = plan_for_bill(bill, ["syscall"]).plan
-    assert refuse_before_boot(plan) == ()
+    assert find_refusals(plan) == []
     assert {arm.name: arm.cmdline for arm in plan.arms} == switches | V1 | {
         "default": "",
         "all-off": "mitigations=off",

@@ -7,7 +7,7 @@ SERVER = {"start": "serve"}
 
 
 def sizing(proposal):
-    return proposal.expansion.points[0].sizing
+    return proposal.points[0].sizing
 
 
 def test_a_generous_budget_changes_nothing(proposed):

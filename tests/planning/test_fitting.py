@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.hosts import GIB, emulating_host, kvm_host, xen_host
 from twinbench.errors import InputError, PlanError, RefusedError
-from twinbench.planning.fitting import disk_size
+from twinbench.machines.libvirt.fitting import disk_size
 
 KEY = {"hash_key": "6d" * 40}
 NETWORKED = {"on": "driver"}
@@ -21,7 +21,7 @@ NETWORKED = {"on": "driver"}
 def test_what_a_plan_leaves_open_is_settled_from_the_host(proposed, host, expected):
     proposal = proposed(host=host)
     arm = proposal.plan.arms[0]
-    assert (arm.virt, arm.vcpus, arm.memory, proposal.scale, proposal.bench.link) == expected
+    assert (arm.virt, arm.vcpus, arm.memory, proposal.scale, proposal.host.link) == expected
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,10 @@ def test_a_hash_key_needs_a_workload_that_uses_the_network(proposed):
 def test_an_optional_arm_is_left_out_with_a_warning_and_its_comparison(proposed):
     arms = {"a": {}, "b": {}, "keyed": KEY | {"optional": True}}
     proposal = proposed(None, NETWORKED, host=emulating_host(), plan={"arms": arms})
-    assert ([arm.name for arm in proposal.plan.arms], proposal.family) == (["a", "b"], 1)
+    assert ([arm.name for arm in proposal.plan.arms], proposal.specify("", ()).family) == (
+        ["a", "b"],
+        1,
+    )
     assert proposal.warnings[0].startswith("Arm keyed is left out: the receive-hash key")
     with pytest.raises(RefusedError, match="nothing left to compare"):
         proposed(arms["keyed"], NETWORKED, host=emulating_host())
@@ -65,12 +68,12 @@ def test_an_optional_arm_is_left_out_with_a_warning_and_its_comparison(proposed)
 def test_xen_arms_are_nested_unless_the_host_is_xen(proposed):
     arm = {"virt": "xen-pv", "xen_cmdline": "xpti=false"}
     nested, native = proposed(arm), proposed(arm, host=xen_host())
-    assert (nested.bench.nested, nested.image.name) == (True, "xen")
-    assert (native.bench.nested, native.image.name) == (False, "base")
+    assert (nested.host.nested, nested.image.name) == (True, "xen")
+    assert (native.host.nested, native.image.name) == (False, "base")
 
 
 def test_one_emulated_arm_labels_the_run(proposed):
-    assert proposed({"virt": "qemu"}).bench.why_emulated == "Emulation was asked for by: b."
+    assert proposed({"virt": "qemu"}).host.why_emulated == "Emulation was asked for by: b."
 
 
 def test_emulation_that_is_asked_for_gets_the_defaults_of_emulation(proposed):
@@ -96,9 +99,9 @@ def test_a_driver_or_a_nested_xen_counts_against_the_hosts_memory(proposed, arm,
 
 def test_the_disk_has_room_for_each_workload_once(proposed):
     swept = {"disk": "1G", "params": {"n": {"kind": "int", "default": 1}}, "n": [1, 2, 3]}
-    points = proposed(None, swept, {"name": "other", "disk": "2G"}).expansion.points
+    points = proposed(None, swept, {"name": "other", "disk": "2G"}).points
     assert 3 * GIB < disk_size(points) < 3.5 * GIB
-    assert disk_size(proposed().expansion.points) == 0
+    assert disk_size(proposed().points) == 0
 
 
 @pytest.mark.parametrize(

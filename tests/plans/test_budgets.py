@@ -10,11 +10,12 @@ from tests.support.deltas import delta_of, trials_of
 from tests.support.runs import make_spec
 from twinbench import paths
 from twinbench.analysis.rows import judge_rows
-from twinbench.execution.loop import points_due
+from twinbench.analysis.stopping import points_due
+from twinbench.machines.protocols import Fit
 from twinbench.model.records import DeltaKey
 from twinbench.model.status import Status
 from twinbench.planning.budget import fit_budget
-from twinbench.planning.plan_files import open_plan
+from twinbench.service.plans import open_plan
 from twinbench.workloads.definition import SCALES
 
 PLANS = sorted(path.stem for path in paths.SHIPPED_PLANS.glob("*.toml"))
@@ -22,25 +23,15 @@ BOOT_NOISE, TRIAL_NOISE = 0.01, 0.03
 
 
 class SimulatedRun:
-    """As much of a run's file as the loop reads."""
-
     def __init__(self, spec, seed):
         self.spec, self._gauss = spec, random.Random(seed).gauss
-        _, budget, outlook, _ = fit_budget(spec.plan, spec.points, spec.bench, None, None)
+        fit = Fit(spec.plan, None, spec.host, 0, {x.name: 10 for x in spec.plan.arms}, set(), [])
+        _, budget, outlook, _ = fit_budget(fit, spec.points, None, None)
         self._status, self._pace = Status(state="running", budget=budget), outlook.round_seconds
         self._rounds, self._deltas = [], {}
 
-    def status(self):
-        return self._status
-
-    def round_seconds(self):
-        return self._rounds
-
-    def deltas(self):
-        return self._deltas
-
     def play(self):
-        while points := points_due(self):
+        while points := points_due(self.spec, self._status, self._rounds, self._deltas):
             self._rounds.append(self._pace * len(points) / len(self.spec.points))
             for point in points:
                 self._measure(point)

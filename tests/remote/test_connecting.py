@@ -9,9 +9,10 @@ from twinbench.errors import HostError
 from twinbench.host.facts import read_facts
 from twinbench.machines.libvirt import remote
 from twinbench.machines.libvirt.connection import connect, explained
-from twinbench.planning.plan_files import plan_for_cmdlines
-from twinbench.planning.proposal import Options, propose
+from twinbench.model.requests import RunOptions
+from twinbench.planning.proposal import propose
 from twinbench.service.doctor.host import examine
+from twinbench.service.plans import plan_for_cmdlines
 
 
 def refusal_of(uri):
@@ -21,8 +22,8 @@ def refusal_of(uri):
 
 
 def test_a_plan_is_fitted_to_what_libvirt_and_the_login_tell(north):
-    proposal = propose(plan_for_cmdlines("", "pti=on", ["syscall"]), Options(uri=north.uri))
-    bench, facts = proposal.bench, proposal.bench.facts
+    proposal = propose(plan_for_cmdlines("", "pti=on", ["syscall"]), RunOptions(), north.uri)
+    bench, facts = proposal.host, proposal.host.facts
     assert (bench.uri, bench.hostname) == (north.uri, f"{north.name}.test")
     assert (bench.accelerator, proposal.scale) == ("qemu", "smoke")
     assert facts["cpus"] == os.cpu_count() and "sse2" in facts["cpu_flags"]
@@ -37,10 +38,10 @@ def test_a_login_that_reaches_only_libvirt_leaves_the_kernel_unknown(north):
     unrestricted = keys.read_text()
     keys.write_text(f'command="virt-ssh-helper qemu:///system" {unrestricted}')
     try:
-        proposal = propose(plan_for_cmdlines("", "pti=on", ["syscall"]), Options(uri=north.uri))
+        proposal = propose(plan_for_cmdlines("", "pti=on", ["syscall"]), RunOptions(), north.uri)
     finally:
         keys.write_text(unrestricted)
-    assert [proposal.bench.facts[name] for name in ("kernel", "vulnerabilities")] == [None] * 2
+    assert [proposal.host.facts[name] for name in ("kernel", "vulnerabilities")] == [None] * 2
     assert any("own kernel, mitigations" in warning for warning in proposal.warnings)
 
 

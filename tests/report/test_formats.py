@@ -9,6 +9,7 @@ from tests.support.plans import BIND, CROSSED, RAMP, costs_only_on_two_cpus, pai
 from tests.support.runs import PAIR, make_host
 from twinbench.analysis.gate import Gate
 from twinbench.analysis.redaction import redact
+from twinbench.model.host import HostFacts
 from twinbench.model.status import Failure
 from twinbench.report.as_text import render_summary
 from twinbench.report.formats import FORMATS, render
@@ -55,7 +56,7 @@ def test_a_report_for_people_has_every_part(start, kind):
     run = start(STUDY + RAMP, 5, effects={"bind-ramp": 0.2}, noise=0)
     run.writer.add_event("warning", "The host is hot.")
     run.end()
-    text = shown(kind, [run.result(host={"microcode": "0x2b"})]).text
+    text = shown(kind, [run.result(host=HostFacts(microcode="0x2b"))]).text
     for words in (
         *("worse on all 3 points", "3 worse", "+20.0%", "large", "bind-ramp, by rate"),
         *("Meltdown (CVE-2017-5754)", "0x2b", "The host is hot.", "About 5%."),
@@ -200,7 +201,7 @@ def test_a_redacted_report_has_the_same_figures_and_nothing_of_the_machine(start
     command = ("twinbench", "run", "/srv/private two/plan.toml", f"--connect={bench.uri}")
     run = start(plan, 5, effects={"syscall": 0.1}, noise=0, bench=bench, command=command)
     run.writer.add_event("warning", "See ~/private/a.log, '/tmp/private/b.log' and /dev/kvm.")
-    result = run.result(host={"hostname": "private", "cmdline": "ip=private", "cpus": 4})
+    result = run.result(host=HostFacts(hostname="private", cmdline="ip=private", cpus=4))
     assert "private" in render(kind, [result])
     report = " ".join(render(kind, redact([result])).split())
     assert "private" not in report and str(tmp_path) not in report

@@ -83,5 +83,5 @@ def test_several_runs_are_listed_under_runs(start):
 )
 def test_the_command_names_its_scale_if_it_takes_one(start, given, shown):
     run = start()
-    spec = run.spec.model_copy(update={"command": ("twinbench", *given.split())})
+    spec = run.spec.changed(command=("twinbench", *given.split()))
     assert run.json(spec=spec)["command"] == f"twinbench {shown}"

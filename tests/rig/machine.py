@@ -42,7 +42,7 @@ class Rig:
 
     def shell(self, command, timeout=1800):
         finished = run_command(
-            self._agent, command, folder=".", env=ENVIRONMENT, timeout=timeout, leave_children=True
+            self._agent, command, folder=".", env=ENVIRONMENT, timeout=timeout, keep="rig"
         )
         assert finished.status == 0, finished.output
         return finished.stdout

@@ -6,6 +6,7 @@ import pytest
 
 from twinbench.build.definition import find_definition
 from twinbench.errors import BuildError
+from twinbench.progress import Update
 from twinbench.service import builder
 
 STAND_IN = """
@@ -15,14 +16,13 @@ from twinbench.service import builder
 
 def build(definition, progress, refresh):
     try:
-        progress(f"Image {definition.name}", "a line")
+        progress(builder.Update(f"Image {definition.name}", "a line"))
         time.sleep(0 if refresh else 60)
         raise BuildError("No room.", "Make some.")
     finally:
         pathlib.Path("tidied").touch()
 
-builder.build_image = build
-builder.build_between_runs = lambda work, progress: work(progress)
+builder.build_guest = build
 builder.main(*sys.argv[1:])
 """
 
@@ -36,8 +36,8 @@ def stand_in(tmp_path, monkeypatch):
 def test_progress_and_failure_cross_from_the_other_process():
     told = []
     with pytest.raises(BuildError, match="No room") as raised:
-        builder.Builder().run(find_definition("base"), lambda *words: told.append(words), True)
-    assert (told, raised.value.hint) == ([("Image base", "a line")], "Make some.")
+        builder.Builder().run(find_definition("base"), told.append, True)
+    assert (told, raised.value.hint) == ([Update("Image base", "a line")], "Make some.")
 
 
 def test_a_cancelled_build_tidies_up(tmp_path):

@@ -1,11 +1,7 @@
-import contextlib
-
-import libvirt
 import pytest
 
-from tests.support.hosts import GIB, emulating_host, kvm_host
+from tests.support.hosts import GIB, MadeUpBackend, emulating_host, kvm_host
 from twinbench.errors import HostError
-from twinbench.machines.libvirt.storage_check import check_storage
 from twinbench.service.doctor import host as checks
 from twinbench.service.doctor import software
 
@@ -17,9 +13,6 @@ def examined(tmp_path, monkeypatch):
 
     def examined(host=None, **changes):
         well = {
-            "connect": contextlib.nullcontext,
-            "survey_host": lambda *_: host or kvm_host(),
-            "check_storage": str,
             "KEYRING": tmp_path,
             "find_program": str,
             "packer_version": lambda: "1.0",
@@ -27,6 +20,7 @@ def examined(tmp_path, monkeypatch):
             "measure_jitter": lambda: 0.01,
             "SPACE_NEEDED": 0,
         }
+        MadeUpBackend(host or kvm_host()).register(monkeypatch)
         for name, stand_in in (well | changes).items():
             monkeypatch.setattr(software if hasattr(software, name) else checks, name, stand_in)
         return {each.name: each for each in checks.examine("qemu:///system") if each.level != "ok"}
@@ -48,22 +42,10 @@ def test_one_problem_does_not_hide_the_next(examined):
     def refuse(_uri):
         raise HostError("no daemon")
 
-    found = examined(connect=refuse, find_program=lambda name: name != "mke2fs", SPACE_NEEDED=2**70)
+    found = examined(refuse, find_program=lambda name: name != "mke2fs", SPACE_NEEDED=2**70)
     levels = {name: each.level for name, each in found.items()}
     assert levels == dict.fromkeys(("libvirt", "programs", "disk"), "problem")
     assert "e2fsprogs" in found["programs"].advice
-
-
-def test_a_libvirt_without_a_storage_driver_is_a_problem(examined):
-    class Daemon:
-        def numOfStoragePools(self):
-            raise libvirt.libvirtError("this function is not supported by the connection driver")
-
-    found = examined(
-        connect=lambda _: contextlib.nullcontext(Daemon()), check_storage=check_storage
-    )
-    assert found["libvirt"].level == "problem"
-    assert "storage driver" in found["libvirt"].state
 
 
 @pytest.mark.parametrize(

@@ -1,32 +1,34 @@
 """What a run checks of its image and its host, before it adds a round."""
 
-import contextlib
-import dataclasses
-
 import pytest
 
 from tests.support.cache import booting_from, cache_image, cache_kernel
-from tests.support.hosts import kvm_host
+from tests.support.hosts import MadeUpBackend, kvm_host
 from tests.support.runs import MadeUpRun, make_host
-from twinbench.build.stored import find_boot_files
+from twinbench.build.boot_files import find_boot_files
 from twinbench.errors import BuildError, RefusedError
-from twinbench.execution import same_host
 from twinbench.host.facts import read_facts
-from twinbench.service import starting as launch
+from twinbench.model.requests import Order
+from twinbench.service import starting
+from twinbench.service.steering import steer
 from twinbench.store.reader import Run
+from twinbench.store.writer import RunWriter
 
 
 @pytest.fixture
-def stopped(tmp_path, monkeypatch):
+def backend(monkeypatch):
+    return MadeUpBackend(kvm_host()).register(monkeypatch)
+
+
+@pytest.fixture
+def stopped(tmp_path, backend, monkeypatch):
     """The file of a run that nothing keeps from being resumed, its image and its kernel."""
     image, kernel, host = cache_image("a"), cache_kernel("b"), kvm_host()
     bench = make_host(versions=host.versions)
-    with MadeUpRun(tmp_path / "a1b2c3d4.db", bench=bench, **booting_from(image, kernel)) as run:
+    with MadeUpRun(tmp_path / "a1b2c3d4.db", bench=bench, build=booting_from(image, kernel)) as run:
         run.writer.begin_attempt(1, [], read_facts())
         run.end("stopped")
-    monkeypatch.setattr(same_host, "connect", contextlib.nullcontext)
-    monkeypatch.setattr(same_host, "survey_host", lambda *_: host)
-    monkeypatch.setattr(launch, "spawn_runner", lambda *_: None)
+    monkeypatch.setattr(starting, "spawn_runner", lambda *_: None)
     return run.path, image, kernel
 
 
@@ -36,55 +38,60 @@ def state(run_file):
 
 
 def test_a_run_resumes_when_nothing_has_changed(stopped):
-    launch.resume_run(stopped[0], None)
+    steer([stopped[0]], Order("resume"))
     assert state(stopped[0]) == "running"
 
 
 @pytest.mark.parametrize("fact", ["kernel", "microcode", "cpus", "governor", "vulnerabilities"])
-def test_it_is_refused_on_a_host_that_would_measure_differently(stopped, monkeypatch, fact):
-    monkeypatch.setattr(same_host, "read_facts", lambda: read_facts() | {fact: "another"})
+def test_it_is_refused_on_a_host_that_would_measure_differently(stopped, backend, fact):
+    on_remote_host(backend, **{fact: "another"})
     with pytest.raises(RefusedError, match=f"host has changed.*{fact}"):
-        launch.resume_run(stopped[0], None)
+        steer([stopped[0]], Order("resume"))
     assert state(stopped[0]) == "stopped"
 
 
-def on_remote_host(monkeypatch, **changes):
-    host = dataclasses.replace(kvm_host(), facts=read_facts() | changes)
-    monkeypatch.setattr(same_host, "survey_host", lambda *_: host)
+def on_remote_host(backend, **changes):
+    backend.host = kvm_host(facts=read_facts().changed(**changes))
 
 
-def test_it_is_refused_on_a_remote_host_that_has_another_kernel(stopped, monkeypatch):
-    on_remote_host(monkeypatch, kernel="6.99.1")
+def test_it_is_refused_on_a_remote_host_that_has_another_kernel(stopped, backend):
+    on_remote_host(backend, kernel="6.99.1")
     with pytest.raises(RefusedError, match=r"host has changed.*kernel"):
-        launch.resume_run(stopped[0], None)
+        steer([stopped[0]], Order("resume"))
 
 
-def test_another_runs_guests_do_not_make_it_another_host(stopped, monkeypatch):
-    lines = read_facts()["vulnerabilities"] | {"itlb_multihit": "KVM: Mitigation: Split huge pages"}
-    on_remote_host(monkeypatch, vulnerabilities=lines)
-    launch.resume_run(stopped[0], None)
+def test_another_runs_guests_do_not_make_it_another_host(stopped, backend):
+    lines = read_facts().vulnerabilities | {"itlb_multihit": "KVM: Mitigation: Split huge pages"}
+    on_remote_host(backend, vulnerabilities=lines)
+    steer([stopped[0]], Order("resume"))
     assert state(stopped[0]) == "running"
 
 
-def test_it_says_so_if_the_remote_hosts_kernel_cannot_be_told(stopped, monkeypatch):
-    on_remote_host(monkeypatch, kernel=None, governor=None, vulnerabilities=None)
+def test_it_says_so_if_the_remote_hosts_kernel_cannot_be_told(stopped, backend, monkeypatch):
+    on_remote_host(backend, kernel=None, governor=None, vulnerabilities=None)
     monkeypatch.setattr(Run, "round_seconds", lambda _: [1.0])
-    launch.resume_run(stopped[0], 1)
+    steer([stopped[0]], Order("resume", 1))
     with Run(stopped[0]) as run:
         assert "cannot tell whether the host was rebooted" in run.events()[0].text
 
 
-def test_it_is_refused_under_another_qemu(stopped, monkeypatch):
-    updated = dataclasses.replace(kvm_host(), versions={"qemu": "11.0.0"})
-    monkeypatch.setattr(same_host, "survey_host", lambda *_: updated)
+def test_it_is_refused_once_this_machine_has_changed(stopped):
+    with RunWriter(stopped[0]) as writer:
+        writer.begin_attempt(1, [], read_facts().changed(microcode="0x0"))
+    with pytest.raises(RefusedError, match="microcode"):
+        steer([stopped[0]], Order("resume"))
+
+
+def test_it_is_refused_under_another_qemu(stopped, backend):
+    backend.host = kvm_host(versions={"qemu": "11.0.0"})
     with pytest.raises(RefusedError, match="versions"):
-        launch.resume_run(stopped[0], None)
+        steer([stopped[0]], Order("resume"))
 
 
 def test_it_is_refused_once_its_image_has_been_rebuilt(stopped):
     cache_image("a", content="today's packages")
     with pytest.raises(RefusedError, match="gone or rebuilt"):
-        launch.resume_run(stopped[0], None)
+        steer([stopped[0]], Order("resume"))
 
 
 @pytest.mark.parametrize(
@@ -96,5 +103,11 @@ def test_one_changed_byte_in_an_image_or_a_kernel_is_found(stopped, tmp_path, fi
     path = (image.folder if file == "disk.qcow2" else kernel) / file
     path.write_bytes(b"?" + path.read_bytes()[1:])
     with Run(run_file) as run, pytest.raises(BuildError, match=f"damaged: {file}") as caught:
-        find_boot_files(run, tmp_path)
+        find_boot_files(run.spec.built, {}, tmp_path)
     assert advice in caught.value.hint
+
+
+def test_a_kernel_that_has_lost_its_digests_is_not_taken_on_trust(stopped, tmp_path):
+    (stopped[2] / "digests.json").unlink()
+    with Run(stopped[0]) as run, pytest.raises(BuildError, match="damaged"):
+        find_boot_files(run.spec.built, {}, tmp_path)

@@ -18,7 +18,7 @@ def runs(tmp_path, monkeypatch):
 
 def add(folder, name, year=2020):
     folder.mkdir(parents=True, exist_ok=True)
-    spec = make_spec(name, folder)[0].model_copy(update={"created": f"{year}-01-01T00:00:00+00:00"})
+    spec = make_spec(name, folder)[0].changed(created=f"{year}-01-01T00:00:00+00:00")
     create_run(folder / f"{name}.db", spec, Status(state="running", budget=Budget(rounds=1)), {})
     return folder / f"{name}.db"
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from twinbench.errors import StoreError
-from twinbench.execution.control import Order
 from twinbench.execution.orders import record_order
 from twinbench.model.records import Trial
+from twinbench.model.requests import Order
 from twinbench.report.formats import render
 from twinbench.store.copying import copy_run
 from twinbench.store.reader import Run

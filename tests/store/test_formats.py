@@ -20,6 +20,7 @@ from twinbench.analysis.deltas import find_deltas
 from twinbench.errors import StoreError
 from twinbench.model.records import Boot
 from twinbench.report.formats import FORMATS, render
+from twinbench.store.meta_json import write_spec
 from twinbench.store.reader import Run
 from twinbench.store.results import read_result
 from twinbench.store.schema import FORMAT
@@ -65,8 +66,8 @@ def test_the_tests_below_know_every_table(rows):
 def test_its_spec_status_files_and_events_lose_nothing(run, rows):
     meta = {row["key"]: json.loads(row["value"]) for row in rows["meta"]}
     meta.pop("format", None)
-    read = {"spec": run.spec, "status": run.status(live=True)}
-    assert_still_holds({key: each.model_dump(mode="json") for key, each in read.items()}, meta)
+    read = {"spec": write_spec(run.spec), "status": run.status(live=True).model_dump_json()}
+    assert_still_holds({key: json.loads(each) for key, each in read.items()}, meta)
     assert run.files() == {row["name"]: row["content"] for row in rows["files"]}
     assert_still_holds([event._asdict() for event in run.events()], rows["events"])
 
@@ -74,7 +75,7 @@ def test_its_spec_status_files_and_events_lose_nothing(run, rows):
 def test_its_rounds_boots_and_consoles_lose_nothing(run, rows):
     complete = [row["seconds"] for row in rows["attempts"] if row["state"] == "complete"]
     assert run.round_seconds() == complete
-    assert run.latest_host() == json.loads(rows["attempts"][-1]["host"])
+    assert run.latest_host().model_dump(mode="json") == json.loads(rows["attempts"][-1]["host"])
     assert run.latest_consoles() == {row["guest"]: row["text"] for row in rows["consoles"]}
     boots = [Boot.model_validate_json(row["record"]) for row in rows["boots"]]
     written = [json.loads(row["record"]) for row in rows["boots"]]

@@ -7,7 +7,8 @@ import pytest
 
 from tests.support.runs import MadeUpRun
 from twinbench.errors import StoreError
-from twinbench.execution.control import listen, send_command, serve_commands
+from twinbench.execution.control import listen, send_order, serve_orders
+from twinbench.model.requests import Order
 from twinbench.store.ownership import private_file, take_ownership
 
 
@@ -59,8 +60,8 @@ def test_nonsense_on_the_socket_is_ignored_and_the_next_command_is_taken(
     os.close(take_ownership(run_file))
     monkeypatch.chdir(private_file(run_file, ".sock").parent)
     with listen(run_file) as listener, socket.socket(socket.AF_UNIX) as client:
-        serve_commands(listener, lambda *order: taken.append(order))
+        serve_orders(listener, taken.append)
         client.connect("a.sock")
         client.sendall(line)
-        send_command(run_file, "pause")
+        send_order(run_file, Order("pause"))
     assert [order[0] for order in taken] == ["pause"]

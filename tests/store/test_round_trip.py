@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.runs import make_boot, make_spec
 from twinbench.errors import StoreError
+from twinbench.model.host import HostFacts
 from twinbench.model.records import DeltaKey, Trial
 from twinbench.model.status import Budget, Status
 from twinbench.stats.delta import Delta, Side
@@ -19,7 +20,7 @@ def test_what_a_run_starts_with_comes_back(tmp_path):
     create_run(path, spec, STATUS, files)
     with Run(path) as run:
         assert (run.spec, run.status(), run.files()) == (spec, STATUS, files)
-        assert (run.deltas(), run.latest_boots(), run.latest_host()) == ({}, {}, {})
+        assert (run.deltas(), run.latest_boots(), run.latest_host()) == ({}, {}, None)
 
 
 def test_a_failed_creation_leaves_no_file(tmp_path):
@@ -32,7 +33,7 @@ def test_what_a_round_measured_comes_back(live):
     boot = make_boot(live.spec.plan.arms[0])
     trial = Trial(0, "on", 3, True, 1e9, 0.25, {"time": 1 / 3}, "wrong", True, 0.5, "raw\0 é")
     delta = Delta(Side(8, 1, True, 3.0, False, 0, 2.5, 2.75, 3, 0.25), Side(8, 8))
-    attempt = live.writer.begin_attempt(1, [], {"kernel": "6.1"})
+    attempt = live.writer.begin_attempt(1, [], HostFacts(kernel="6.1"))
     live.writer.add_boot(attempt, boot)
     live.writer.set_console(attempt, "off", "early")
     live.writer.set_console(attempt, "off", "early and late")
@@ -44,7 +45,7 @@ def test_what_a_round_measured_comes_back(live):
         assert (run.deltas(), run.round_seconds()) == ({KEY: {1: delta}}, [12.5])
         assert run.latest_boots() == {"off": boot}
         assert run.latest_consoles() == {"off": "early and late"}
-        assert run.latest_host() == {"kernel": "6.1"}
+        assert run.latest_host() == HostFacts(kernel="6.1")
 
 
 def test_the_latest_boot_of_each_arm_is_the_one_read(live):
@@ -74,16 +75,16 @@ def test_a_partial_round_never_counts(live):
 
 
 def test_a_discarded_round_can_be_tried_again_but_completes_only_once(live):
-    live.writer.begin_attempt(1, [], {})
+    live.writer.begin_attempt(1, [], HostFacts())
     live.writer.discard_unfinished("a guest died")
-    live.writer.complete_attempt(live.writer.begin_attempt(1, [], {}), 5, {})
+    live.writer.complete_attempt(live.writer.begin_attempt(1, [], HostFacts()), 5, {})
     with pytest.raises(StoreError):
-        live.writer.complete_attempt(live.writer.begin_attempt(1, [], {}), 6, {})
+        live.writer.complete_attempt(live.writer.begin_attempt(1, [], HostFacts()), 6, {})
     assert live.writer.round_seconds() == [5]
 
 
 def test_a_round_whose_deltas_cannot_all_be_stored_is_not_complete(live):
-    attempt = live.writer.begin_attempt(1, [], {})
+    attempt = live.writer.begin_attempt(1, [], HostFacts())
     deltas = {KEY: Delta(Side(), Side()), KEY._replace(metric=None): Delta(Side(), Side())}
     with pytest.raises(StoreError):
         live.writer.complete_attempt(attempt, 5, deltas)

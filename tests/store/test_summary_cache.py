@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.support.runs import MadeUpRun
+from twinbench.model.spec import Imported
 from twinbench.model.status import Activity
 from twinbench.store.catalog import list_runs, run_files
 from twinbench.store.summary import summarise
@@ -21,7 +22,7 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def live(folder):
     MadeUpRun(folder / "aaaaaa01.db", host="one").end()
-    MadeUpRun(folder / "bbbbbbbb.db", imported="trials.csv").end()
+    MadeUpRun(folder / "bbbbbbbb.db", origin=Imported(source="trials.csv")).end()
     MadeUpRun(folder / "cccccccc.db").close()
     with MadeUpRun(folder / "dddddddd.db") as run:
         list_runs()

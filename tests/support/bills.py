@@ -1,9 +1,14 @@
 """A made-up bill, on a CPU where every mitigation adds a known time to each operation."""
 
+import contextlib
+
+from tests.support.cache import booting_from, cache_image, cache_kernel
+from tests.support.local_lab import open_local_lab
 from tests.support.observations import AFFECTED, ALL_OFF, VERW_OFF, guest
 from tests.support.runs import MadeUpRun
 from twinbench.campaigns.bill import plan_for_bill
 from twinbench.mitigations.bill import draw_up_bill
+from twinbench.planning import proposal
 
 # With all off an operation takes 1, and by default 2.
 COSTS = {"no-pti": 0.6, "no-verw": 0.2, "no-spectre-v2": 0.1, "no-spectre-v1": 0}
@@ -41,3 +46,20 @@ def add_rounds(run, count, changes=None):
         for point in run.spec.points:
             run.measure(point.index)
         run.complete_round()
+
+
+def let_guests_report(backend, sysfs, monkeypatch):
+    """For a bill's first guest. `sysfs` is called at each boot. Returns the arms that booted."""
+    booted, built = [], booting_from(cache_image("a"), cache_kernel("b"))
+
+    @contextlib.contextmanager
+    def open_lab(request):
+        [arm] = request.arms
+        booted.append(arm)
+        with open_local_lab(request) as lab:
+            lab.observed[arm.name] = guest(base=sysfs())[1].model_dump()
+            yield lab
+
+    backend.open_lab = open_lab
+    monkeypatch.setattr(proposal, "find_build", lambda *_: built)
+    return booted

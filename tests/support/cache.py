@@ -5,7 +5,7 @@ from twinbench.build.cache import build_once
 from twinbench.build.image import image_folder, open_image
 from twinbench.build.integrity import digest_folder, record_digests
 from twinbench.model.image import Manifest
-from twinbench.model.spec import StoredKernel
+from twinbench.model.spec import Built, StoredKernel
 
 
 def cache_image(digit, content=None):
@@ -30,7 +30,6 @@ def cache_kernel(digit):
     return folder
 
 
-def booting_from(image, kernel):
-    """The fields of a spec that name them."""
-    stored = StoredKernel(folder=kernel.name, release="6.12")
-    return {"image": image.manifest.model_dump(), "kernels": {"default": stored}}
+def booting_from(image, kernel, release="6.12.48+deb13-amd64"):
+    stored = StoredKernel(folder=kernel.name, release=release)
+    return Built(image=image.manifest, kernels={"default": stored})

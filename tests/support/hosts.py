@@ -1,11 +1,15 @@
-"""Hosts as libvirt would describe them, for tests that must reach no libvirt."""
+"""Made-up hosts, and a back end for them that reaches no libvirt."""
 
 import contextlib
+from dataclasses import dataclass, field, replace
 
-from twinbench.machines.libvirt.survey import Survey
+from tests.support.local_lab import open_local_lab
+from twinbench.machines.libvirt.fitting import fit_plan
+from twinbench.machines.libvirt.obstacles import find_obstacle
+from twinbench.machines.metal.firmware import NOT_THE_APPLIANCE
+from twinbench.machines.registry import BACKENDS
 from twinbench.mitigations.observation import XenHost
-from twinbench.model.host import Core
-from twinbench.planning import proposal
+from twinbench.model.host import Core, Survey
 
 GIB = 1 << 30
 XEN_TYPES = ("xen-pv", "xen-pvh", "xen-hvm")
@@ -22,6 +26,7 @@ def kvm_host(cores=8, **changes):
         "virts": ("kvm", "qemu", *XEN_TYPES),
         "cores": tuple(Core((cpu,), 0, False) for cpu in range(cores)),
         "free_memory": 64 * GIB,
+        "why_no_reboots": NOT_THE_APPLIANCE,
         "versions": {"libvirt": "11.3.0", "qemu": "10.0.2"},
     }
     return Survey(**fields | changes)
@@ -38,18 +43,37 @@ def xen_host(**changes):
     return kvm_host(**fields | changes)
 
 
-def pretend_to_be_on(host, monkeypatch):
-    """Makes `propose` see `host`. Returns the addresses that it asks to connect to."""
-    connected = []
+@dataclass
+class MadeUpBackend:
+    """It fits plans by libvirt's rules, and its machines are real agents on local pipes."""
 
-    def connect(uri):
-        connected.append(uri)
-        return contextlib.nullcontext()
+    host: object  # a survey, or a function from an address to one
+    open_lab: object = open_local_lab
+    rebooter: object = None
+    queue: tuple = ()
+    uri: str = "qemu:///system"
+    surveyed: list = field(default_factory=list)  # the addresses
 
-    monkeypatch.setattr(proposal, "connect", connect)
-    monkeypatch.setattr(proposal, "default_uri", lambda: host.uri)
-    monkeypatch.setattr(proposal, "survey_host", lambda *_: host)
-    monkeypatch.setattr(proposal, "check_cpu_names", lambda *_: None)
-    monkeypatch.setattr(proposal, "why_no_kvm", lambda: host.why_no_kvm)
-    monkeypatch.setattr(proposal, "laptop_warnings", list)
-    return connected
+    def register(self, monkeypatch):
+        for scheme in BACKENDS:
+            monkeypatch.setitem(BACKENDS, scheme, self._at)
+        return self
+
+    def _at(self, uri):
+        return replace(self, uri=uri or getattr(self.host, "uri", self.uri))
+
+    def survey(self, plan=None):
+        self.surveyed.append(self.uri)
+        return self.host(self.uri) if callable(self.host) else self.host
+
+    def find_obstacle(self, arm, survey, with_driver):
+        return find_obstacle(arm, survey, with_driver)
+
+    def fit(self, plan, points, survey):
+        return fit_plan(plan, points, survey)
+
+    def list_queue(self):
+        return list(self.queue)
+
+    def list_stored(self):
+        return contextlib.nullcontext(([], []))

@@ -11,6 +11,7 @@ import threading
 from typing import NamedTuple
 
 from tests.support.runs import make_boot
+from twinbench import paths
 from twinbench.machines.agent_client import AgentClient, AgentRefusedError
 from twinbench.machines.console import Console
 
@@ -42,7 +43,9 @@ def _no_tracepoint(_request):
 
 class _Client(AgentClient):
     def __init__(self, guest):
-        super().__init__(f"Arm {guest.name}", guest.console, guest.lab.checkpoint)
+        super().__init__(
+            None if guest.name == DRIVER else guest.name, guest.console, guest.lab.checkpoint
+        )
         self._owner = guest
 
     def call(self, operation, reply, wait, **arguments):
@@ -144,3 +147,10 @@ class LocalLab:
 
     def asked(self, operation):
         return [each for each in self.requests if each.operation == operation]
+
+
+@contextlib.contextmanager
+def open_local_lab(request):
+    lab = LocalLab(request.work, request.spec, request.workload_files, paths.AGENT)
+    lab.checkpoint = request.checkpoint
+    yield lab

@@ -7,19 +7,20 @@ import shutil
 import pytest
 import tomlkit
 
-from tests.support.hosts import kvm_host, pretend_to_be_on
+from tests.support.cache import booting_from, cache_image, cache_kernel
+from tests.support.hosts import MadeUpBackend, kvm_host
 from tests.support.local_lab import LocalLab
-from tests.support.runs import make_boot, make_spec
+from tests.support.runs import make_spec
 from twinbench import paths
 from twinbench.execution.job import run_job
 from twinbench.execution.secrets import SecretHidingWriter
 from twinbench.execution.steering import Steering
-from twinbench.model.spec import StoredKernel
+from twinbench.model.requests import Order, PlanFile, RunOptions
 from twinbench.model.status import Budget, Status
 from twinbench.plan.reader import read_plan
-from twinbench.planning.plan_files import PlanFile
-from twinbench.planning.proposal import Options, propose
-from twinbench.service import starting as launch
+from twinbench.planning.proposal import propose
+from twinbench.service import starting
+from twinbench.service.steering import steer
 from twinbench.store.ownership import take_ownership
 from twinbench.store.reader import Run
 from twinbench.store.results import read_result
@@ -42,7 +43,7 @@ JOB = {
 class LocalRun:
     """The real runner on a local lab. A workload is its changes to JOB, where None drops a key."""
 
-    def __init__(self, folder, agent, workloads, budget, plan):
+    def __init__(self, folder, agent, workloads, budget, plan, backend):
         entries = [
             {key: value for key, value in (JOB | each).items() if value is not None}
             for each in workloads or [{}]
@@ -50,20 +51,20 @@ class LocalRun:
         text = tomlkit.dumps({"arms": ARMS, "workloads": entries} | plan)
         self.path = folder / "a1b2c3d4.db"
         spec, files = make_spec(self.path.stem, folder, text)
-        release = make_boot(spec.plan.arms[0]).observation.kernel
-        kernels = {"default": StoredKernel(folder="made-up", release=release)}
-        self.spec = spec.model_copy(update={"kernels": kernels})
+        built = booting_from(cache_image("a"), cache_kernel("b"))
+        self.spec = spec.changed(origin=spec.origin.changed(build=built))
+        self.backend = backend
         create_run(self.path, self.spec, Status(state="running", budget=budget), files)
         self.lab = LocalLab(folder, self.spec, files, agent)
 
-    def go(self, opener=None):
+    def go(self, open_lab=None):
         lock = take_ownership(self.path)
         try:
             with SecretHidingWriter(self.path) as writer:
                 self.steering = Steering(writer)
                 self.lab.checkpoint = self.steering.checkpoint
-                opener = opener or (lambda *_: contextlib.nullcontext(self.lab))
-                run_job(writer, self.steering, opener)
+                self.backend.open_lab = open_lab or (lambda _: contextlib.nullcontext(self.lab))
+                run_job(writer, self.steering)
         finally:
             os.close(lock)
         assert not any(guest.process for guest in self.lab.guests.values()), "a guest is still up"
@@ -72,7 +73,7 @@ class LocalRun:
         return self.result
 
     def resume(self, rounds=None):
-        launch.resume_run(self.path, rounds)
+        steer([self.path], Order("resume", rounds))
         return self.go()
 
     def at_command(self, number, action):
@@ -106,12 +107,12 @@ def agent_copy(tmp_path_factory):
 
 @pytest.fixture
 def local_run(tmp_path, own_folders, monkeypatch, agent_copy):
-    for step in ("find_stored_image", "refuse_changed_host", "spawn_runner"):  # these need libvirt
-        monkeypatch.setattr(launch, step, lambda *_: None)
+    backend = MadeUpBackend(kvm_host(versions={})).register(monkeypatch)
+    monkeypatch.setattr(starting, "spawn_runner", lambda *_: None)  # `go` is the runner
 
     def local_run(*workloads, rounds=1, exact=True, seconds=None, **plan):
         budget = Budget(rounds=rounds, exact=exact, seconds=seconds)
-        return LocalRun(tmp_path, agent_copy, workloads, budget, plan)
+        return LocalRun(tmp_path, agent_copy, workloads, budget, plan, backend)
 
     return local_run
 
@@ -121,10 +122,12 @@ def proposed(tmp_path, own_folders, monkeypatch):
     """Two arms, of which the second has the keys `arm`, and `workloads`, proposed to `host`."""
 
     def proposed(arm=None, *workloads, host=None, plan=None, **options):
-        pretend_to_be_on(host or kvm_host(), monkeypatch)
+        MadeUpBackend(host or kvm_host()).register(monkeypatch)
         entries = [{"name": "job", "run": "true"} | each for each in workloads or [{}]]
         document = {"arms": {"a": {}, "b": arm or {}}, "workloads": entries} | (plan or {})
         text = tomlkit.dumps(document)
-        return propose(PlanFile(read_plan(text, "my.toml"), text, tmp_path), Options(**options))
+        return propose(
+            PlanFile(read_plan(text, "my.toml"), text, tmp_path), RunOptions(**options), None
+        )
 
     return proposed

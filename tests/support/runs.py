@@ -12,9 +12,10 @@ import time
 
 from twinbench.analysis.deltas import find_deltas
 from twinbench.mitigations.observation import Observation
-from twinbench.model.host import HostSetup, Placement
+from twinbench.model.host import HostFacts, HostSetup, Placement
+from twinbench.model.image import Manifest
 from twinbench.model.records import Boot, Trial
-from twinbench.model.spec import Member, Spec
+from twinbench.model.spec import Built, Measured, Member, Spec, StoredKernel
 from twinbench.model.status import Activity, Budget, Status
 from twinbench.plan.reader import read_plan
 from twinbench.stats.schedule import schedule_trials
@@ -47,6 +48,12 @@ factors.size = {small.memory = "512M", large.memory = "2G"}
 factors.cpus = {one.vcpus = 1, two.vcpus = 2}
 """
 
+_NOWHERE = Built(
+    image=Manifest(
+        name="base", inputs="", built="", seconds=0, packer="", kernels={}, digests={}, packages={}
+    ),
+    kernels={"default": StoredKernel(folder="made-up", release="6.12.48+deb13-amd64")},
+)
 _USUAL = 1500.0001  # a round number that never varies would look like a coarse timer's
 _BASE_CMDLINE = "console=ttyS0 root=/dev/vda rw init=/sbin/agent panic=-1 quiet"
 
@@ -72,12 +79,10 @@ def make_spec(run_id, folder, plan_text=PAIR, bench=None, seed=1, scale="smoke")
     else:
         plan, plan_text = plan_text.plan, plan_text.text
     arms = tuple(
-        arm.model_copy(
-            update={
-                "virt": bench.accelerator if arm.virt == "auto" else arm.virt,
-                "vcpus": arm.vcpus or 1,
-                "memory": arm.memory or 2**29,
-            }
+        arm.changed(
+            virt=bench.accelerator if arm.virt == "auto" else arm.virt,
+            vcpus=arm.vcpus or 1,
+            memory=arm.memory or 2**29,
         )
         for arm in plan.arms
     )
@@ -88,13 +93,11 @@ def make_spec(run_id, folder, plan_text=PAIR, bench=None, seed=1, scale="smoke")
         version="0",
         command=("twinbench", "run", plan.source),
         plan_text=plan_text,
-        plan=plan.model_copy(update={"arms": arms}),
+        plan=plan.changed(arms=arms),
         points=expansion.points,
         family=count_family(plan, expansion.points),
         scale=scale,
-        seed=seed,
-        bench=bench,
-        image={},
+        origin=Measured(host=bench, build=_NOWHERE, seed=seed),
     )
     return spec, expansion.files
 
@@ -132,15 +135,17 @@ class MadeUpRun:
         self.path = path
         self._lock = take_ownership(path)
         self.spec, files = make_spec(path.stem, path.parent, plan, bench, seed)
-        self.spec = self.spec.model_copy(update=fields)
+        own = {key: fields.pop(key) for key in Measured.model_fields if key in fields}
+        self.spec = self.spec.changed(**{"origin": self.spec.origin.changed(**own)} | fields)
         if host:
             member = Member(group=path.stem[:-2], host=host)
-            self.spec = self.spec.model_copy(update={"member": member})
+            self.spec = self.spec.changed(member=member)
         stop = self.spec.plan.stop
         budget = Budget(rounds=stop.max_rounds or 20, seconds=stop.max_time)
         create_run(path, self.spec, Status(state="running", budget=budget), files)
         self.writer = RunWriter(path)
         self._effects, self._noise, self._random = effects or {}, noise, random.Random(seed)
+        self._seed = seed
         self._round = self._attempt = 0
 
     def __enter__(self):
@@ -166,7 +171,7 @@ class MadeUpRun:
     def begin_round(self, observed=None):
         """`observed` maps an arm's name to what its guest reports differently."""
         self._round += 1
-        self._attempt = self.writer.begin_attempt(self._round, [], {"hostname": "bench"})
+        self._attempt = self.writer.begin_attempt(self._round, [], HostFacts(hostname="bench"))
         for arm in self.spec.plan.arms:
             boot = make_boot(arm, **(observed or {}).get(arm.name, {}))
             self.writer.add_boot(self._attempt, boot)
@@ -180,7 +185,7 @@ class MadeUpRun:
             list(luck),
             trials=count,
             warmup=point.sizing.warmup,
-            seed=self.spec.seed,
+            seed=self._seed,
             round_number=self._round,
             point=index,
         )

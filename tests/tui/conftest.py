@@ -8,7 +8,7 @@ from tests.support.runs import MadeUpRun
 from tests.tui.viewer import SMALL, Viewer
 from twinbench import paths
 from twinbench.host.affinity import use_all_cpus
-from twinbench.service import starting as launch
+from twinbench.service import steering
 from twinbench.store.reader import Run
 from twinbench.store.results import read_result
 from twinbench_tui import feed
@@ -117,5 +117,5 @@ def view(hurry):
 def sent(monkeypatch):
     """The commands that would have reached the runner."""
     commands = []
-    monkeypatch.setattr(launch, "steer_run", lambda _, order: commands.append(order.command))
+    monkeypatch.setattr(steering, "_steer_run", lambda _, order, __: commands.append(order.command))
     return commands

@@ -17,7 +17,7 @@ WATCH = """
 import pathlib, signal, sys
 from twinbench_tui.app import watch
 signal.signal(signal.SIGHUP, signal.SIG_IGN)
-watch(pathlib.Path(sys.argv[1]), leave_when_done=True)
+watch([pathlib.Path(sys.argv[1])], leave_when_done=True)
 print("returned")
 """
 
@@ -73,7 +73,7 @@ def test_a_file_that_is_not_a_run_is_refused_before_anything_is_drawn(tmp_path):
     path = tmp_path / "notes.db"
     path.write_text("Not a database, and long enough for SQLite to say so. " * 4)
     with pytest.raises(StoreError, match=r"notes\.db"):
-        watch(path, leave_when_done=False)
+        watch([path], leave_when_done=False)
 
 
 def test_watching_loads_neither_libvirt_nor_the_builds():

@@ -1,9 +1,10 @@
-from tests.support.bills import add_rounds, make_bill
-from tests.support.observations import AFFECTED, ALL_OFF, guest
+import os
+
+from tests.support.bills import add_rounds, let_guests_report, make_bill
+from tests.support.observations import AFFECTED, ALL_OFF
 from twinbench import paths
-from twinbench.campaigns import bill
-from twinbench.service import starting as launch
 from twinbench_tui.bill import screen
+from twinbench_tui.starting import start
 
 
 async def choose_syscall(viewer):
@@ -14,17 +15,17 @@ async def choose_syscall(viewer):
     await viewer.press("enter")
 
 
-async def test_a_bill_starts_from_home_and_its_waterfall_grows(home, monkeypatch):
+async def test_a_bill_starts_from_home_and_its_waterfall_grows(home, host, monkeypatch):
     commands = []
     monkeypatch.setattr(screen, "POLL_SECONDS", 0.05)
-    monkeypatch.setattr(bill, "probe_guest", lambda *_: guest()[1])
+    let_guests_report(host.backend, lambda: AFFECTED, monkeypatch)
     with make_bill(paths.home() / "b1.db") as run:
 
-        def start_run(proposal, command, _progress):
-            commands.append((command, proposal.plan.bill))
-            return run.path
+        def start_run(offers, _options, command, _progress):
+            commands.append((command, offers[0].proposal.plan.bill))
+            return [run.path]
 
-        monkeypatch.setattr(launch, "start_run", start_run)
+        monkeypatch.setattr(start, "start_run", start_run)
         async with home() as viewer:
             await choose_syscall(viewer)
             await viewer.sees("Start bill", "6 arms: all-off, default, no-pti")
@@ -41,8 +42,24 @@ async def test_a_bill_starts_from_home_and_its_waterfall_grows(home, monkeypatch
     assert commands == [(["twinbench", "bill", "-w", "syscall"], run.spec.plan.bill)]
 
 
-async def test_a_guest_with_nothing_active_gets_an_answer(home, monkeypatch):
-    monkeypatch.setattr(bill, "probe_guest", lambda *_: guest(base=AFFECTED | ALL_OFF)[1])
+async def test_a_guest_with_nothing_active_gets_an_answer(home, host, monkeypatch):
+    let_guests_report(host.backend, lambda: AFFECTED | ALL_OFF, monkeypatch)
     async with home() as viewer:
         await choose_syscall(viewer)
         await viewer.sees("nothing to bill", "L1 Terminal Fault")
+
+
+async def test_a_bill_for_another_host_probes_that_host_and_stays_with_it(home, host, monkeypatch):
+    uri = f"qemu+ssh://{os.getpid()}.invalid/system"
+    let_guests_report(host.backend, lambda: AFFECTED, monkeypatch)
+    async with home() as viewer:
+        await viewer.press("M")
+        await viewer.sees("A bill for another host")
+        await viewer.write(uri)
+        await viewer.press("enter")
+        await viewer.sees("which workload?")
+        await viewer.write("syscall")
+        await viewer.press("enter")
+        await viewer.sees("Start bill", "6 arms")
+        assert "hosts" not in viewer.text
+    assert host.backend.surveyed.count(uri) == 2

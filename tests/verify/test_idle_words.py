@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.observations import guest, told, unknown_to_kernel
-from twinbench.execution.boot import refuse
+from tests.verify.test_refusals import refuse
 from twinbench.plan.reader import read_plan
 from twinbench.verify.arms import verify_arm, verify_pair
 

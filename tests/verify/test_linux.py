@@ -128,7 +128,7 @@ def test_other_words_are_checked_by_delivery():
 
 def test_a_word_cut_short_on_its_way_is_refused():
     arm, seen = guest("nokaslr")
-    seen = seen.model_copy(update={"cmdline": f"{OWN_WORDS} nokas"})
+    seen = seen.changed(cmdline=f"{OWN_WORDS} nokas")
     assert "did not reach" in told(verify_arm(arm, seen).problems)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.observations import told
 from twinbench.plan.model import Arm, Comparison, Plan
-from twinbench.verify.refusals import refuse_before_boot
+from twinbench.verify.refusals import find_refusals
 
 PV, HVM = {"virt": "xen-pv"}, {"virt": "xen-hvm"}
 
@@ -13,7 +13,7 @@ def refuse(first, second, *others):
     ]
     compared = [Comparison(control="a", arm=arm.name) for arm in arms[1:]]
     plan = Plan(source="plan.toml", title="", arms=arms, workloads=(), comparisons=compared)
-    return refuse_before_boot(plan)
+    return tuple(each.problem.changed(setting=each.text) for each in find_refusals(plan))
 
 
 @pytest.mark.parametrize(

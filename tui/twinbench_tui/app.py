@@ -1,9 +1,10 @@
 """The application, and the way in for the command line.
 
-Screens that bring libvirt and the builds with them are imported when they are opened.
+Screens that bring planning and the builds with them are imported when they are opened.
 """
 
 import asyncio
+import contextlib
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -15,10 +16,8 @@ from textual.filter import LineFilter
 from textual.screen import Screen
 
 from twinbench.host.affinity import off_the_guests_cpus
-from twinbench.store.reader import Run
-from twinbench.store.results import read_result
-from twinbench_tui.live.screen import LiveScreen
-from twinbench_tui.results.reading import read_results
+from twinbench.service.reports import read_results
+from twinbench_tui.hosts.screen import screen_for
 from twinbench_tui.terminal.glyphs import ConsoleGlyphs, is_linux_console
 from twinbench_tui.terminal.signals import ending_with_the_terminal
 from twinbench_tui.terminal.themes import ANSI_DARK, choose_theme, opposite_theme
@@ -86,23 +85,16 @@ def show_home() -> None:
     asyncio.run(_show(TwinbenchApp(HomeScreen())))
 
 
-def watch(run_file: Path, *, leave_when_done: bool) -> None:
+def watch(run_files: Sequence[Path], *, leave_when_done: bool) -> None:
     """Show a run until the operator leaves or, if asked, until shortly after it ends.
 
     A file that cannot be read raises StoreError before the terminal is taken over.
     """
-    with Run(run_file) as run:
-        result = read_result(run)
-    with off_the_guests_cpus(result.spec.bench):
-        asyncio.run(_show(TwinbenchApp(LiveScreen(result, leave_when_done=leave_when_done))))
-
-
-def watch_hosts(run_files: Sequence[Path], *, leave_when_done: bool) -> None:
-    """As `watch` does for one."""
-    from twinbench_tui.hosts.screen import HostsScreen
-
-    screen = HostsScreen(read_results(run_files), leave_when_done=leave_when_done)
-    asyncio.run(_show(TwinbenchApp(screen)))
+    results = read_results(run_files)
+    with contextlib.ExitStack() as stack:
+        for result in results:
+            stack.enter_context(off_the_guests_cpus(result.spec.host))
+        asyncio.run(_show(TwinbenchApp(screen_for(results, leave_when_done))))
 
 
 async def _show(app: TwinbenchApp) -> None:

@@ -41,7 +41,7 @@ class Follower:
         return self._known
 
     def _has_news(self, known: Result) -> bool:
-        status = self._run.status().model_copy(update={"activity": known.status.activity})
+        status = self._run.status().changed(activity=known.status.activity)
         return status != known.stored_status or bool(self._run.rounds(after=known.rounds))
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
+from twinbench.service.reports import read_results
 from twinbench.store.catalog import find_run
 from twinbench.writing import write_durably
 from twinbench_tui.app import TwinbenchApp
 from twinbench_tui.live.screen import LiveScreen
-from twinbench_tui.results.reading import read_results
 
 _WIDTH = 124
 _OTHER_LINES = 19  # beside the rows

@@ -34,28 +34,27 @@ class Aliases:
 
     def in_plan(self, plan: Plan) -> Plan:
         arms = (
-            arm.model_copy(update={"name": self.of(arm.name), "levels": self._in_levels(arm)})
-            for arm in plan.arms
+            arm.changed(name=self.of(arm.name), levels=self._in_levels(arm)) for arm in plan.arms
         )
         interactions = (
-            each.model_copy(
-                update={"factor": self.of(each.factor), "across": self.of(each.across)}
-                | {"first": self._in_pair(each.first), "second": self._in_pair(each.second)}
+            each.changed(
+                **(
+                    {"factor": self.of(each.factor), "across": self.of(each.across)}
+                    | {"first": self._in_pair(each.first), "second": self._in_pair(each.second)}
+                )
             )
             for each in plan.interactions
         )
-        return plan.model_copy(
-            update={
-                "arms": tuple(arms),
-                "comparisons": tuple(map(self._in_pair, plan.comparisons)),
-                "interactions": tuple(interactions),
-            }
+        return plan.changed(
+            arms=tuple(arms),
+            comparisons=tuple(map(self._in_pair, plan.comparisons)),
+            interactions=tuple(interactions),
         )
 
     def in_point(self, point: Point) -> Point:
         name = self.of(point.workload)
         label = name + point.label.removeprefix(point.workload)
-        return point.model_copy(update={"workload": name, "label": label})
+        return point.changed(workload=name, label=label)
 
     def in_document(self, document: dict[str, Any], plan: Plan) -> dict[str, Any]:
         """The names in a plan's TOML. `compare` may spell them in another case."""

@@ -31,7 +31,7 @@ def find_deltas(spec: Spec, trials: Iterable[Trial], finished: bool) -> dict[Del
             for name in control:
                 # Imported arms with unequal numbers of trials were not interleaved.
                 level = not spec.imported or len(control[name].values) == len(arm[name].values)
-                delta = find_delta(control[name], arm[name], level and not spec.bench.by_boot)
+                delta = find_delta(control[name], arm[name], level and not spec.by_boot)
                 key = DeltaKey(index, name, pair.control, pair.arm)
                 deltas[key] = delta.voided() if cut_short else delta
     return deltas
@@ -55,7 +55,7 @@ def _read(spec: Spec, point: Point, trials: Sequence[Trial]) -> dict[str, Readin
     counted = [trial for trial in trials if not trial.warmup]
     limited = 2 * sum(point.is_paced or trial.limited for trial in counted) > len(counted)
     # Where arms change the host, its waits are no evidence from outside them.
-    stand_ins = {} if spec.bench.by_boot else _find_stand_ins(point.definition.primary, counted)
+    stand_ins = {} if spec.by_boot else _find_stand_ins(point.definition.primary, counted)
 
     def read(metric: Metric) -> Readings:
         if is_counted_apart(point.definition, metric):

@@ -50,13 +50,11 @@ class Hider:
     def hide_in_status(self, status: Status) -> Status:
         points = zip(self.stored.points, self.spec.points, strict=True) if status.saturation else ()
         ramps = {ramp_name(stored): ramp_name(shown) for stored, shown in points}
-        return status.model_copy(
-            update={
-                "dropped": {point: self.hide_in_text(why) for point, why in status.dropped.items()},
-                "failure": status.failure and self._hide_in(status.failure, "message", "hint"),
-                "faults": tuple(self._hide_in(each, "cause", "console") for each in status.faults),
-                "saturation": {ramps.get(x, x): rate for x, rate in status.saturation.items()},
-            }
+        return status.changed(
+            dropped={point: self.hide_in_text(why) for point, why in status.dropped.items()},
+            failure=status.failure and self._hide_in(status.failure, "message", "hint"),
+            faults=tuple(self._hide_in(each, "cause", "console") for each in status.faults),
+            saturation={ramps.get(x, x): rate for x, rate in status.saturation.items()},
         )
 
     def hide_in_records(self, records: RunRecords) -> RunRecords:
@@ -69,36 +67,30 @@ class Hider:
 
     def _hide_in(self, record: R, *keys: str) -> R:
         texts = {key: getattr(record, key) for key in keys}
-        return record.model_copy(update={k: v and self.hide_in_text(v) for k, v in texts.items()})
+        return record.changed(**{k: v and self.hide_in_text(v) for k, v in texts.items()})
 
     def _hide_in_boot(self, boot: Boot) -> Boot:
         seen, checks, hidden = boot.observation, boot.verification, self._hidden
         env = {name: hidden.in_variable(name, value) for name, value in seen.env.items()}
-        seen = seen.model_copy(update={"env": env, "cmdline": hidden.in_written(seen.cmdline)})
-        verification = checks.model_copy(
-            update={
-                "checked": tuple(map(hidden.in_written, checks.checked)),
-                "unchecked": tuple(map(self._hide_in_setting, checks.unchecked)),
-                "problems": tuple(self._hide_in(x, "setting", "reason") for x in checks.problems),
-            }
+        seen = seen.changed(env=env, cmdline=hidden.in_written(seen.cmdline))
+        verification = checks.changed(
+            checked=tuple(map(hidden.in_written, checks.checked)),
+            unchecked=tuple(map(self._hide_in_setting, checks.unchecked)),
+            problems=tuple(self._hide_in(x, "setting", "reason") for x in checks.problems),
         )
         checker = boot.checker and self._hide_in(boot.checker, "problem")
-        return boot.model_copy(
-            update={"observation": seen, "verification": verification, "checker": checker}
-        )
+        return boot.changed(observation=seen, verification=verification, checker=checker)
 
     def _hide_in_setting(self, setting: str) -> str:
         return setting if setting.startswith("env.") else self._hidden.in_written(setting)
 
     def _hide_in_spec(self) -> Spec:
         spec, hidden = self.stored, self._hidden
-        return spec.model_copy(
-            update={
-                "command": tuple(map(hidden.in_written, spec.command)),
-                "plan_text": spec.plan_text and self._write_plan(),
-                "plan": hidden.in_plan(spec.plan),
-                "points": tuple(hide_in_point(point, hidden.in_values) for point in spec.points),
-            }
+        return spec.changed(
+            command=tuple(map(hidden.in_written, spec.command)),
+            plan_text=spec.plan_text and self._write_plan(),
+            plan=hidden.in_plan(spec.plan),
+            points=tuple(hide_in_point(point, hidden.in_values) for point in spec.points),
         )
 
     def _write_plan(self) -> str:
@@ -132,7 +124,7 @@ def hide_in_point(point: Point, cover: Callable[[dict[str, Scalar]], dict[str, S
     if params == point.params:
         return point
     words = (f"{name}={as_written(value)}" for name, value in params.items())
-    return point.model_copy(update={"params": params, "label": " ".join((point.workload, *words))})
+    return point.changed(params=params, label=" ".join((point.workload, *words)))
 
 
 def _list_arms(document: dict[str, Any]) -> list[dict[str, Any]]:

@@ -8,17 +8,15 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
-
 from twinbench.analysis.aliases import Aliases
 from twinbench.analysis.hiding import Hider, hide_in_point
 from twinbench.analysis.result import Result, make_result
 from twinbench.errors import PlanError
 from twinbench.model.records import RunRecords, Trial
-from twinbench.model.spec import Spec
-from twinbench.model.status import Failure, Status
+from twinbench.model.spec import Measured, Spec
+from twinbench.model.status import Status
 from twinbench.plan.hidden import Hidden
-from twinbench.plan.model import Plan
+from twinbench.plan.model import Frozen, Plan
 from twinbench.plan.reader import read_plan
 
 T = TypeVar("T")
@@ -27,8 +25,6 @@ _HOST = "redacted"
 _URI_HOST = re.compile(r"(?<=://)[^/\s]+(/[^\s?]*)?(\?\S*)?")
 # The kernel's own folders are the same everywhere, and messages need them.
 _FOLDERS = re.compile(r"""(?<![\w/.~-])(?:~[\w-]*|\.\.?)?/(?!(?:dev|proc|sys)/)(?:[^\s/'"]+/)+""")
-# What a setup printed as it failed is as private as its commands.
-_SETUP_OUTPUT = re.compile(r"(The setup of arm [^:]+): .*", re.DOTALL)
 
 
 def redact(results: Sequence[Result]) -> list[Result]:
@@ -87,31 +83,32 @@ class _Redaction(Hider):
         apart = self._keep_apart(spec)
         points = (hide_in_point(point, partial(_map_text, clean=apart)) for point in spec.points)
         arms = _map_text(spec.plan.arms, apart)
-        facts = spec.bench.facts and _public(spec.bench.facts)
-        member = spec.member and spec.member.model_copy(update={"host": f"{_HOST} {spec.id[-2:]}"})
-        spec = spec.model_copy(
-            update={
-                "plan": aliases.in_plan(spec.plan.model_copy(update={"arms": arms})),
-                "points": tuple(map(aliases.in_point, points)),
-                "bench": spec.bench.model_copy(update={"hostname": _HOST, "facts": facts}),
-                "member": member,
-                "request": spec.request and spec.request.model_copy(update={"folder": ""}),
-            }
+        origin = spec.origin
+        if isinstance(origin, Measured):
+            facts = origin.host.facts and origin.host.facts.public
+            origin = origin.changed(host=origin.host.changed(hostname=_HOST, facts=facts))
+        member = spec.member and spec.member.changed(host=f"{_HOST} {spec.id[-2:]}")
+        spec = spec.changed(
+            plan=aliases.in_plan(spec.plan.changed(arms=arms)),
+            points=tuple(map(aliases.in_point, points)),
+            origin=origin,
+            member=member,
         )
         return self.without_places(spec)
 
     def hide_in_text(self, text: str) -> str:
-        text = _SETUP_OUTPUT.sub(r"\1.", self._aliases.in_text(text))
-        return self.without_places(super().hide_in_text(text))
+        return self.without_places(super().hide_in_text(self._aliases.in_text(text)))
 
     def hide_in_trial(self, trial: Trial) -> Trial:
         return super().hide_in_trial(trial)._replace(arm=self._aliases.of(trial.arm))
 
     def hide_in_status(self, status: Status) -> Status:
-        status, alias = super().hide_in_status(_without_ssh(status)), self._aliases.of
-        faults = (x.model_copy(update={"arm": x.arm and alias(x.arm)}) for x in status.faults)
+        if status.failure and status.failure.public:
+            status = status.changed(failure=status.failure.public)
+        status, alias = super().hide_in_status(status), self._aliases.of
+        faults = (x.changed(arm=x.arm and alias(x.arm)) for x in status.faults)
         skipped = tuple(map(alias, status.skipped))
-        return status.model_copy(update={"faults": tuple(faults), "skipped": skipped})
+        return status.changed(faults=tuple(faults), skipped=skipped)
 
     def hide_in_records(self, records: RunRecords) -> RunRecords:
         shown, alias = super().hide_in_records(records), self._aliases.of
@@ -134,7 +131,7 @@ class _Redaction(Hider):
 
 
 def _redact(result: Result, hider: _Redaction) -> Result:
-    host = hider.without_places(_public(result.host))
+    host = hider.without_places(result.host.public)
     made = make_result(result.file, hider, result.stored_status, host, result.records)
     return dataclasses.replace(made, fleet=result.fleet, gate=result.gate)
 
@@ -147,25 +144,15 @@ def _with_every_arm(spec: Spec) -> Plan:
         return spec.plan
 
 
-def _public(facts: dict[str, Any]) -> dict[str, Any]:
-    private = ("hostname", "cmdline", "boot_id", "uuid")
-    return {key: value for key, value in facts.items() if key not in private}
-
-
-def _without_ssh(status: Status) -> Status:
-    """What ssh says of a host that it cannot reach names its address and its user."""
-    if status.failure and status.failure.message.startswith("Cannot reach "):
-        return status.model_copy(update={"failure": Failure(message="Cannot reach the host.")})
-    return status
-
-
 def _map_text(value: Any, clean: Callable[[str], str]) -> Any:
     """A copy with every string cleaned."""
     each = partial(_map_text, clean=clean)
     if isinstance(value, str):
         return clean(value) if "/" in value else value
-    if isinstance(value, BaseModel):
-        return value.model_copy(update={key: each(item) for key, item in value})
+    if isinstance(value, Frozen):
+        return value.changed(
+            **{key: each(item) for key, item in value if key in value.model_fields_set}
+        )
     if isinstance(value, dict):
         return {key: each(item) for key, item in value.items()}
     if isinstance(value, tuple | list):

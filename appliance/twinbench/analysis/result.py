@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from twinbench.analysis import cautions
 from twinbench.analysis.capacity.fleet import Fleet
@@ -12,6 +11,7 @@ from twinbench.analysis.gate import Gate
 from twinbench.analysis.hiding import Hider
 from twinbench.analysis.rows import InteractionRow, Row, judge_interactions, judge_rows
 from twinbench.mitigations.exposure import more_exposed
+from twinbench.model.host import HostFacts
 from twinbench.model.records import Boot, Event, RunRecords
 from twinbench.model.spec import Label, Spec
 from twinbench.model.status import LIVE_STATES, Focus, Status
@@ -35,13 +35,13 @@ class Result:
     spec: Spec
     status: Status
     round_seconds: tuple[float, ...]
-    host: dict[str, Any]
+    host: HostFacts
     arms: tuple[ArmResult, ...]
     differences: dict[Comparison, tuple[Difference, ...]]
     rows: tuple[Row, ...]
     interactions: tuple[InteractionRow, ...]
     labels: tuple[Label, ...]
-    warnings: tuple[str, ...]
+    keyed_warnings: dict[object, str]
     events: tuple[Event, ...]
     deltas: Deltas
     # As stored, for the next reading. Whatever else is read from the file must pass the hider.
@@ -57,6 +57,10 @@ class Result:
         """That the decision goes by: the reader's, else the run's own, else its margin."""
         given = self.gate.limit if self.gate else self.status.limit
         return self.spec.plan.stop.margin if given is None else given
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self.keyed_warnings.values())
 
     @property
     def unverified(self) -> bool:
@@ -111,7 +115,7 @@ def make_result(
     file: Path,
     hider: Hider,
     stored_status: Status,
-    host: dict[str, Any],
+    host: HostFacts,
     stored: RunRecords,
     earlier: Result | None = None,
 ) -> Result:
@@ -146,7 +150,7 @@ def make_result(
         rows=rows,
         interactions=interactions,
         labels=cautions.find_labels(spec, boots),
-        warnings=cautions.find_warnings(spec, status, records.events, records.invalid, rows),
+        keyed_warnings=cautions.find_warnings(spec, status, records.events, records.invalid, rows),
         events=records.events,
         deltas=deltas,
         records=stored,

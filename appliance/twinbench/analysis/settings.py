@@ -31,7 +31,7 @@ def chosen_settings(arm: Arm) -> dict[str, str]:
 def name_with_settings(arm: Arm, other: Arm) -> str:
     """on (pti=on): its name, and what sets it apart, if that is short enough for a sentence."""
     own = {name: value for name, value in arm.env.items() if other.env.get(name) != value}
-    settings = list_settings(arm.model_copy(update={"env": own}))
+    settings = list_settings(arm.changed(env=own))
     apart = ", ".join(
         settings[key] if key in ("cmdline", "virt", "env") else f"{key} {settings[key]}"
         for key in differing_keys(arm, other)

@@ -1,12 +1,18 @@
 """Which points the next round measures, if there is one."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from twinbench.analysis.deltas import Deltas
 from twinbench.analysis.rows import InteractionRow, Row, judge_interactions, judge_rows
+from twinbench.model.records import Invalid
 from twinbench.model.spec import Spec
+from twinbench.model.status import Status
 from twinbench.stats.judge import Judgement, Rules
 from twinbench.stats.power import is_too_noisy
+from twinbench.workloads.points import Point
+
+_VOID_ROUNDS = 2  # in a row, before a point is dropped
 
 
 def open_points(
@@ -26,4 +32,40 @@ def open_points(
         row.point.index
         for row in rows
         if row.judgement.bound and row.cpu and is_open(row.cpu, replace(row.rules, better="lower"))
+    }
+
+
+def points_due(spec: Spec, status: Status, done: Sequence[float], deltas: Deltas) -> list[Point]:
+    """Those of the next round, after rounds that took so many seconds. None if the run is over."""
+    points = [
+        point
+        for point in spec.points
+        if point.index not in status.dropped and point.workload not in status.skipped
+    ]
+    focus, number, budget = status.focus, len(done) + 1, status.budget
+    focused = [x for x in points if focus and number <= focus.last and x.workload == focus.workload]
+    if focus and focused and number >= focus.first:
+        return focused
+    overdue = done and budget.seconds and sum(done) + (spec.pace(done) or 0) > budget.seconds
+    if len(done) >= budget.rounds or overdue:
+        return focused
+    if not budget.exact:
+        given_up_at = budget.rounds if budget.planned and len(done) >= budget.planned else None
+        unsettled = open_points(spec, deltas, status.limit, given_up_at)
+        points = [point for point in points if point.index in unsettled]
+    return points or focused
+
+
+def find_failing_points(spec: Spec, deltas: Deltas, invalid: Iterable[Invalid]) -> dict[int, str]:
+    """Each with the reason to measure it no more."""
+    still_useful = {
+        key.point
+        for key, rounds in deltas.items()
+        if key.metric == spec.points[key.point].definition.primary.name
+        and sum(delta.void for delta in list(rounds.values())[-_VOID_ROUNDS:]) < _VOID_ROUNDS
+    }
+    return {
+        point: f"it failed in {_VOID_ROUNDS} rounds in a row ({reason})"
+        for point, _, _, reason in invalid
+        if point not in still_useful
     }

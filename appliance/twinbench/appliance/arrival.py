@@ -1,15 +1,13 @@
 """After a planned reboot: did the host come up as the run asked?"""
 
-import os
-
 from twinbench.appliance.notices import add_notice
 from twinbench.host.appliance import machine_name
 from twinbench.machines.metal.boot_menu import current_token
 from twinbench.machines.metal.ticket import Ticket
 from twinbench.model.status import Activity, Failure
-from twinbench.plan.host_settings import host_as_arm
+from twinbench.plan.host_settings import HostSettings
 from twinbench.service.spawn import spawn_runner
-from twinbench.store.ownership import take_ownership
+from twinbench.store.ownership import owning
 from twinbench.store.writer import RunWriter
 
 
@@ -18,15 +16,14 @@ def carry_on(ticket: Ticket) -> bool:
     if ticket.machine != machine_name():
         add_notice(f"Run {ticket.run_file.stem} is another host's, and stays interrupted.")
         return False
-    lock = take_ownership(ticket.run_file)
-    try:
+    with owning(ticket.run_file) as lock:
         if current_token() == ticket.token:
             spawn_runner(ticket.run_file, lock)
             return True
         with RunWriter(ticket.run_file) as writer:
-            arm = writer.spec.plan.arm(ticket.arms[0])
-            host = host_as_arm(arm)
-            asked = ", ".join(filter(None, (host.kernel, host.cmdline, arm.xen_cmdline)))
+            arm = writer.spec.plan.arm(ticket.attempt.arms[0])
+            host = HostSettings.of(arm)
+            asked = ", ".join(filter(None, (host.kernel, host.cmdline, host.xen_cmdline)))
             failure = Failure(
                 message=f"The host did not come up for arm {arm.name} ({asked or 'no setting'}), "
                 "and fell back to its default entry.",
@@ -38,5 +35,3 @@ def carry_on(ticket: Ticket) -> bool:
             writer.flush()
             add_notice(f"Run {writer.spec.id} failed: {failure.message}")
         return False
-    finally:
-        os.close(lock)

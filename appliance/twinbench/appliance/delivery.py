@@ -56,7 +56,7 @@ def _deliver(run_file: Path, receipt: Path) -> None:
         result = read_result(run)
     spec = result.spec
     name = re.sub(
-        r"[^\w.-]+", "_", f"{spec.bench.hostname}-{Path(spec.plan.source).stem}-{spec.id}"
+        r"[^\w.-]+", "_", f"{spec.measured.host.hostname}-{Path(spec.plan.source).stem}-{spec.id}"
     )
     folder = at(REPORTS, name)
     folder.mkdir(parents=True, exist_ok=True)

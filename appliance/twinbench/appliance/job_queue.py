@@ -8,11 +8,13 @@ from twinbench.appliance.notices import add_error, add_notice
 from twinbench.appliance.orders import Job, Orders
 from twinbench.errors import TwinbenchError
 from twinbench.host.appliance import STATE, at, machine_name
+from twinbench.model.requests import Order, RunOptions
 from twinbench.plan.model import Frozen
 from twinbench.plan.units import parse_duration
-from twinbench.planning.plan_files import open_plan
-from twinbench.planning.proposal import Options, propose
-from twinbench.service.starting import resume_run, start_run
+from twinbench.service.plans import open_plan
+from twinbench.service.proposing import propose_run
+from twinbench.service.starting import start_run
+from twinbench.service.steering import steer
 from twinbench.store.summary import summarise
 from twinbench.writing import write_durably
 
@@ -72,7 +74,7 @@ class JobQueue:
             return False
         self._keep(resumes=resumes + 1)
         try:
-            resume_run(run_file, None)
+            steer([run_file], Order("resume"))
         except TwinbenchError as error:
             add_error(error, f"Run {run_file.stem} was not resumed: ")
             return False
@@ -80,7 +82,7 @@ class JobQueue:
         return True
 
     def _keep(self, **changes: object) -> None:
-        self._progress = self._progress.model_copy(update=changes)
+        self._progress = self._progress.changed(**changes)
         write_durably(self._file, self._progress.model_dump_json())
 
 
@@ -88,7 +90,8 @@ def _start(job: Job) -> Path:
     saved = paths.home() / "plans" / job.plan.removeprefix("plans/")
     plan_file = open_plan(str(saved) if saved.is_file() else job.plan)
     seconds = parse_duration(job.budget) if job.budget else None
-    proposal = propose(plan_file, Options(rounds=job.rounds, scale=job.scale, seconds=seconds))
-    options = job.model_dump(exclude={"plan"}, exclude_none=True)
-    words = [word for name, value in options.items() for word in (f"--{name}", str(value))]
-    return start_run(proposal, ["twinbench", "run", job.plan, *words], None)
+    options = RunOptions(job.rounds, job.scale, seconds)
+    given = job.model_dump(exclude={"plan"}, exclude_none=True)
+    words = [word for name, value in given.items() for word in (f"--{name}", str(value))]
+    command = ["twinbench", "run", job.plan, *words]
+    return start_run(propose_run(plan_file, options), options, command, None)[0]

@@ -8,18 +8,12 @@ from pathlib import Path
 
 from twinbench.appliance.disks import Disk, list_disks
 from twinbench.errors import InputError, RefusedError
-from twinbench.host.appliance import BUILT_IN, POOL, STATE, THIS_BOOT, at
-from twinbench.host.kernel_files import read_text
+from twinbench.host.appliance import BUILT_IN, POOL, STATE, THIS_BOOT, at, scratch_in_use
 from twinbench.process import run_program
-from twinbench.store.catalog import run_files
-from twinbench.store.ownership import is_owned
+from twinbench.store.catalog import live_run_files
 from twinbench.writing import write_durably
 
 _LEAST_BYTES = 2 << 30
-
-
-def scratch_in_use() -> str | None:
-    return read_text(at(THIS_BOOT, "scratch"))
 
 
 def offer_disks() -> list[Disk]:
@@ -60,7 +54,7 @@ def erase_as_ordered(name: str) -> None:
 
 def erase_for_scratch(disk: Disk) -> None:
     """Only once the operator has confirmed it. Later boots know the disk by the UUID given here."""
-    if any(map(is_owned, run_files())):
+    if live_run_files():
         raise RefusedError("A run is using the guests' disks.", "Wait for it, or stop it.")
     if scratch_in_use():
         run_program(["umount", at(POOL)])

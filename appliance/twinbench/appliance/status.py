@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from twinbench.appliance.network import read_addresses
 from twinbench.appliance.notices import read_notices
-from twinbench.appliance.scratch import scratch_in_use
 from twinbench.appliance.set_up import HOST_KEY
-from twinbench.host.appliance import REPORTS, at, is_volatile
+from twinbench.host.appliance import REPORTS, at, is_volatile, scratch_in_use
 from twinbench.machines.metal.boot_menu import NAMES, Hypervisor, current_hypervisor
 from twinbench.machines.metal.firmware import is_uefi, why_no_reboots
 from twinbench.process import run_program

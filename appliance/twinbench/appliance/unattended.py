@@ -16,13 +16,13 @@ from twinbench.host.appliance import (
     at,
     is_volatile,
     machine_name,
+    scratch_in_use,
 )
 from twinbench.host.kernel_files import read_text
 from twinbench.machines.metal import boot_menu, firmware
 from twinbench.machines.metal.ticket import arrive, is_leaving
-from twinbench.planning.plan_files import open_plan
-from twinbench.store.catalog import run_files
-from twinbench.store.ownership import is_owned
+from twinbench.service.plans import open_plan
+from twinbench.store.catalog import live_run_files
 from twinbench.writing import write_durably
 
 
@@ -37,7 +37,7 @@ def do_what_is_due() -> None:
         with noted():
             if first:
                 _after_boot(orders)
-        if not (is_leaving() or boot_menu.is_going_down() or any(map(is_owned, run_files()))):
+        if not (is_leaving() or boot_menu.is_going_down() or live_run_files()):
             with noted():
                 _while_idle(orders)
 
@@ -48,7 +48,7 @@ def _after_boot(orders: Orders) -> None:
         firmware.vouch_for_boot_order()
     with noted():
         scratch.mount_known_scratch()
-        if orders.erase_for_scratch and not scratch.scratch_in_use():
+        if orders.erase_for_scratch and not scratch_in_use():
             scratch.erase_as_ordered(orders.erase_for_scratch)
     if (ticket := arrive()) and carry_on(ticket):
         return

@@ -11,7 +11,7 @@ from twinbench import __version__, paths
 from twinbench.build import appliance_contents as contents
 from twinbench.build import packer, rootfs
 from twinbench.build.appliance_root import SOURCE, build_root, read_definition
-from twinbench.build.cache import Progress, build_once, digest_file, digest_inputs
+from twinbench.build.cache import build_once, digest_file, digest_inputs
 from twinbench.build.image import build_image
 from twinbench.build.kernel import build_kernel
 from twinbench.build.kernel_sources import find_image_source
@@ -19,6 +19,7 @@ from twinbench.build.steps import logged_steps
 from twinbench.errors import BuildError
 from twinbench.model.image import ImageDefinition
 from twinbench.process import run_program
+from twinbench.progress import Progress
 
 TEMPLATE = paths.DATA / "packer" / "appliance.pkr.hcl"
 STICK_BYTES = 15_000_000_000 >> 20 << 20  # what every stick sold as 16 GB holds

@@ -7,10 +7,10 @@ from importlib import metadata, util
 from pathlib import Path
 
 from twinbench import paths
+from twinbench.build.boot_files import image_volume, kernel_volume
 from twinbench.build.image import Image
 from twinbench.build.kernel import Kernel
 from twinbench.host.appliance import BUILT_IN
-from twinbench.machines.libvirt.context import image_volume, kernel_volume
 
 _REQUIREMENT = re.compile(r"([\w.-]+)\s*(?:\[(.*?)\])?")
 _NO_CACHES = shutil.ignore_patterns("__pycache__")

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from twinbench import paths
 from twinbench.build import rootfs
-from twinbench.build.cache import Progress, build_once, digest_inputs
+from twinbench.build.cache import build_once, digest_inputs
 from twinbench.build.steps import logged_steps
 from twinbench.plan.model import Frozen
+from twinbench.progress import Progress
 
 DEFINITION = paths.DATA / "images" / "appliance" / "host.toml"
 SOURCE = paths.DATA / "appliance"

@@ -6,11 +6,10 @@ import hashlib
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from twinbench.errors import BuildError
-
-Progress = Callable[[str, str], None]
-"""Told the current step, and the latest line of its output (empty when the step begins)."""
+from twinbench.progress import Progress, Update
 
 
 def digest_file(path: Path) -> str:
@@ -81,7 +80,7 @@ def is_being_built(target: Path) -> bool:
 def remove_built(target: Path, only_work: bool = False) -> None:
     """By way of the work folder, so that what is half removed never looks finished."""
 
-    def refuse(*_: str) -> None:
+    def refuse(_: Update) -> None:
         raise BuildError(f"{target} is being built.")
 
     work = work_folder(target)
@@ -103,6 +102,24 @@ def _lock(target: Path, progress: Progress) -> Iterator[None]:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            progress("Waiting for another build of the same thing", "")
+            progress(Update("Waiting for another build of the same thing"))
             fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+Made = TypeVar("Made")
+
+
+class _NotCached(Exception):
+    pass
+
+
+def find_built(build: Callable[[Progress], Made]) -> Made | None:
+    """None if there is something to build, which shows when `build` reports a step."""
+
+    def object_to_work(_: Update) -> None:
+        raise _NotCached
+
+    with contextlib.suppress(_NotCached):
+        return build(object_to_work)
+    return None

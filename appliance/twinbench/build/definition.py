@@ -53,7 +53,7 @@ def with_packages(definition: ImageDefinition, packages: Iterable[str]) -> Image
     if not added:
         return definition
     changes = {"name": f"{definition.name}+", "packages": (*definition.packages, *added)}
-    return definition.model_copy(update=changes)
+    return definition.changed(**changes)
 
 
 def _merged(name: str) -> dict[str, object]:

@@ -11,13 +11,14 @@ from pydantic import ValidationError
 
 from twinbench import paths
 from twinbench.build import packer, rootfs
-from twinbench.build.cache import Progress, build_once, digest_inputs
+from twinbench.build.cache import build_once, digest_inputs
 from twinbench.build.integrity import digest_folder, find_damage
 from twinbench.build.steps import logged_steps
 from twinbench.errors import BuildError
 from twinbench.host.appliance import is_appliance
 from twinbench.model.image import ImageDefinition, Manifest
 from twinbench.process import run_program
+from twinbench.progress import Progress
 
 # Raise this when the build's own code changes what ends up in an image.
 _RECIPE = "1"

@@ -32,11 +32,9 @@ def find_damage(folder: Path, digests: Mapping[str, str]) -> str | None:
 
 
 def verify_folder(folder: Path) -> None:
-    """Against the digests recorded in it. The first release recorded none."""
+    """Against the digests recorded in it."""
     try:
         damage = find_damage(folder, dict(json.loads((folder / _DIGESTS).read_bytes())))
-    except FileNotFoundError:
-        return
     except (OSError, TypeError, ValueError):
         damage = f"{_DIGESTS} cannot be read"
     if damage:

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from twinbench import paths
 from twinbench.build import bzimage, initramfs
-from twinbench.build.cache import Progress, build_once, digest_inputs
+from twinbench.build.cache import build_once, digest_inputs
 from twinbench.build.disks import make_file_system
 from twinbench.build.image import Image, verify_image
 from twinbench.build.integrity import record_digests
 from twinbench.build.kernel_sources import KernelSource
 from twinbench.errors import InputError
 from twinbench.process import run_program
+from twinbench.progress import Progress, Update
 
 # Raise this when the code below changes what a kernel's folder holds.
 _RECIPE = "1"
@@ -33,7 +34,7 @@ def build_kernel(source: KernelSource, image: Image, progress: Progress) -> Kern
     digest = digest_inputs(_RECIPE, source.digest(), initramfs.INIT, busybox, *initramfs.DRIVERS)
 
     def build(work: Path, output: Path) -> None:
-        progress(f"Preparing kernel {source.name} for direct boot", "")
+        progress(Update(f"Preparing kernel {source.name} for direct boot"))
         verify_image(image)  # or its damage would outlive it, in this folder
         _build(source, image.folder / "busybox", work, output)
         record_digests(output)

@@ -7,11 +7,12 @@ import secrets
 from pathlib import Path
 
 from twinbench import paths
-from twinbench.build.cache import Progress, build_once, digest_file
+from twinbench.build.cache import build_once, digest_file
 from twinbench.build.integrity import record_digests
 from twinbench.build.seed import write_seed
 from twinbench.errors import InputError
 from twinbench.process import ProgramError, run_program
+from twinbench.progress import Progress, Update
 
 _HINT = "Give a qcow2 or raw disk image that boots by BIOS and has cloud-init."
 
@@ -40,7 +41,7 @@ def import_image(path: Path, progress: Progress) -> Path:
     """The folder of the copy: one qcow2 file, whatever the original's format and backing."""
 
     def build(work: Path, output: Path) -> None:
-        progress(f"Copying {path.name}", "")
+        progress(Update(f"Copying {path.name}"))
         run_program(["qemu-img", "convert", "-O", "qcow2", path, output / "disk.qcow2"])
         run_program(["qemu-img", "dd", "bs=512", "count=1", f"if={path}", "of=mbr"], cwd=work)
         if (work / "mbr").read_bytes()[510:] != b"\x55\xaa":

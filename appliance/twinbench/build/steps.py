@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from twinbench.build.cache import Progress
+from twinbench.progress import Progress, Update
 
 OnLine = Callable[[str], None]
 Begin = Callable[[int, str], OnLine]
@@ -19,12 +19,13 @@ def logged_steps(subject: str, count: int, log: Path, progress: Progress) -> Ite
 
         def begin(number: int, title: str) -> OnLine:
             step = f"{subject}, step {number} of {count}: {title}"
-            progress(step, "")
+            update = Update(step, share=(number - 0.5) / count)
+            progress(update)
 
             def on_line(line: str) -> None:
                 file.write(f"{time.monotonic() - started:6.1f} {line}\n")
                 if line.strip():
-                    progress(step, line)
+                    progress(update._replace(line=line))
 
             return on_line
 

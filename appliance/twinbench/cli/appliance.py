@@ -6,6 +6,7 @@ import click
 
 from twinbench.cli.output import json_option, note, show, show_json
 from twinbench.errors import InputError, RefusedError
+from twinbench.store.catalog import live_run_files
 
 _force_option = click.option("--force", is_flag=True, help="Even if that interrupts a run.")
 
@@ -111,11 +112,9 @@ def go_on() -> None:
 
 def _refuse_if_measuring(force: bool) -> None:
     from twinbench.host.appliance import require_appliance
-    from twinbench.store.catalog import run_files
-    from twinbench.store.ownership import is_owned
 
     require_appliance()
-    if not force and (live := [path.stem for path in run_files() if is_owned(path)]):
+    if not force and (live := [path.stem for path in live_run_files()]):
         raise RefusedError(f"Run {live[0]} is going on.", "Stop it first, or add --force.")
 
 

@@ -7,7 +7,6 @@ import click
 from twinbench.cli.options import name_workloads, plan_options, viewing_options, workload_options
 from twinbench.cli.output import build_progress, note, show, show_json
 from twinbench.cli.running import start_plan
-from twinbench.errors import InputError
 
 
 @click.command()
@@ -24,33 +23,24 @@ def bill(workloads: tuple[str, ...], more_workloads: tuple[str, ...], **options:
     twinbench bill -w syscall
     twinbench bill -w bind varnish --budget 4h
     """
-    from twinbench.campaigns.bill import find_bill, plan_for_bill, propose_probe
-    from twinbench.cli.following import Viewing
-    from twinbench.planning.proposal import Options
+    from twinbench.cli.following import split_options
     from twinbench.report.bill_json import describe_bill
-    from twinbench.report.bill_wording import NOTHING_ACTIVE, describe_unswitchable
+    from twinbench.report.bill_wording import NOTHING_ACTIVE, describe_empty_bill
+    from twinbench.service.billing import prepare_bill
 
-    names = name_workloads(*workloads, *more_workloads)
-    # Any mistake in the options shows before the probe boots.
-    viewing = Viewing(*(options[key] for key in ("detach", "plain", "gate", "as_json")))
-    uri, *others = options["uris"] or [None]
-    if others:
-        raise InputError(
-            "A bill is for one host, since each has its own mitigations.",
-            "Start one for each with --detach, then give them to `twinbench report` together.",
-        )
-    chosen = Options(options["rounds"], options["scale"], options["seconds"], uri)
+    asked, viewing = split_options(options)  # any mistake in them shows before a guest boots
     with build_progress() as progress:
-        found = find_bill(propose_probe(names, chosen), progress)
+        plan_file = prepare_bill(name_workloads(*workloads, *more_workloads), asked, progress)
+    found = plan_file.plan.bill
+    assert found
     if found.items:
         for item in found.items:
             note(f"Active: {item.title} ({item.switch})")
-        start_plan(plan_for_bill(found, names), **options)
+        start_plan(plan_file, **options)
     elif viewing.as_json:
         show_json(run=None, finding=[NOTHING_ACTIVE], bill=describe_bill(found, None))
     else:
-        lines = (f"- {describe_unswitchable(each)}" for each in found.unswitchable)
-        show("\n".join([NOTHING_ACTIVE, "", "Out of a guest's reach:", *lines]))
+        show(describe_empty_bill(found))
 
 
 COMMANDS: tuple[click.Command, ...] = (bill,)

@@ -28,7 +28,7 @@ def guest(name: str, refresh: bool, only_validate: bool, as_json: bool) -> None:
     """Build a guest image, unless the cache has it. Runs do this by themselves."""
     from twinbench.build.definition import find_definition
     from twinbench.build.image import validate
-    from twinbench.service.builder import build_guest
+    from twinbench.service.building import build_guest
 
     definition = find_definition(name)
     if only_validate:
@@ -52,7 +52,7 @@ def appliance(name: str, refresh: bool, only_validate: bool, as_json: bool) -> N
     """Build the bootable appliance, for a USB stick or a BMC's virtual media."""
     from twinbench.build.appliance import build_appliance, validate_appliance
     from twinbench.build.definition import find_definition
-    from twinbench.execution.build_queue import build_between_runs
+    from twinbench.service.building import build_between_runs
 
     definition = find_definition(name)
     if only_validate:

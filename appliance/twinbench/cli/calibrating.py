@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from twinbench.cli.options import connect_option
+from twinbench.cli.options import connect_option, typed_command
 from twinbench.cli.output import build_progress, json_option, note, show, show_json
 from twinbench.errors import InputError, TwinbenchError
 
 if TYPE_CHECKING:
     from twinbench.model.calibration import Calibration
-
-_ANEW = "Start another calibration with --anew."
 
 
 @click.command()
@@ -69,10 +66,7 @@ def calibrate(
         calibration = store.read_calibration(file or store.state_file())
     else:
         with store.owning_calibration():
-            calibration = _open(anew, next(iter(uris), None))
-            _set_counts(calibration, runs, planted_runs)
-            store.save_calibration(calibration)
-            _run(calibration)
+            calibration = _run(anew, next(iter(uris), None), runs, planted_runs)
     tally, others = read_tally(calibration), store.earlier_files()
     show_json(**describe_calibration(tally, others)) if as_json else show(render(tally, others))
     if tally.outcome == "failed":
@@ -83,56 +77,18 @@ def calibrate(
         raise TwinbenchError(describe_outcome(tally), hint)
 
 
-def _open(anew: bool, uri: str | None) -> Calibration:
-    from twinbench.campaigns.calibration import propose_effect
-    from twinbench.model.calibration import Calibration
-    from twinbench.store.calibration import read_calibration, set_aside, state_file
-
-    if state_file().exists() and not anew:
-        calibration = read_calibration(state_file())
-        if uri not in (None, calibration.uri):
-            raise InputError(f"The calibration so far is of {calibration.uri}.", _ANEW)
-        return calibration
-    bench = propose_effect(0, uri).bench  # an unfit host shows before anything is stored
-    if bench.why_emulated:
-        note(f"NO HARDWARE VIRTUALIZATION: guests will be emulated. {bench.why_emulated}")
-    if state_file().exists():
-        note(f"The last calibration is kept: twinbench calibrate --report {set_aside()}")
-    return Calibration(uri=bench.uri)
-
-
-def _set_counts(calibration: Calibration, runs: int | None, planted_runs: int | None) -> None:
-    """Lowering one would let an operator end on a run of luck, and so would more A/A runs after a
-    failure, since they raise the allowance."""
-    from twinbench.store.calibration import read_tally
-
-    if runs and runs > calibration.runs and read_tally(calibration).outcome == "failed":
-        raise InputError("This calibration has failed, and more runs cannot undo that.", _ANEW)
-    for name, count in (("runs", runs), ("planted_runs", planted_runs)):
-        if count is None:
-            continue
-        if calibration.entries and count < (before := getattr(calibration, name)):
-            option = f"--{name.replace('_', '-')}"
-            raise InputError(f"{option} is {before} in this calibration, and can only rise.", _ANEW)
-        setattr(calibration, name, count)
-
-
-def _run(calibration: Calibration) -> None:
+def _run(anew: bool, uri: str | None, runs: int | None, planted_runs: int | None) -> Calibration:
     from twinbench.analysis.calibration import count_runs
-    from twinbench.campaigns.calibration import GO_ON, run_calibration
-    from twinbench.report.calibration.as_text import describe_run
-    from twinbench.store.calibration import read_known_run
+    from twinbench.service.calibrating import go_on, open_calibration, set_counts
 
+    calibration = open_calibration(anew, uri, note)
+    set_counts(calibration, runs, planted_runs)
     total, entries = count_runs(calibration), calibration.entries
     left = f"Going on from run {len(entries)} of {total}" if entries else f"There are {total} runs"
     note(f"{left}. Watch one: twinbench attach last")
-    try:
-        with build_progress() as progress:
-            for entry in run_calibration(calibration, ["twinbench", *sys.argv[1:]], progress):
-                line = describe_run(read_known_run(entry))
-                progress(f"Run {entries.index(entry) + 1} of {total}, {line}", "")
-    except KeyboardInterrupt:
-        raise TwinbenchError("Interrupted; complete rounds are kept.", GO_ON) from None
+    with build_progress() as progress:
+        go_on(calibration, typed_command(), progress)
+    return calibration
 
 
 COMMANDS: tuple[click.Command, ...] = (calibrate,)

@@ -33,14 +33,13 @@ def clean(remove: bool, images: bool, finished: bool, uris: tuple[str, ...], as_
     """
     from twinbench.host.appliance import is_appliance
     from twinbench.machines.address import read_address
-    from twinbench.machines.libvirt.connection import default_uri
     from twinbench.service.clean.tidy import tidy
 
     if (images or finished) and is_appliance():
         raise InputError("The appliance cannot build its image again.", "Leave out that option.")
     if len(uris) > 1:
         raise InputError("clean takes one host at a time.", "Run it once for each.")
-    address = read_address(uris[0]) if uris else default_uri()
+    address = read_address(uris[0]) if uris else None
     found = tidy(address, remove=remove, images=images or finished, finished=finished)
     if as_json:
         items = [{key: getattr(item, key) for key in _KEYS} for item in found.items]

@@ -25,7 +25,7 @@ def completion(shell: str) -> None:
 
 
 def complete_plan(_context: object, _parameter: object, typed: str) -> list[CompletionItem]:
-    from twinbench.planning.plan_files import named_plans
+    from twinbench.service.plans import named_plans
 
     names = [*named_plans(), *sorted(path.name for path in Path().glob("*.toml"))]
     return _matching(names, typed) or [CompletionItem(typed, type="file")]

@@ -34,7 +34,7 @@ def copy(name: str, file: str, force: bool, as_json: bool) -> None:
     with Run(source) as run:
         spec = run.spec
     try:
-        with off_the_guests_cpus(spec.bench):
+        with off_the_guests_cpus(spec.host):
             rounds = copy_run(source, target)
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}.", "Choose another.") from error

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from twinbench.analysis.decision import decide
-from twinbench.analysis.gate import Gate
 from twinbench.analysis.result import Result
 from twinbench.analysis.rows import name_row
 from twinbench.cli.output import note
-from twinbench.errors import InputError, TwinbenchError
+from twinbench.errors import TwinbenchError
 from twinbench.report.decision import state_decision
 from twinbench.stats.figures import format_share
 from twinbench.text import list_words
@@ -44,14 +43,6 @@ def conclude(result: Result) -> None:
     if empty and result.rounds:
         raise TwinbenchError(
             f"No valid round of: {', '.join(empty)}.", "The warnings give the reasons."
-        )
-
-
-def refuse_blind_gate(gate: Gate | None, control_assumed: bool) -> None:
-    if gate and control_assumed:
-        raise InputError(
-            f"{gate.option} must know which arm is the control, and imported trials do not say.",
-            "Import them with --control ARM.",
         )
 
 

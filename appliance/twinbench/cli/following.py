@@ -1,9 +1,9 @@
-"""Following a run to its end, in the TUI or in plain lines."""
+"""Following a run to its end on all its hosts, in the TUI or in plain lines."""
 
-import contextlib
-import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,10 +12,12 @@ from twinbench.cli.ending import conclude
 from twinbench.cli.output import note, note_going_on
 from twinbench.cli.plain import follow_in_lines
 from twinbench.errors import TwinbenchError
-from twinbench.execution.control import send_command
+from twinbench.model.requests import Order, RunOptions
 from twinbench.model.status import LIVE_STATES
 from twinbench.report.as_text import render_summary
 from twinbench.report.formats import render
+from twinbench.service.group import blame_hosts, name_group, open_runs
+from twinbench.service.steering import tell_if_live, wait_for_runner
 from twinbench.store.reader import Run
 from twinbench.store.results import read_result
 from twinbench_tui.terminal.fitness import can_draw
@@ -40,49 +42,60 @@ class Viewing:
         return self.gate.limit if self.gate else None
 
 
-def follow(run_file: Path, viewing: Viewing, started_here: bool) -> None:
+def split_options(options: Mapping[str, Any]) -> tuple[RunOptions, Viewing]:
+    viewing = Viewing(*(options[key] for key in ("detach", "plain", "gate", "as_json")))
+    asked = {key: options[key] for key in RunOptions._fields if key in options}
+    return RunOptions(**asked, limit=viewing.limit), viewing
+
+
+def follow(
+    run_files: Sequence[Path],
+    viewing: Viewing,
+    started_here: bool,
+    refusals: Mapping[str, TwinbenchError] | None = None,
+) -> None:
+    """Ends as its results say, or with the `refusals` of hosts that did not take an order."""
+    with open_runs(run_files) as runs:
+        for run in runs:
+            # So that it does not stop while the gate is undecided.
+            if viewing.limit not in (None, run.status().limit) and run.is_live():
+                tell_if_live(run.path, Order("gate", limit=viewing.limit))
+        if not viewing.detach:
+            _watch(runs, viewing, started_here)
+        for run in runs:
+            if run.status().state not in LIVE_STATES:
+                wait_for_runner(run.path)
+        results = [replace(read_result(run), gate=viewing.gate) for run in runs]
+    live, errors = any(result.live for result in results), {}
+    if viewing.as_json:
+        click.echo(render("json", results))
+    elif not live and (results[1:] or not results[0].status.failure):
+        click.echo(render("text", results) if results[1:] else render_summary(results[0]))
+    if live:
+        note_going_on(name_group([result.spec for result in results]))
+    for result in (each for each in results if each.live or not live):
+        try:
+            conclude(result)
+        except TwinbenchError as error:
+            errors[result.spec.host_name] = error
+    if errors := {**errors, **(refusals or {})}:
+        raise blame_hosts(errors, len(results))
+
+
+def _watch(runs: Sequence[Run], viewing: Viewing, started_here: bool) -> None:
     """In plain lines, Ctrl+C interrupts a run that this command started, and leaves any other."""
-    with Run(run_file) as run:
-        tell_limit(run, viewing)
-        if viewing.detach:
-            pass
-        elif viewing.plain or viewing.as_json or not can_draw():
-            try:
-                follow_in_lines(run)
-            except KeyboardInterrupt:
-                if started_here:
-                    _interrupt(run)
-        else:
-            from twinbench_tui.app import watch
+    if not (viewing.plain or viewing.as_json) and can_draw():
+        from twinbench_tui.app import watch
 
-            watch(run_file, leave_when_done=started_here)
-        if run.status().state not in LIVE_STATES:
-            wait_for_runner(run)
-        result = replace(read_result(run), gate=viewing.gate)
-
-    if viewing.as_json or not (result.live or result.status.failure):
-        click.echo(render("json", [result]) if viewing.as_json else render_summary(result))
-    if result.live:
-        note_going_on(result.spec.id)
-    conclude(result)
-
-
-def tell_limit(run: Run, viewing: Viewing) -> None:
-    """So that a live run does not stop while the gate is undecided."""
-    if viewing.limit in (None, run.status().limit) or not run.is_live():
+        watch([run.path for run in runs], leave_when_done=started_here)
         return
-    with contextlib.suppress(TwinbenchError):  # it has ended meanwhile, or is someone else's
-        send_command(run.path, "gate", limit=viewing.limit)
-
-
-def _interrupt(run: Run) -> None:
-    note("Interrupting the run; its complete rounds are kept.")
-    with contextlib.suppress(TwinbenchError):  # it has ended meanwhile
-        send_command(run.path, "interrupt")
-    wait_for_runner(run)
-
-
-def wait_for_runner(run: Run) -> None:
-    """Until it has let go of the run, so that the next command finds it free."""
-    while run.is_live():
-        time.sleep(0.05)
+    try:
+        follow_in_lines(runs)
+    except KeyboardInterrupt:
+        if started_here:
+            where = " on every host" * (len(runs) > 1)
+            note(f"Interrupting the run{where}; its complete rounds are kept.")
+            for run in runs:
+                tell_if_live(run.path, Order("interrupt"))
+            for run in runs:
+                wait_for_runner(run.path)

@@ -7,11 +7,10 @@ from typing import BinaryIO
 
 import click
 
-from twinbench.cli.binding import missing_binding_explained
 from twinbench.cli.options import connect_option
 from twinbench.cli.output import json_option, show, show_json
 from twinbench.cli.saved_output import read_saved_output
-from twinbench.errors import HostError, InputError
+from twinbench.errors import InputError
 from twinbench.text import columns
 
 _LISTING_MEBIBYTES = 1
@@ -22,21 +21,13 @@ _LISTING_MEBIBYTES = 1
 @json_option
 def doctor(uris: tuple[str, ...], as_json: bool) -> None:
     """Can this host measure, how noisy is it, and what should be fixed?"""
-    from twinbench.service.doctor.check import Check
-    from twinbench.service.doctor.software import examine_software
+    from twinbench.service.doctor.host import examine
 
     if len(uris) > 1:
         raise InputError(
             "doctor examines one host at a time.", "For several, give them to `twinbench check`."
         )
-    try:
-        with missing_binding_explained():
-            from twinbench.service.doctor.host import examine
-    except HostError as error:
-        unloadable = Check("problem", "libvirt", error.message, error.hint or "")
-        findings = [unloadable, *examine_software()]
-    else:
-        findings = examine(next(iter(uris), None))
+    findings = examine(next(iter(uris), None))
     able = all(finding.level != "problem" for finding in findings)
     if as_json:
         show_json(can_measure=able, checks=[dataclasses.asdict(each) for each in findings])

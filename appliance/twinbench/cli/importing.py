@@ -1,13 +1,11 @@
 """twinbench import."""
 
-import sys
-from dataclasses import replace
 from typing import Literal
 
 import click
 
 from twinbench.analysis.gate import Gate
-from twinbench.cli.options import gate_option, percent_option
+from twinbench.cli.options import gate_option, percent_option, typed_command
 from twinbench.cli.output import json_option
 from twinbench.report.formats import render
 from twinbench.text import printable
@@ -64,15 +62,14 @@ def import_(
     twinbench import old.csv new.csv
     twinbench import --by-file off-*.json on-*.json
     """
-    from twinbench.cli.ending import conclude, refuse_blind_gate
+    from twinbench.cli.ending import conclude
     from twinbench.importing.files import read_files
     from twinbench.importing.numbers import MARKS
     from twinbench.importing.plan import Choices, is_control_assumed
     from twinbench.importing.run import import_trials
     from twinbench.importing.trial_csv import Layout
     from twinbench.report.as_text import render_summary
-    from twinbench.store.reader import Run
-    from twinbench.store.results import read_result
+    from twinbench.service.reports import ReportOptions, read_results, refuse_blind_gate
 
     if margin is not None and not 0 < margin < 1:
         raise click.BadParameter("It lies above 0% and below 100%.", param_hint="'--margin'")
@@ -80,8 +77,9 @@ def import_(
     limit = gate.limit if gate else None
     choices = Choices(control, compare, margin, title and printable(title), better, judge, limit)
     refuse_blind_gate(gate, is_control_assumed(source, choices))
-    with Run(import_trials(source, choices, ["twinbench", *map(printable, sys.argv[1:])])) as run:
-        result = replace(read_result(run), gate=gate)
+    [result] = read_results(
+        [import_trials(source, choices, typed_command())], ReportOptions(gate=gate)
+    )
     click.echo(render("json", [result]) if as_json else render_summary(result))
     conclude(result)
 

@@ -19,7 +19,7 @@ from twinbench.text import columns
 def plans(as_json: bool) -> None:
     """List the shipped plans and your saved ones."""
     from twinbench.plan.hidden import hide_shared
-    from twinbench.planning.plan_files import named_plans, open_plan
+    from twinbench.service.plans import named_plans, open_plan
 
     found = []
     for name, path in named_plans().items():
@@ -118,7 +118,7 @@ def kernels(as_json: bool) -> None:
     from twinbench.build.definition import smallest_definition
     from twinbench.build.image import build_image
     from twinbench.build.kernel_sources import image_kernels
-    from twinbench.execution.build_queue import build_between_runs
+    from twinbench.service.building import build_between_runs
 
     with build_progress() as progress:
         build = partial(build_image, smallest_definition({"base"}))

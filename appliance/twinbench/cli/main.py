@@ -14,7 +14,6 @@ import click
 
 from twinbench import __version__
 from twinbench.cli import steering
-from twinbench.cli.binding import missing_binding_explained
 from twinbench.cli.suggesting import CarefulGroup
 from twinbench.errors import TwinbenchError
 from twinbench.text import printable
@@ -91,8 +90,7 @@ def main() -> None:
 
 def _run_command() -> None:
     try:
-        with missing_binding_explained():
-            twinbench(prog_name="twinbench")
+        twinbench(prog_name="twinbench")
     finally:
         if sys.stdout:  # or Python would meet a full disk as it ends, with its own message
             sys.stdout.flush()

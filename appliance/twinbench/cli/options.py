@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -11,6 +12,7 @@ from twinbench.cli.completion import complete_workload
 from twinbench.cli.output import json_option
 from twinbench.errors import InputError
 from twinbench.plan.units import MAX_ROUNDS, parse_duration, parse_percent
+from twinbench.text import printable
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -119,3 +121,7 @@ def plan_options(function: Function) -> Function:
 def viewing_options(function: Function) -> Function:
     """Those that decide how a run is followed."""
     return detach_option(plain_option(gate_option(json_option(function))))
+
+
+def typed_command() -> list[str]:
+    return ["twinbench", *map(printable, sys.argv[1:])]

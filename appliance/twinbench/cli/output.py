@@ -6,10 +6,11 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import click
 
+from twinbench.progress import Progress, Update
 from twinbench.text import printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
@@ -34,19 +35,19 @@ def note_going_on(run: str) -> None:
 
 
 @contextlib.contextmanager
-def build_progress() -> Iterator[Callable[[str, str], None]]:
+def build_progress() -> Iterator[Progress]:
     """A line for each step; below it, on a terminal, the step's latest output and its time."""
     redraws = sys.stderr.isatty() and os.environ.get("TERM", "dumb") != "dumb"
     started = last_shown = time.monotonic()
 
-    def progress(step: str, line: str) -> None:
+    def progress(update: Update) -> None:
         nonlocal last_shown
         now = time.monotonic()
         clock = f"[{int(now - started) // 60}:{int(now - started) % 60:02}]"
-        detail = f"{clock}   {printable(line).strip().expandtabs()}"
-        if not line:
+        detail = f"{clock}   {printable(update.line).strip().expandtabs()}"
+        if not update.line:
             clear()
-            note(f"{clock} {step}")
+            note(f"{clock} {update.step}")
         elif redraws:
             clear()
             click.echo(detail[: shutil.get_terminal_size().columns - 1], nl=False, err=True)

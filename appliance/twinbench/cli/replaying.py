@@ -48,8 +48,7 @@ def replay(
     """
     from twinbench import paths
     from twinbench.cli.running import start_plan
-    from twinbench.planning.plan_files import open_plan, plan_for_cmdlines
-    from twinbench.planning.replay_plan import DEFAULT_ARMS, plan_for_replay
+    from twinbench.service.plans import DEFAULT_ARMS, open_plan, plan_for_cmdlines, plan_for_replay
 
     if arms and cmdlines:
         raise click.UsageError("Give --arms or --cmdlines, not both.")

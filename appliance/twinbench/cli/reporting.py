@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,19 +56,13 @@ def report(
     twinbench report last -o report.html
     twinbench report last --fleet 40 --utilisation 60% --target-utilisation 70%
     """
-    from twinbench.analysis import redaction
-    from twinbench.cli.ending import apply_gate, refuse_blind_gate
+    from twinbench.cli.ending import apply_gate
+    from twinbench.service.reports import ReportOptions, read_results
     from twinbench.store.catalog import find_runs, refuse_missing_hosts
-    from twinbench.store.reader import Run
-    from twinbench.store.results import read_result
 
     kind = _choose_format(kind, output, as_json)
-    fleet, results = _read_fleet(hosts, today, target), []
-    for run_file in (run_file for name in names for run_file in find_runs(name)):
-        with Run(run_file) as run:
-            results.append(replace(read_result(run), fleet=fleet, gate=gate))
-            refuse_blind_gate(gate, run.spec.lacks_control)
-    results = redaction.redact(results) if redact else results
+    options = ReportOptions(_read_fleet(hosts, today, target), gate, redact)
+    results = read_results((file for name in names for file in find_runs(name)), options)
     text = render(kind, results)
     if output is None or output == Path("-"):
         # These say that they are UTF-8, whatever the terminal is.

@@ -1,5 +1,6 @@
-"""The commands that act on a run: attach, pause, resume, skip and stop."""
+"""The commands that act on a run: attach, pause, stop, resume, extend, skip and focus."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,7 +9,9 @@ import click
 from twinbench.cli.completion import complete_run
 from twinbench.cli.options import ROUNDS, gate_option, plain_option, viewing_options
 from twinbench.cli.output import build_progress, json_option, note, note_going_on, show, show_json
-from twinbench.errors import InputError
+from twinbench.errors import InputError, TwinbenchError
+from twinbench.store.catalog import live_run_files
+from twinbench.text import columns, plural
 
 run_argument = click.argument("name", metavar="RUN", shell_complete=complete_run)
 
@@ -27,13 +30,7 @@ def attach(name: str, **options: Any) -> None:
     from twinbench.cli.following import Viewing, follow
     from twinbench.store.catalog import find_runs
 
-    viewing, run_files = Viewing(detach=False, **options), find_runs(name)
-    if len(run_files) > 1:
-        from twinbench.cli.hosts import follow_hosts
-
-        follow_hosts(run_files, viewing, started_here=False)
-    else:
-        follow(run_files[0], viewing, started_here=False)
+    follow(find_runs(name), Viewing(detach=False, **options), started_here=False)
 
 
 @click.command()
@@ -41,7 +38,7 @@ def attach(name: str, **options: Any) -> None:
 @json_option
 def pause(name: str, as_json: bool) -> None:
     """Pause a run once the trial or boot under way has ended."""
-    _steer_all(name, "pause", as_json)
+    _halt(name, "pause", as_json)
 
 
 @click.command()
@@ -49,7 +46,7 @@ def pause(name: str, as_json: bool) -> None:
 @json_option
 def stop(name: str, as_json: bool) -> None:
     """Stop a run now, and keep its complete rounds."""
-    _steer_all(name, "stop", as_json)
+    _halt(name, "stop", as_json)
 
 
 @click.command()
@@ -59,21 +56,44 @@ def stop(name: str, as_json: bool) -> None:
 def resume(name: str, rounds: int | None, **options: Any) -> None:
     """Continue a paused, stopped, interrupted or failed run, or add rounds to any run."""
     from twinbench.cli.following import Viewing, follow
-    from twinbench.cli.hosts import resume_hosts
-    from twinbench.cli.waiting import wait_until_resumed
-    from twinbench.service.starting import resume_run
     from twinbench.store.catalog import find_runs
-    from twinbench.store.reader import Run
+    from twinbench.store.summary import summarise
 
-    viewing, (run_file, *others) = Viewing(**options), find_runs(name)
-    if others:
-        resume_hosts([run_file, *others], rounds, viewing)
-        return
-    with build_progress() as progress:
-        resume_run(run_file, rounds, viewing.limit, progress)
-    with Run(run_file) as run:
-        wait_until_resumed(run)
-    follow(run_file, viewing, started_here=True)
+    viewing, run_files = Viewing(**options), find_runs(name)
+    found = list(map(summarise, run_files))
+    if rounds is None and found[1:] and all(each.state == "finished" for each in found):
+        raise InputError(
+            f"Run {found[0].group} has finished on every host.",
+            f"Add rounds with `twinbench resume {found[0].group} --rounds 4`.",
+        )
+    refusals = _order(run_files, "resume", rounds, limit=viewing.limit)
+    for host, error in refusals.items():
+        note(f"{host} was not resumed: {error.message}")
+    follow(run_files, viewing, started_here=True, refusals=refusals)
+
+
+@click.command()
+@run_argument
+@click.argument("rounds", type=ROUNDS)
+@json_option
+def extend(name: str, rounds: int, as_json: bool) -> None:
+    """Raise a live run's limit by ROUNDS. A run that has ended starts again, for that many."""
+    name = _order_all(name, "extend", rounds)
+    show_json(run=name, rounds=rounds) if as_json else note_going_on(name)
+
+
+@click.command()
+@run_argument
+@click.argument("workload")
+@click.argument("rounds", type=click.IntRange(0, ROUNDS.max))
+@json_option
+def focus(name: str, workload: str, rounds: int, as_json: bool) -> None:
+    """Spend the next ROUNDS on one workload, settled or not. 0 goes back to all workloads."""
+    name = _order_all(name, "focus", rounds, workload)
+    what = f"spends {plural(rounds, 'round')} on {workload}" if rounds else "measures all workloads"
+    show_json(run=name, workload=workload, rounds=rounds) if as_json else show(
+        f"Run {name} {what}."
+    )
 
 
 @click.command()
@@ -83,18 +103,7 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
 @json_option
 def skip(name: str, workload: str, undo: bool, as_json: bool) -> None:
     """Leave a workload out of the rest of a run, and end its trial if one is under way."""
-    from twinbench.cli.waiting import wait_until_skipped
-    from twinbench.execution.control import Order
-    from twinbench.service.starting import steer_run
-    from twinbench.store.catalog import find_runs
-    from twinbench.store.reader import Run
-
-    for run_file in (run_files := find_runs(name)):
-        steer_run(run_file, Order("unskip" if undo else "skip", workload=workload))
-    for run_file in run_files:
-        with Run(run_file) as run:
-            wait_until_skipped(run, workload, not undo)
-            name = run.spec.shared_id if run_files[1:] else run.spec.id
+    name = _order_all(name, "unskip" if undo else "skip", workload=workload)
     if as_json:
         show_json(run=name, workload=workload, skipped=not undo)
     elif undo:
@@ -109,47 +118,69 @@ def open_home(context: click.Context) -> None:
     if not can_draw():
         click.echo(context.get_help())
         return
-    from twinbench.store.catalog import run_files
-    from twinbench.store.ownership import is_owned
     from twinbench_tui.app import show_home
 
     show_home()
-    for name in (run_file.stem for run_file in run_files() if is_owned(run_file)):
+    for name in (run_file.stem for run_file in live_run_files()):
         note_going_on(name)
 
 
-def _steer_all(name: str, command: Literal["pause", "stop"], as_json: bool) -> None:
+def _order(run_files: Sequence[Path], *words: Any, **more: Any) -> dict[str, TwinbenchError]:
+    """Returns once it has taken effect, with the hosts that refused it."""
+    from twinbench.model.requests import Order
+    from twinbench.service.group import open_runs
+    from twinbench.service.steering import steer, wait_for_effect
+
+    order = Order(*words, **more)
+    with build_progress() as progress:
+        refusals = steer(run_files, order, progress)
+    if order.command == "pause":
+        note("Waiting for the trial or boot under way to end.")
+    with open_runs(run_files) as runs:
+        for run in (run for run in runs if run.spec.host_name not in refusals):
+            wait_for_effect(run, order)
+    return refusals
+
+
+def _order_all(name: str, *words: Any, **more: Any) -> str:
+    """Returns the run's full name."""
+    from twinbench.service.group import blame_hosts, name_group, open_runs
     from twinbench.store.catalog import find_runs
 
-    if len(run_files := find_runs(name)) > 1:
-        from twinbench.cli.hosts import steer_hosts
-
-        steer_hosts(run_files, command, as_json)
-    else:
-        _steer(run_files[0], command, as_json)
+    if refusals := _order(run_files := find_runs(name), *words, **more):
+        raise blame_hosts(refusals, len(run_files))
+    with open_runs(run_files) as runs:
+        return name_group([run.spec for run in runs])
 
 
-def _steer(run_file: Path, command: Literal["pause", "stop"], as_json: bool) -> None:
-    """Returns once the command has taken effect."""
-    from twinbench.cli.waiting import wait_until_halted
-    from twinbench.execution.control import send_command
-    from twinbench.store.reader import Run
+def _halt(name: str, command: Literal["pause", "stop"], as_json: bool) -> None:
+    from twinbench.service.group import blame_hosts, name_group, open_runs
+    from twinbench.store.catalog import find_runs
 
-    with Run(run_file) as run:
-        if not run.is_live():
+    with open_runs(run_files := find_runs(name)) as runs:
+        name = name_group([run.spec for run in runs])
+        if not any(run.is_live() for run in runs):
+            over = "has ended on every host" if runs[1:] else f"is {runs[0].status().state}"
             raise InputError(
-                f"Run {run.spec.id} is {run.status().state}, so there is nothing to {command}.",
-                f"See its result with `twinbench report {run.spec.id}`.",
+                f"Run {name} {over}, so there is nothing to {command}.",
+                f"See its result with `twinbench report {name}`.",
             )
-        send_command(run.path, command)
-        if command == "pause":
-            note("Waiting for the trial or boot under way to end.")
-        wait_until_halted(run, command)
-        name, state = run_file.stem, run.status().state
-    if as_json:
-        show_json(run=name, state=state)
+        refusals = _order(run_files, command)
+        states = [
+            {"run": run.spec.id, "host": run.spec.host_name, "state": run.status().state}
+            for run in runs
+        ]
+    if len(runs) == 1:
+        name, state = run_files[0].stem, states[0]["state"]
+        told = f"Run {name} is {state}. Continue it with `twinbench resume {name}`."
+        show_json(run=name, state=state) if as_json else show(told)
+    elif as_json:
+        show_json(run=name, runs=states)
     else:
-        show(f"Run {name} is {state}. Continue it with `twinbench resume {name}`.")
+        show(columns([list(states[0]), *(list(each.values()) for each in states)]))
+        show(f"Continue them with `twinbench resume {name}`.")
+    if refusals:
+        raise blame_hosts(refusals, len(runs))
 
 
-COMMANDS: tuple[click.Command, ...] = (attach, pause, resume, skip, stop)
+COMMANDS: tuple[click.Command, ...] = (attach, extend, focus, pause, resume, skip, stop)

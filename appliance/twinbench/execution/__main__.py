@@ -9,13 +9,14 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from twinbench.execution.control import serve_commands
-from twinbench.execution.job import open_libvirt_lab, run_job
+from twinbench.execution.control import serve_orders
+from twinbench.execution.job import run_job
 from twinbench.execution.queueing import wait_for_turn
 from twinbench.execution.secrets import SecretHidingWriter
 from twinbench.execution.steering import Steering
 from twinbench.host.appliance import is_appliance
 from twinbench.machines.metal.ticket import is_leaving
+from twinbench.model.requests import Order
 from twinbench.process import ProgramError, run_program
 from twinbench.store.ownership import private_file
 
@@ -27,11 +28,11 @@ def main(run_file: Path, lock: int, listener: int, *places: int) -> None:
     with SecretHidingWriter(run_file) as writer:
         steering = Steering(writer)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, lambda *_: steering.submit("interrupt"))
-        serve_commands(socket.socket(fileno=listener), steering.submit)
+            signal.signal(number, lambda *_: steering.submit(Order("interrupt")))
+        serve_orders(socket.socket(fileno=listener), steering.submit)
         writer.update(pid=os.getpid())
         passed_on = [socket.socket(fileno=place) for place in places]
-        run_job(writer, steering, open_libvirt_lab, partial(wait_for_turn, passed_on=passed_on))
+        run_job(writer, steering, partial(wait_for_turn, passed_on=passed_on))
     private_file(run_file, ".sock").unlink(missing_ok=True)
     if is_appliance() and not is_leaving():
         os.close(lock)

@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
-from twinbench.build.stored import kernel_folders
+from twinbench.build.boot_files import kernel_folders
 from twinbench.errors import RefusedError
 from twinbench.execution.checker import run_checker
-from twinbench.execution.module_parameters import with_guests_parameters
-from twinbench.execution.secrets import read_secrets
-from twinbench.machines.protocols import Lab, Machine, side_by_side
-from twinbench.machines.replies import REPLY_SECONDS, Missing, run_command
+from twinbench.execution.module_parameters import with_parameters
+from twinbench.execution.together import side_by_side
+from twinbench.host.secrets import read_secrets
+from twinbench.machines.protocols import Lab, Machine
+from twinbench.machines.replies import REPLY_SECONDS, Missing, Parameters, run_command
 from twinbench.mitigations.words import Word, holds
 from twinbench.model.records import Boot
 from twinbench.model.spec import Spec
@@ -19,6 +21,7 @@ from twinbench.verify.arms import verify_arm, verify_pair
 from twinbench.verify.host import verify_host_pair
 from twinbench.verify.ignored import find_ignored
 from twinbench.verify.outcomes import Problem
+from twinbench.verify.refusals import Refusal, refuse
 from twinbench.verify.tidy import tidied
 
 _SETUP_SECONDS = 900
@@ -31,7 +34,8 @@ def boot_guests(
     guests: dict[str | None, Machine] = {name: lab.arms[name] for name in order}
     if with_driver and lab.driver:
         guests[None] = lab.driver
-    started = time.monotonic()
+    started, built = time.monotonic(), spec.built
+    assert built
     for guest in guests.values():
         guest.start()
 
@@ -42,12 +46,14 @@ def boot_guests(
             arm = spec.plan.arm(name)
             _check_programs(spec, arm, guest)
             setup_done = _run_setup(arm, guest, read_secrets(spec.plan))
-            seen = tidied(seen, arm.env).model_copy(update={"setup_done": setup_done})
+            seen = tidied(seen, arm.env).changed(setup_done=setup_done)
             brings_its_own = arm.image or (arm.virt == "metal" and not arm.kernel)
             named = arm.kernel or "default"
-            kernel = None if brings_its_own else spec.kernels[named].release
-            folder = None if brings_its_own else kernel_folders(spec)[named]
-            seen = with_guests_parameters(seen, spec.plan, arm, guest, folder)
+            kernel = None if brings_its_own else built.kernels[named].release
+            folder = None if brings_its_own else kernel_folders(built)[named]
+            seen = with_parameters(
+                seen, spec.plan.arms, arm, partial(_ask_parameters, guest), folder
+            )
             boot = Boot(
                 arm=name,
                 seconds=time.monotonic() - started,
@@ -56,7 +62,7 @@ def boot_guests(
                 checker=earlier[name].checker if name in earlier else None,
             )
             if spec.plan.checker and boot.checker is None:
-                boot = boot.model_copy(update={"checker": run_checker(guest)})
+                boot = boot.changed(checker=run_checker(guest))
         guest.set_paused(True)
         return boot
 
@@ -67,12 +73,12 @@ def refuse_unverified(spec: Spec, boots: Mapping[str, Boot]) -> None:
     """Where the host reboots for each arm, some may not have been up yet."""
     plan = spec.plan
     problems = [
-        (f"arm {arm.name}: ", problem)
+        Refusal((arm.name,), problem)
         for arm in plan.arms
         if arm.name in boots
         for problem in boots[arm.name].verification.problems
     ] or [
-        (f"arms {pair.control} and {pair.arm}: ", problem)
+        Refusal((pair.control, pair.arm), problem)
         for pair in plan.comparisons
         if pair.control in boots and pair.arm in boots
         for problem in _verify_boots(plan, boots[pair.control], boots[pair.arm])
@@ -98,13 +104,8 @@ def _verify_boots(plan: Plan, first: Boot, second: Boot) -> Iterator[Problem]:
         yield from verify_host_pair(control, first.host, arm, second.host)
 
 
-def refuse(source: str, problems: Sequence[tuple[str, Problem]]) -> None:
-    """Each problem comes with the words that name its arms."""
-    if problems:
-        lines = [f"  {about}{each.setting}: {each.reason}" for about, each in problems]
-        fixes = dict.fromkeys(each.fix for _, each in problems)
-        heading = f"{source}: this comparison would be meaningless."
-        raise RefusedError("\n".join([heading, *lines]), " ".join(fixes))
+def _ask_parameters(guest: Machine, names: list[str]) -> Parameters:
+    return guest.agent.call("read_parameters", Parameters, REPLY_SECONDS, names=names)
 
 
 def _run_setup(arm: Arm, guest: Machine, secrets: Mapping[str, str]) -> bool:
@@ -119,10 +120,11 @@ def _run_setup(arm: Arm, guest: Machine, secrets: Mapping[str, str]) -> bool:
         keep="boot",
     )
     if finished.status:
-        raise RefusedError(
-            f"The setup of arm {arm.name} {finished.describe_failure()}",
-            "Correct the command. It runs as root, under sh, with no network.",
-        )
+        hint = "Correct the command. It runs as root, under sh, with no network."
+        error = RefusedError(f"The setup of arm {arm.name} {finished.describe_failure()}", hint)
+        # What it printed is as private as its commands.
+        error.public = RefusedError(f"The setup of arm {arm.name} {finished.ending}.", hint)
+        raise error
     return True
 
 

@@ -7,39 +7,20 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
 
-from pydantic import NonNegativeInt, TypeAdapter
+from pydantic import TypeAdapter
 
 from twinbench.errors import TwinbenchError
+from twinbench.model.requests import Order
 from twinbench.store.leftovers import changing_hands
 from twinbench.store.ownership import private_file
-
-Command = Literal[
-    "pause", "resume", "stop", "interrupt", "extend", "skip", "unskip", "focus", "gate"
-]
-Handler = Callable[[Command, int | None, str | None, float | None], None]
 
 _TIMEOUT_SECONDS = 10
 _MAX_LINE = 4096
 
 
-class Order(NamedTuple):
-    command: Command
-    rounds: NonNegativeInt | None = None
-    workload: str | None = None
-    limit: float | None = None  # of a gate
-
-
-def send_command(
-    run_file: Path,
-    command: Command,
-    rounds: int | None = None,
-    workload: str | None = None,
-    limit: float | None = None,
-) -> None:
+def send_order(run_file: Path, order: Order) -> None:
     """Returns once the runner has taken it, which may be before it has taken effect."""
-    order = Order(command, rounds, workload, limit)
     try:
         with socket.socket(socket.AF_UNIX) as client, _address(run_file) as address:
             client.settimeout(_TIMEOUT_SECONDS)
@@ -66,7 +47,7 @@ def listen(run_file: Path) -> socket.socket:
     return listener
 
 
-def serve_commands(listener: socket.socket, handle: Handler) -> None:
+def serve_orders(listener: socket.socket, handle: Callable[[Order], None]) -> None:
     def loop() -> None:
         while listener.fileno() >= 0:
             with contextlib.suppress(OSError, ValueError):
@@ -75,10 +56,10 @@ def serve_commands(listener: socket.socket, handle: Handler) -> None:
     threading.Thread(target=loop, name="control", daemon=True).start()
 
 
-def _serve_one(client: socket.socket, handle: Handler) -> None:
+def _serve_one(client: socket.socket, handle: Callable[[Order], None]) -> None:
     with client:
         client.settimeout(2)
-        handle(*TypeAdapter(Order).validate_json(client.recv(_MAX_LINE)))
+        handle(TypeAdapter(Order).validate_json(client.recv(_MAX_LINE)))
         client.sendall(b'{"ok": true}\n')
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from twinbench.execution.secrets import read_secrets
+from twinbench.host.secrets import read_secrets
 from twinbench.machines.protocols import Lab
 from twinbench.model.spec import Spec
 from twinbench.workloads.definition import variable

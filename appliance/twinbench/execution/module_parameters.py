@@ -5,52 +5,21 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from pydantic import BaseModel
-
-from twinbench.agent.observe import read_parameters
-from twinbench.machines.protocols import Machine
-from twinbench.machines.replies import REPLY_SECONDS
+from twinbench.machines.replies import Parameters
 from twinbench.mitigations.observation import Observation
-from twinbench.plan.host_settings import host_as_arm
-from twinbench.plan.model import Arm, Plan
+from twinbench.plan.model import Arm
 from twinbench.text import one_line
 from twinbench.verify.ignored import module_parameters
 
 
-class _Parameters(BaseModel):
-    values: dict[str, str]
-    loaded: list[str]
-    log: str
-
-
-def with_guests_parameters(
-    seen: Observation, plan: Plan, arm: Arm, guest: Machine, kernel: Path | None
-) -> Observation:
-    """`kernel` is its folder in the cache, if it came from there."""
-
-    def read(names: list[str]) -> _Parameters:
-        return guest.agent.call("read_parameters", _Parameters, REPLY_SECONDS, names=names)
-
-    return _with_parameters(seen, plan.arms, arm, read, kernel)
-
-
-def with_hosts_parameters(
-    seen: Observation, plan: Plan, arm: Arm, kernel: Path | None
-) -> Observation:
-    def read(names: list[str]) -> _Parameters:
-        return _Parameters.model_validate(read_parameters(names))
-
-    return _with_parameters(seen, map(host_as_arm, plan.arms), host_as_arm(arm), read, kernel)
-
-
-def _with_parameters(
+def with_parameters(
     seen: Observation,
     arms: Iterable[Arm],
     arm: Arm,
-    read: Callable[[list[str]], _Parameters],
+    read: Callable[[list[str]], Parameters],
     kernel: Path | None,
 ) -> Observation:
-    """Those of every arm, so that there is a default to compare with."""
+    """Those of every arm, for a default to compare with. `kernel` is its folder in the cache."""
     names = sorted({name for each in arms for name in module_parameters(each)})
     if not names:
         return seen
@@ -64,7 +33,7 @@ def _with_parameters(
 
     values = {name: one_line(found.values[name][:200]) for name in names if name in found.values}
     unknown = [name for name in module_parameters(arm) if name not in values and is_unknown(name)]
-    return seen.model_copy(update={"parameters": values, "unknown_parameters": tuple(unknown)})
+    return seen.changed(parameters=values, unknown_parameters=tuple(unknown))
 
 
 @functools.cache

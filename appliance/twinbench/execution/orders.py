@@ -4,7 +4,7 @@ None touches the spec, so the family of comparisons stays as it was frozen. Only
 a round short, and only for the point under way.
 """
 
-from twinbench.execution.control import Order
+from twinbench.model.requests import Order
 from twinbench.model.status import Budget, Focus
 from twinbench.store.writer import RunWriter
 
@@ -69,5 +69,5 @@ def _focus(writer: RunWriter, workload: str, rounds: int) -> None:
     writer.update(
         focus=focus,
         skipped=tuple(name for name in status.skipped if name != workload),
-        budget=status.budget.model_copy(update={"rounds": max(status.budget.rounds, focus.last)}),
+        budget=status.budget.changed(rounds=max(status.budget.rounds, focus.last)),
     )

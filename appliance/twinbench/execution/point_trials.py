@@ -7,17 +7,19 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from twinbench.execution.collectors.choice import choose_extra_trials
+from twinbench.execution.collectors.protocol import Collector
 from twinbench.execution.environment import Environment
 from twinbench.execution.servers import Servers
 from twinbench.execution.steering import Steering
+from twinbench.execution.together import pause_all
 from twinbench.execution.trial import Outcome, TrialRunner
-from twinbench.machines.protocols import Lab, pause_all
+from twinbench.machines.protocols import Lab
 from twinbench.model.records import Trial
 from twinbench.model.status import Activity
 from twinbench.stats.delta import MAX_VALUE
 from twinbench.stats.schedule import Step
 from twinbench.store.writer import RunWriter
-from twinbench.workloads.counters import SYSTEM_CALLS
 from twinbench.workloads.points import Point
 from twinbench.workloads.ramps import SATURATION_METRIC, find_shares, ramp_name
 
@@ -40,7 +42,7 @@ class PointTrials:
         self._attempt, self._point, self._show = attempt, point, show
         self._steps_done, self._control = 0, writer.spec.plan.arms[0].name
         self._runner = self._measure_at({})
-        self.trials: list[Trial] = []  # without their output
+        self.stored: list[Trial] = []  # without their output
 
     def run(self, servers: Servers, steps: Sequence[Step]) -> None:
         point, arms = self._point, list(self._lab.arms)
@@ -57,11 +59,11 @@ class PointTrials:
                 unable = dict.fromkeys(arms, problem)
         for arm, problem in unable.items():
             self._store(Trial(point.index, arm, 0, False, time.time(), 0.0, {}, problem))
-        followed = not unable and self._follow(steps)
-        if followed and SYSTEM_CALLS in point.definition.metrics:
-            for arm in arms:
-                self._trial(Step(arm, 0, True), f"arm {arm}, counting system calls", counting=True)
-        if any(trial.problem for trial in self.trials[-2 * len(arms) :]):
+        if not unable and self._follow(steps):
+            for purpose, collector in choose_extra_trials(point).items():
+                for arm in arms:
+                    self._trial(Step(arm, 0, True), f"arm {arm}, {purpose}", collector)
+        if any(trial.problem for trial in self.stored[-2 * len(arms) :]):
             servers.stop()  # the next point should not inherit a server that may be broken
 
     def _follow(self, steps: Sequence[Step]) -> bool:
@@ -81,7 +83,7 @@ class PointTrials:
         return True
 
     def _fix_rates(self) -> str | None:
-        """A ramp's first visit measures the control's saturation; all later ones reuse it."""
+        """A ramp's first round measures the control's saturation; all later ones reuse it."""
         if not find_shares(self._point):
             return None
         saturation, name = self._writer.status().saturation, ramp_name(self._point)
@@ -127,23 +129,23 @@ class PointTrials:
 
     def _measure_at(self, saturation: dict[str, float]) -> TrialRunner:
         piloted = self._writer.status().piloted.get(self._point.index, {})
-        place = Environment(self._writer.spec, self._lab, self._point, saturation, piloted)
-        return TrialRunner(place, partial(self._writer.add_event, "warning"))
+        environment = Environment(self._writer.spec, self._lab, self._point, saturation, piloted)
+        return TrialRunner(environment, partial(self._writer.add_event, "warning"))
 
-    def _trial(self, step: Step, detail: str, counting: bool = False) -> Outcome:
+    def _trial(self, step: Step, detail: str, extra: type[Collector] | None = None) -> Outcome:
         self._steering.between_trials(partial(pause_all, self._lab))
         self._show(
             Activity(
-                phase="warming up" if step.warmup and not counting else "measuring",
+                phase="warming up" if step.warmup and not extra else "measuring",
                 point=self._point.index,
                 detail=detail,
                 steps_done=self._steps_done,
             )
         )
-        outcome = self._runner.run_trial(step, counting)
+        outcome = self._runner.run_trial(step, extra)
         self._store(outcome.trial)
         return outcome
 
     def _store(self, trial: Trial) -> None:
         self._writer.add_trial(self._attempt, trial)
-        self.trials.append(trial._replace(output=""))
+        self.stored.append(trial._replace(output=""))

@@ -17,8 +17,8 @@ from twinbench.store.writer import RunWriter
 def take_places(spec: Spec) -> Iterator[tuple[QueuePlace, QueuePlace]]:
     """Where it builds, which is this machine, and where it measures. Often they are one."""
     with contextlib.ExitStack() as stack:
-        measuring = building = stack.enter_context(QueuePlace(spec.bench.uri, spec.id))
-        if spec.unbuilt and not is_local(spec.bench.uri):
+        measuring = building = stack.enter_context(QueuePlace(spec.measured.host.uri, spec.id))
+        if not spec.built and not is_local(spec.measured.host.uri):
             building = stack.enter_context(QueuePlace(HERE, "build"))
         yield building, measuring
 
@@ -35,9 +35,9 @@ def wait_for_turn(
                     place.take_over(held)
 
         def tell_queue() -> None:
-            status = writer.status().model_copy(update={"activity": Activity()})
+            status = writer.status().changed(activity=Activity())
             left = writer.spec.seconds_left(status, writer.round_seconds())
-            measuring.expect(None if status.state == "paused" or writer.spec.unbuilt else left)
+            measuring.expect(None if status.state == "paused" or not writer.spec.built else left)
 
         def while_waiting(ahead: int, step_aside: Callable[[], None]) -> None:
             def leave_both() -> None:
@@ -49,7 +49,7 @@ def wait_for_turn(
 
         steering.on_change = tell_queue
         tell_queue()
-        if writer.spec.unbuilt:
+        if not writer.spec.built:
             with building.turn(while_waiting):
                 build_for_run(writer, steering)
             tell_queue()

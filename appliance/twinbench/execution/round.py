@@ -1,87 +1,56 @@
-"""One attempt at a round: boot, verify, measure each point, and count it only if it ends."""
+"""The part of a round that one lab's arms have: boot, verify, and measure each point."""
 
 import contextlib
-import statistics
-import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
-from twinbench.analysis.deltas import find_deltas
 from twinbench.execution.boot import boot_guests, refuse_unverified, warn_of_ignored_words
+from twinbench.execution.host_watch import warn_of_noise
 from twinbench.execution.point_trials import PointTrials
 from twinbench.execution.servers import Servers
 from twinbench.execution.steering import Skipped, Steering
-from twinbench.host.facts import read_facts
+from twinbench.execution.together import pause_all, side_by_side
+from twinbench.host.noise import throttle_count
 from twinbench.host.suspend import staying_awake
-from twinbench.machines.address import is_local
-from twinbench.machines.protocols import Lab, Machine, pause_all, side_by_side
-from twinbench.model.records import Boot, Trial
+from twinbench.machines.protocols import Lab, Machine
+from twinbench.model.records import Attempt, Boot, Trial
 from twinbench.model.spec import Spec
 from twinbench.model.status import Activity
-from twinbench.stats.schedule import Step, boot_order, schedule_trials
+from twinbench.stats.schedule import Step, schedule_trials
 from twinbench.store.writer import RunWriter
 from twinbench.workloads.points import Point
 
 DRIVER = "(driver)"  # no arm can have this name
-_STEAL_LIMIT = 0.02
 
 
-def schedule_round(spec: Spec, number: int, points: Sequence[Point]) -> dict[int, list[Step]]:
-    return {
-        point.index: schedule_trials(
-            [arm.name for arm in spec.plan.arms],
-            trials=point.sizing.trials,
-            warmup=point.sizing.warmup,
-            seed=spec.seed,
-            round_number=number,
-            point=point.index,
-        )
-        for point in points
-    }
-
-
-def complete_round(
-    writer: RunWriter, attempt: int, trials: Sequence[Trial], seconds: float
-) -> None:
-    if trials:
-        writer.complete_attempt(attempt, seconds, find_deltas(writer.spec, trials, finished=True))
-    else:
-        writer.discard_unfinished("all of its workloads were skipped")
+def list_steps(spec: Spec, number: int, point: Point) -> list[Step]:
+    return schedule_trials(
+        [arm.name for arm in spec.plan.arms],
+        trials=point.sizing.trials,
+        warmup=point.sizing.warmup,
+        seed=spec.measured.seed,
+        round_number=number,
+        point=point.index,
+    )
 
 
 class Round:
-    """Given an `attempt` that has begun, it is the part of that round that the lab's arms have."""
-
-    def __init__(
-        self,
-        writer: RunWriter,
-        lab: Lab,
-        steering: Steering,
-        number: int,
-        points: Sequence[Point],
-        attempt: int | None = None,
-    ) -> None:
-        self._writer, self._lab, self._steering, self._points = writer, lab, steering, points
+    def __init__(self, writer: RunWriter, lab: Lab, steering: Steering, attempt: Attempt) -> None:
+        self._writer, self._lab, self._steering, self._attempt = writer, lab, steering, attempt.id
         self._spec = spec = writer.spec
-        self._number, self._boot_order = number, boot_order(list(lab.arms), number)
-        self._schedule = {point.index: self._steps(point) for point in points}
+        self._points = [spec.points[index] for index in attempt.points]
+        self._boot_order = [arm for arm in attempt.arms if arm in lab.arms]
+        self._schedule = {
+            point.index: [x for x in list_steps(spec, attempt.round, point) if x.arm in lab.arms]
+            for point in self._points
+        }
         self._steps_done = 0
         self._trials: list[Trial] = []
-        if attempt is None:
-            host = read_facts() if is_local(spec.bench.uri) else spec.bench.facts or {}
-            schedule = {"boot_order": self._boot_order, "trials": self._schedule}
-            attempt = writer.begin_attempt(number, schedule, host)
-        self._attempt = attempt
 
-    def run(self) -> None:
-        started, paused_before = time.monotonic(), self._steering.paused_seconds
-        self.measure()
-        seconds = time.monotonic() - started - (self._steering.paused_seconds - paused_before)
-        complete_round(self._writer, self._attempt, self._trials, seconds)
-
-    def measure(self, add_to_boot: Callable[[Boot], Boot] = lambda boot: boot) -> None:
-        due = deque(self._points)
+    def measure(self, add_to_boot: Callable[[Boot], Boot] = lambda boot: boot) -> list[Trial]:
+        """The trials of the points that were measured to their end."""
+        due, throttled = deque(self._points), throttle_count()
         with staying_awake():
             while due:
                 try:
@@ -89,12 +58,12 @@ class Round:
                 except Skipped:
                     # A trial that was cut short may have changed its arm, or hung it. So the
                     # other points get fresh guests.
-                    self._steering.take_commands()
+                    self._steering.take_orders()
                     self._writer.set_aside(self._attempt, due[0].index)
                     del self._schedule[due.popleft().index]
                     self._pass_over_skipped(due)
-        if self._trials:
-            self._warn_about_steal()
+        warn_of_noise(self._writer, self._trials, throttled)
+        return self._trials
 
     def _measure_in_one_boot(self, due: deque[Point], add_to_boot: Callable[[Boot], Boot]) -> None:
         """Takes each point from `due` once it is done."""
@@ -119,29 +88,25 @@ class Round:
             servers = Servers(self._spec, self._lab)
             while due:
                 with self._steering.measuring(due[0].workload):
-                    self._visit(due[0], servers)
+                    self._measure_point(due[0], servers)
                 due.popleft()
 
-    def _visit(self, point: Point, servers: Servers) -> None:
+    def _measure_point(self, point: Point, servers: Servers) -> None:
         self._steering.between_trials(partial(pause_all, self._lab))
         if point.workload in self._writer.status().skipped:
             del self._schedule[point.index]
             return
-        visit = PointTrials(
+        trials = PointTrials(
             self._writer, self._lab, self._steering, self._attempt, point, self._show
         )
-        visit.run(servers, self._schedule[point.index])
-        self._trials += visit.trials
+        trials.run(servers, self._schedule[point.index])
+        self._trials += trials.stored
         self._steps_done += len(self._schedule[point.index])
 
     def _pass_over_skipped(self, due: deque[Point]) -> None:
         skipped = self._writer.status().skipped
         while due and due[0].workload in skipped:
             del self._schedule[due.popleft().index]
-
-    def _steps(self, point: Point) -> list[Step]:
-        steps = schedule_round(self._spec, self._number, [point])[point.index]
-        return [step for step in steps if step.arm in self._lab.arms]
 
     def _store_consoles(self, guests: dict[str, Machine]) -> None:
         for name, guest in guests.items():
@@ -152,13 +117,4 @@ class Round:
             "steps_done": self._steps_done + activity.steps_done,
             "steps": sum(map(len, self._schedule.values())),
         }
-        self._writer.update(activity=activity.model_copy(update=progress))
-
-    def _warn_about_steal(self) -> None:
-        steal = statistics.fmean(trial.steal for trial in self._trials)
-        if steal > _STEAL_LIMIT:
-            self._writer.add_event(
-                "warning",
-                f"The host kept over {_STEAL_LIMIT:.0%} of the arms' CPU time from them (steal) "
-                "in at least one round. Stop other work on the host.",
-            )
+        self._writer.update(activity=activity.changed(**progress))

@@ -1,31 +1,15 @@
-"""A plan's `secrets`: from the operator's environment to the guests, and to nowhere else."""
+"""Keeps a plan's `secrets` out of the run's file."""
 
 import os
-import re
 from functools import cached_property
 from typing import Any
 
-from twinbench.errors import PlanError
 from twinbench.model.records import EventKind, Trial
 from twinbench.plan.echoes import Echoes, Wanted, find_parts, find_passwords
-from twinbench.plan.model import Frozen, Plan
+from twinbench.plan.model import Frozen
 from twinbench.store.writer import RunWriter
 
 HIDDEN = "<secret>"
-_MOST_CHARACTERS = 16384
-
-
-def read_secrets(plan: Plan) -> dict[str, str]:
-    """A runner has the environment of the command that started or resumed it."""
-    values = {name: os.environ.get(name, "") for name in plan.secrets}
-    for name, value in values.items():
-        if not value:
-            hint = f"Export {name} in the shell that starts or resumes the run."
-            raise PlanError(plan.source, "secrets", f"{name} is not set, or is empty", hint)
-        if len(value) > _MOST_CHARACTERS or re.search("[\ud800-\udfff]", value):
-            problem = f"{name} is not UTF-8 text of up to {_MOST_CHARACTERS} characters"
-            raise PlanError(plan.source, "secrets", problem, "Choose a value that is.")
-    return values
 
 
 class SecretHidingWriter(RunWriter):
@@ -63,4 +47,4 @@ class SecretHidingWriter(RunWriter):
 
     def _hide_in(self, record: Frozen, *fields: str) -> Frozen:
         hidden = {field: self._hider.hide(getattr(record, field)) for field in fields}
-        return record.model_copy(update=hidden)
+        return record.changed(**hidden)

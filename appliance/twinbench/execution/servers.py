@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from twinbench.execution.environment import Environment
+from twinbench.execution.together import side_by_side
 from twinbench.machines.agent_client import AgentRefusedError, Done
-from twinbench.machines.protocols import Lab, Machine, side_by_side
+from twinbench.machines.protocols import Lab, Machine
 from twinbench.machines.replies import REPLY_SECONDS, run_command
 from twinbench.model.spec import Spec
 from twinbench.workloads.definition import Service
@@ -26,15 +27,15 @@ class Servers:
     def switch_to(self, point: Point) -> dict[str, str]:
         """Why an arm cannot run this point, for each that cannot. Arms start side by side."""
         arms, driver, definition = self._lab.arms, self._lab.driver, point.definition
-        place = Environment(self._spec, self._lab, point)
+        environment = Environment(self._spec, self._lab, point)
         if not self.serves(point):
             self._stop_servers()
         if self._backend != point.service_key(definition.backend):
             self._stop_backend()
         if driver and definition.backend and not self._backend:
             self._backend = point.service_key(definition.backend)
-            env = place.in_driver(next(iter(arms)))
-            if problem := _start(driver, definition.backend, place.folder, env):
+            env = environment.in_driver(next(iter(arms)))
+            if problem := _start(driver, definition.backend, environment.folder, env):
                 self.stop()
                 return dict.fromkeys(arms, f"the back end {problem}")
         if not (server := definition.server) or self._server:
@@ -42,7 +43,7 @@ class Servers:
 
         def start(arm: str) -> str | None:
             arms[arm].set_pinned(False)
-            problem = _start(arms[arm], server, place.folder, place.in_arm(arm))
+            problem = _start(arms[arm], server, environment.folder, environment.in_arm(arm))
             arms[arm].set_paused(True)
             arms[arm].set_pinned(True)
             return problem

@@ -6,18 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from twinbench.execution.control import Command, Order
+from twinbench.errors import RunEnded
 from twinbench.execution.orders import record_order
+from twinbench.model.requests import Order
 from twinbench.store.writer import RunWriter
 
 _POLL_SECONDS = 0.1
-
-
-class RunEnded(Exception):
-    """Unwinds the round under way, which then does not count."""
-
-    def __init__(self, state: Literal["stopped", "interrupted"]) -> None:
-        self.state = state
 
 
 class Skipped(Exception):
@@ -37,18 +31,12 @@ class Steering:
         self.paused_seconds = 0.0
         self.on_change: Callable[[], None] = lambda: None  # of how long the run may still take
 
-    def submit(
-        self,
-        command: Command,
-        rounds: int | None = None,
-        workload: str | None = None,
-        limit: float | None = None,
-    ) -> None:
-        self._submitted.append(Order(command, rounds, workload, limit))
-        if command == "skip" and workload == self._measuring:
+    def submit(self, order: Order) -> None:
+        self._submitted.append(order)
+        if order.command == "skip" and order.workload == self._measuring:
             self._cut = True
-        if command in ("stop", "interrupt") and not self._ending:
-            self._ending = "stopped" if command == "stop" else "interrupted"
+        if order.command in ("stop", "interrupt") and not self._ending:
+            self._ending = "stopped" if order.command == "stop" else "interrupted"
 
     def checkpoint(self) -> None:
         """For any thread, at any moment."""
@@ -68,7 +56,7 @@ class Steering:
 
     def between_trials(self, freeze: Callable[[], None] = lambda: None) -> None:
         """Where a pause can take hold without spanning a timed interval."""
-        self.take_commands()
+        self.take_orders()
         self.checkpoint()
         if not self._paused:
             return
@@ -79,13 +67,13 @@ class Steering:
         while self._paused:
             time.sleep(_POLL_SECONDS)
             self.checkpoint()
-            self.take_commands()
+            self.take_orders()
         self._writer.update(state="running")
         self.on_change()
         self.paused_seconds += time.monotonic() - started
         self.checkpoint()
 
-    def take_commands(self) -> None:
+    def take_orders(self) -> None:
         """Store each with the run."""
         while self._submitted:
             order = self._submitted.popleft()

@@ -1,10 +1,9 @@
-"""Keeps the viewer off the cores that are being measured."""
+"""Keeps runners and viewers off the cores that are being measured."""
 
 import contextlib
 import os
 import threading
 from collections.abc import Iterator
-from urllib.parse import urlsplit
 
 from twinbench.model.host import HostSetup
 
@@ -13,10 +12,10 @@ _AT_START = os.sched_getaffinity(0)
 
 
 @contextlib.contextmanager
-def off_the_guests_cpus(bench: HostSetup) -> Iterator[None]:
+def off_the_guests_cpus(host: HostSetup | None) -> Iterator[None]:
     """Applies to this thread and to those it starts, so enter it before starting any."""
     allowed = os.sched_getaffinity(0)
-    if not (spare := _spare(bench, allowed)):
+    if not (spare := _spare(host, allowed)):
         yield
         return
     os.sched_setaffinity(0, spare)
@@ -26,9 +25,9 @@ def off_the_guests_cpus(bench: HostSetup) -> Iterator[None]:
         os.sched_setaffinity(0, allowed)
 
 
-def make_way_for(bench: HostSetup) -> None:
+def make_way_for(host: HostSetup | None) -> None:
     """For a run that turns up later: moves the threads that are already there."""
-    if spare := _spare(bench, _AT_START):
+    if spare := _spare(host, _AT_START):
         for thread in threading.enumerate():
             if thread.name != ROAMING and thread.native_id:
                 with contextlib.suppress(OSError):  # it has ended meanwhile
@@ -41,5 +40,5 @@ def use_all_cpus() -> None:
         os.sched_setaffinity(0, _AT_START)
 
 
-def _spare(bench: HostSetup, allowed: set[int]) -> set[int]:
-    return set() if urlsplit(bench.uri).netloc else allowed & set(bench.placement.controller)
+def _spare(host: HostSetup | None, allowed: set[int]) -> set[int]:
+    return allowed & host.spare_cpus if host else set()

@@ -69,3 +69,7 @@ def writable(partition: str) -> Iterator[Path]:
         yield at(partition)
     finally:
         run_program(["mount", "-o", "remount,ro", at(partition)])
+
+
+def scratch_in_use() -> str | None:
+    return read_text(at(THIS_BOOT, "scratch"))

@@ -13,30 +13,30 @@ from twinbench.host.kernel_files import (
     read_per_cpu,
     read_text,
 )
+from twinbench.model.host import HostFacts
 
 # Favoured cores are a few percent faster than their peers; small cores are a quarter slower.
 _SMALL_CORE_SPEED = 0.8
 
 
-def read_facts(root: Path = ROOT) -> dict[str, object]:
-    """Facts that hold for one boot of the host. None stands for one the kernel does not offer."""
+def read_facts(root: Path = ROOT) -> HostFacts:
     cpu = read_fields(root / "proc/cpuinfo")
-    return {
-        "hostname": read_text(root / "proc/sys/kernel/hostname"),
-        "kernel": read_text(root / "proc/sys/kernel/osrelease"),
-        "cmdline": read_text(root / "proc/cmdline"),
-        "boot_id": read_text(root / "proc/sys/kernel/random/boot_id"),
-        "cpu_model": cpu.get("model name"),
-        "microcode": cpu.get("microcode"),
-        "cpus": len(online_cpus(root)),
-        "memory": _read_memory(root, "MemTotal"),
-        "smt": smt_active(root),
-        "governor": ",".join(read_governors(root)) or None,
-        "halt_poll_ns": read_number(root / "sys/module/kvm/parameters/halt_poll_ns"),
-        "virtualized": is_virtualized(root),
-        "vulnerabilities": read_vulnerabilities(root),
-        "housekeeping": read_housekeeping(root),
-    }
+    return HostFacts(
+        hostname=read_text(root / "proc/sys/kernel/hostname"),
+        kernel=read_text(root / "proc/sys/kernel/osrelease"),
+        cmdline=read_text(root / "proc/cmdline"),
+        boot_id=read_text(root / "proc/sys/kernel/random/boot_id"),
+        cpu_model=cpu.get("model name"),
+        microcode=cpu.get("microcode"),
+        cpus=len(online_cpus(root)),
+        memory=_read_memory(root, "MemTotal"),
+        smt=smt_active(root),
+        governor=",".join(read_governors(root)) or None,
+        halt_poll_ns=read_number(root / "sys/module/kvm/parameters/halt_poll_ns"),
+        virtualized=is_virtualized(root),
+        vulnerabilities=read_vulnerabilities(root),
+        housekeeping=read_housekeeping(root),
+    )
 
 
 def read_vulnerabilities(root: Path = ROOT) -> dict[str, str]:

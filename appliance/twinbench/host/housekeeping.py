@@ -3,22 +3,22 @@
 from pathlib import Path
 
 from twinbench.host.kernel_files import read_fields, read_text
+from twinbench.model.host import Housekeeping
 from twinbench.process import ProgramError, run_program
 
 
-def read_housekeeping(root: Path) -> dict[str, object]:
-    """The CPUs of services, of new interrupts and of the kernel's workers, as it writes them."""
-    return {
-        "service_cpus": read_fields(root / "proc/1/status").get("Cpus_allowed_list"),
-        "interrupt_mask": read_text(root / "proc/irq/default_smp_affinity"),
-        "worker_mask": read_text(root / "sys/devices/virtual/workqueue/cpumask"),
-        "timers": _list_timers() if (root / "run/systemd/system").is_dir() else None,
-    }
+def read_housekeeping(root: Path) -> Housekeeping:
+    return Housekeeping(
+        service_cpus=read_fields(root / "proc/1/status").get("Cpus_allowed_list"),
+        interrupt_mask=read_text(root / "proc/irq/default_smp_affinity"),
+        worker_mask=read_text(root / "sys/devices/virtual/workqueue/cpumask"),
+        timers=_list_timers() if (root / "run/systemd/system").is_dir() else None,
+    )
 
 
-def _list_timers() -> list[str] | None:
+def _list_timers() -> tuple[str, ...] | None:
     try:
         listing = run_program(["systemctl", "list-units", "--type=timer", "--plain", "--no-legend"])
     except ProgramError:
         return None
-    return [line.split()[0] for line in listing.splitlines() if line.strip()]
+    return tuple(line.split()[0] for line in listing.splitlines() if line.strip())

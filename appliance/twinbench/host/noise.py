@@ -1,9 +1,8 @@
 """What makes timings on this host wander. Nothing here changes a setting."""
 
 import time
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from twinbench.host import facts
 from twinbench.host.kernel_files import (
@@ -20,176 +19,117 @@ from twinbench.text import plural
 _SWAP_WATCH_SECONDS = 0.2
 
 
-@dataclass(frozen=True)
-class Noise:
+class Noise(NamedTuple):
+    """Each reader below gives None if this host has no such thing, or does not show it."""
+
     name: str
     ok: bool
     state: str
-    advice: str  # empty when ok
-
-
-class Source(ABC):
-    name: str
     advice: str
 
-    @abstractmethod
-    def read(self, root: Path) -> Noise | None:
-        """None when this host has no such thing, or does not show it."""
 
-    def found(self, state: str, *, ok: bool) -> Noise:
-        return Noise(self.name, ok, state, "" if ok else self.advice)
-
-
-class Governor(Source):
-    name = "governor"
+def _governor(root: Path) -> Noise | None:
+    if not (governors := facts.read_governors(root)):
+        return None
+    state = f"CPUs scale by {', '.join(governors)}"
     advice = "Hold the clock steady: `sudo cpupower frequency-set -g performance`."
-
-    def read(self, root: Path) -> Noise | None:
-        governors = facts.read_governors(root)
-        if not governors:
-            return None
-        return self.found(f"CPUs scale by {', '.join(governors)}", ok=governors == ["performance"])
+    return Noise("governor", governors == ["performance"], state, advice)
 
 
-class Turbo(Source):
-    name = "turbo"
-
-    def __init__(self, switch: str, off: int) -> None:
-        self.switch = f"{CPUS}/{switch}"
-        self.off = off
-        self.advice = f"Turn it off: `echo {off} | sudo tee /{self.switch}`."
-
-    def read(self, root: Path) -> Noise | None:
-        value = read_number(root / self.switch)
-        if value is None:
-            return None
-        if value == self.off:
-            return self.found("turbo is off", ok=True)
-        return self.found("turbo is on, so the clock follows the temperature", ok=False)
+def _turbo(root: Path, switch: str, off: int) -> Noise | None:
+    if (value := read_number(root / CPUS / switch)) is None:
+        return None
+    state = "turbo is off" if value == off else "turbo is on, so the clock follows the temperature"
+    advice = f"Turn it off: `echo {off} | sudo tee /{CPUS}/{switch}`."
+    return Noise("turbo", value == off, state, advice)
 
 
-class Smt(Source):
-    name = "smt"
+def _smt(root: Path) -> Noise | None:
+    if (active := facts.smt_active(root)) is None:
+        return None
+    state = "SMT is on, so other work can share a guest's core" if active else "SMT is off"
     advice = (
         "Keep other work off this host. Turn SMT off only if it is off in production too, "
         "since it changes what mitigations cost."
     )
-
-    def read(self, root: Path) -> Noise | None:
-        active = facts.smt_active(root)
-        if active is None:
-            return None
-        state = "SMT is on, so other work can share a guest's core" if active else "SMT is off"
-        return self.found(state, ok=not active)
+    return Noise("smt", not active, state, advice)
 
 
-class Load(Source):
-    name = "load"
+def _load(root: Path) -> Noise | None:
+    if not (averages := read_text(root / "proc/loadavg")):
+        return None
+    load, cpus = float(averages.split()[0]), len(facts.online_cpus(root))
+    state = f"the load average is {load:.2f} on {plural(cpus, 'CPU')}"
     advice = "Stop other work before measuring; `top` shows what is running."
-
-    def read(self, root: Path) -> Noise | None:
-        averages = read_text(root / "proc/loadavg")
-        if not averages:
-            return None
-        load, cpus = float(averages.split()[0]), len(facts.online_cpus(root))
-        quiet = load <= max(0.5, cpus / 10)
-        return self.found(f"the load average is {load:.2f} on {plural(cpus, 'CPU')}", ok=quiet)
+    return Noise("load", load <= max(0.5, cpus / 10), state, advice)
 
 
-class BatteryPower(Source):
-    name = "battery"
-    advice = "Plug it in: a laptop on battery slows its CPU."
-
-    def read(self, root: Path) -> Noise | None:
-        batteries = find_batteries(root)
-        if not batteries:
-            return None
-        draining = next((battery for battery in batteries if battery.discharging), None)
-        if draining is None:
-            return self.found("this host is on mains power", ok=True)
+def _battery(root: Path) -> Noise | None:
+    if not (batteries := find_batteries(root)):
+        return None
+    state = "this host is on mains power"
+    if draining := next((battery for battery in batteries if battery.discharging), None):
         charge = "" if draining.percent is None else f", at {draining.percent}%"
-        return self.found(f"this host is on battery{charge}", ok=False)
+        state = f"this host is on battery{charge}"
+    return Noise("battery", not draining, state, "Plug it in: a laptop on battery slows its CPU.")
 
 
-class PowerProfile(Source):
-    name = "power profile"
+def _power_profile(root: Path) -> Noise | None:
+    if not (profile := read_text(root / "sys/firmware/acpi/platform_profile")):
+        return None
+    slow = profile in ("low-power", "quiet", "cool")
     advice = "Choose a faster one: `powerprofilesctl set performance`."
-
-    def read(self, root: Path) -> Noise | None:
-        profile = read_text(root / "sys/firmware/acpi/platform_profile")
-        if not profile:
-            return None
-        slow = profile in ("low-power", "quiet", "cool")
-        return self.found(f"the power profile is {profile}", ok=not slow)
+    return Noise("power profile", not slow, f"the power profile is {profile}", advice)
 
 
-class Throttling(Source):
-    name = "thermal throttling"
-    advice = "Improve the cooling, or turn turbo off."
-
-    def read(self, root: Path) -> Noise | None:
-        count = throttle_count(root)
-        if count is None:
-            return None
-        return self.found(f"the CPUs count {plural(count, 'slowdown')} since boot", ok=count == 0)
+def _throttling(root: Path) -> Noise | None:
+    if (count := throttle_count(root)) is None:
+        return None
+    state = f"the CPUs count {plural(count, 'slowdown')} since boot"
+    return Noise("thermal throttling", count == 0, state, "Improve the cooling, or turn turbo off.")
 
 
-class VirtualMachine(Source):
-    name = "virtual machine"
+def _virtual_machine(root: Path) -> Noise:
+    virtual = facts.is_virtualized(root)
+    state = f"this host is a {'virtual' if virtual else 'physical'} machine"
     advice = "Measure on a physical machine, or allow more rounds: its neighbours add noise."
-
-    def read(self, root: Path) -> Noise | None:
-        virtual = facts.is_virtualized(root)
-        kind = "virtual" if virtual else "physical"
-        return self.found(f"this host is a {kind} machine", ok=not virtual)
+    return Noise("virtual machine", not virtual, state, advice)
 
 
-class Swapping(Source):
-    name = "swap"
-    advice = "Free some memory, or give the guests less."
-
-    def read(self, root: Path) -> Noise | None:
-        before = self._count_pages(root)
-        if before is None:
-            return None
-        time.sleep(_SWAP_WATCH_SECONDS)
-        pages = (self._count_pages(root) or before) - before
-        state = f"{plural(pages, 'page')} swapped in {_SWAP_WATCH_SECONDS} s"
-        return self.found(state, ok=pages == 0)
-
-    @staticmethod
-    def _count_pages(root: Path) -> int | None:
+def _swapping(root: Path) -> Noise | None:
+    def count_pages() -> int | None:
         counters = read_fields(root / "proc/vmstat", separator=" ")
         counts = [int(counters[name]) for name in ("pswpin", "pswpout") if name in counters]
         return sum(counts) if counts else None
 
-
-_SOURCES = (
-    Governor(),
-    Turbo("intel_pstate/no_turbo", off=1),
-    Turbo("cpufreq/boost", off=0),  # every other frequency driver
-    Smt(),
-    Load(),
-    BatteryPower(),
-    PowerProfile(),
-    Throttling(),
-    VirtualMachine(),
-    Swapping(),
-)
+    if (before := count_pages()) is None:
+        return None
+    time.sleep(_SWAP_WATCH_SECONDS)
+    pages = (count_pages() or before) - before
+    state = f"{plural(pages, 'page')} swapped in {_SWAP_WATCH_SECONDS} s"
+    return Noise("swap", pages == 0, state, "Free some memory, or give the guests less.")
 
 
 def find_noise(root: Path = ROOT) -> list[Noise]:
-    """The state of every source of noise that this host has."""
-    return [noise for source in _SOURCES if (noise := source.read(root))]
+    """The state of every source of noise that this host has, with advice only where it is due."""
+    found = (
+        _governor(root),
+        _turbo(root, "intel_pstate/no_turbo", off=1),
+        _turbo(root, "cpufreq/boost", off=0),  # every other frequency driver
+        *(read(root) for read in (_smt, _load, _battery, _power_profile, _throttling)),
+        _virtual_machine(root),
+        _swapping(root),
+    )
+    return [noise._replace(advice="") if noise.ok else noise for noise in found if noise]
 
 
-def laptop_warnings(root: Path = ROOT) -> list[str]:
-    """Whole sentences about power saving that would slow the guests."""
-    return [
-        f"{noise.state[0].upper()}{noise.state[1:]}. {noise.advice}"
-        for source in (BatteryPower(), PowerProfile())
-        if (noise := source.read(root)) and not noise.ok
-    ]
+def find_power_saving(root: Path = ROOT) -> dict[str, str]:
+    """Whole sentences about what would slow the guests, by its name."""
+    return {
+        noise.name: f"{noise.state[0].upper()}{noise.state[1:]}. {noise.advice}"
+        for noise in (_battery(root), _power_profile(root))
+        if noise and not noise.ok
+    }
 
 
 def throttle_count(root: Path = ROOT) -> int | None:

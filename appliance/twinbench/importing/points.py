@@ -45,7 +45,7 @@ def find_points(source: Source, choices: Choices) -> dict[Place, Point]:
             env={},
             definition=_NEVER_RUN,
             sizing=_NO_SIZING,
-        ).model_copy(update={"definition": _NEVER_RUN.model_copy(update=found)})
+        ).changed(definition=_NEVER_RUN.changed(**found))
     known = {name for by_metric in rows.values() for name in by_metric}
     for name in set(choices.judge) - known:
         raise InputError(
@@ -70,9 +70,9 @@ def _with_direction(
 
     def directed(point: Point) -> Point:
         primary, *others = point.definition.metrics
-        metrics = (primary.model_copy(update={"better": better}), *others)
-        definition = point.definition.model_copy(update={"metrics": metrics})
-        return point.model_copy(update={"definition": definition})
+        metrics = (primary.changed(better=better), *others)
+        definition = point.definition.changed(metrics=metrics)
+        return point.changed(definition=definition)
 
     return {place: directed(points[place]) for place in places}
 
@@ -120,7 +120,7 @@ def _metric(source: Source, rows: list[Measurement], primary: list[Measurement])
         "source": ONCE_A_ROUND if is_apart else None,
     }
     stated = {key: value for key, value in found.items() if value}
-    return Metric(name="any").model_copy(update=stated)  # past the rule for workloads' own names
+    return Metric(name="any").changed(**stated)  # past the rule for workloads' own names
 
 
 def _once_a_round(rows: Sequence[Measurement]) -> bool:

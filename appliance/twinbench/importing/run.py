@@ -2,10 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
-from twinbench import __version__
 from twinbench.analysis.deltas import find_deltas
 from twinbench.errors import RefusedError
 from twinbench.importing.measurements import (
@@ -19,8 +17,7 @@ from twinbench.importing.measurements import (
 from twinbench.importing.plan import Choices, find_family, find_plan, is_control_assumed
 from twinbench.importing.points import find_points, refuse_without_direction
 from twinbench.importing.rounds import find_trials, split_rounds
-from twinbench.model.host import UNKNOWN_BENCH
-from twinbench.model.spec import Spec
+from twinbench.model.spec import Imported, Spec
 from twinbench.model.status import Budget, Fault, Status
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.store.catalog import new_run_file
@@ -43,20 +40,18 @@ def import_trials(source: Source, choices: Choices, command: Sequence[str]) -> P
     run_file = new_run_file()
     spec = Spec(
         id=run_file.stem,
-        created=datetime.now(UTC).isoformat(timespec="milliseconds"),
-        version=__version__,
         command=tuple(command),
         plan_text="",
         plan=plan,
         points=points,
         family=find_family(source, plan, points),
         scale=None,
-        seed=0,
-        bench=UNKNOWN_BENCH.model_copy(update={"by_boot": by_boot}),
-        image={},
-        imported=source.name,
-        exported_labels=tuple(labels),
-        control_assumed=is_control_assumed(source, choices),
+        origin=Imported(
+            source=source.name,
+            by_boot=by_boot,
+            labels=tuple(labels),
+            control_assumed=is_control_assumed(source, choices),
+        ),
     )
     trials = (find_trials(rows, by_place) for rows in by_round)
     rounds = [FinishedRound(each, find_deltas(spec, each, finished=True)) for each in trials]
@@ -87,7 +82,7 @@ def _refuse_too_many_results(
 def _find_crashes(source: Source, points: Mapping[Place, Point]) -> tuple[Fault, ...]:
     """Those of an exported run, whose points may have other numbers now."""
     crashes = (
-        fault.model_copy(update={"point": None if fault.point is None else points[place].index})
+        fault.changed(point=None if fault.point is None else points[place].index)
         for place, terms in source.terms.items()
         for fault in terms.crashes
     )
@@ -109,8 +104,9 @@ def _check_rounds(spec: Spec, rounds: Sequence[FinishedRound]) -> Iterator[str]:
                     (unequal if control and arm else lonely)[spec.points[index].label] = True
     if not shared:
         raise RefusedError(
-            f"{spec.imported}: no round has trials of one workload in two arms that are compared.",
+            "no round has trials of one workload in two arms that are compared.",
             "Give boots that belong together the same round: number each arm's from 1.",
+            spec.plan.source,
         )
     if single := [count for count in shared.values() if count == 1]:
         yield (

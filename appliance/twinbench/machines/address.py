@@ -1,4 +1,4 @@
-"""libvirt addresses: as operators type them, as they are shown, and as libvirt gets them."""
+"""Hosts' addresses, as operators type them and as they are shown."""
 
 import os
 import re
@@ -7,11 +7,11 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from twinbench.errors import InputError
+from twinbench.machines.registry import BACKENDS, scheme_of
 
 _FORMS = "Use qemu:///session, qemu:///system, xen:///system or qemu+ssh://HOST/system."
 _PASSWORD = re.compile(r"://[^/@:\[]*:(?!\d+/).*@|[?&;]pass(word|wd)?=", re.IGNORECASE)
 _LOCAL_FILES = ("keyfile", "known_hosts", "pkipath", "authfile")
-_BATCH_SSH = Path(__file__).with_name("batch-ssh")
 
 
 def read_address(uri: str) -> str:
@@ -22,7 +22,7 @@ def read_address(uri: str) -> str:
             "libvirt would not use it either. Remove it, and log in with an SSH key.",
         )
     uri = uri.strip()
-    if uri.partition(":")[0].partition("+")[0] not in ("qemu", "xen"):
+    if scheme_of(uri) not in BACKENDS:
         raise InputError(f"'{uri}' is not a libvirt address for QEMU or Xen.", _FORMS)
     try:
         parts = urlsplit(uri)
@@ -35,40 +35,15 @@ def read_address(uri: str) -> str:
         raise InputError(f"'{uri}' does not end in /system or /session.", _FORMS)
     files = {
         name: str(Path(os.path.expanduser(value)).absolute())  # noqa: PTH111 (Path's raises)
-        for name, value in _parameters(uri).items()
+        for name, value in read_query(uri).items()
         if name in _LOCAL_FILES
     }
-    return _with_parameters(uri, files)
+    return with_query(uri, files)
 
 
 def is_local(uri: str) -> bool:
     parts = urlsplit(uri)
     return not parts.netloc and "socket=" not in parts.query
-
-
-def ssh_command(uri: str) -> list[str] | None:
-    """The login that libvirt makes for this address, if it makes one with ssh."""
-    parts, given = urlsplit(uri), _parameters(for_libvirt(uri))
-    if not parts.scheme.endswith("+ssh"):
-        return None
-    options = {
-        "-p": parts.port,
-        "-l": parts.username and unquote(parts.username),
-        "-i": given.get("keyfile"),
-        "-o": given.get("no_verify", "0") != "0" and "StrictHostKeyChecking=no",
-    }
-    words = [str(word) for pair in options.items() if pair[1] for word in pair]
-    unattended = ["-T", "-e", "none", "-o", "BatchMode=yes"]
-    return [given.get("command", "ssh"), *words, *unattended, "--", parts.hostname or "localhost"]
-
-
-def for_libvirt(uri: str) -> str:
-    if not urlsplit(uri).scheme.endswith("+ssh"):
-        return uri
-    own_ssh = "command" in _parameters(uri) or not os.access(_BATCH_SSH, os.X_OK)
-    return _with_parameters(
-        uri, {"no_tty": "1"} | ({} if own_ssh else {"command": f"{_BATCH_SSH}"})
-    )
 
 
 def machine_of(uri: str) -> str:
@@ -92,14 +67,18 @@ def name_hosts(uris: Sequence[str]) -> list[str]:
     return [f"{name}#{place}" for place, name in enumerate(map(namings[0], uris), 1)]
 
 
-def _parameters(uri: str) -> dict[str, str]:
+def read_query(uri: str) -> dict[str, str]:
     """libvirt takes a plus sign for itself, unlike a web form."""
     pairs = (pair.partition("=") for pair in uri.partition("?")[2].split("&") if pair)
     return {name: unquote(value) for name, _, value in pairs}
 
 
-def _with_parameters(uri: str, more: Mapping[str, str]) -> str:
+def with_query(uri: str, more: Mapping[str, str]) -> str:
     if not more:
         return uri
-    pairs = (f"{name}={quote(value)}" for name, value in (_parameters(uri) | dict(more)).items())
+    pairs = (f"{name}={quote(value)}" for name, value in (read_query(uri) | dict(more)).items())
     return f"{uri.partition('?')[0]}?{'&'.join(pairs)}"
+
+
+def is_system(uri: str) -> bool:
+    return urlsplit(uri).path != "/session"

@@ -1,5 +1,6 @@
 """The controller's side of the agent protocol, over any byte stream. The guest is not trusted."""
 
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -10,7 +11,6 @@ from pydantic import BaseModel, ValidationError
 from twinbench.agent.frames import MAX_FRAME, Decoder, Message, encode
 from twinbench.errors import FaultKind, MachineError, TwinbenchError
 from twinbench.machines.console import Console
-from twinbench.machines.libvirt.plausible import is_plausible
 from twinbench.text import printable
 
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -26,6 +26,15 @@ _HINTS: dict[FaultKind, str] = {
 }
 
 
+MAX_VALUES = 20_000  # a guest with 1,024 CPUs sends about a tenth of this
+
+
+MAX_NUMBER = 1e30  # sums and products of these stay finite
+
+
+_SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell one, and UTF-8 cannot store it
+
+
 class AgentRefusedError(TwinbenchError):
     """The agent is well, but could not do what was asked."""
 
@@ -35,10 +44,10 @@ class Done(BaseModel):
 
 
 class AgentClient:
-    """`checkpoint` is called during every wait, and raises to abandon it."""
+    """`arm` is None for the driver. `checkpoint` is called in every wait, and may raise."""
 
-    def __init__(self, guest: str, console: Console, checkpoint: Callable[[], None]) -> None:
-        self._guest, self._console, self._checkpoint = guest, console, checkpoint
+    def __init__(self, arm: str | None, console: Console, checkpoint: Callable[[], None]) -> None:
+        self._arm, self._console, self._checkpoint = arm, console, checkpoint
         self.find_cause: Callable[[], tuple[FaultKind, str] | None] = lambda: None
         self._send: Callable[[bytes], None] = lambda _data: None
         self._decoder = Decoder()
@@ -108,10 +117,10 @@ class AgentClient:
             kind, what = "panicked", "panicked"
         else:
             kind, what = self.find_cause() or (kind, what)
-        cause, console = f"{self._guest} {what} {when}".strip(), self._console.summary()
+        who = "The driver" if self._arm is None else f"Arm {self._arm}"
         hint = _HINTS.get(kind, "Check its kernel, command line and memory against that output.")
-        message = f"{cause}. The end of its console:\n{console}"
-        return MachineError(message, hint, kind, self._guest, console)
+        cause = f"{who} {what} {when}".strip()
+        return MachineError(cause, hint, kind, self._arm, self._console.summary())
 
     def _expect(self, reply_id: int) -> None:
         with self._changed:
@@ -136,3 +145,19 @@ class AgentClient:
                 raise self.failure(f"gave no answer for {timeout:.0f} s", "hung", when)
             if damaged and (repeats := repeats + 1) <= _MOST_REPEATS:
                 self._send(encode(request))
+
+
+def is_plausible(message: object) -> bool:
+    """No honest agent's message goes beyond these limits, whatever it answers."""
+    values = [message]
+    for value in values:
+        if isinstance(value, dict | list):
+            if len(values) + len(value) > MAX_VALUES:
+                return False
+            values += [*value, *value.values()] if isinstance(value, dict) else value
+        elif isinstance(value, str):
+            if _SURROGATE.search(value):
+                return False
+        elif isinstance(value, int | float) and not abs(value) <= MAX_NUMBER:
+            return False
+    return True

@@ -1,18 +1,28 @@
-"""All that the runner asks of a guest, whatever runs it."""
+"""All that planning and the runner ask of a host and its machines, whatever runs them."""
 
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import Protocol, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
 
 from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
+from twinbench.machines.replies import Parameters
 from twinbench.mitigations.observation import Observation
+from twinbench.model.host import HostSetup, Survey
+from twinbench.model.records import Attempt
+from twinbench.model.spec import Spec
+from twinbench.plan.model import Arm, Plan
+from twinbench.progress import Progress
+from twinbench.workloads.points import Point
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+WaitBehind = Callable[[list[str], Callable[[], None]], None]
+"""Told which runs are ahead, and how to let others pass until it returns."""
 
 
 class Machine(Protocol):
+    """An arm or the driver. What it cannot do, such as pause, it does not."""
+
     agent: AgentClient
     console: Console
 
@@ -26,7 +36,7 @@ class Machine(Protocol):
         """Wait until it can run a trial."""
 
     def set_paused(self, paused: bool) -> None:
-        """Does nothing to a guest that is not up."""
+        """Does nothing to a machine that is not up."""
 
     def set_pinned(self, pinned: bool) -> None:
         """Once booted it is, to the cores that all arms share. Unpinned, arms can overlap."""
@@ -38,41 +48,104 @@ class Machine(Protocol):
         """Safe at any moment, and more than once."""
 
 
-class Lab(Protocol):
-    @property
-    def arms(self) -> Mapping[str, Machine]: ...
+class Lab(NamedTuple):
+    """A run's machines and the links between them. None of it outlives the run."""
+
+    arms: Mapping[str, Machine]
+    driver: Machine | None
+    addresses: Mapping[str, tuple[str, str]]  # arm -> its own and the driver's, on their link
+    scratch: str  # the folder, inside the machines, that workloads may write in
+    direct_scratch: str  # the same on the disk that bypasses the host's page cache
+
+
+class LabRequest(NamedTuple):
+    spec: Spec
+    arms: tuple[Arm, ...]  # all of the plan's, unless they take turns by boot
+    workload_files: Mapping[str, bytes]
+    work: Path  # an empty folder that lasts as long as the lab
+    checkpoint: Callable[[], None]  # for every wait: it raises once the run should end
+    wait_behind: WaitBehind
+    progress: Progress
+
+
+class Obstacle(NamedTuple):
+    """What keeps a host from running an arm as it is written."""
+
+    key: str
+    problem: str
+    hint: str
+
+
+class Fit(NamedTuple):
+    plan: Plan  # with every arm's virt, vcpus and memory set
+    driver: Arm | None
+    host: HostSetup
+    memory: int  # that the machines which are up together need
+    boot_seconds: Mapping[str, float]  # roughly, for each arm, under emulation
+    image_layers: set[str]  # needed beyond the workloads' own
+    warnings: list[str]
+
+
+class Resource(NamedTuple):
+    """Something of a run's on a host, which is a leftover unless that run is live."""
+
+    kind: str
+    name: str
+    size: int
+    remove: Callable[[], None]
+    run: str
+    claim: Literal["live", "elsewhere"] | None  # of a runner, as far as the back end can tell
+
+
+class Upload(NamedTuple):
+    """A host's copy of a file in the cache."""
+
+    name: str
+    size: int
+    remove: Callable[[], None]
+    digest: str
+    whole: bool
+
+
+class Rebooter(Protocol):
+    """A host that takes an arm's settings by booting with them."""
+
+    def boot_for(
+        self, run_file: Path, spec: Spec, attempt: Attempt, checkpoint: Callable[[], None]
+    ) -> None:
+        """The attempt's first arm. If the runner goes down with the host, it raises `Rebooting`."""
+
+    def take_attempt(self, run_file: Path) -> Attempt | None:
+        """For the runner after that: the attempt that this boot is for. It is given once."""
+
+    def observe(self) -> Observation: ...
+
+    def read_parameters(self, names: list[str]) -> Parameters: ...
+
+
+class Backend(Protocol):
+    """One host, and the way to it. What fails there raises `HostError`."""
 
     @property
-    def driver(self) -> Machine | None: ...
+    def uri(self) -> str: ...
 
     @property
-    def addresses(self) -> Mapping[str, tuple[str, str]]:
-        """Arm -> its own address and the driver's, on the link between them."""
+    def rebooter(self) -> Rebooter:
+        """Used only if `fit` said that the arms take turns by boot."""
 
-    @property
-    def scratch(self) -> str:
-        """The folder, inside the guests, that workloads may write in."""
+    def survey(self, plan: Plan | None = None) -> Survey:
+        """Given a plan, it also refuses the names in it that only the host can check."""
 
-    @property
-    def direct_scratch(self) -> str:
-        """The same on the disk that bypasses the host's page cache."""
+    def find_obstacle(self, arm: Arm, survey: Survey, with_driver: bool) -> Obstacle | None: ...
 
+    def fit(self, plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
+        """Settles what the plan leaves open. None of its arms has an obstacle."""
 
-def pause_all(lab: Lab) -> None:
-    for guest in filter(None, (*lab.arms.values(), lab.driver)):
-        guest.set_paused(True)
+    def open_lab(self, request: LabRequest) -> AbstractContextManager[Lab]:
+        """Once it is this run's turn on the host."""
 
+    def list_queue(self) -> list[str]:
+        """The runs that have the host or wait for it, from whichever machine they came."""
 
-def side_by_side(
-    work: Callable[[Item], Outcome], items: Iterable[Item], guests: Iterable[Machine]
-) -> list[Outcome]:
-    """The first failure is raised at once: the other guests are not waited for."""
-    items = list(items)
-    with ThreadPoolExecutor(max(len(items), 1)) as pool:
-        futures = [pool.submit(work, item) for item in items]
-        for future in wait(futures, return_when=FIRST_EXCEPTION).done:
-            if error := future.exception():
-                for guest in guests:
-                    guest.agent.on_end()
-                raise error
-        return [future.result() for future in futures]
+    def list_stored(self) -> AbstractContextManager[tuple[list[Resource], list[Upload]]]:
+        """All that twinbench has on the host. Inside, each can be removed, in this order."""

@@ -60,10 +60,19 @@ class Finished(BaseModel):
     def output(self) -> str:
         return printable(f"{self.stdout}{self.stderr}")
 
+    @property
+    def ending(self) -> str:
+        return "hit its time limit" if self.timed_out else f"ended with status {self.status}"
+
     def describe_failure(self) -> str:
-        ending = "hit its time limit" if self.timed_out else f"ended with status {self.status}"
         last_lines = " | ".join(self.output.strip().splitlines()[-3:])[-400:]
-        return f"{ending}: {last_lines}" if last_lines else ending
+        return f"{self.ending}: {last_lines}" if last_lines else self.ending
+
+
+class Parameters(BaseModel):
+    values: dict[str, str]
+    loaded: list[str]
+    log: str
 
 
 class Count(BaseModel):

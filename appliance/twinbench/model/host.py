@@ -1,9 +1,13 @@
-"""Where and how a run's guests run. Stored with the run: add fields with defaults, drop none."""
+"""A host: what is known of it, and how a run uses it."""
 
 from typing import Literal, NamedTuple
 
+from pydantic import SerializerFunctionWrapHandler, model_serializer
+
 from twinbench.mitigations.observation import XenHost
-from twinbench.plan.model import Frozen
+from twinbench.plan.model import Frozen, Plan
+
+Accelerator = Literal["kvm", "qemu", "xen"]
 
 
 class Core(NamedTuple):
@@ -24,29 +28,88 @@ class Placement(Frozen):
         return tuple(sorted({*self.arms, *self.driver, *self.controller}))
 
 
+class Housekeeping(Frozen):
+    """The CPUs of services, of new interrupts and of the kernel's workers, as it writes them."""
+
+    service_cpus: str | None
+    interrupt_mask: str | None
+    worker_mask: str | None
+    timers: tuple[str, ...] | None
+
+
+class HostFacts(Frozen):
+    """They hold for one boot. None stands for unknown, and what nobody looked for is not stored."""
+
+    hostname: str | None = None
+    uuid: str | None = None
+    kernel: str | None = None
+    cmdline: str | None = None
+    boot_id: str | None = None
+    cpu_model: str | None = None
+    cpu_flags: tuple[str, ...] | None = None
+    microcode: str | None = None
+    cpus: int | None = None
+    memory: int | None = None
+    smt: bool | None = None
+    governor: str | None = None
+    halt_poll_ns: int | None = None
+    virtualized: bool | None = None
+    vulnerabilities: dict[str, str] | None = None
+    housekeeping: Housekeeping | None = None
+
+    @model_serializer(mode="wrap")
+    def _only_looked_for(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
+        return {key: value for key, value in dump(self).items() if key in self.model_fields_set}
+
+    @property
+    def public(self) -> "HostFacts":
+        private = {"hostname", "cmdline", "boot_id", "uuid"}
+        return HostFacts.model_validate(self.model_dump(exclude=private))
+
+
 class HostSetup(Frozen):
+    """Where and how a run's machines run."""
+
     uri: str
     hostname: str
     cpu_model: str
-    accelerator: Literal["kvm", "qemu", "xen", "unknown"]  # unknown: not reached yet, or imported
+    accelerator: Accelerator
     why_emulated: str | None = None
     nested: bool = False  # arms run under a Xen of their own, inside a guest
     host_is_guest: bool = False
-    link: Literal["udp", "bridge", "unknown"]
+    link: Literal["udp", "bridge"]
     placement: Placement
     versions: dict[str, str] = {}
     xen: XenHost | None = None  # of a Xen host
     by_boot: bool = False  # the host reboots for each arm, so no two are up together
     storage: str | None = None  # the device beneath storage trials, if there are any
-    facts: dict[str, object] | None = None  # of a remote host, as far as libvirt tells them
+    facts: HostFacts | None = None  # of a remote host; this machine's are read for each round
+
+    @property
+    def spare_cpus(self) -> set[int]:
+        """Those of this machine that the run leaves to its controller and viewers, if it says."""
+        # Xen's numbers are those of the hardware, and not dom0's.
+        return set() if self.facts or self.accelerator == "xen" else set(self.placement.controller)
 
 
-# Of imported trials.
-UNKNOWN_BENCH = HostSetup(
-    uri="",
-    hostname="",
-    cpu_model="",
-    accelerator="unknown",
-    link="unknown",
-    placement=Placement(arms=(), driver=(), controller=()),
-)
+class Survey(Frozen):
+    """What a host can run, as its back end finds it."""
+
+    uri: str
+    hostname: str
+    cpu_model: str
+    accelerator: Accelerator  # the best that it has
+    why_no_kvm: str | None
+    is_guest: bool  # of some other hypervisor
+    virts: tuple[str, ...]  # those an arm can ask for
+    cores: tuple[Core, ...]
+    free_memory: int
+    versions: dict[str, str]
+    why_no_reboots: tuple[str, str] | None  # the cause and the next step
+    xen: XenHost | None = None
+    facts: HostFacts | None = None  # of a remote host
+    unknown: str | None = None  # says what those facts lack
+    power_saving: dict[str, str] = {}  # a warning for each kind that is on
+
+    def emulates(self, plan: Plan) -> bool:
+        return self.accelerator == "qemu" or any(arm.virt == "qemu" for arm in plan.arms)

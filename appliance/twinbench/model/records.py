@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from twinbench.mitigations.observation import Observation
+from twinbench.model.host import HostFacts
 from twinbench.plan.model import Frozen
 from twinbench.stats.delta import Delta
 from twinbench.verify.outcomes import Verification
@@ -34,7 +35,7 @@ class Boot(Frozen):
     checker: Checker | None = None  # from the arm's first boot in the run
     # Where the host rebooted for this arm.
     host: Observation | None = None
-    host_facts: dict[str, object] = {}
+    host_facts: HostFacts = HostFacts()
 
 
 class Trial(NamedTuple):
@@ -91,3 +92,14 @@ class RunRecords:
     last_attempt: int = 0
     last_discarded: int | None = None
     last_trial: int = 0
+
+
+class Attempt(Frozen):
+    """One try at a round, while it is under way."""
+
+    id: int
+    round: int
+    points: tuple[int, ...]
+    arms: tuple[str, ...]  # in the order of their boots; those that are done may be left out
+    started: float  # Unix time
+    blamed: tuple[int | None, ...] = ()  # for each earlier try, the point that ended it

@@ -2,9 +2,14 @@
 
 import statistics
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from twinbench.model.host import HostSetup
+from pydantic import Field
+
+from twinbench import __version__
+from twinbench.model.host import HostSetup, Placement
+from twinbench.model.image import ImageDefinition, Manifest
 from twinbench.model.status import Status
 from twinbench.plan.model import Arm, Frozen, Plan, Scale
 from twinbench.workloads.points import Point
@@ -22,23 +27,6 @@ class Member(Frozen):
     host: str  # a name that none of the others has
 
 
-class Request(Frozen):
-    """What was asked of a host that has not been reached yet."""
-
-    folder: str  # the plan's
-    rounds: int | None = None
-    scale: Scale | None = None
-    seconds: float | None = None
-
-
-class Unbuilt(Frozen):
-    """What a run's runner must build before it has an image and kernels."""
-
-    image: dict[str, object]  # its definition
-    folder: str  # the plan's
-    digests: dict[str, str]  # of the plan's own kernels and images, when it was submitted
-
-
 class Label(NamedTuple):
     """Says what the numbers describe, where that is not this host as it would run."""
 
@@ -46,53 +34,105 @@ class Label(NamedTuple):
     text: str
 
 
-class Spec(Frozen):
-    """All that is fixed before the first round."""
+class Built(Frozen):
+    """What a run's machines boot from, in the cache."""
 
+    image: Manifest
+    kernels: dict[str, StoredKernel]  # by an arm's `kernel`; "default" is always there
+    own_images: dict[str, str] = {}  # an arm's `image` -> its folder
+
+
+class Unbuilt(Frozen):
+    """What a run's runner must build first."""
+
+    image: ImageDefinition
+    folder: str  # the plan's
+    digests: dict[str, str]  # of the plan's own kernels and images, when it was submitted
+
+
+class Measured(Frozen):
+    """The origin of a run that twinbench measures itself."""
+
+    host: HostSetup
+    build: Built | Unbuilt
+    seed: int
+    driver: Arm | None = None
+    estimated_round_seconds: float | None = None
+
+
+class Imported(Frozen):
+    """The origin of trials that were measured elsewhere, on a host that is unknown."""
+
+    source: str  # their files
+    by_boot: bool = False  # the arms were never up together
+    labels: tuple[Label, ...] = ()  # of the run that those files are an export of
+    control_assumed: bool = False  # nothing named the control, so the first arm was taken
+
+
+class Pending(Frozen):
+    """The origin of a run whose host has not answered yet. Its points are another host's."""
+
+    uri: str
+    folder: str  # the plan's
+    rounds: int | None = None
+    scale: Scale | None = None
+    seconds: float | None = None
+
+
+class Spec(Frozen):
     id: str
-    created: str
-    version: str  # of twinbench
+    created: str = Field(default_factory=lambda: datetime.now(UTC).isoformat("T", "milliseconds"))
+    version: str = __version__
     command: tuple[str, ...]
     plan_text: str
-    plan: Plan  # with every arm's virt, vcpus and memory filled in
-    driver: Arm | None = None
+    plan: Plan  # where it is measured, with every arm's virt, vcpus and memory filled in
     points: tuple[Point, ...]
     family: int  # all that gets a verdict, over all points
     scale: Scale | None  # None for imported trials
-    seed: int
-    bench: HostSetup
-    image: dict[str, object]  # its manifest
-    # The cache's folders for the arms' `kernel` and `image`. Kernel "default" is always there.
-    kernels: dict[str, StoredKernel] = {}
-    own_images: dict[str, str] = {}
-    estimated_round_seconds: float | None = None
-    unbuilt: Unbuilt | None = None
+    origin: Measured | Imported | Pending
     member: Member | None = None
-    request: Request | None = None  # until it is gone, the rest is not fitted to the host
-    # The files that its trials came from. It then knows no host, image, seed, boots or times.
-    imported: str | None = None
-    exported_labels: tuple[Label, ...] = ()  # of the run that those files are an export of
-    control_assumed: bool | None = None  # format 1 shows that only in its command
+
+    @property
+    def measured(self) -> Measured:
+        """For code that only ever meets such runs."""
+        assert isinstance(self.origin, Measured)
+        return self.origin
+
+    @property
+    def imported(self) -> Imported | None:
+        return self.origin if isinstance(self.origin, Imported) else None
+
+    @property
+    def host(self) -> HostSetup | None:
+        return self.origin.host if isinstance(self.origin, Measured) else None
+
+    @property
+    def built(self) -> Built | None:
+        build = self.host and self.measured.build
+        return build if isinstance(build, Built) else None
+
+    @property
+    def by_boot(self) -> bool:
+        told_by = self.host or self.imported
+        return told_by is not None and told_by.by_boot
 
     @property
     def lacks_control(self) -> bool:
-        """Nothing named it, so the first arm in the imported files was taken."""
-        if self.control_assumed is not None or not self.imported:
-            return bool(self.control_assumed)
-        return not any(word.startswith(("--control", "--compare")) for word in self.command)
+        return self.imported is not None and self.imported.control_assumed
 
     @property
     def emulated(self) -> bool | None:
-        if any(label.name == "emulated" for label in self.exported_labels):
+        if self.imported and any(label.name == "emulated" for label in self.imported.labels):
             return True
-        return None if self.request or self.imported else self.bench.why_emulated is not None
+        return self.host.why_emulated is not None if self.host else None
 
     def pace(self, round_seconds: Sequence[float]) -> float | None:
         """How long the next round should take, after those. Settled points make it quicker."""
         latest = round_seconds[-3:]
-        return statistics.fmean(latest) if latest else self.estimated_round_seconds
+        estimate = self.measured.estimated_round_seconds if self.host else None
+        return statistics.fmean(latest) if latest else estimate
 
-    def seconds_left(self, status: "Status", round_seconds: Sequence[float]) -> float | None:
+    def seconds_left(self, status: Status, round_seconds: Sequence[float]) -> float | None:
         """At most: points that settle leave early. An estimate until a round has been timed."""
         if (pace := self.pace(round_seconds)) is None:
             return None
@@ -110,4 +150,20 @@ class Spec(Frozen):
 
     @property
     def host_name(self) -> str:
-        return self.member.host if self.member else self.bench.hostname
+        return self.member.host if self.member else self.host.hostname if self.host else ""
+
+    def describe_host(self) -> dict[str, object]:
+        """As JSON has it, which gives a host that was never seen the same keys."""
+        if self.host:
+            return self.host.model_dump(mode="json")
+        pending = self.origin if isinstance(self.origin, Pending) else None
+        unseen = HostSetup(
+            uri=pending.uri if pending else "",
+            hostname=self.host_name,
+            cpu_model="unknown" if pending else "",
+            accelerator="qemu",
+            link="udp",
+            placement=Placement(arms=(), driver=(), controller=()),
+            by_boot=self.by_boot,
+        )
+        return unseen.model_dump(mode="json") | {"accelerator": "unknown", "link": "unknown"}

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from twinbench.errors import FaultKind
+from twinbench.errors import FaultKind, TwinbenchError
 from twinbench.plan.model import Frozen
 
 State = Literal["running", "paused", "finished", "stopped", "interrupted", "failed"]
@@ -31,9 +31,19 @@ class Focus(Frozen):
 
 
 class Failure(Frozen):
+    """The error that ended a run."""
+
     message: str
     hint: str | None = None
     exit_status: int = 1
+    public: "Failure | None" = None  # what a redacted report shows in its place
+
+    @classmethod
+    def of(cls, error: TwinbenchError) -> "Failure":
+        public = cls.of(error.public) if error.public else None
+        return cls(
+            message=error.message, hint=error.hint, exit_status=error.exit_status, public=public
+        )
 
 
 class Fault(Frozen):
@@ -78,6 +88,7 @@ class Status(Frozen):
     focus: Focus | None = None
     piloted: dict[int, dict[str, float]] = {}  # point -> the values of its `trial.pilot`
     faults: tuple[Fault, ...] = ()
+    noise: tuple[str, ...] = ()  # the sources of it that have been warned of
     limit: float | None = None  # of the gate that it was last started or watched with
 
     @property

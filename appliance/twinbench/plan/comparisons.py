@@ -84,16 +84,15 @@ def without_arms(plan: Plan, names: Iterable[str]) -> Plan:
     comparisons = tuple(each for each in plan.comparisons if not dropped & {each.control, each.arm})
     if not comparisons:
         raise RefusedError(
-            f"{plan.source}: without {', '.join(sorted(dropped))} there is nothing left to compare",
+            f"without {', '.join(sorted(dropped))} there is nothing left to compare",
             "Run the plan on a host that can boot these arms.",
+            plan.source,
         )
     arms = tuple(arm for arm in plan.arms if arm.name not in dropped)
     interactions = tuple(
         each for each in plan.interactions if {each.first, each.second} <= set(comparisons)
     )
-    return plan.model_copy(
-        update={"arms": arms, "comparisons": comparisons, "interactions": interactions}
-    )
+    return plan.changed(arms=arms, comparisons=comparisons, interactions=interactions)
 
 
 def _differing(one: Arm, other: Arm) -> list[str]:

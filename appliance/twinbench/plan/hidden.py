@@ -87,26 +87,23 @@ class Hidden:
     def in_plan(self, plan: Plan) -> Plan:
         """Names stay: they are how the operator and scripts tell arms and workloads apart."""
         entries = (
-            entry.model_copy(update={"settings": self.in_values(entry.settings)})
-            for entry in plan.workloads
+            entry.changed(settings=self.in_values(entry.settings)) for entry in plan.workloads
         )
-        study = plan.study and plan.study.model_copy(update=self.in_values(dict(plan.study)))
-        return plan.model_copy(
-            update={
-                "source": self.in_written(plan.source),
-                "title": self.in_heading(plan.title),
-                "description": self.in_heading(plan.description),
-                "arms": tuple(map(self._in_arm, plan.arms)),
-                "workloads": tuple(entries),
-                "study": study,
-            }
+        study = plan.study and plan.study.changed(**(self.in_values(dict(plan.study))))
+        return plan.changed(
+            source=self.in_written(plan.source),
+            title=self.in_heading(plan.title),
+            description=self.in_heading(plan.description),
+            arms=tuple(map(self._in_arm, plan.arms)),
+            workloads=tuple(entries),
+            study=study,
         )
 
     def _in_arm(self, arm: Arm) -> Arm:
         update = self.in_values(arm.model_dump(include=set(_TEXTS)))
         update["setup"] = arm.setup and self.in_setup(arm.setup)
         update["env"] = {name: self.in_variable(name, value) for name, value in arm.env.items()}
-        return arm.model_copy(update=update)
+        return arm.changed(**update)
 
     def _list_wanted(self) -> Iterator[Wanted]:
         for (name, value), marker in self._markers.items():

@@ -1,6 +1,29 @@
 """What an arm asks of the host beneath it."""
 
-from twinbench.plan.model import Arm
+from typing import Self
+
+from twinbench.plan.model import Arm, Frozen, Virt
+
+
+class HostSettings(Frozen):
+    """What the host boots with. A metal arm has no guest, so its own settings are the host's."""
+
+    kernel: str | None
+    cmdline: str
+    xen_cmdline: str
+
+    @classmethod
+    def of(cls, arm: Arm) -> Self:
+        metal = arm.virt == "metal"
+        return cls(
+            kernel=arm.host_kernel or (arm.kernel if metal else None),
+            cmdline=f"{arm.host_cmdline} {arm.cmdline if metal else ''}".strip(),
+            xen_cmdline=arm.xen_cmdline,
+        )
+
+    @property
+    def smt_off(self) -> bool:
+        return "nosmt" in self.cmdline
 
 
 def touches_host(arm: Arm) -> bool:
@@ -8,18 +31,7 @@ def touches_host(arm: Arm) -> bool:
 
 
 def host_as_arm(arm: Arm, on_xen: bool = False) -> Arm:
-    """The host's kernel and command line, in the form that arms are checked in.
-
-    A metal arm has no guest, so its own `cmdline` and `kernel` are the host's too.
-    """
-    metal = arm.virt == "metal"
-    return Arm(
-        name=arm.name,
-        virt="xen-pv" if on_xen else "metal",  # dom0 is a PV domain
-        cmdline=f"{arm.host_cmdline} {arm.cmdline if metal else ''}".strip(),
-        kernel=arm.host_kernel or (arm.kernel if metal else None),
-    )
-
-
-def switches_smt_off(arm: Arm) -> bool:
-    return "nosmt" in host_as_arm(arm).cmdline
+    """The host's kernel and command line, in the form that arms are checked in."""
+    host = HostSettings.of(arm)
+    virt: Virt = "xen-pv" if on_xen else "metal"  # dom0 is a PV domain
+    return Arm(name=arm.name, virt=virt, cmdline=host.cmdline, kernel=host.kernel)

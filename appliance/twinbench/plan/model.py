@@ -1,6 +1,6 @@
 """A plan once it has been read: factors are crossed, units are numbers, comparisons are named."""
 
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict
 
@@ -13,6 +13,12 @@ class Frozen(BaseModel):
     """Immutable, and stored in a run's file as JSON."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def changed(self, **changes: object) -> Self:
+        """Unlike `model_copy`, it refuses a key that the record does not have."""
+        if unknown := changes.keys() - type(self).model_fields.keys():
+            raise TypeError(f"{type(self).__name__} has no {', '.join(sorted(unknown))}")
+        return self.model_copy(update=changes)
 
 
 class Cpu(Frozen):

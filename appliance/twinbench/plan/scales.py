@@ -11,4 +11,4 @@ def at_scale(plan: Plan, scale: Scale) -> Plan:
         hint = "Choose another --scale, or add this one to the arms' scales."
         raise PlanError(plan.source, "arms", f"no two arms are compared at scale {scale}", hint)
     stop = plan.scaled_stops.get(scale, plan.stop)
-    return without_arms(plan, absent).model_copy(update={"stop": stop})
+    return without_arms(plan, absent).changed(stop=stop)

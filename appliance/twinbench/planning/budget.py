@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from twinbench.model.host import HostSetup
+from twinbench.machines.protocols import Fit
 from twinbench.model.status import Budget
-from twinbench.plan.model import Plan
 from twinbench.plan.units import format_duration
 from twinbench.planning.deadline import fit_points
 from twinbench.planning.estimate import estimate_round
@@ -34,15 +33,15 @@ class Outlook(NamedTuple):
 
 
 def fit_budget(
-    plan: Plan,
+    fit: Fit,
     points: tuple[Point, ...],
-    bench: HostSetup,
     rounds: int | None,
     seconds: float | None,
 ) -> tuple[tuple[Point, ...], Budget, Outlook, list[str]]:
     """`rounds` and `seconds` are the operator's. A deadline takes from trials, to keep boots."""
+    plan = fit.plan
     family, margin, warnings = count_family(plan, points), plan.stop.margin, []
-    estimate, cap = partial(estimate_round, plan, bench=bench), rounds or plan.stop.max_rounds
+    estimate, cap = partial(estimate_round, fit), rounds or plan.stop.max_rounds
 
     def wanted(points: Sequence[Point]) -> int:
         return rounds or min(plan_rounds(margin, _spread(points), family)[0], cap or 10**9)

@@ -33,4 +33,4 @@ def _cut(point: Point, share: float) -> Point:
         "warmup": max(round(sizing.warmup * share), min(sizing.warmup, 1)),
     }
     changes["seconds"] = min(max(changes["seconds"], shortest), sizing.seconds)
-    return point.model_copy(update={"sizing": sizing.model_copy(update=changes)})
+    return point.changed(sizing=sizing.changed(**changes))

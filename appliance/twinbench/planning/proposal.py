@@ -1,50 +1,27 @@
 """A plan checked against a host and ready to run. Nothing has been built or booted yet."""
 
-from collections.abc import Sequence
+import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from twinbench.build.definition import smallest_definition, with_packages
+from twinbench.build.for_plan import find_build, find_kernel_sources, find_own_files
 from twinbench.build.image import find_image
-from twinbench.build.own_files import blamed_on, find_kernel_sources, find_own_files
-from twinbench.execution.boot import refuse
-from twinbench.execution.secrets import read_secrets
-from twinbench.host.kvm import why_no_kvm
-from twinbench.host.noise import laptop_warnings
-from twinbench.host.storage import describe_storage
-from twinbench.machines.address import is_local
-from twinbench.machines.libvirt.connection import connect, default_uri
-from twinbench.machines.libvirt.cpu_check import check_cpu_names
-from twinbench.machines.libvirt.remote_facts import describe_unknown
-from twinbench.machines.libvirt.survey import Survey, survey_host
-from twinbench.machines.libvirt.volumes import pool_folder
+from twinbench.errors import InputError
+from twinbench.host.secrets import read_secrets
+from twinbench.machines.registry import open_backend
 from twinbench.model.host import HostSetup
 from twinbench.model.image import ImageDefinition
+from twinbench.model.requests import PlanFile, RunOptions
+from twinbench.model.spec import Measured, Member, Spec
 from twinbench.model.status import Budget
 from twinbench.plan.model import Arm, Plan, Scale
 from twinbench.plan.scales import at_scale
 from twinbench.planning.budget import Outlook, fit_budget
-from twinbench.planning.fitting import (
-    disk_size,
-    fit_arms,
-    fit_driver,
-    fit_host,
-    is_emulated,
-    refuse_oversize,
-)
-from twinbench.planning.host_arms import adapt_points, refuse_on_appliance
-from twinbench.planning.plan_files import PlanFile
-from twinbench.verify.refusals import refuse_before_boot
+from twinbench.planning.fitting import adapt_points, fit_arms
+from twinbench.text import printable
+from twinbench.verify.refusals import find_refusals, refuse
 from twinbench.workloads.points import Expansion, Point, count_family, expand
-
-
-@dataclass(frozen=True)
-class Options:
-    rounds: int | None = None
-    scale: Scale | None = None
-    seconds: float | None = None
-    uri: str | None = None
-    limit: float | None = None  # of a gate
 
 
 @dataclass(frozen=True)
@@ -52,85 +29,79 @@ class Proposal:
     plan_file: PlanFile
     plan: Plan  # fitted to the host
     driver: Arm | None
-    expansion: Expansion
+    points: tuple[Point, ...]
+    files: Mapping[str, bytes]  # the workloads'
     scale: Scale
-    bench: HostSetup
+    host: HostSetup
     budget: Budget
-    family: int
     image: ImageDefinition
     outlook: Outlook
     limit: float | None
     warnings: tuple[str, ...]
+    noise: tuple[str, ...]  # the sources of it that those warn of
+
+    def specify(self, run: str, command: Sequence[str], member: Member | None = None) -> Spec:
+        return Spec(
+            id=run,
+            command=tuple(map(printable, command)),
+            plan_text=self.plan_file.text,
+            plan=self.plan,
+            points=self.points,
+            family=count_family(self.plan, self.points),
+            scale=self.scale,
+            origin=Measured(
+                host=self.host,
+                build=find_build(self.plan, self.image, self.plan_file.folder),
+                seed=secrets.randbits(32),
+                driver=self.driver,
+                estimated_round_seconds=self.outlook.round_seconds,
+            ),
+            member=member,
+        )
 
 
-def propose(plan_file: PlanFile, options: Options) -> Proposal:
-    """A plan's own mistakes are raised first, so that they show on a host without libvirt too."""
+def resolve(plan_file: PlanFile, scale: Scale | None) -> tuple[Scale, Expansion]:
+    """With no scale asked for, only a mistake at both of the defaults is raised."""
     plan, folder = plan_file.plan, plan_file.folder
-    scale = options.scale or ("smoke" if why_no_kvm() else "standard")
-    expansion = expand(plan, folder, scale)
-    refuse(plan.source, [("", problem) for problem in refuse_before_boot(plan)])
+    try:
+        return scale or "standard", expand(plan, folder, scale or "standard")
+    except InputError:
+        return scale or "smoke", expand(plan, folder, scale or "smoke")
+
+
+def propose(plan_file: PlanFile, options: RunOptions, uri: str | None) -> Proposal:
+    """A plan's own mistakes are raised first, so that they show where no host answers too."""
+    plan, folder = plan_file.plan, plan_file.folder
+    expanded_at, expansion = resolve(plan_file, options.scale)
+    refuse(plan.source, find_refusals(plan))
     read_secrets(plan)
     own_kernels, _ = find_own_files(plan, folder)
-
-    uri = options.uri or default_uri()
-    with connect(uri) as connection:
-        host = survey_host(connection, uri)
-        for arm in plan.arms:
-            with blamed_on(plan, arm, "cpu"):
-                check_cpu_names(connection, arm.cpu)
-    emulated = is_emulated(plan, host)
-    if options.scale is None and scale != (scale := "smoke" if emulated else "standard"):
+    backend = open_backend(uri)
+    survey = backend.survey(plan)
+    scale = options.scale or ("smoke" if survey.emulates(plan) else "standard")
+    if scale != expanded_at:
         expansion = expand(plan, folder, scale)
-
-    points = expansion.points
-    plan, warnings = fit_arms(at_scale(plan, scale), points, host)
-    warnings += expansion.warnings
-    bench = fit_host(plan, host)
-    if bench.by_boot:
-        points, cautions = adapt_points(points)
-        expansion, warnings = expansion.model_copy(update={"points": points}), warnings + cautions
-    if is_local(uri):
-        refuse_on_appliance(plan, points)
-        if disk_size(points):
-            bench = bench.model_copy(update={"storage": describe_storage(Path(pool_folder(uri)))})
-    driver = fit_driver(points, bench, host)
-    refuse_oversize(plan, driver, bench, host)
-    family = count_family(plan, points)
-    points, budget, outlook, cautions = fit_budget(
-        plan, points, bench, options.rounds, options.seconds
-    )
-    expansion, warnings = expansion.model_copy(update={"points": points}), warnings + cautions
-    if bench.accelerator == "xen" and disk_size(points):
-        warnings.append("libvirt's Xen driver cannot bypass dom0's page cache for storage trials.")
-    if host.facts:
-        warnings.append(describe_unknown(host.facts))
-    proposal = Proposal(
+    fit = fit_arms(at_scale(plan, scale), expansion.points, backend, survey)
+    points, by_boot = adapt_points(expansion.points) if fit.host.by_boot else (expansion.points, [])
+    points, budget, outlook, short = fit_budget(fit, points, options.rounds, options.seconds)
+    layers = {"servers" if plan.checker else "base", *(x.definition.image for x in points)}
+    packages = (name for point in points for name in point.definition.packages)
+    image = with_packages(smallest_definition(layers | fit.image_layers), packages)
+    if cached := find_image(image):
+        find_kernel_sources(fit.plan, own_kernels, cached)  # refuses a series that the image lacks
+    of_host = filter(None, (survey.unknown, *survey.power_saving.values()))
+    return Proposal(
         plan_file=plan_file,
-        plan=plan,
-        driver=driver,
-        expansion=expansion,
+        plan=fit.plan,
+        driver=fit.driver,
+        points=points,
+        files=expansion.files,
         scale=scale,
-        bench=bench,
+        host=fit.host,
         budget=budget,
-        family=family,
-        image=_choose_image(plan, points, bench),
+        image=image,
         outlook=outlook,
         limit=options.limit,
-        warnings=(*warnings, *(laptop_warnings() if is_local(uri) else ())),
+        warnings=(*fit.warnings, *expansion.warnings, *by_boot, *short, *of_host),
+        noise=tuple(survey.power_saving),
     )
-    if image := find_image(proposal.image):
-        find_kernel_sources(plan, own_kernels, image)  # refuses a series that the image lacks
-    return proposal
-
-
-def survey_default_host() -> Survey:
-    uri = default_uri()
-    with connect(uri) as connection:
-        return survey_host(connection, uri)
-
-
-def _choose_image(plan: Plan, points: Sequence[Point], bench: HostSetup) -> ImageDefinition:
-    layers = {point.definition.image for point in points}
-    layers |= {"xen" if bench.nested else "base", "servers" if plan.checker else "base"}
-    packages = (name for point in points for name in point.definition.packages)
-    return with_packages(smallest_definition(layers), packages)

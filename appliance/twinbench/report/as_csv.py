@@ -69,14 +69,14 @@ def _terms(result: Result, point: Point) -> str:
         compare=tuple((pair.control, pair.arm) for pair in spec.plan.comparisons),
         margin=spec.plan.stop.margin,
         family=spec.family,
-        by_boot=spec.bench.by_boot,
+        by_boot=spec.by_boot,
         area=point.definition.area,
         resolutions={each.name: each.resolution for each in metrics if each.resolution != usual},
         control_assumed=spec.lacks_control,
         judge=point.definition.judge,
         labels=tuple(label for label in result.labels if label.name != "imported"),
         crashes=tuple(
-            fault.model_copy(update={"console": ""})
+            fault.changed(console="")
             for fault in result.status.faults
             if fault.own and fault.point in (None, point.index)
         ),

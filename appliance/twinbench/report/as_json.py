@@ -39,7 +39,7 @@ def render(results: Sequence[Result]) -> str:
 def describe_result(result: Result) -> dict[str, object]:
     spec, failure, advice = result.spec, result.status.failure, advise(result)
     margin, ruling = spec.plan.stop.margin, decide(result)
-    host = spec.bench.model_dump(mode="json") | {"name": spec.host_name, "facts": result.host}
+    host = spec.describe_host() | {"name": spec.host_name, "facts": result.host.model_dump()}
     return {
         "format": FORMAT,
         "decision": ruling.decision,
@@ -55,16 +55,16 @@ def describe_result(result: Result) -> dict[str, object]:
         "verdicts": count_verdicts(result.judged_rows),
         "command": format_command(spec),
         "emulated": spec.emulated,
-        "imported": spec.imported,
+        "imported": spec.imported and spec.imported.source,
         "nested": any(each.name == "nested" for each in result.labels)
         or (None if spec.imported else False),
         "labels": [label._asdict() for label in result.labels],
         "study": spec.plan.study and spec.plan.study.model_dump(),
         "scale": spec.scale,
-        "seed": None if spec.imported else spec.seed,
+        "seed": spec.measured.seed if spec.host else None,
         "margin_pct": as_percent(spec.plan.stop.margin),
         "rounds": result.rounds,
-        "interleaved": None if spec.imported else "boot" if spec.bench.by_boot else "trial",
+        "interleaved": None if spec.imported else "boot" if spec.by_boot else "trial",
         "host": None if spec.imported else host,
         "arms": [_arm(arm) for arm in result.arms],
         "differences": [

@@ -38,7 +38,7 @@ def _suite(result: Result) -> Element:
     suite = Element("testsuite", name=one_line(f"{spec.plan.title} ({spec.id})"), time=seconds)
     suite.set("timestamp", one_line(spec.created[:19]))
     if not result.imported:
-        suite.set("hostname", one_line(spec.bench.hostname))
+        suite.set("hostname", one_line(spec.host.hostname if spec.host else spec.host_name))
     ruling = decide(result)
     facts: dict[str, str] = {"decision": ruling.decision, "run": spec.id}
     facts |= {"state": result.status.state, "rounds": str(result.rounds)}

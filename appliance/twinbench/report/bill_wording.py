@@ -58,3 +58,8 @@ def describe_side_effect(effect: SideEffect, bill: Bill) -> str:
 
 def describe_unswitchable(each: Unswitchable) -> str:
     return f"{each.name}: {each.reason}" + f" The guest says '{each.text}'." * bool(each.text)
+
+
+def describe_empty_bill(bill: Bill) -> str:
+    lines = (f"- {describe_unswitchable(each)}" for each in bill.unswitchable)
+    return "\n".join([NOTHING_ACTIVE, "", "Out of a guest's reach:", *lines])

@@ -11,13 +11,10 @@ import signal
 import subprocess
 import sys
 
-from twinbench.build.cache import Progress
-from twinbench.build.image import Image, build_image
-from twinbench.build.kernel import build_kernel
-from twinbench.build.kernel_sources import find_image_source
 from twinbench.errors import BuildError, TwinbenchError
-from twinbench.execution.build_queue import build_between_runs
 from twinbench.model.image import ImageDefinition
+from twinbench.progress import Progress, Update
+from twinbench.service.building import build_guest
 
 _COMMAND = (sys.executable, "-P", "-m", "twinbench.service.builder")
 
@@ -46,11 +43,11 @@ class Builder:
             self._child = child
             if self.cancelled:
                 child.terminate()
-            for kind, first, second in map(json.loads, child.stdout):
+            for kind, *fields in map(json.loads, child.stdout):
                 if kind == "progress":
-                    progress(first, second)
+                    progress(Update(*fields))
                 else:
-                    failure = first, second
+                    failure = tuple(fields)
         if child.returncode:
             raise BuildError(*failure)
 
@@ -60,25 +57,14 @@ class Builder:
             self._child.terminate()
 
 
-def build_guest(definition: ImageDefinition, progress: Progress, refresh: bool = False) -> Image:
-    """With its default kernel, in this process."""
-
-    def build(progress: Progress) -> Image:
-        image = build_image(definition, progress, refresh)
-        build_kernel(find_image_source("default", image), image, progress)
-        return image
-
-    return build_between_runs(build, progress)
-
-
-def _tell(*words: str | None) -> None:
+def _tell(*words: object) -> None:
     with contextlib.suppress(OSError):  # nobody is watching any more
         os.write(sys.stdout.fileno(), f"{json.dumps(words)}\n".encode())
 
 
 def main(definition: str, refresh: str) -> None:
-    def progress(step: str, line: str) -> None:
-        _tell("progress", step, line[:500])
+    def progress(update: Update) -> None:
+        _tell("progress", *update._replace(line=update.line[:500]))
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the build tidies up
     try:

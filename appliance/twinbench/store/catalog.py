@@ -6,6 +6,7 @@ from pathlib import Path
 
 from twinbench import paths
 from twinbench.errors import InputError, StoreError
+from twinbench.store.ownership import is_owned
 from twinbench.store.summary import Summary, summarise
 from twinbench.store.summary_cache import recall_summaries
 
@@ -88,3 +89,7 @@ def _is_readable(path: Path) -> bool:
 
 def run_files() -> list[Path]:
     return sorted((paths.home() / "runs").glob(f"*{_SUFFIX}"))
+
+
+def live_run_files() -> list[Path]:
+    return list(filter(is_owned, run_files()))

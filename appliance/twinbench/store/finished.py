@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twinbench.errors import StoreError
+from twinbench.model.host import HostFacts
 from twinbench.model.records import DeltaKey, Trial
 from twinbench.model.spec import Spec
 from twinbench.model.status import Status
@@ -21,7 +22,7 @@ class _BulkWriter(RunWriter):
     def add_all(self, rounds: Sequence[FinishedRound], warnings: Iterable[str]) -> None:
         with self._transaction():
             for number, (trials, deltas) in enumerate(rounds, 1):
-                attempt = self.begin_attempt(number, {}, {})
+                attempt = self.begin_attempt(number, {}, HostFacts())
                 for trial in trials:
                     self.add_trial(attempt, trial)
                 self._record_completion(attempt, 0, deltas)

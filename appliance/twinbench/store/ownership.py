@@ -1,8 +1,10 @@
 """Which process owns a run. The kernel drops the lock when that process dies, however it dies."""
 
+import contextlib
 import fcntl
 import os
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 
 from twinbench.errors import InputError, StoreError
@@ -37,6 +39,15 @@ def take_ownership(run_file: Path) -> int:
             "Another process is running this run.", f"Watch it: twinbench attach {run_file.stem}"
         ) from error
     return descriptor
+
+
+@contextlib.contextmanager
+def owning(run_file: Path) -> Iterator[int]:
+    lock = take_ownership(run_file)
+    try:
+        yield lock
+    finally:
+        os.close(lock)
 
 
 def _make_private(folder: Path) -> None:

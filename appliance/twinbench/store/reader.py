@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from twinbench.analysis.deltas import Deltas, find_deltas, weigh_rounds
-from twinbench.model.records import Boot, DeltaKey, Event, RoundTrial, Trial
-from twinbench.model.spec import Spec
+from twinbench.analysis.stopping import points_due
+from twinbench.model.host import HostFacts
+from twinbench.model.records import Boot, DeltaKey, Event, Invalid, RoundTrial, Trial
 from twinbench.model.status import LIVE_STATES, Status
 from twinbench.stats.delta import Delta
 from twinbench.store import older
 from twinbench.store.checksums import FIRST_FORMAT, Row
 from twinbench.store.connection import connect
+from twinbench.store.meta_json import read_spec, read_status
 from twinbench.store.ownership import is_owned
 from twinbench.store.schema import explained, open_tables, read_delta
+from twinbench.workloads.points import Point
 
 
 class Run:
@@ -34,7 +37,7 @@ class Run:
                 self._tables = open_tables(self._db, path)
                 with self._explained():
                     self._spec_text = self._tables.read_meta("spec")
-                    self.spec = Spec.model_validate_json(self._spec_text)
+                    self.spec = read_spec(self._spec_text)
             except BaseException:
                 self._db.close()
                 raise
@@ -58,7 +61,7 @@ class Run:
                     self._tables = open_tables(self._db, self.path)
                 # It changes when a host is first reached.
                 if (text := self._tables.read_meta("spec")) != self._spec_text:
-                    self.spec, self._spec_text = Spec.model_validate_json(text), text
+                    self.spec, self._spec_text = read_spec(text), text
             yield
         finally:
             self._db.rollback()
@@ -74,9 +77,9 @@ class Run:
         """
         live = self.is_live() if live is None else live
         with self._explained():
-            status = Status.model_validate_json(self._tables.read_meta("status"))
+            status = read_status(self._tables.read_meta("status"))
         if status.state in LIVE_STATES and not live:
-            return status.model_copy(update={"state": "interrupted"})
+            return status.changed(state="interrupted")
         return status
 
     def round_seconds(self) -> list[float]:
@@ -108,6 +111,9 @@ class Run:
 
     def deltas(self) -> Deltas:
         return weigh_rounds(self.stored_deltas(), self.status(live=True).faults)
+
+    def points_due(self) -> list[Point]:
+        return points_due(self.spec, self.status(), self.round_seconds(), self.deltas())
 
     def stored_deltas(self, after_round: int = 0) -> dict[DeltaKey, dict[int, Delta]]:
         """As each round gave them. Those of format 1 are worked out from its trials."""
@@ -147,11 +153,11 @@ class Run:
         )
         return {guest: text for _, guest, text in rows}
 
-    def latest_host(self) -> dict[str, Any]:
-        hosts = self._read(
-            "attempts", "ORDER BY id DESC LIMIT 1", keep=lambda row: dict(json.loads(row[6]))
-        )
-        return hosts[0] if hosts else {}
+    def latest_host(self) -> HostFacts | None:
+        rows = self._read("attempts", "ORDER BY id DESC LIMIT 1")
+        with self._explained():
+            facts = HostFacts.model_validate_json(rows[0][6] if rows else "{}")
+        return facts if facts.model_fields_set else None
 
     def running_attempt(self) -> int | None:
         rows = self._ask("SELECT id, state FROM {attempts} ORDER BY id DESC LIMIT 1")
@@ -181,8 +187,8 @@ class Run:
                 found += (RoundTrial(number, state, trial) for trial in trials)
         return found[::-1]
 
-    def invalid_trials(self, after: int = 0) -> list[tuple[int, str, int, str]]:
-        """Point, arm, how many in rounds that count or may yet count, and the first reason."""
+    def invalid_trials(self, after: int = 0) -> list[Invalid]:
+        """In rounds that count, or may yet count."""
         rows = self._ask(
             "SELECT point, arm, count(*), problem, min(trial.id) FROM {trials} AS trial"
             " INDEXED BY invalid_{trials} JOIN {attempts} ON {attempts}.id = attempt"

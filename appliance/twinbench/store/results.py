@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from twinbench.analysis.hiding import Hider
 from twinbench.analysis.result import Result, make_result
+from twinbench.model.host import HostFacts
 from twinbench.model.records import Invalid, RunRecords, Trial
 from twinbench.model.status import LIVE_STATES
 from twinbench.store.reader import Run
@@ -14,7 +15,7 @@ def read_result(run: Run, earlier: Result | None = None) -> Result:
     """Given an `earlier` result of the same file, it reads and judges only what has come since."""
     live = run.is_live()
     with run.snapshot(), explained(run.path):
-        spec, status, host = run.spec, run.status(live), run.latest_host()
+        spec, status, host = run.spec, run.status(live), run.latest_host() or HostFacts()
         if earlier and earlier.hider.stored != spec:
             earlier = None
         known = earlier.records if earlier else RunRecords()

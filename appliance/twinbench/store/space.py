@@ -19,7 +19,12 @@ def is_nearly_full(folder: Path) -> bool:
     return disk.f_blocks > 0 and free * disk.f_frsize < _RESERVE
 
 
-def disk_full(run_file: Path) -> StoreError:
+def refuse_full_disk(run_file: Path) -> None:
+    if is_nearly_full(run_file.parent):
+        raise _disk_full(run_file)
+
+
+def _disk_full(run_file: Path) -> StoreError:
     return StoreError(
         f"The disk that holds {run_file.parent} is full.",
         "Free some space there. Completed rounds are kept, and `twinbench resume` continues a run.",
@@ -38,7 +43,7 @@ def space_in_reserve(run_file: Path) -> Iterator[None]:
         yield
     except (OSError, ProgramError, StoreError) as error:
         if is_nearly_full(run_file.parent) or any(words in str(error) for words in _NO_ROOM):
-            raise disk_full(run_file) from error
+            raise _disk_full(run_file) from error
         raise
     finally:
         path.unlink(missing_ok=True)

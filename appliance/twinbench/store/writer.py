@@ -7,11 +7,13 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from twinbench.model.host import HostFacts
 from twinbench.model.records import Boot, DeltaKey, EventKind, Trial
 from twinbench.model.spec import Spec
 from twinbench.model.status import Budget, Status
 from twinbench.stats.delta import Delta
 from twinbench.store.checksums import add_checksums, keep_checksums
+from twinbench.store.meta_json import write_spec
 from twinbench.store.reader import Run
 from twinbench.store.schema import (
     APPLICATION_ID,
@@ -34,7 +36,7 @@ def create_run(path: Path, spec: Spec, status: Status, files: Mapping[str, bytes
     try:
         with explained(path), contextlib.closing(sqlite3.connect(unfinished)) as db:
             db.executescript(f"PRAGMA application_id = {APPLICATION_ID}; BEGIN; {TABLES}")
-            meta = {"spec": spec.model_dump_json(), "status": status.model_dump_json()}
+            meta = {"spec": write_spec(spec), "status": status.model_dump_json()}
             db.executemany("INSERT INTO meta VALUES (?, ?)", meta.items())
             db.executemany("INSERT INTO files VALUES (?, ?)", files.items())
             _seal(db)
@@ -83,17 +85,21 @@ class RunWriter(Run):
         self._tables = open_tables(self._db, self.path)
 
     def update(self, **changes: object) -> None:
-        """Change some fields of the run's status."""
-        status = self.status(live=True).model_copy(update=changes)
+        """Change some fields of the run's status. A wrong key or type is refused."""
+        status = Status.model_validate(dict(self.status(live=True)) | changes)
         self._query("UPDATE meta SET value = ? WHERE key = 'status'", status.model_dump_json())
         if changes.keys() - {"activity"}:
             self._flush_early()
 
+    def replace_spec(self, spec: Spec) -> None:
+        """When its image has been built."""
+        self._query("UPDATE meta SET value = ? WHERE key = 'spec'", write_spec(spec))
+        self.spec = spec
+
     def fit(self, spec: Spec, budget: Budget, files: Mapping[str, bytes]) -> None:
-        """When a run's host is first reached, and when its image is built."""
+        """When its host is first reached."""
         with self._transaction():
-            self._query("UPDATE meta SET value = ? WHERE key = 'spec'", spec.model_dump_json())
-            self.spec = spec
+            self.replace_spec(spec)
             self._query("DELETE FROM files")
             for name, content in files.items():
                 self._query("INSERT INTO files VALUES (?, ?)", name, content)
@@ -106,14 +112,14 @@ class RunWriter(Run):
         self._query("INSERT INTO events VALUES (NULL, ?, ?, ?)", time.time(), kind, text)
         self._flush_early()
 
-    def begin_attempt(self, round_number: int, schedule: object, host: Mapping[str, object]) -> int:
+    def begin_attempt(self, round_number: int, schedule: object, host: HostFacts) -> int:
         rows = self._query(
             "INSERT INTO attempts (round, state, started, schedule, host)"
             " VALUES (?, 'running', ?, ?, ?) RETURNING id",
             round_number,
             time.time(),
             json.dumps(schedule),
-            json.dumps(host),
+            host.model_dump_json(),
         )
         return int(rows[0][0])
 

@@ -17,7 +17,7 @@ def verify_host(
     """Adds to what was found in the guest. `kernel` is the release asked for, if any."""
     asked = _side(arm, seen).asked
     # With a number of CPUs to fall short of, nosmt is checked by its effect.
-    asked = asked.model_copy(update={"virt": "auto", "vcpus": usual_cpus})
+    asked = asked.changed(virt="auto", vcpus=usual_cpus)
     host = gather(chain([check_kernel(kernel, seen)] if kernel else [], check_cmdline(asked, seen)))
     if arm.virt == "metal":  # the same kernel has been asked already
         host = Verification(

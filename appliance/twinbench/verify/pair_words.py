@@ -35,7 +35,7 @@ def find_idle_difference(
             ),
             "host_cmdline": _without(each.host_cmdline, {word.setting for word in on_host}),
         }
-        meanings.append(_meaning(each.model_copy(update=acting)))
+        meanings.append(_meaning(each.changed(**acting)))
     if meanings[0] != meanings[1] or _wording(control) == _wording(arm):
         return []
     shared = {word.setting for word in idle[0]} & {word.setting for word in idle[1]}

@@ -1,7 +1,9 @@
 """What a plan alone shows to be meaningless, before anything boots."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from twinbench.errors import RefusedError
 from twinbench.mitigations.switches import HIDES_FLAG, read_request, read_requests
 from twinbench.mitigations.words import Word, kernel_words, split_words
 from twinbench.plan.model import Arm, Plan
@@ -17,18 +19,30 @@ from twinbench.verify.xen_options import find_xen_misspelling
 _RESERVED = ("init", "rdinit", "noinitrd", "root", "rootfstype", "rootflags", "console")
 
 
-def refuse_before_boot(plan: Plan) -> tuple[Problem, ...]:
-    """Each problem's `setting` starts with the arm or the arms that it is about."""
-    problems = [_about(f"arm {arm.name}", each) for arm in plan.arms for each in _check_arm(arm)]
+class Refusal(NamedTuple):
+    arms: tuple[str, ...]  # one, or a control and its arm
+    problem: Problem
+
+    @property
+    def text(self) -> str:
+        arms = f"arm{'s' * (len(self.arms) > 1)} {' and '.join(self.arms)}"
+        return f"{arms}: {self.problem.setting}: {self.problem.reason}"
+
+
+def refuse(source: str, refusals: Sequence[Refusal]) -> None:
+    if refusals:
+        lines = ["this comparison would be meaningless.", *(f"  {x.text}" for x in refusals)]
+        fixes = dict.fromkeys(each.problem.fix for each in refusals)
+        raise RefusedError("\n".join(lines), " ".join(fixes), source)
+
+
+def find_refusals(plan: Plan) -> list[Refusal]:
+    found = [Refusal((arm.name,), each) for arm in plan.arms for each in _check_arm(arm)]
     nested = (pair for each in plan.interactions for pair in (each.first, each.second))
     for pair in dict.fromkeys((*plan.comparisons, *nested)):
-        found = _check_pair(plan.arm(pair.control), plan.arm(pair.arm))
-        problems += [_about(f"arms {pair.control} and {pair.arm}", each) for each in found]
-    return tuple(problems)
-
-
-def _about(subject: str, problem: Problem) -> Problem:
-    return Problem(setting=f"{subject}: {problem.setting}", reason=problem.reason, fix=problem.fix)
+        problems = _check_pair(plan.arm(pair.control), plan.arm(pair.arm))
+        found += [Refusal((pair.control, pair.arm), each) for each in problems]
+    return found
 
 
 def _check_arm(arm: Arm) -> Iterator[Problem]:

@@ -27,7 +27,7 @@ def with_counters(definition: Definition) -> Definition:
         return definition
     taken = {metric.name for metric in definition.metrics}
     added = (metric for metric in _ALL if metric.name not in taken)
-    return definition.model_copy(update={"metrics": (*definition.metrics, *added)[:MAX_METRICS]})
+    return definition.changed(metrics=(*definition.metrics, *added)[:MAX_METRICS])
 
 
 def judged_by_server_cpu(definition: Definition) -> Definition:
@@ -35,7 +35,7 @@ def judged_by_server_cpu(definition: Definition) -> Definition:
     if definition.trial.on != "driver" or definition.trial.operations is None:
         return definition
     others = [metric for metric in definition.metrics if metric.name != SERVER_CPU.name]
-    return definition.model_copy(update={"metrics": (SERVER_CPU, *others)[:MAX_METRICS]})
+    return definition.changed(metrics=(SERVER_CPU, *others)[:MAX_METRICS])
 
 
 def is_counted_apart(definition: Definition, metric: Metric) -> bool:

@@ -218,7 +218,7 @@ class Definition(Table):
         parser, filled = info.data["trial"].parser, []
         for each in metrics:
             known = find_direction(each.name, each.unit, parser, each.source or each.name)
-            filled.append(each.model_copy(update={"better": each.better or known}))
+            filled.append(each.changed(better=each.better or known))
         return tuple(filled)
 
     @model_validator(mode="after")

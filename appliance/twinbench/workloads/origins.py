@@ -67,7 +67,7 @@ def _from_path(settings: Settings, folder: Path) -> Origin:
         problem = f"there is no readable {catalog.DEFINITION_FILE} in {quoted(own.path)}"
         hint = f"Name the workload's folder, relative to {folder}."
         raise settings.error("path", Mistake(problem, hint)) from None
-    definition = catalog.load(root, own.name).model_copy(update={"name": own.name})
+    definition = catalog.load(root, own.name).changed(name=own.name)
     return Origin(definition, root, (".",), ("path",))
 
 

@@ -112,7 +112,7 @@ def _points_at(
             raise settings.error("name", Mistake(problem, "Give this one another name."))
         for point in _sweep(origin, settings, len(points)):
             env = attachments.attach(point.definition, point.env, settings)
-            point = point.model_copy(update={"env": env})
+            point = point.changed(env=env)
             earlier = points.setdefault((name, *point.env.values()), point)
             if earlier is not point:
                 problem = f"'{point.label}' repeats the point '{earlier.label}' at scale {scale}"
@@ -160,7 +160,7 @@ def _with_judged(definition: Definition, settings: Settings) -> Definition:
             raise settings.error("judge", Mistake(problem, hint))
         if names[word].better is None:
             raise settings.error("judge", no_direction(names[word].name))
-    return definition.model_copy(update={"judge": tuple(names[word].name for word in words)})
+    return definition.changed(judge=tuple(names[word].name for word in words))
 
 
 def _axes(origin: Origin, settings: Settings) -> dict[str, list[Scalar]]:

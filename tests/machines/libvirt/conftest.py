@@ -4,11 +4,12 @@ import libvirt
 import pytest
 
 from tests.support.runs import make_host
+from twinbench.build.boot_files import BootFiles
 from twinbench.machines.libvirt import guest
-from twinbench.machines.libvirt.context import BootFiles, LabContext
-from twinbench.machines.libvirt.guest import Allocation
-from twinbench.machines.libvirt.lab import _kind
+from twinbench.machines.libvirt.context import LabContext
+from twinbench.machines.libvirt.lab import make_machine
 from twinbench.machines.libvirt.links import udp_link
+from twinbench.machines.set_up import Allocation
 from twinbench.plan.model import Arm
 
 INERT = dict.fromkeys(("pin", "set_paused"), lambda *_: None)
@@ -50,12 +51,13 @@ def started(tmp_path, monkeypatch):
     def started(bench=None, beside=(), disk=0, **fields):
         bench = make_host(**bench or {})
         arm = Arm(**{"name": "a", "virt": "kvm", "vcpus": 2, "memory": 1 << 30} | fields)
-        supplies = BootFiles(tmp_path, "0" * 64, tmp_path, {"default": tmp_path}, {}, print)
-        site = LabContext(
-            None, PathsOnly(), bench, "run", "tb-", (arm, *beside), supplies, lambda: None
+        image = SimpleNamespace(folder=tmp_path, digest="0" * 64)
+        files = BootFiles(image, tmp_path, {"default": tmp_path}, {})
+        context = LabContext(
+            None, PathsOnly(), bench, "run", "tb-", (arm, *beside), files, lambda: None
         )
-        seat = Allocation("Arm a", bench.placement.arms, (udp_link(0).arm,), disk)
-        made = _kind(bench, arm)(site, arm, seat)
+        allocation = Allocation("a", bench.placement.arms, (udp_link(0).arm,), disk)
+        made = make_machine(context, arm, allocation)
         made.start()
         return made, made._domain.machine
 

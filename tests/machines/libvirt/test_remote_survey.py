@@ -47,11 +47,11 @@ def test_kvm_is_believed_only_on_a_cpu_that_has_the_means():
 def test_arms_keep_off_the_small_cores_of_a_hybrid_cpu():
     host = survey(siblings=["0-1", "0-1", "2-3", "2-3", "4", "5", "6", "7"])
     assert place(host.cores, 1).arms == (2,)
-    assert host.facts["smt"] is True and survey().facts["smt"] is False
+    assert host.facts.smt is True and survey().facts.smt is False
 
 
 def test_the_cpu_is_named_by_the_firmware_or_else_by_its_numbers():
     assert survey(brand="Intel(R) Core(TM) i9-12900K ").cpu_model == "Intel(R) Core(TM) i9-12900K"
     for brand in (None, "pc-q35-7.2"):
         assert survey(brand=brand).cpu_model == "Intel family 6 model 151 stepping 2"
-    assert survey().facts["microcode"] == "0x2c"
+    assert survey().facts.microcode == "0x2c"

@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from twinbench.cli.cleaning import clean as command
+from twinbench.machines.libvirt import backend
 from twinbench.machines.libvirt.domain_xml import NAMESPACE
 from twinbench.machines.libvirt.volumes import Pool, pool_folder
 from twinbench.service.clean import tidy
@@ -67,5 +68,5 @@ def host(tmp_path, monkeypatch):
     libvirt.registerErrorHandler(lambda *_: None, None)
     (tmp_path / "node.xml").write_text("<node/>")
     with contextlib.closing(libvirt.open(f"test://{tmp_path}/node.xml")) as connection:
-        monkeypatch.setattr(tidy, "connect", lambda _: contextlib.nullcontext(connection))
+        monkeypatch.setattr(backend, "connect", lambda _: contextlib.nullcontext(connection))
         yield Host(connection, "qemu:///session")

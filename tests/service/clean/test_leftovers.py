@@ -6,8 +6,8 @@ from twinbench import paths
 from twinbench.build.cache import build_once, work_folder
 from twinbench.errors import HostError
 from twinbench.execution.control import listen
+from twinbench.machines.libvirt import backend
 from twinbench.machines.libvirt.resources import claim_prefix
-from twinbench.service.clean import tidy
 from twinbench.store.ownership import private_file
 
 
@@ -66,21 +66,13 @@ def test_other_peoples_things_stay_even_under_names_like_ours(host):
 
 def test_nothing_of_a_run_that_may_be_live_is_touched(host):
     with make_run("here0000"), claim_prefix("0ther000") as of_another_user:
-        for prefix in ("tb-here0000-1a2b-", of_another_user, "tb-far00000-ffffff1a2b-"):
+        for prefix in (dead_prefix("here0000"), of_another_user, "tb-far00000-ffffff1a2b-"):
             host.add_lab(prefix)
-        host.add_lab("tb-0ld00000-1a2b-")
         host.add_volumes("image-0123456789abcdef-disk.qcow2")  # on its way up
         before = host.names(), files()
         found = host.clean("--remove")
-        assert (found["items"], len(found["kept"])) == ([], 4)
+        assert (found["items"], len(found["kept"])) == ([], 3)
         assert (host.names(), files()) == before
-
-
-def test_the_first_releases_leftovers_go_if_their_run_is_stored_here(host):
-    make_run("0ld00000").close()
-    left = host.add_lab("tb-0ld00000-1a2b-")
-    host.clean("--remove")
-    assert not left & host.names()
 
 
 def test_the_files_of_a_deleted_run_go(host):
@@ -118,6 +110,6 @@ def test_what_libvirt_refuses_is_reported_and_the_rest_is_done(host, monkeypatch
     run = make_run("dead0000")
     run.close()
     host.add_lab(dead_prefix("dead0000"))
-    monkeypatch.setattr(tidy if broken == "connect" else type(host.pool), broken, refuse)
+    monkeypatch.setattr(backend if broken == "connect" else type(host.pool), broken, refuse)
     assert host.invoke("--remove").exception.message == "libvirt says no"
     assert not private_file(run.path, ".sock").exists()

@@ -3,7 +3,8 @@ import pytest
 from tests.support.cache import booting_from, cache_image, cache_kernel
 from tests.support.runs import MadeUpRun
 from twinbench import paths
-from twinbench.machines.libvirt.context import BootFiles, LabContext
+from twinbench.build.boot_files import BootFiles
+from twinbench.machines.libvirt.context import LabContext
 from twinbench.machines.local_queue import take_turn
 from twinbench.service.clean import tidy
 
@@ -22,13 +23,13 @@ def remaining(host, monkeypatch):
     monkeypatch.setattr(host.pool, "upload", upload)
     for digit, state in STATES.items():
         image, kernel = cache_image(digit), cache_kernel(digit)
-        supplies = BootFiles(image.folder, image.digest, None, {"default": kernel}, {}, None)
-        site = LabContext(None, host.pool, None, "", "", (), supplies, None)
-        volumes = site.image_file("disk.qcow2"), site.kernel_file(None, "bzImage")
+        files = BootFiles(image, None, {"default": kernel}, {})
+        context = LabContext(None, host.pool, None, "", "", (), files, None)
+        volumes = context.image_file("disk.qcow2"), context.kernel_file(None, "bzImage")
         things[digit] = (image.folder, kernel), volumes
         if state:
             path = paths.home() / "runs" / f"{digit * 8}.db"
-            with MadeUpRun(path, **booting_from(image, kernel)) as run:
+            with MadeUpRun(path, build=booting_from(image, kernel)) as run:
                 run.end(state)
 
     def remaining():

@@ -2,12 +2,12 @@ import tomllib
 
 import pytest
 
-from tests.support.hosts import emulating_host, pretend_to_be_on
+from tests.support.hosts import MadeUpBackend, emulating_host
 from twinbench import paths
 from twinbench.plan.reader import read_plan
 from twinbench.store.catalog import list_runs
+from twinbench_tui.compose.choices import read_choices
 from twinbench_tui.compose.draft import Draft
-from twinbench_tui.compose.offer import read_offer
 
 SHIPPED = sorted(paths.SHIPPED_PLANS.glob("*.toml"))
 
@@ -118,8 +118,8 @@ def test_chosen_comparisons_follow_arms_that_are_renamed_added_and_removed():
 
 
 def test_an_emulating_host_offers_neither_kvm_nor_pcid(monkeypatch):
-    pretend_to_be_on(emulating_host(), monkeypatch)
-    offer = read_offer()
+    MadeUpBackend(emulating_host()).register(monkeypatch)
+    offer = read_choices()
     assert "qemu" in offer.virts
     assert "kvm" not in offer.virts
     assert "pcid" not in offer.features

@@ -5,7 +5,7 @@ import pytest
 from tests.tui.viewer import LARGE, SMALL, Viewer
 from twinbench import paths
 from twinbench.errors import BuildError, HostError
-from twinbench.planning import proposal
+from twinbench.progress import Update
 from twinbench.service.builder import Builder
 from twinbench.service.doctor import host as checks
 from twinbench.store.catalog import list_runs
@@ -107,7 +107,7 @@ async def test_keys_work_while_libvirt_hangs_and_its_failure_is_shown(host, monk
         raise HostError("libvirt went away.", "Start it.")
 
     monkeypatch.setattr(checks, "examine", hang)
-    monkeypatch.setattr(proposal, "connect", hang)
+    host.backend.host = hang
     try:
         async with TwinbenchApp(HomeScreen()).run_test(size=SMALL) as pilot:
             viewer = Viewer(pilot)
@@ -125,7 +125,9 @@ async def test_a_build_shows_its_progress_as_text_and_then_its_failure(home, mon
     release = threading.Event()
 
     def build(_builder, _definition, progress, _refresh):
-        progress("Image base, step 2 of 4: making the disk", "[b]mke2fs[/x] \x1b[2Jdone")
+        progress(
+            Update("Image base, step 2 of 4: making the disk", "[b]mke2fs[/x] \x1b[2Jdone", 0.4)
+        )
         release.wait(30)
         raise BuildError("The disk is full.", "Free some space.")
 

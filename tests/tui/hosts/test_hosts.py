@@ -7,15 +7,17 @@ from tests.support.hosts import kvm_host
 from tests.support.runs import make_host
 from tests.tui.viewer import SMALL, Viewer
 from twinbench.errors import HostError
+from twinbench.model.requests import RunOptions
 from twinbench.model.status import Failure
-from twinbench.planning import proposal
-from twinbench.planning.plan_files import open_plan
-from twinbench.service import group
-from twinbench.service import starting as launch
+from twinbench.service import steering
+from twinbench.service.plans import open_plan
+from twinbench.service.proposing import propose_run
+from twinbench.service.reports import read_results
+from twinbench.service.starting import start_run
+from twinbench.store.catalog import run_files
 from twinbench_tui.app import TwinbenchApp
 from twinbench_tui.hosts.screen import HostsScreen
 from twinbench_tui.live import screen as live
-from twinbench_tui.results.reading import read_results
 
 LOST = Failure(message="The connection to qemu+ssh://south/system was lost.")
 
@@ -69,7 +71,7 @@ async def test_a_host_is_opened_and_left_again(view_hosts):
 async def test_each_key_reaches_the_hosts_that_it_applies_to(runs, view_hosts, monkeypatch):
     sent = set()
     monkeypatch.setattr(
-        launch, "steer_run", lambda file, order: sent.add(f"{order.command} {file.stem[-2:]}")
+        steering, "_steer_run", lambda file, order, _: sent.add(f"{order.command} {file.stem[-2:]}")
     )
     runs[1].end("failed", LOST)
     runs[2].end("finished")
@@ -103,21 +105,20 @@ async def test_home_opens_a_run_among_its_other_hosts(runs, home):
 
 
 async def test_a_host_that_was_never_reached_is_opened_and_resumed_from_there(
-    home, save_plan, monkeypatch
+    home, host, save_plan
 ):
     save_plan()
     north, south = (f"qemu+ssh://{name}{os.getpid()}.invalid/system" for name in "ns")
     up = {north}
 
-    def survey(_connection, uri):
+    def survey(uri):
         if uri not in up:
             raise HostError("It is switched off.")
         return kvm_host(uri=uri, hostname=uri)
 
     async with home() as viewer:
-        monkeypatch.setattr(proposal, "survey_host", survey)
-        hosts = group.propose_to_hosts(open_plan("tiny"), proposal.Options(1), [north, south])
-        group.start_group(hosts, ["twinbench"], print)
+        host.backend.host, options = survey, RunOptions(1, uris=(north, south))
+        start_run(propose_run(open_plan("tiny"), options), options, ["twinbench"], print)
         await viewer.sees("failed", "finished")
         await viewer.press("tab", "enter")
         await viewer.sees("not reached")
@@ -129,3 +130,25 @@ async def test_a_host_that_was_never_reached_is_opened_and_resumed_from_there(
         await viewer.sees("FINISHED", "+20.0%")
         await viewer.press("escape")
         await viewer.until(lambda: viewer.text.count("finished, 1 round") == 2)
+
+
+async def test_a_plan_starts_on_other_hosts_which_are_asked_only_on_enter(home, host, save_plan):
+    save_plan()
+    uris = [f"xen+ssh://{name}{os.getpid()}.invalid" for name in "ns"]
+    async with home() as viewer:
+        host.backend.host = lambda uri: kvm_host(uri=uri, hostname=uri)
+        await viewer.press("enter")
+        await viewer.sees("Start tiny", "Estimate")
+        await viewer.press("tab", "tab", "tab", *"5%", "tab")
+        await viewer.write(" ".join(uris))
+        await viewer.sees("Enter checks the plan against these hosts")
+        assert not [uri for uri in host.backend.surveyed if uri.startswith("xen")]
+        await viewer.press("enter")
+        await viewer.sees("Estimate")
+        await viewer.press("f2")
+        await viewer.sees("As it would run", f"On n{os.getpid()}.invalid: A tiny plan", "vCPUs")
+        await viewer.press("escape", "enter")
+        await viewer.sees("2 hosts")
+    [first, _] = read_results(run_files())
+    words = ("--fail-if-worse", "5%", "--connect", uris[0], "--connect", uris[1])
+    assert (first.spec.command[3:], first.status.limit) == (words, 0.05)

@@ -4,9 +4,9 @@ import pytest
 
 from tests.support.runs import PAIR
 from twinbench.errors import StoreError
-from twinbench.execution.control import listen, serve_commands
+from twinbench.execution.control import listen, serve_orders
 from twinbench.model.status import Failure
-from twinbench.service import starting as launch
+from twinbench.service import steering
 from twinbench_tui import feed
 from twinbench_tui.live import screen
 from twinbench_tui.widgets.lines import Lines
@@ -42,7 +42,7 @@ async def test_p_pauses_and_then_resumes(make_run, view, sent):
 async def test_commands_reach_the_runners_socket(make_run, view):
     run, received = make_run(), []
     with listen(run.path) as listener:
-        serve_commands(listener, lambda command, *_: received.append(command))
+        serve_orders(listener, lambda command, *_: received.append(command))
         async with view(run) as viewer:
             await viewer.press("p")
             await viewer.until(lambda: received == ["pause"])
@@ -98,7 +98,7 @@ async def test_a_runner_that_does_not_answer_is_reported(make_run, view):
 
 async def test_keys_work_while_the_runner_and_the_disk_hang(make_run, view, monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(launch, "steer_run", lambda *_: release.wait())
+    monkeypatch.setattr(steering, "_steer_run", lambda *_: release.wait())
     look = feed.Follower.look
     monkeypatch.setattr(feed.Follower, "look", lambda self: release.wait() and look(self))
     try:

@@ -74,3 +74,13 @@ async def test_a_place_that_cannot_take_the_report_is_explained(make_run, view):
             await viewer.write(str(name))
             await viewer.press("enter")
             await viewer.sees(word)
+
+
+async def test_an_export_can_be_redacted_and_held_to_a_limit(make_run, view, tmp_path):
+    run = make_run(bench=make_host(hostname="rack-7"))
+    run.add_rounds(1)
+    async with view(run) as viewer:
+        await viewer.press("x", "tab", "tab", "right", "tab", *"7%", "enter")
+        await viewer.no_longer_sees("Export a report")
+    report = " ".join((tmp_path / "twinbench-3f2a91bc.txt").read_text().split())
+    assert ("rack-7" in report, "the limit of 7%" in report) == (False, True)

@@ -13,8 +13,7 @@ from twinbench.appliance.status import ApplianceStatus, read_status
 from twinbench.host.appliance import is_volatile
 from twinbench.machines.metal import boot_menu
 from twinbench.machines.metal.firmware import vouch_for_boot_order
-from twinbench.store.catalog import run_files
-from twinbench.store.ownership import is_owned
+from twinbench.store.catalog import live_run_files
 from twinbench_tui import styles
 from twinbench_tui.appliance.scratch import choose_scratch
 from twinbench_tui.content import apart, left, line
@@ -148,4 +147,4 @@ class ApplianceScreen(FullScreen):
             if yes:
                 in_background(self, act, lambda _: tell(self, "The host is shutting down."))
 
-        in_background(self, lambda: any(map(is_owned, run_files())), ask)
+        in_background(self, lambda: bool(live_run_files()), ask)

@@ -6,8 +6,8 @@ from dataclasses import replace
 from twinbench.build.kernel_sources import names_a_path
 from twinbench.mitigations.switches import SWITCHES, Switch, read_request, read_requests
 from twinbench.mitigations.words import split_words
+from twinbench_tui.compose.choices import Choices
 from twinbench_tui.compose.draft import Section, Table
-from twinbench_tui.compose.offer import Offer
 from twinbench_tui.compose.values import put, text_field, value_field
 from twinbench_tui.widgets.form import Field
 
@@ -17,7 +17,7 @@ _SHORT = {"spec_store_bypass_disable": "spec_store_bypass"}
 
 
 def arm_fields(
-    section: Section, offer: Offer, rename: Callable[[str], object]
+    section: Section, choices: Choices, rename: Callable[[str], object]
 ) -> list[Field | str]:
     table, name = section.table, [section.name]
 
@@ -33,13 +33,15 @@ def arm_fields(
             "Any words for the kernel. The switches below write here too.",
             "the kernel's defaults",
         ),
-        text_field(table, "virt", "The types that this host can run.", "auto", ("", *offer.virts)),
-        replace(text_field(table, "kernel", "", "default", ("", *offer.kernels)), key="series"),
+        text_field(
+            table, "virt", "The types that this host can run.", "auto", ("", *choices.virts)
+        ),
+        replace(text_field(table, "kernel", "", "default", ("", *choices.kernels)), key="series"),
         _own_kernel(table),
         value_field(table, "vcpus", blank="what suits this host"),
         value_field(table, "memory", "Such as 512M or 2G.", "what the workloads need"),
     ]
-    if any(virt.startswith("xen") for virt in offer.virts) or "xen_cmdline" in table:
+    if any(virt.startswith("xen") for virt in choices.virts) or "xen_cmdline" in table:
         fields.append(
             text_field(table, "xen_cmdline", "For Xen, such as xpti=false.", "Xen's defaults")
         )
@@ -47,7 +49,7 @@ def arm_fields(
     return [
         *fields,
         "Mitigations",
-        *(_switch(table, switch, offer) for switch in SWITCHES.values()),
+        *(_switch(table, switch, choices) for switch in SWITCHES.values()),
         "CPU features",
         Field(
             "cpu",
@@ -57,7 +59,7 @@ def arm_fields(
             cpu_help,
             "as the host's",
         ),
-        *(_feature(table, feature) for feature in offer.features),
+        *(_feature(table, feature) for feature in choices.features),
     ]
 
 
@@ -70,7 +72,7 @@ def _own_kernel(table: Table) -> Field:
     return replace(text_field(table, "kernel", about, "none"), label="own kernel", read=read)
 
 
-def _switch(table: Table, switch: Switch, offer: Offer) -> Field:
+def _switch(table: Table, switch: Switch, choices: Choices) -> Field:
     """A bare word, such as nopcid, is either given or not."""
     bare = switch.name.startswith("no")
 
@@ -104,7 +106,7 @@ def _switch(table: Table, switch: Switch, offer: Offer) -> Field:
         choices=("", *["given"] * bare, *sorted(switch.values, key=lambda value: value == "auto")),
         remark=""
         if switch.name in _PARTS
-        else _HERE.get(offer.mitigations.get(switch.file, ""), ""),
+        else _HERE.get(choices.mitigations.get(switch.file, ""), ""),
     )
 
 

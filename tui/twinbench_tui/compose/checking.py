@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from twinbench import paths
 from twinbench.errors import PlanError, TwinbenchError
+from twinbench.model.requests import PlanFile, RunOptions
 from twinbench.plan.model import Plan
 from twinbench.plan.reader import read_plan
-from twinbench.planning.plan_files import PlanFile
-from twinbench.planning.proposal import Options, propose
+from twinbench.service.proposing import check_alone, propose_run
 from twinbench.text import plural
-from twinbench.verify.refusals import refuse_before_boot
-from twinbench.workloads.points import expand
+from twinbench.verify.refusals import Refusal
 from twinbench_tui.compose.draft import Section
 from twinbench_tui.content import roughly
 
@@ -37,18 +36,19 @@ def review(name: str, text: str) -> Review:
     folder, sound = plan_path(name).parent, False
     try:
         plan = read_plan(text, name)
-        expand(plan, folder, "standard" if _runs_at_standard(plan) else "smoke")
-        if refusal := _refuse(plan):
-            return refusal
+        plan_file = PlanFile(plan, text, folder)
+        if refusals := check_alone(plan_file):
+            return _refuse(plan, refusals[0])
         sound = True
-        proposal = propose(PlanFile(plan, text, folder), Options())
+        proposal = propose_run(plan_file, RunOptions())[0].proposal
+        assert proposal
     except PlanError as error:
         return Review(_sentences(error.problem, error.hint), error.key, sound)
     except TwinbenchError as error:
         return Review(_sentences(error.message, error.hint), "", sound)
     summary = (
         f"{plural(len(proposal.plan.arms), 'arm')}, "
-        f"{plural(len(proposal.expansion.points), 'point')} at scale {proposal.scale}: at most "
+        f"{plural(len(proposal.points), 'point')} at scale {proposal.scale}: at most "
         f"{plural(proposal.budget.rounds, 'round')}, {roughly(proposal.outlook.most_seconds)}."
     )
     return Review(summary, warnings=(*_alike(plan), *proposal.warnings))
@@ -65,32 +65,12 @@ def locate(key: str, sections: Sequence[Section]) -> tuple[Section | None, str]:
     return None, ""
 
 
-def _runs_at_standard(plan: Plan) -> bool:
-    return any(
-        "standard" in str(entry.settings.get("scales", "standard")) for entry in plan.workloads
-    )
-
-
-def _refuse(plan: Plan) -> Review | None:
-    for problem in refuse_before_boot(plan):
-        subject, _, setting = problem.setting.partition(": ")
-        arm = next(
-            (
-                arm
-                for arm in plan.arms
-                if subject
-                in (
-                    f"arm {arm.name}",
-                    *(f"arms {other.name} and {arm.name}" for other in plan.arms),
-                )
-            ),
-            plan.arms[0],
-        )
-        key = "xen_cmdline" if setting and setting in arm.xen_cmdline else "cmdline"
-        where = "" if arm.levels else f"arms.{arm.name}.{key}"
-        about = setting if where else problem.setting
-        return Review(_sentences(f"{about}: {problem.reason}", problem.fix), where, savable=False)
-    return None
+def _refuse(plan: Plan, refusal: Refusal) -> Review:
+    arm, problem = plan.arm(refusal.arms[-1]), refusal.problem
+    key = "xen_cmdline" if problem.setting and problem.setting in arm.xen_cmdline else "cmdline"
+    where = "" if arm.levels else f"arms.{arm.name}.{key}"
+    about = f"{problem.setting}: {problem.reason}" if where else refusal.text
+    return Review(_sentences(about, problem.fix), where, savable=False)
 
 
 def _alike(plan: Plan) -> list[str]:

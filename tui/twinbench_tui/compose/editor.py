@@ -9,9 +9,9 @@ from textual.content import Content
 
 from twinbench_tui.compose.arm_fields import arm_fields
 from twinbench_tui.compose.checking import Review, locate
+from twinbench_tui.compose.choices import Choices
 from twinbench_tui.compose.draft import Draft, Section, Table
 from twinbench_tui.compose.fields import plan_fields, stop_fields, workload_fields
-from twinbench_tui.compose.offer import Offer
 from twinbench_tui.compose.outline import ADD_ARM, identify, outline
 from twinbench_tui.content import block, line
 from twinbench_tui.live.pane import titled
@@ -23,9 +23,9 @@ _ROOM_FOR_TOML = 160  # columns
 
 
 class Editor(Horizontal):
-    def __init__(self, draft: Draft, offer: Offer) -> None:
+    def __init__(self, draft: Draft, choices: Choices) -> None:
         super().__init__()
-        self._draft, self._offer = draft, offer
+        self._draft, self._choices = draft, choices
         self.menu, self._holder = Menu(classes="panel"), Container(id="fields", classes="panel")
         self._toml = Pager(
             lambda width: block(draft.text()).wrap(width), id="toml", classes="panel"
@@ -95,10 +95,12 @@ class Editor(Horizontal):
             return [f"Press Enter to add {what}."]
         table = section.table
         if section.kind == "arm":
-            return arm_fields(section, self._offer, partial(self._rename, table))
+            return arm_fields(section, self._choices, partial(self._rename, table))
         if section.kind == "workload":
             own = "run" in table or "path" in table
-            return workload_fields(table, None if own else self._offer.workloads.get(section.label))
+            return workload_fields(
+                table, None if own else self._choices.workloads.get(section.label)
+            )
         return plan_fields(self._draft) if section.kind == "plan" else stop_fields(table)
 
     def _rename(self, table: Table, name: str) -> None:

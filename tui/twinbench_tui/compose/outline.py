@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from twinbench_tui import styles
+from twinbench_tui.compose.choices import Choices
 from twinbench_tui.compose.draft import Section
-from twinbench_tui.compose.offer import Offer
 from twinbench_tui.content import left, line
 from twinbench_tui.widgets.menu import Option
 from twinbench_tui.widgets.screen import EVERYWHERE
@@ -66,9 +66,9 @@ def outline(sections: Sequence[Section], at_fault: Section | None) -> list[Optio
     ]
 
 
-def workload_options(offer: Offer) -> list[Option]:
+def workload_options(choices: Choices) -> list[Option]:
     rows: list[tuple[str, str, str]] = [
-        (name, each.title, each.area) for name, each in offer.workloads.items()
+        (name, each.title, each.area) for name, each in choices.workloads.items()
     ]
     rows.append((OWN_COMMAND, "A command of your own", ""))
     return [

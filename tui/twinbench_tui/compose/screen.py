@@ -12,12 +12,12 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from twinbench import paths
-from twinbench.planning.plan_files import named_plans, open_plan
+from twinbench.service.plans import named_plans, open_plan
 from twinbench_tui import styles
 from twinbench_tui.compose.checking import Review, locate, plan_path, review
+from twinbench_tui.compose.choices import Choices, read_choices
 from twinbench_tui.compose.draft import Draft
 from twinbench_tui.compose.editor import Editor
-from twinbench_tui.compose.offer import Offer, read_offer
 from twinbench_tui.compose.outline import ADD_ARM, ADD_WORKLOAD, HELP, OWN_COMMAND, workload_options
 from twinbench_tui.content import apart, block, line
 from twinbench_tui.dialogs.confirm import Confirm
@@ -39,16 +39,16 @@ Started = Callable[[Path], object]
 def open_composer(screen: Screen[None], source: Path | None, started: Started) -> None:
     """A shipped plan is copied under a new name, so that it stays in the list."""
 
-    def read() -> tuple[Draft, Offer]:
+    def read() -> tuple[Draft, Choices]:
         stem, taken = f"my-{source.stem if source else 'plan'}", named_plans()
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         name = next(name for name in names if name not in taken)
         if source is None:
-            return Draft(name), read_offer()
+            return Draft(name), read_choices()
         shipped = source.parent == paths.SHIPPED_PLANS
-        return Draft(name if shipped else source.stem, open_plan(str(source)).text), read_offer()
+        return Draft(name if shipped else source.stem, open_plan(str(source)).text), read_choices()
 
-    def show(found: tuple[Draft, Offer]) -> None:
+    def show(found: tuple[Draft, Choices]) -> None:
         if screen.app.screen is screen:
             screen.app.push_screen(ComposeScreen(*found, started))
 
@@ -73,10 +73,10 @@ class ComposeScreen(FullScreen):
         Binding("question_mark,f1", "help", "Help", tooltip="The keys"),
     ]
 
-    def __init__(self, draft: Draft, offer: Offer, started: Started) -> None:
+    def __init__(self, draft: Draft, choices: Choices, started: Started) -> None:
         super().__init__()
-        self._draft, self._offer, self._started = draft, offer, started
-        self._editor = Editor(draft, offer)
+        self._draft, self._choices, self._started = draft, choices, started
+        self._editor = Editor(draft, choices)
         self._kept = self._state()  # what leaving would not lose
         self._written: Path | None = None  # by this screen, which may then write it again
         self._review: Review | None = None
@@ -154,7 +154,7 @@ class ComposeScreen(FullScreen):
                 await self._editor.open(table)
                 self.on_edited()
 
-        self.app.push_screen(Picker("Add which workload?", workload_options(self._offer)), chosen)
+        self.app.push_screen(Picker("Add which workload?", workload_options(self._choices)), chosen)
 
     async def action_delete(self) -> None:
         if section := self._editor.section:

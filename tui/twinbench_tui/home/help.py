@@ -17,7 +17,7 @@ HELP = {
         "e, n": "Compose a plan from the selected one, or from nothing.",
         "Space, c": "Mark runs; see them side by side.",
         "r, x": "Read the marked or selected runs' results; export a report.",
-        "m": "The mitigation bill: what each mitigation costs one workload.",
+        "m, M": "What each mitigation costs a workload: here; on another host.",
         "f": "Replay a footprint that `twinbench record` took of your own service.",
         "d": "All that doctor found.",
         "b": "Build a guest image ahead of the run that needs it.",

@@ -36,8 +36,8 @@ def read_host(measuring: bool) -> ThisHost:
     """For a worker's thread."""
     facts = read_facts()
     return ThisHost(
-        name=f"{facts['hostname']}, Linux {facts['kernel']}",
-        cpu=f"{facts['cpus']} x {facts['cpu_model'] or 'unknown CPU'}",
+        name=f"{facts.hostname}, Linux {facts.kernel}",
+        cpu=f"{facts.cpus} x {facts.cpu_model or 'unknown CPU'}",
         mitigations=describe(read_vulnerabilities()),
         findings=checks.examine(None, with_noise=not measuring),
         noise_checked=not measuring,

@@ -4,14 +4,13 @@ from collections.abc import Callable
 
 from textual.screen import Screen
 
-from twinbench.build.cache import Progress
 from twinbench.build.definition import find_definition, list_definitions
 from twinbench.build.image import find_image
 from twinbench.errors import BuildError
 from twinbench.model.image import ImageDefinition
+from twinbench.progress import Progress
 from twinbench.service.builder import Builder
-from twinbench.store.catalog import run_files
-from twinbench.store.ownership import is_owned
+from twinbench.store.catalog import live_run_files
 from twinbench_tui import styles
 from twinbench_tui.content import left, line
 from twinbench_tui.dialogs.confirm import Confirm
@@ -42,7 +41,7 @@ def offer_build(screen: Screen[None], when_built: Callable[[], object]) -> None:
 
         screen.app.push_screen(Picker("Build which image?", options), chosen)
 
-    in_background(screen, lambda: (_list_images(), any(map(is_owned, run_files()))), offer)
+    in_background(screen, lambda: (_list_images(), bool(live_run_files())), offer)
 
 
 def _list_images() -> _Images:

@@ -110,7 +110,7 @@ class Runs(_List):
         if runs and is_live(runs[0]) and runs[0].file != self._made_way:
             self._made_way = runs[0].file
             with Run(runs[0].file) as run:
-                make_way_for(run.spec.bench)
+                make_way_for(run.spec.host)
         return runs
 
     def _show(self, runs: list[Summary]) -> None:

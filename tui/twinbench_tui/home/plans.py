@@ -8,9 +8,10 @@ from textual.content import Content
 
 from twinbench import paths
 from twinbench.errors import TwinbenchError
+from twinbench.model.requests import RunOptions
 from twinbench.plan.hidden import hide_shared
-from twinbench.planning.plan_files import named_plans, open_plan
-from twinbench.planning.proposal import Options, propose
+from twinbench.service.plans import named_plans, open_plan
+from twinbench.service.proposing import propose_run
 from twinbench_tui import styles
 from twinbench_tui.content import left, line, right, roughly
 from twinbench_tui.widgets.menu import Option
@@ -41,18 +42,18 @@ def list_plans() -> list[Listed]:
             plan = hide_shared(opened.plan)
             plans.append(Listed(file, plan.title, plan.description, opened.text))
         except TwinbenchError as error:
-            plans.append(Listed(file, "cannot be read", problem=_why(error, file)))
+            plans.append(Listed(file, "cannot be read", problem=_why(error)))
     return sorted(plans, key=lambda plan: (not plan.saved, plan.file.stem != _FIRST))
 
 
 def estimate(plan: Listed) -> Listed:
     """For a worker's thread."""
     try:
-        return replace(
-            plan, seconds=propose(open_plan(str(plan.file)), Options()).outlook.most_seconds
-        )
+        [offer] = propose_run(open_plan(str(plan.file)), RunOptions())
+        assert offer.proposal
+        return replace(plan, seconds=offer.proposal.outlook.most_seconds)
     except TwinbenchError as error:
-        return replace(plan, problem=_why(error, plan.file))
+        return replace(plan, problem=_why(error))
 
 
 def plan_options(plans: Sequence[Listed], with_time: bool = True) -> list[Option]:
@@ -67,5 +68,5 @@ def plan_options(plans: Sequence[Listed], with_time: bool = True) -> list[Option
     return options
 
 
-def _why(error: TwinbenchError, file: Path) -> str:
-    return f"{error.message.removeprefix(f'{file}: ').rstrip('.')}. {error.hint or ''}"
+def _why(error: TwinbenchError) -> str:
+    return f"{error.detail.rstrip('.')}. {error.hint or ''}"

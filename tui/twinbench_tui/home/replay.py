@@ -9,11 +9,10 @@ from pathlib import Path
 from textual.screen import Screen
 
 from twinbench.errors import InputError, TwinbenchError
-from twinbench.planning.plan_files import named_plans, open_plan
-from twinbench.planning.replay_plan import DEFAULT_ARMS, plan_for_replay
+from twinbench.service.plans import DEFAULT_ARMS, named_plans, open_plan, plan_for_replay
 from twinbench_tui.compose.checking import plan_path
+from twinbench_tui.compose.choices import Choices, read_choices
 from twinbench_tui.compose.draft import Draft
-from twinbench_tui.compose.offer import Offer, read_offer
 from twinbench_tui.compose.screen import ComposeScreen, Started
 from twinbench_tui.content import block
 from twinbench_tui.dialogs.ask import Ask
@@ -28,7 +27,7 @@ _HEAD_BYTES = 100  # a footprint says early what it is
 
 
 def offer_replay(screen: Screen[None], started: Started) -> None:
-    def composed(found: tuple[Draft, Offer] | None) -> None:
+    def composed(found: tuple[Draft, Choices] | None) -> None:
         if found:
             screen.app.push_screen(ComposeScreen(*found, started))
 
@@ -39,7 +38,7 @@ def offer_replay(screen: Screen[None], started: Started) -> None:
     in_background(screen, lambda: (_find_footprints(), list(named_plans())), ask)
 
 
-class AskFootprint(Ask[tuple[Draft, Offer]]):
+class AskFootprint(Ask[tuple[Draft, Choices]]):
     def __init__(self, footprints: list[str], plans: list[str]) -> None:
         arms = DEFAULT_ARMS if DEFAULT_ARMS in plans else plans[0]
         self._values = values = {"footprint": next(iter(footprints), ""), "arms of": arms}
@@ -56,7 +55,7 @@ class AskFootprint(Ask[tuple[Draft, Offer]]):
         work = partial(_compose, self._values["footprint"].strip(), self._values["arms of"])
         ask_host(self, work, self._composed, self._refuse)
 
-    def _composed(self, found: tuple[Draft, Offer]) -> None:
+    def _composed(self, found: tuple[Draft, Choices]) -> None:
         if self.is_active:
             self.dismiss(found)
 
@@ -64,12 +63,12 @@ class AskFootprint(Ask[tuple[Draft, Offer]]):
         self.form.show_problems({"footprint": in_words(error)})
 
 
-def _compose(footprint: str, arms: str) -> tuple[Draft, Offer]:
+def _compose(footprint: str, arms: str) -> tuple[Draft, Choices]:
     if not footprint:
         raise InputError("Write the path of a file that `twinbench record` saved.")
     name = re.sub(r"[^\w.+-]", "-", f"replay-{Path(footprint).stem}")[:60]
     plan_file = plan_for_replay([footprint], open_plan(arms), plan_path(name).parent)
-    return Draft(name, plan_file.text), read_offer()
+    return Draft(name, plan_file.text), read_choices()
 
 
 def _find_footprints() -> list[str]:

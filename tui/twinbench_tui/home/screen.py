@@ -12,11 +12,11 @@ from textual.widgets import Input
 
 from twinbench.analysis.result import Result
 from twinbench.host.appliance import is_appliance
-from twinbench.store.catalog import run_files, with_other_hosts
-from twinbench.store.ownership import is_owned
+from twinbench.service.reports import read_results
+from twinbench.store.catalog import live_run_files, with_other_hosts
 from twinbench_tui import styles
 from twinbench_tui.appliance.screen import ApplianceScreen, needs_a_word
-from twinbench_tui.bill.starting import offer_bill
+from twinbench_tui.bill.starting import offer_bill, offer_remote_bill
 from twinbench_tui.compose.screen import open_composer
 from twinbench_tui.content import apart, line
 from twinbench_tui.dialogs.page import Page
@@ -25,11 +25,9 @@ from twinbench_tui.home.host import ThisHost, describe_host, draw_host, read_hos
 from twinbench_tui.home.images import offer_build
 from twinbench_tui.home.lists import Plans, Runs
 from twinbench_tui.home.replay import offer_replay
-from twinbench_tui.hosts.screen import HostsScreen
+from twinbench_tui.hosts.screen import screen_for
 from twinbench_tui.live.pane import titled
-from twinbench_tui.live.screen import LiveScreen
 from twinbench_tui.results.export import Export
-from twinbench_tui.results.reading import read_results
 from twinbench_tui.results.report import ResultsScreen
 from twinbench_tui.results.screen import SideBySide
 from twinbench_tui.starting.start import Start
@@ -49,6 +47,7 @@ class HomeScreen(FullScreen):
         Binding("e", "edit", "Edit", tooltip="Compose a plan from the selected one"),
         Binding("n", "new", "New plan", tooltip="Compose a plan from nothing"),
         Binding("m", "bill", "Bill", tooltip="What does each mitigation cost a workload?"),
+        Binding("M", "remote_bill", "Remote bill", show=False, tooltip="A bill for another host"),
         Binding("f", "replay", "Replay", tooltip="Measure a footprint of your own service"),
         Binding("space", "mark", "Mark", tooltip="Choose runs to see or export together"),
         Binding("c", "compare", "Side by side", tooltip="See the marked runs side by side"),
@@ -87,7 +86,7 @@ class HomeScreen(FullScreen):
         yield from (self._filter, footer())
 
     def on_mount(self) -> None:
-        self._host_pane.set_title(titled("ThisHost", "d shows all"))
+        self._host_pane.set_title(titled("Host", "d shows all"))
         self._examine()
         if self._on_appliance:
             in_background(self, needs_a_word, lambda due: self.action_appliance() if due else None)
@@ -107,7 +106,7 @@ class HomeScreen(FullScreen):
             if then_show and self.app.screen is self:
                 self.app.push_screen(Page(Content("This host"), describe_host(host)))
 
-        ask_host(self, lambda: read_host(any(map(is_owned, run_files()))), examined)
+        ask_host(self, lambda: read_host(bool(live_run_files())), examined)
 
     def _draw_title(self, width: int) -> list[Content]:
         host = line(self._host.name if self._host else "", styles.MUTED).truncate(
@@ -172,11 +171,7 @@ class HomeScreen(FullScreen):
         def opened(results: Sequence[Result]) -> None:
             chosen = [result.file for result in results].index(run_file or Path())
             if self.app.screen is self:
-                self.app.push_screen(
-                    HostsScreen(results, leave_when_done=False, chosen=chosen)
-                    if len(results) > 1
-                    else LiveScreen(results[0], leave_when_done=False)
-                )
+                self.app.push_screen(screen_for(results, leave_when_done=False, chosen=chosen))
 
         if run_file:
             in_background(self, lambda: read_results(with_other_hosts(run_file)), opened)
@@ -190,6 +185,9 @@ class HomeScreen(FullScreen):
 
     def action_bill(self) -> None:
         offer_bill(self, self._started)
+
+    def action_remote_bill(self) -> None:
+        offer_remote_bill(self, self._started)
 
     def action_replay(self) -> None:
         offer_replay(self, self._started)

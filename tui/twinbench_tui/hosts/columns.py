@@ -52,6 +52,6 @@ def _state(result: Result) -> Content:
     if state == "running":
         now = min(result.rounds + 1, status.budget.rounds)
         words = f"round {now} of {status.budget.rounds}, {status.activity.phase}"
-    elif result.spec.request:
+    elif not result.spec.host:
         words = "not reached"
     return line(words, styles.STATES[state])

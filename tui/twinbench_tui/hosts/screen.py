@@ -6,13 +6,15 @@ from typing import cast
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
+from textual.screen import Screen
 from textual.timer import Timer
 
 from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
-from twinbench.execution.control import Command, Order
 from twinbench.host.affinity import make_way_for
-from twinbench.service import group
+from twinbench.model.requests import Command, Order
+from twinbench.service.group import blame_hosts
+from twinbench.service.steering import applies_to, steer
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import apart, line
@@ -90,7 +92,7 @@ class HostsScreen(FullScreen):
         for feed, result in zip(self._feeds, self._results.values(), strict=True):
             feed.start()
             if result.live:
-                make_way_for(result.spec.bench)
+                make_way_for(result.spec.host)
         self._show()
 
     def on_unmount(self) -> None:
@@ -144,7 +146,7 @@ class HostsScreen(FullScreen):
         return draw_note(self._host, width)
 
     def _takes(self, command: Command) -> bool:
-        return any(group.applies_to(Order(command), each.status) for each in self._results.values())
+        return any(applies_to(Order(command), each.status) for each in self._results.values())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("pause", "resume", "stop") or self._takes(cast(Command, action))
@@ -185,8 +187,8 @@ class HostsScreen(FullScreen):
         tell(self, words)
         in_background(
             self,
-            lambda: group.steer_group(run_files, Order(command)),
-            lambda refusals: complain(self, group.blame_hosts(refusals)) if refusals else None,
+            lambda: steer(run_files, Order(command)),
+            lambda errors: complain(self, blame_hosts(errors, len(run_files))) if errors else None,
             whole_host=True,
         )
 
@@ -194,3 +196,9 @@ class HostsScreen(FullScreen):
         self._leave_when_done = False
         if self._leaving:
             self._leaving.stop()
+
+
+def screen_for(results: Sequence[Result], leave_when_done: bool, chosen: int = 0) -> Screen[None]:
+    if len(results) == 1:
+        return live.LiveScreen(results[0], leave_when_done=leave_when_done)
+    return HostsScreen(results, leave_when_done=leave_when_done, chosen=chosen)

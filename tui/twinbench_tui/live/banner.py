@@ -23,7 +23,11 @@ class Banner(Pane):
         spec, status, labels = self.result.spec, self.result.status, self.result.labels
         state = "waiting" if status.waiting else status.state
         title = heading(spec.plan.title or spec.plan.source)
-        name = f"{spec.host_name} {spec.id}" if spec.member or spec.bench.facts else spec.id
+        name = (
+            f"{spec.host_name} {spec.id}"
+            if spec.member or (spec.host and spec.host.facts)
+            else spec.id
+        )
         run = line(name, styles.MUTED) + GAP + badge(state, styles.STATES[state])
         lines = [apart(title, run, self.line_width), _decided(self.result, self.line_width)]
         if len(labels) > 1 and self.screen.has_class("-short"):

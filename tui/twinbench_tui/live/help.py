@@ -51,4 +51,4 @@ def describe_screen(result: Result) -> Iterator[Item]:
         "differs": "Of an interaction: the two changes are not alike.",
         "undecided": "Too early or too noisy to say. It does not mean no difference.",
     }
-    yield from explain({"Keys": _KEYS, "Signs": signs, "Controls": _STEERING, "Verdicts": verdicts})
+    yield from explain({"Keys": _KEYS, "Signs": signs, "Steering": _STEERING, "Verdicts": verdicts})

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from twinbench.analysis.result import Result
-from twinbench.execution.control import Order
+from twinbench.model.requests import Order
 from twinbench.plan.units import format_duration
 from twinbench.report.wording import describe_activity
 from twinbench.text import plural

@@ -9,8 +9,8 @@ from textual.content import Content
 from textual.timer import Timer
 
 from twinbench.analysis.result import Result
-from twinbench.execution.control import Order
 from twinbench.host.affinity import make_way_for
+from twinbench.model.requests import Order
 from twinbench_tui.bill.screen import BillScreen
 from twinbench_tui.detail.screen import DetailScreen
 from twinbench_tui.dialogs.keys import KeyMenu
@@ -85,7 +85,7 @@ class LiveScreen(FullScreen):
         self._show(self._result)
         self._feed.start()
         if self._result.live:
-            make_way_for(self._result.spec.bench)
+            make_way_for(self._result.spec.host)
 
     def on_unmount(self) -> None:
         self._feed.close()
@@ -112,7 +112,7 @@ class LiveScreen(FullScreen):
         if result.status.state != before.status.state:
             self.refresh_bindings()
             if result.live:
-                make_way_for(result.spec.bench)
+                make_way_for(result.spec.host)
         if self._leave_when_done and not result.live and self._leaving is None:
             self._leaving = self.set_timer(LINGER_SECONDS, self.app.exit)
 

@@ -1,9 +1,7 @@
-"""What an operator can ask of a run, and the questions that come first.
-
-What starts runs is imported when it is wanted, since watching has no use for libvirt or builds.
-"""
+"""What an operator can ask of a run, and the questions that come first."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from textual.content import Content
@@ -12,7 +10,8 @@ from textual.screen import Screen
 from twinbench.analysis.decision import decide
 from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
-from twinbench.execution.control import Order
+from twinbench.model.requests import Order
+from twinbench.service.steering import steer
 from twinbench.text import plural
 from twinbench_tui.content import line
 from twinbench_tui.dialogs.ask import AskRounds
@@ -39,14 +38,9 @@ class Controls:
             self._progress.show_request(None)
             complain(self._screen, error)
 
-        def steer() -> None:
-            from twinbench.service.starting import steer_run
-
-            steer_run(run_file, order)
-
-        run_file = self._result.file
+        work = partial(steer, [self._result.file], order)
         self._progress.show_request(order)
-        in_background(self._screen, steer, lambda _: None, refused, whole_host=True)
+        in_background(self._screen, work, lambda _: None, refused, whole_host=True)
 
     def stop(self) -> None:
         def answered(confirmed: bool | None) -> None:

@@ -24,8 +24,8 @@ _ONE_LINE = len("+1,000%  +1,000% to +1,000%  provisional")
 _FACTS: dict[str, Callable[[Result], str]] = {
     "decision": lambda result: WORDS[decide(result).decision],
     "plan": lambda result: result.spec.plan.title,
-    "host": lambda result: f"{result.spec.bench.hostname}, {result.spec.bench.accelerator}",
-    "cpu": lambda result: result.spec.bench.cpu_model,
+    "host": lambda result: "{hostname}, {accelerator}".format_map(result.spec.describe_host()),
+    "cpu": lambda result: str(result.spec.describe_host()["cpu_model"]),
     "kernels": lambda result: ", ".join(
         dict.fromkeys(arm.boot.observation.kernel for arm in result.arms if arm.boot)
     ),

@@ -2,21 +2,24 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from textual.binding import Binding
 
 from twinbench.analysis.capacity.fleet import Fleet
-from twinbench.errors import TwinbenchError
+from twinbench.analysis.gate import Gate
+from twinbench.errors import InputError, TwinbenchError
+from twinbench.plan.units import parse_percent
 from twinbench.report import formats
 from twinbench.report.target import refuse_target
+from twinbench.service.reports import ReportOptions, read_results
 from twinbench_tui.content import line
 from twinbench_tui.dialogs.ask import Ask
 from twinbench_tui.dialogs.saving import save_file
-from twinbench_tui.results.reading import read_results
 from twinbench_tui.tasks import in_words, tell
 from twinbench_tui.widgets.form import Field, entry
+
+_REDACT = "Hide the host's name, folders, env and setup."
 
 
 class Export(Ask[None]):
@@ -27,6 +30,7 @@ class Export(Ask[None]):
         self._fleet, self._chosen = fleet, False
         names = [file.stem for file in run_files]
         self._values = {"file": f"twinbench-{'-'.join(names[:3])}{formats.suffix_of(self._kind)}"}
+        self._values |= {"redact": "no", "limit": ""}
         try:
             self._folder = Path.cwd()
         except OSError:  # it was removed under us
@@ -41,6 +45,8 @@ class Export(Ask[None]):
                 remark=f"of {', '.join(formats.FORMATS)}",
             ),
             entry(self._values, "file"),
+            entry(self._values, "redact", _REDACT, choices=("no", "yes")),
+            entry(self._values, "limit", blank="the run's own; or such as 5%"),
         ]
         about = f"Run {names[0]}" if len(names) == 1 else f"Runs {', '.join(names)}, each apart"
         super().__init__("Export a report", line(f"{about}. Paths start in {self._folder}"), fields)
@@ -58,9 +64,17 @@ class Export(Ask[None]):
         if not self._chosen:
             kind = formats.format_for(path.suffix)
 
+        try:
+            limit = self._values["limit"].strip()
+            gate = Gate(parse_percent(limit)) if limit else None
+        except InputError as error:
+            self.form.show_problems({"limit": in_words(error)})
+            return
+        options = ReportOptions(self._fleet, gate, self._values["redact"] == "yes")
+
         def make_text() -> str:
             refuse_target(path, force=True)  # `save_file` asks
-            results = [replace(each, fleet=self._fleet) for each in read_results(self._run_files)]
+            results = read_results(self._run_files, options)
             return f"{formats.render(kind, results)}\n"
 
         def saved() -> None:

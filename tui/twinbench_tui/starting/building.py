@@ -1,6 +1,5 @@
 """Shows a build as it goes, and lets the operator call it off."""
 
-import re
 import time
 from collections import deque
 from collections.abc import Callable
@@ -11,8 +10,8 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from twinbench.build.cache import Progress
 from twinbench.errors import TwinbenchError
+from twinbench.progress import Progress, Update
 from twinbench.service.builder import Builder
 from twinbench_tui import styles
 from twinbench_tui.content import apart, block, line
@@ -36,7 +35,7 @@ class Building(ModalScreen[Outcome], Generic[Outcome]):
     def __init__(self, title: str, work: Callable[[Builder, Progress], Outcome]) -> None:
         super().__init__()
         self._title, self._work, self._builder = title, work, Builder()
-        self._step, self._output = "Preparing", deque[str](maxlen=_LOG_LINES)
+        self._latest, self._output = Update("Preparing"), deque[str](maxlen=_LOG_LINES)
         self._started = time.monotonic()
         self._failure: TwinbenchError | None = None
         self._ended: Callable[[], object] | None = None
@@ -56,11 +55,11 @@ class Building(ModalScreen[Outcome], Generic[Outcome]):
             whole_host=True,
         )
 
-    def _progress(self, step: str, output: str) -> None:
+    def _progress(self, update: Update) -> None:
         """In the worker's thread. The screen looks when it has time: a build prints a lot."""
-        self._step = step
-        if output:
-            self._output.append(output)
+        self._latest = update
+        if update.line:
+            self._output.append(update.line)
 
     def _succeed(self, outcome: Outcome) -> None:
         self._ended = lambda: self.dismiss(outcome)
@@ -87,10 +86,10 @@ class Building(ModalScreen[Outcome], Generic[Outcome]):
             cause = cause if len(cause) <= 14 else [*cause[:4], Content("…"), *cause[-9:]]
             return [*cause, *block(error.hint or "", styles.STRONG).wrap(width)]
         minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
-        step = "Cancelling, and tidying up" if self._builder.cancelled else self._step
+        step = "Cancelling, and tidying up" if self._builder.cancelled else self._latest.step
         lines = [apart(line(step, styles.STRONG), line(f"{minutes}:{seconds:02}"), width)]
-        if counted := re.search(r"step (\d+) of (\d+)", step):
-            filled = round(width * (int(counted[1]) - 0.5) / int(counted[2]))
+        if (share := self._latest.share) and not self._builder.cancelled:
+            filled = round(width * share)
             lines.append(Content.assemble(("━" * filled, styles.ACTIVE), "─" * (width - filled)))
         return lines + [line(text, styles.MUTED) for text in self._output.copy()]
 

@@ -1,59 +1,90 @@
-"""A plan as this host would run it, with the budget still open to change."""
+"""A plan as its hosts would run it, with the run's options still open to change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from textual.binding import Binding
 from textual.content import Content
 
-from twinbench.build.image import find_image
 from twinbench.errors import InputError, TwinbenchError
-from twinbench.plan.hidden import hide_shared
+from twinbench.machines.address import read_address
+from twinbench.model.requests import PlanFile, RunOptions
 from twinbench.plan.model import Scale
-from twinbench.plan.units import parse_duration
-from twinbench.planning.budget import describe_outlook
-from twinbench.planning.plan_files import PlanFile, open_plan
-from twinbench.planning.proposal import Options, Proposal, propose
-from twinbench.service import starting as launch
-from twinbench.store.catalog import run_files
-from twinbench.store.ownership import is_owned
-from twinbench.text import plural
+from twinbench.plan.units import parse_duration, parse_percent
+from twinbench.service.plans import open_plan
+from twinbench.service.preview import format_offers, summarise_offers
+from twinbench.service.proposing import Offer, propose_run
+from twinbench.service.starting import start_run
 from twinbench_tui import styles
 from twinbench_tui.content import block, join, line
 from twinbench_tui.dialogs.ask import Ask, read_rounds, rounds_hint
+from twinbench_tui.dialogs.page import Page
 from twinbench_tui.tasks import ask_host, in_background, in_words
 from twinbench_tui.widgets.form import entry
 
-_FLAGS = {"rounds": "--rounds", "time limit": "--budget", "scale": "--scale"}
+
+def _read_rounds(text: str) -> int:
+    if (rounds := read_rounds(text)) is None:
+        raise InputError(rounds_hint())
+    return rounds
+
+
+def _read_hosts(text: str) -> tuple[str, ...]:
+    return tuple(map(read_address, text.split()))
+
+
+class _Option(NamedTuple):
+    label: str
+    flag: str  # on the command line
+    read: Callable[[str], Any]
+    blank: str
+    choices: Sequence[str] = ()
+
+
+# By their names in `RunOptions`.
+OPTIONS = {
+    "rounds": _Option("rounds", "--rounds", _read_rounds, "until settled, within the plan's limit"),
+    "seconds": _Option(
+        "time limit", "--budget", parse_duration, "the plan's; or such as 30m or 8h"
+    ),
+    "scale": _Option("scale", "--scale", str, "what suits this host", ("", *get_args(Scale))),
+    "limit": _Option("limit", "--fail-if-worse", parse_percent, "the plan's margin; or such as 5%"),
+    "uris": _Option("hosts", "--connect", _read_hosts, "this one; or qemu+ssh://HOST/system ..."),
+}
 
 
 class _Preview(NamedTuple):
-    options: Options
-    proposal: Proposal
-    built: bool
-    ahead: int
+    options: RunOptions
+    offers: list[Offer]
+    brief: Content
+    whole: str
 
 
 class Start(Ask[Path]):
     """Ends with the new run's file. `made` is a plan that has no file, and the command for it."""
 
-    BINDINGS = [Binding("enter", "accept", "Start")]
+    BINDINGS = [Binding("enter", "accept", "Start"), Binding("f2", "details", "Details")]
 
-    def __init__(self, plan: Path, made: tuple[PlanFile, Sequence[str]] | None = None) -> None:
-        self._plan, self._values = plan, dict.fromkeys(_FLAGS, "")
-        self._made = made[0] if made else None
+    def __init__(
+        self,
+        plan: Path,
+        made: tuple[PlanFile, Sequence[str]] | None = None,
+        only_host: str | None = None,
+    ) -> None:
+        self._plan, self._made = plan, made[0] if made else None
         self._words = made[1] if made else ("run", str(plan))
+        self._values = {each.label: "" for each in OPTIONS.values()} | {"hosts": only_host or ""}
+        self._hosts = self._values["hosts"]  # that may be asked
         self._preview: _Preview | None = None
         self._looking = self._accepted = self._submitting = False
-        scales = ("", *get_args(Scale))
         fields = [
-            entry(self._values, "rounds", blank="until settled, within the plan's limit"),
-            entry(self._values, "time limit", blank="the plan's; or such as 30m or 8h"),
-            entry(self._values, "scale", blank="what suits this host", choices=scales),
+            entry(self._values, each.label, blank=each.blank, choices=each.choices)
+            for name, each in OPTIONS.items()
+            if name != "uris" or only_host is None
         ]
-        super().__init__(f"Start {plan.stem}", line("Checking it against this host…"), fields)
+        super().__init__(f"Start {plan.stem}", line("Checking it against its host…"), fields)
 
     def on_mount(self) -> None:
         self._look()
@@ -62,26 +93,34 @@ class Start(Ask[Path]):
         self._look()
 
     def accept(self) -> None:
-        self._accepted = True
+        """Hosts are asked only now, since half an address may be someone else's."""
+        self._accepted = self._hosts == self._values["hosts"]
+        self._hosts = self._values["hosts"]
         self._look()
 
-    def _options(self) -> Options | None:
-        rounds, limit = self._values["rounds"].strip(), self._values["time limit"].strip()
-        problems, seconds = {}, None
-        if rounds and read_rounds(rounds) is None:
-            problems["rounds"] = rounds_hint()
-        try:
-            seconds = parse_duration(limit) if limit else None
-        except InputError as error:
-            problems["time limit"] = f"{error.message}. {error.hint}"
+    def action_details(self) -> None:
+        if self._preview:
+            lines = (line(text) for text in self._preview.whole.splitlines())
+            self.app.push_screen(Page(Content("As it would run"), lines))
+
+    def _options(self) -> RunOptions | None:
+        given, problems = {}, {}
+        for name, option in OPTIONS.items():
+            try:
+                if text := self._values[option.label].strip():
+                    given[name] = option.read(text)
+            except InputError as error:
+                problems[option.label] = f"{error.message.rstrip('.')}. {error.hint or ''}".strip()
         self.form.show_problems(problems)
-        scale = next((each for each in get_args(Scale) if each == self._values["scale"]), None)
-        return None if problems else Options(read_rounds(rounds), scale, seconds)
+        return None if problems else RunOptions(**given)
 
     def _look(self) -> None:
         """One look at a time, until the latest is of what the fields say."""
         if (options := self._options()) is None:
             self._accepted = False
+        elif self._hosts != self._values["hosts"]:
+            self._preview = None
+            self.text.update(line("Enter checks the plan against these hosts."))
         elif self._preview and self._preview.options == options:
             if self._accepted:
                 self._accepted = False
@@ -93,23 +132,25 @@ class Start(Ask[Path]):
 
     def _show(self, preview: _Preview) -> None:
         self._looking, self._preview = False, preview
-        self.text.update(join(Content("\n"), _describe(preview)))
+        self.text.update(preview.brief)
         self._look()
 
-    def _refuse(self, options: Options, error: TwinbenchError) -> None:
+    def _refuse(self, options: RunOptions, error: TwinbenchError) -> None:
         self._looking = self._accepted = False
         self._preview = None
-        reason = in_words(error).removeprefix(f"{self._plan}: ")
-        self.text.update(block(f"✗ {reason}", styles.BAD))
+        self.text.update(block(f"✗ {error.detail}\n{error.hint or ''}".strip(), styles.BAD))
         if options != self._options():
             self._look()
 
     def _start(self, preview: _Preview) -> None:
-        flags = [(_FLAGS[key], text.strip()) for key, text in self._values.items() if text.strip()]
-        command = ["twinbench", *self._words, *(word for each in flags for word in each)]
+        command = ["twinbench", *self._words]
+        for name, option in OPTIONS.items():
+            text = self._values[option.label].strip()
+            for value in preview.options.uris if name == "uris" else filter(None, [text]):
+                command += option.flag, value
 
         def submit() -> Path:
-            return launch.start_run(preview.proposal, command, None)
+            return start_run(preview.offers, preview.options, command, None)[0]
 
         if self.is_active and not self._submitting:
             self._submitting = True
@@ -121,27 +162,9 @@ class Start(Ask[Path]):
         self.text.update(block(f"✗ {in_words(error)}", styles.BAD))
 
 
-def _preview(plan: Path | PlanFile, options: Options) -> _Preview:
-    proposal = propose(plan if isinstance(plan, PlanFile) else open_plan(str(plan)), options)
-    built = find_image(proposal.image) is not None
-    return _Preview(options, proposal, built, sum(map(is_owned, run_files())))
-
-
-def _describe(preview: _Preview) -> Iterator[Content]:
-    proposal = preview.proposal
-    plan, points = proposal.plan, proposal.expansion.points
-    workloads = ", ".join(dict.fromkeys(point.workload for point in points))
-    yield line(hide_shared(plan).title, styles.STRONG)
-    yield line(f"{plural(len(plan.arms), 'arm')}: {', '.join(arm.name for arm in plan.arms)}")
-    yield line(f"{plural(len(points), 'point')} at scale {proposal.scale}: {workloads}")
-    yield from map(line, describe_outlook(proposal.outlook, plan.stop.margin))
-    cautions = list(proposal.warnings)
-    if proposal.bench.why_emulated:
-        cautions.append("EMULATED: the numbers will describe the emulator, not this hardware.")
-    if proposal.bench.nested:
-        cautions.append("NESTED: each Xen arm boots its own Xen inside a guest.")
-    if not preview.built:
-        cautions.append(f"Image {proposal.image.name} is built first, which takes minutes.")
-    if preview.ahead:
-        cautions.append(f"It waits for its turn, behind {plural(preview.ahead, 'run')}.")
-    yield from (line(f"! {text}", styles.CAUTION) for text in cautions)
+def _preview(plan: Path | PlanFile, options: RunOptions) -> _Preview:
+    offers = propose_run(plan if isinstance(plan, PlanFile) else open_plan(str(plan)), options)
+    (title, *lines), cautions = summarise_offers(offers)
+    marked = (line(f"! {text}", styles.CAUTION) for text in cautions)
+    brief = join(Content("\n"), [line(title, styles.STRONG), *map(line, lines), *marked])
+    return _Preview(options, offers, brief, format_offers(offers))

@@ -60,7 +60,7 @@ def list_assumptions(result: Result, needs: Sequence[Need]) -> Iterator[str]:
             "taken to come from real hardware, with no mitigation forced."
         )
         return
-    usual = None if result.spec.bench.by_boot else result.host.get("smt")  # arms may change it
+    usual = None if result.spec.by_boot else result.host.smt  # arms may change it
     yield _describe_layers(layers, usual)
     names = {name for need in needs for name in need.row.comparison.model_dump().values()}
     arms = [arm for arm in result.spec.plan.arms if arm.name in names]
@@ -107,7 +107,7 @@ def _describe_layers(layers: list[str], smt: object) -> str:
 
 def _describe_filling(result: Result, guests: Sequence[Arm]) -> str:
     vcpus = max(arm.vcpus or 1 for arm in guests)
-    cpus, memory = result.host.get("cpus"), result.host.get("memory")
+    cpus, memory = result.host.cpus, result.host.memory
     size = f"One guest worked at a time, with up to {plural(vcpus, 'vCPU')}"
     if not cpus:
         return f"{size}. How much of the host that filled was not recorded."

@@ -1,32 +1,72 @@
-"""What the guests' own counters say about a trial."""
+"""What an arm's own kernel counts during a trial: CPU time, switches, faults and steal."""
 
-from twinbench.machines.replies import Counters
-from twinbench.workloads import counters
+import math
+from collections.abc import Mapping
+
+from twinbench.execution.collectors.protocol import with_metrics
+from twinbench.machines.protocols import Machine
+from twinbench.machines.replies import REPLY_SECONDS, Counters, Finished
+from twinbench.model.records import Trial
+from twinbench.stats.delta import is_usable
+from twinbench.workloads.counters import (
+    CONTEXT_SWITCHES,
+    PAGE_FAULTS,
+    SERVER_CPU,
+    SYSTEM_CPU,
+    USER_CPU,
+)
+from twinbench.workloads.definition import ELAPSED
+from twinbench.workloads.points import Point
 
 _NEARLY_FULL = 0.75
 
 
-def usage_metrics(arm: Counters, operations: float, seconds: float) -> dict[str, float]:
-    if not (operations > 0 and seconds > 0):
-        return {}
-    return {
-        counters.USER_CPU.name: arm.user * 1e6 / operations,
-        counters.SYSTEM_CPU.name: arm.system * 1e6 / operations,
-        counters.CONTEXT_SWITCHES.name: arm.context_switches / seconds,
-        counters.PAGE_FAULTS.name: arm.page_faults / seconds,
-    }
+class GuestCounters:
+    """A command in the arm brings its counters with it. For one in the driver, the arm is asked."""
 
+    def __init__(self, point: Point, machine: Machine) -> None:
+        self._point, self._machine = point, machine
+        self._before = self._read() if point.definition.trial.on == "driver" else None
 
-def find_steal(arm: Counters, waited: float, seconds: float) -> float:
-    """The share of a trial that the host kept from the arm, by the host's count or the guest's."""
-    if waited > 0 and seconds > 0:
-        return round(min(waited / seconds, 1), 4)
-    return arm.steal / arm.total if arm.total else 0.0
+    def stop(self, finished: Finished) -> None:
+        after = self._read() if self._before else finished.after
+        self._used = after.since(self._before or finished.before)
 
+    def add_to(self, trial: Trial, found: Mapping[str, float]) -> Trial:
+        definition, used, problem = self._point.definition, self._used, None
+        operations = found.get(definition.trial.operations or "", 0)
+        metrics = {}
+        if operations > 0 and trial.elapsed > 0:
+            metrics = {
+                USER_CPU.name: used.user * 1e6 / operations,
+                SYSTEM_CPU.name: used.system * 1e6 / operations,
+                CONTEXT_SWITCHES.name: used.context_switches / trial.elapsed,
+                PAGE_FAULTS.name: used.page_faults / trial.elapsed,
+            }
+        if definition.primary == SERVER_CPU:
+            if not 0 < operations < math.inf:
+                problem = "the output counts no operations"
+            elif (cost := used.busy * 1e6 / operations) > 0 and is_usable(cost):
+                metrics[SERVER_CPU.name] = cost
+            else:
+                problem = "the server used too little CPU time to measure"
+        return with_metrics(trial, metrics)._replace(
+            problem=trial.problem or problem,
+            limited=bool(found.get("limited", self._is_limited(trial.elapsed))),
+            steal=used.steal / used.total if used.total else 0.0,
+        )
 
-def had_time_to_spare(arm: Counters, seconds: float) -> bool:
-    """Then the driver or the link set the pace, and throughput says little about the arm.
+    def _read(self) -> Counters:
+        return self._machine.agent.call("read_counters", Counters, REPLY_SECONDS)
 
-    One full CPU is enough to be the bottleneck, since a server may have a single thread.
-    """
-    return bool(arm.occupied) and max(arm.occupied) < _NEARLY_FULL * seconds
+    def _is_limited(self, seconds: float) -> bool:
+        """If the arm had time to spare, the driver or the link set the pace.
+
+        One full CPU is enough to be the bottleneck, since a server may have a single thread.
+        """
+        definition, occupied = self._point.definition, self._used.occupied
+        if definition.primary.better == "higher":
+            seconds = min(self._point.sizing.seconds, seconds)
+        elif definition.source_of(definition.primary) != ELAPSED:
+            return False
+        return definition.needs_driver and bool(occupied) and max(occupied) < _NEARLY_FULL * seconds

@@ -6,13 +6,12 @@ import grp
 import os
 import threading
 from collections.abc import Iterator
-from urllib.parse import urlsplit
 
 import libvirt
 
 from twinbench.errors import HostError, MachineError
 from twinbench.host.facts import is_xen_dom0
-from twinbench.machines.address import is_local, read_address
+from twinbench.machines.address import is_local, is_system, read_address
 from twinbench.machines.libvirt.daemons import start_system_daemons, system_daemon_answers
 from twinbench.machines.libvirt.remote import open_remote, refuse_lost
 
@@ -26,10 +25,6 @@ def default_uri() -> str:
     if os.geteuid() == 0 or (_in_group("libvirt") and system_daemon_answers()):
         return "qemu:///system"
     return "qemu:///session"
-
-
-def is_system(uri: str) -> bool:
-    return urlsplit(uri).path != "/session"
 
 
 @contextlib.contextmanager

@@ -1,42 +1,24 @@
 """What all the guests of a run share."""
 
-from collections.abc import Callable, Mapping
+import contextlib
+import secrets
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import libvirt
 
+from twinbench.build.boot_files import BootFiles, image_volume, kernel_volume
 from twinbench.machines.libvirt.volumes import OnSent, Pool
 from twinbench.model.host import HostSetup
 from twinbench.plan.model import Arm
-
-
-def image_volume(digest: str, name: str) -> str:
-    return f"image-{digest[:16]}-{name}"
-
-
-def kernel_volume(folder: Path, name: str) -> str:
-    return f"kernel-{folder.name}-{name}"
-
-
-@dataclass(frozen=True)
-class BootFiles:
-    """The local files that guests boot from. A cache folder's name stands for its content."""
-
-    image: Path  # folder
-    image_digest: str
-    payload: Path
-    kernels: Mapping[str, Path]  # an arm's `kernel`, or "default" -> folder
-    own_images: Mapping[str, Path]  # an arm's `image` -> folder
-    write_seed: Callable[[Path, str], None]  # for an own image, given its command line
 
 
 @dataclass(frozen=True)
 class LabContext:
     connection: libvirt.virConnect
     pool: Pool
-    bench: HostSetup
+    host: HostSetup
     run: str
     prefix: str  # of all that lasts only as long as this runner
     arms: tuple[Arm, ...]
@@ -46,8 +28,8 @@ class LabContext:
 
     def image_file(self, name: str, on_sent: OnSent = lambda *_: None) -> str:
         """The path of a volume with that file of the image."""
-        volume = image_volume(self.files.image_digest, name)
-        return self.pool.upload(self.files.image / name, volume, on_sent, shared=True)
+        volume = image_volume(self.files.image.digest, name)
+        return self.pool.upload(self.files.image.folder / name, volume, on_sent, shared=True)
 
     def kernel_file(self, kernel: str | None, name: str) -> str:
         folder = self.files.kernels[kernel or "default"]
@@ -57,6 +39,15 @@ class LabContext:
         """Which of a kernel's two files to boot; not every kernel has an unpacked one."""
         folder = self.files.kernels[kernel or "default"]
         return "vmlinux" if unpacked and (folder / "vmlinux").exists() else "bzImage"
+
+    def new_name(self) -> str:
+        return f"{self.prefix}{secrets.token_hex(3)}"
+
+    def overlay(self, cleanup: contextlib.ExitStack, backing: str, kind: str = "qcow2") -> str:
+        name = f"{self.new_name()}.qcow2"
+        path = self.pool.create_overlay(name, backing, kind)
+        cleanup.callback(self.pool.delete, name)
+        return path
 
     def payload(self) -> str:
         return self.pool.upload(self.files.payload, f"{self.prefix}payload")

@@ -2,15 +2,22 @@
 
 import libvirt
 
+from twinbench.build.for_plan import blamed_on
 from twinbench.errors import InputError
 from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.domain_xml import cpu_xml
 from twinbench.machines.libvirt.xml import to_text
-from twinbench.plan.model import Cpu
+from twinbench.plan.model import Cpu, Plan
 from twinbench.text import point_to
 
 
-def check_cpu_names(connection: libvirt.virConnect, cpu: Cpu) -> None:
+def check_cpu_names(connection: libvirt.virConnect, plan: Plan) -> None:
+    for arm in plan.arms:
+        with blamed_on(plan, arm, "cpu"):
+            _check(connection, arm.cpu)
+
+
+def _check(connection: libvirt.virConnect, cpu: Cpu) -> None:
     if cpu == Cpu() or connection.getType() != "QEMU":
         return
     with explained("list CPU models"):

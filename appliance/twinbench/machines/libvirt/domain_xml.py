@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
 from twinbench.agent.frames import CHANNEL_NAME
-from twinbench.machines.libvirt.links import Card
 from twinbench.machines.libvirt.xml import element, to_text
+from twinbench.machines.set_up import Card
 from twinbench.plan.model import Cpu
 
 NAMESPACE = "urn:twinbench:1"

@@ -2,28 +2,20 @@
 
 import contextlib
 import logging
-import math
-import os
-import secrets
 from concurrent import futures
-from dataclasses import dataclass
 
-from pydantic import BaseModel
-
-from twinbench.machines.agent_client import AgentClient, AgentRefusedError, Done
+from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
 from twinbench.machines.libvirt.context import LabContext
 from twinbench.machines.libvirt.domain import Domain
 from twinbench.machines.libvirt.domain_xml import DirectBoot, Disk, DomainSpec
-from twinbench.machines.libvirt.links import Card
+from twinbench.machines.set_up import Allocation, find_boot_timeout, set_up_machine
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.words import COMMON_WORDS
 from twinbench.plan.model import Arm, Cpu
 
 log = logging.getLogger(__name__)
 
-SCRATCH = "/var/tmp/twinbench"
-DIRECT_SCRATCH = "/var/tmp/twinbench-direct"
 
 # Without KVM, an Intel model makes the guest see Meltdown and MDS, and so use its mitigations.
 EMULATED_MODEL = "Skylake-Server"
@@ -32,20 +24,6 @@ EMULATED_XEN_CPU = Cpu(
     model="qemu64",
     add=("svm", "npt", "cx16", "popcnt", "ssse3", "sse4.1", "sse4.2", "rdrand"),
 )
-
-
-@dataclass(frozen=True)
-class Allocation:
-    """One guest's share of the host."""
-
-    title: str  # for messages: "Arm on", "The driver"
-    cpus: tuple[int, ...]
-    cards: tuple[Card, ...]
-    disk: int = 0  # bytes, for storage trials
-
-
-class _HashKey(BaseModel):
-    key: str
 
 
 class Guest:
@@ -77,9 +55,9 @@ class Guest:
             self._domain.set_paused(paused)
 
     def set_pinned(self, pinned: bool) -> None:
-        if not self._domain or self.context.bench.accelerator == "xen":
+        if not self._domain or self.context.host.accelerator == "xen":
             return
-        placement, cpus = self.context.bench.placement, self._host_cpus()
+        placement, cpus = self.context.host.placement, self._host_cpus()
         if pinned:
             self._domain.pin([(cpu,) for cpu in cpus], placement.controller)
         else:
@@ -87,7 +65,7 @@ class Guest:
             self._domain.pin([anywhere] * len(cpus), anywhere)
 
     def read_waits(self) -> list[float]:
-        on_qemu = self.context.bench.accelerator != "xen"  # Xen tells the guest itself, as steal
+        on_qemu = self.context.host.accelerator != "xen"  # Xen tells the guest itself, as steal
         return self._domain.read_waits() if self._domain and on_qemu else []
 
     def stop(self) -> None:
@@ -102,7 +80,7 @@ class Guest:
     def _machine(self) -> DomainSpec:
         """Hook: the libvirt domain of one boot."""
         context, arm = self.context, self.arm
-        on_xen = context.bench.accelerator == "xen"
+        on_xen = context.host.accelerator == "xen"
         # The decompressor also randomises the kernel's layout, as in real use. It is skipped where
         # it takes seconds, and where there is no firmware to run it.
         image = context.kernel_image(arm.kernel, unpacked=arm.virt not in ("kvm", "xen-hvm"))
@@ -117,34 +95,21 @@ class Guest:
 
     def _settle(self) -> Observation:
         """Once the arm's own agent is up. Guests boot unpinned, so that they boot side by side."""
-        call, wait, cards = self.agent.call, self._boot_timeout(), self.allocation.cards
-        log.debug("%s: its agent is up", self.allocation.title)
-        key = None
-        try:
-            call("set_addresses", Done, wait, addresses={c.mac: f"{c.address}/24" for c in cards})
-            if self.allocation.disk:
-                call("mount_disk", Done, 3 * wait, size=self.allocation.disk, folder=DIRECT_SCRATCH)
-            if self.arm.hash_key:
-                key = call("set_hash_key", _HashKey, wait, mac=cards[0].mac, key=self.arm.hash_key)
-            seen = call("observe", Observation, wait, env=self.arm.env)
-        except AgentRefusedError as error:
-            raise self.agent.failure(f"could not be set up: {error.message}") from error
+        log.debug("%s: its agent is up", self.arm.name)
+        seen = set_up_machine(self.agent, self.arm, self.allocation, self._boot_timeout())
         self.set_pinned(True)
         if self._leaving and (failure := self._leaving.exception()):  # waits: no trial overlaps it
-            log.warning(
-                "%s: its last boot is left to the sweep: %s", self.allocation.title, failure
-            )
-        return seen.model_copy(update={"xen": self.context.bench.xen, "hash_key": key and key.key})
+            log.warning("%s: its last boot is left to the sweep: %s", self.arm.name, failure)
+        return seen.changed(xen=self.context.host.xen)
 
     def _host_cpus(self) -> tuple[int, ...]:
         """Hook: the host CPU of each of the domain's vCPUs."""
-        cpus = self.allocation.cpus
-        return tuple(cpus[vcpu % len(cpus)] for vcpu in range(self.arm.vcpus or 1))
+        return self.allocation.cpus_for(self.arm.vcpus or 1)
 
     def _describe(self, disks: tuple[Disk, ...], boot: DirectBoot | None) -> DomainSpec:
         assert self.arm.vcpus and self.arm.memory
         return DomainSpec(
-            name=self._new_name(),
+            name=self.context.new_name(),
             run=self.context.run,
             virt=self.arm.virt,
             vcpus=self.arm.vcpus,
@@ -154,7 +119,7 @@ class Guest:
             boot=boot,
             cards=self.allocation.cards,
             # libvirt's Python binding cannot pin a running Xen domain.
-            pins=self._host_cpus() if self.context.bench.accelerator == "xen" else (),
+            pins=self._host_cpus() if self.context.host.accelerator == "xen" else (),
             # In every arm, so that the key is all that differs.
             hashing=self.arm in self.context.arms
             and any(arm.hash_key for arm in self.context.arms),
@@ -162,10 +127,10 @@ class Guest:
 
     def _cpu(self) -> Cpu:
         cpu = self.arm.cpu
-        if cpu.model or (self.arm.virt != "qemu" and self.context.bench.accelerator != "qemu"):
+        if cpu.model or (self.arm.virt != "qemu" and self.context.host.accelerator != "qemu"):
             return cpu
         # Arms beside a nested Xen get its CPU, so that the type is all that differs.
-        base = EMULATED_XEN_CPU if self.context.bench.nested else Cpu(model=EMULATED_MODEL)
+        base = EMULATED_XEN_CPU if self.context.host.nested else Cpu(model=EMULATED_MODEL)
         kept = [name for name in base.add if name not in (*cpu.add, *cpu.mask)]
         return Cpu(model=base.model, add=(*kept, *cpu.add), mask=cpu.mask)
 
@@ -174,22 +139,19 @@ class Guest:
         root = self._overlay(self.context.image_file("disk.qcow2"))
         shared = self.context.kernel_file(kernel, "modules.img"), self.context.payload()
         if (
-            self.context.bench.accelerator == "xen"
+            self.context.host.accelerator == "xen"
         ):  # QEMU 10's Xen back end fails on read-only disks
             return root, *(self._overlay(path, "raw") for path in shared)
         return root, *map(Disk, shared)
 
     def _overlay(self, backing: str, kind: str = "qcow2") -> Disk:
-        name = f"{self._new_name()}.qcow2"
-        path = self.context.pool.create_overlay(name, backing, kind)
-        self._cleanup.callback(self.context.pool.delete, name)
-        return Disk(path, "overlay")
+        return Disk(self.context.overlay(self._cleanup, backing, kind), "overlay")
 
     def _direct_disks(self) -> tuple[Disk, ...]:
         """The one for storage trials, if any. It comes last."""
         if not self.allocation.disk:
             return ()
-        name = f"{self._new_name()}.raw"
+        name = f"{self.context.new_name()}.raw"
         path = self.context.pool.create_blank(name, self.allocation.disk)
         self._cleanup.callback(self.context.pool.delete, name)
         return (Disk(path, "direct"),)
@@ -202,19 +164,10 @@ class Guest:
 
     def _reset(self) -> None:
         self.console = Console()
-        self.agent = AgentClient(self.allocation.title, self.console, self.context.checkpoint)
-
-    def _new_name(self) -> str:
-        return f"{self.context.prefix}{secrets.token_hex(3)}"
+        self.agent = AgentClient(self.allocation.arm, self.console, self.context.checkpoint)
 
     def _boot_timeout(self) -> float:
-        if (seconds := os.environ.get("TWINBENCH_BOOT_SECONDS", "")).isdecimal():
-            return int(seconds)
-        bench = self.context.bench
-        slow = bench.why_emulated or bench.host_is_guest or bench.accelerator == "xen"
-        cores = len(bench.placement.all_cpus)
-        guests = len(self.context.arms) + 1  # with the driver
-        return self.boot_seconds * (3 if slow else 1) * math.ceil(guests / cores)
+        return find_boot_timeout(self.context.host, len(self.context.arms), self.boot_seconds)
 
 
 def kernel_cmdline(console: str, words: str) -> str:

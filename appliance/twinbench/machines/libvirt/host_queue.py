@@ -17,13 +17,11 @@ from twinbench.errors import HostError
 from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.resources import run_of
 from twinbench.machines.libvirt.volumes import Pool
+from twinbench.machines.protocols import WaitBehind
 
 POLL_SECONDS = 2.0
 BEAT_SECONDS = 10.0
 DEAD_SECONDS = 45.0
-
-WaitBehind = Callable[[list[str], Callable[[], None]], None]
-"""Told which runs are ahead, and how to let others pass until it returns."""
 
 
 def list_places(pool: Pool) -> list[tuple[int, str]]:

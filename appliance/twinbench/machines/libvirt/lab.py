@@ -1,12 +1,14 @@
 """A run's guests and their links on one libvirt host, none of which outlives the run."""
 
 import contextlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
 
-from twinbench.machines.libvirt.context import BootFiles, LabContext
-from twinbench.machines.libvirt.guest import DIRECT_SCRATCH, SCRATCH, Allocation, Guest
-from twinbench.machines.libvirt.host_queue import WaitBehind, take_host
+from twinbench.build.boot_files import find_boot_files
+from twinbench.machines.libvirt.context import LabContext
+from twinbench.machines.libvirt.fitting import disk_size
+from twinbench.machines.libvirt.guest import Guest
+from twinbench.machines.libvirt.host_queue import take_host
 from twinbench.machines.libvirt.links import Link, bridge_link, udp_link
 from twinbench.machines.libvirt.nested_xen import NestedXenGuest
 from twinbench.machines.libvirt.outage import connect_patiently
@@ -14,76 +16,79 @@ from twinbench.machines.libvirt.own_image import OwnImageGuest
 from twinbench.machines.libvirt.remote import refuse_lost
 from twinbench.machines.libvirt.resources import claim_prefix
 from twinbench.machines.libvirt.sweep import sweep, swept_at_exit
-from twinbench.machines.libvirt.volumes import OnSent, Pool, pool_folder
-from twinbench.machines.metal.machine import MetalGuest
+from twinbench.machines.libvirt.volumes import Pool, pool_folder
+from twinbench.machines.metal.machine import MetalMachine, MetalParts
+from twinbench.machines.protocols import Lab, LabRequest, Machine
+from twinbench.machines.set_up import DIRECT_SCRATCH, SCRATCH, Allocation, Card, find_boot_timeout
 from twinbench.model.host import HostSetup
 from twinbench.plan.model import Arm
-
-
-@dataclass(frozen=True)
-class _Lab:
-    arms: dict[str, Guest]
-    driver: Guest | None
-    addresses: dict[str, tuple[str, str]]  # arm -> its own and the driver's on their link
-    scratch: str = SCRATCH
-    direct_scratch: str = DIRECT_SCRATCH
+from twinbench.progress import Update
 
 
 @contextlib.contextmanager
-def open_lab(
-    run: str,
-    bench: HostSetup,
-    arms: tuple[Arm, ...],
-    driver: Arm | None,
-    disk: int,
-    files: BootFiles,
-    checkpoint: Callable[[], None],
-    wait_behind: WaitBehind,
-    on_sent: OnSent = lambda *_: None,
-) -> Iterator[_Lab]:
-    """`disk` is the size of each arm's disk for storage trials, or 0."""
+def open_lab(request: LabRequest, host: HostSetup) -> Iterator[Lab]:
+    spec, arms, driver = request.spec, request.arms, request.spec.measured.driver
+    assert spec.built
+
+    def on_sent(sent: int, size: int) -> None:
+        request.checkpoint()
+        request.progress(Update(f"sending the image to libvirt, {sent * 10 // size * 10}%"))
+
+    request.progress(Update("sending disks to libvirt"))
+    files = find_boot_files(spec.built, request.workload_files, request.work)
     with contextlib.ExitStack() as stack:
-        prefix = stack.enter_context(claim_prefix(run))
-        connection = stack.enter_context(connect_patiently(bench.uri, checkpoint))
-        pool = Pool(connection, pool_folder(bench.uri))
-        sweep(connection, pool, f"tb-{run}-")  # what a power cut left
-        stack.enter_context(swept_at_exit(connection, bench.uri, prefix))
-        refuse_overtaken = stack.enter_context(take_host(connection, pool, prefix, wait_behind))
+        prefix = stack.enter_context(claim_prefix(spec.id))
+        connection = stack.enter_context(connect_patiently(host.uri, request.checkpoint))
+        pool = Pool(connection, pool_folder(host.uri))
+        sweep(connection, pool, f"tb-{spec.id}-")  # what a power cut left
+        stack.enter_context(swept_at_exit(connection, host.uri, prefix))
+        turn = take_host(connection, pool, prefix, request.wait_behind)
+        refuse_overtaken = stack.enter_context(turn)
 
         def check() -> None:
-            checkpoint()
+            request.checkpoint()
             refuse_overtaken()
-            refuse_lost(connection, bench.uri)  # a stream does not end when its connection does
+            refuse_lost(connection, host.uri)  # a stream does not end when its connection does
 
-        context = LabContext(connection, pool, bench, run, prefix, arms, files, check)
+        context = LabContext(connection, pool, host, spec.id, prefix, arms, files, check)
         stack.enter_context(context.background)
         context.payload()
         context.image_file("disk.qcow2", on_sent)  # now, or the first round's time would include it
-
         links: dict[str, Link] = {}
         for number, arm in enumerate(arms if driver else ()):
             links[arm.name] = (
                 stack.enter_context(bridge_link(connection, f"{prefix}{number}", number))
-                if bench.link == "bridge"
+                if host.link == "bridge"
                 else udp_link(number)
             )
-        guests = {}
+        machines = {}
         for arm in arms:
-            cards = (links[arm.name].arm,) if links else ()
-            allocation = Allocation(f"Arm {arm.name}", bench.placement.arms, cards, disk)
-            guests[arm.name] = _kind(bench, arm)(context, arm, allocation)
-        cards_of_driver = tuple(link.driver for link in links.values())
-        allocation = Allocation("The driver", bench.placement.driver, cards_of_driver)
-        yield _Lab(
-            guests,
-            Guest(context, driver, allocation) if driver else None,
+            cards: tuple[Card, ...] = (links[arm.name].arm,) if links else ()
+            allocation = Allocation(arm.name, host.placement.arms, cards, disk_size(spec.points))
+            machines[arm.name] = make_machine(context, arm, allocation)
+        cards = tuple(link.driver for link in links.values())
+        yield Lab(
+            machines,
+            Guest(context, driver, Allocation(None, host.placement.driver, cards))
+            if driver
+            else None,
             {name: (link.arm.address, link.driver.address) for name, link in links.items()},
+            SCRATCH,
+            DIRECT_SCRATCH,
         )
 
 
-def _kind(bench: HostSetup, arm: Arm) -> type[Guest]:
+def make_machine(context: LabContext, arm: Arm, allocation: Allocation) -> Machine:
     if arm.virt == "metal":
-        return MetalGuest
-    if arm.image:
-        return OwnImageGuest
-    return NestedXenGuest if bench.nested and arm.virt.startswith("xen") else Guest
+        parts = MetalParts(
+            context.prefix,
+            context.files.payload,
+            context.pool.folder,
+            partial(context.overlay, backing=context.image_file("disk.qcow2")),
+            find_boot_timeout(context.host, len(context.arms), Guest.boot_seconds),
+            context.checkpoint,
+        )
+        return MetalMachine(parts, arm, allocation)
+    nested = context.host.nested and arm.virt.startswith("xen")
+    kind = OwnImageGuest if arm.image else NestedXenGuest if nested else Guest
+    return kind(context, arm, allocation)

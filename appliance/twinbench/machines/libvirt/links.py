@@ -10,18 +10,9 @@ import libvirt
 
 from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.xml import element, to_text
+from twinbench.machines.set_up import Card
 
 _FIRST_PORT = 20000
-
-
-@dataclass(frozen=True)
-class Card:
-    """One end of a link."""
-
-    mac: str
-    address: str
-    kind: str  # libvirt's interface type
-    source: Element
 
 
 @dataclass(frozen=True)
@@ -45,7 +36,7 @@ def udp_link(number: int) -> Link:
         )
         for end in (0, 1)
     )
-    return _link(number, "udp", arm, driver)
+    return _link(number, None, "udp", arm, driver)
 
 
 @contextlib.contextmanager
@@ -58,15 +49,15 @@ def bridge_link(connection: libvirt.virConnect, name: str, number: int) -> Itera
         )
     try:
         source = element("source", network=name)
-        yield _link(number, "network", source, source)
+        yield _link(number, bridge.attrib["name"], "network", source, source)
     finally:
         with contextlib.suppress(libvirt.libvirtError):  # the sweep reports what is left
             network.destroy()
 
 
-def _link(number: int, kind: str, arm: Element, driver: Element) -> Link:
+def _link(number: int, bridge: str | None, kind: str, arm: Element, driver: Element) -> Link:
     # 198.18.0.0/15 is set aside for benchmarks.
     return Link(
-        Card(f"52:54:00:74:{number:02x}:02", f"198.18.{number}.2", kind, arm),
-        Card(f"52:54:00:74:{number:02x}:01", f"198.18.{number}.1", kind, driver),
+        Card(f"52:54:00:74:{number:02x}:02", f"198.18.{number}.2", bridge, kind, arm),
+        Card(f"52:54:00:74:{number:02x}:01", f"198.18.{number}.1", bridge, kind, driver),
     )

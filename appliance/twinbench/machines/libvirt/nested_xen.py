@@ -2,28 +2,19 @@
 
 import json
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 
 from twinbench.errors import RefusedError
 from twinbench.machines.agent_client import AgentRefusedError, Done
 from twinbench.machines.libvirt.domain_xml import XEN_DISKS, DirectBoot, DomainSpec, Module
+from twinbench.machines.libvirt.fitting import DOM0_MIB, outer_memory
 from twinbench.machines.libvirt.guest import Guest, kernel_cmdline
 from twinbench.mitigations.observation import Observation, XenHost
-from twinbench.plan.model import Arm
 
 log = logging.getLogger(__name__)
 
-_DOM0_MIB = 768
-_XEN_MIB = 320  # Xen itself, its paging pools and an HVM domain's device model
 _DOM0_WORDS = "mitigations=off"  # like the driver, it is the same for all arms and should be quick
 _SCRIPTS = "/run/payload/boot/xen"
-
-
-def outer_memory(arms: Sequence[Arm]) -> int:
-    """Every Xen arm of a plan gets the same outer machine."""
-    largest = max(arm.memory or 0 for arm in arms if arm.virt.startswith("xen"))
-    return largest + largest // 50 + ((_DOM0_MIB + _XEN_MIB) << 20)
 
 
 class NestedXenGuest(Guest):
@@ -35,17 +26,17 @@ class NestedXenGuest(Guest):
         timeout = self._boot_timeout()
         self.set_paused(False)
         self.agent.wait_for_greeting(timeout)
-        log.debug("%s: dom0 is up", self.allocation.title)
+        log.debug("%s: dom0 is up", self.arm.name)
         try:
             xen = self.agent.call("observe_xen", XenHost, timeout)
-            log.debug("%s: Xen's daemons are up", self.allocation.title)
+            log.debug("%s: Xen's daemons are up", self.arm.name)
             uplink = _uplink(self.allocation.cards[0].mac) if self.allocation.cards else None
             self.agent.call("start_domain", Done, timeout, config=self._config(), uplink=uplink)
         except AgentRefusedError as error:
             raise self.agent.failure(f"could not start its Xen domain: {error.message}") from error
-        log.debug("%s: its domain has started", self.allocation.title)
+        log.debug("%s: its domain has started", self.arm.name)
         self.agent.relay(timeout)
-        return self._settle().model_copy(update={"xen": xen})
+        return self._settle().changed(xen=xen)
 
     def read_waits(self) -> list[float]:
         return super().read_waits()[1:]
@@ -62,7 +53,7 @@ class NestedXenGuest(Guest):
         xen_words = (
             "console=com1 com1=115200,8n1 loglvl=all conring_size=64k no_timer_check "
             "bootscrub=off "  # its memory is new, and scrubbing would run on into the trials
-            f"dom0_mem={_DOM0_MIB}M,max:{_DOM0_MIB}M dom0_max_vcpus=1 dom0_vcpus_pin"
+            f"dom0_mem={DOM0_MIB}M,max:{DOM0_MIB}M dom0_max_vcpus=1 dom0_vcpus_pin"
         )
         boot = DirectBoot(
             context.image_file("xen"),
@@ -74,7 +65,7 @@ class NestedXenGuest(Guest):
         return replace(
             self._describe(disks, boot),
             modules=(Module(kernel, kernel_cmdline("hvc0", _DOM0_WORDS)), Module(initramfs)),
-            virt=context.bench.accelerator,
+            virt=context.host.accelerator,
             vcpus=len(self._host_cpus()),
             memory=outer_memory(context.arms),
             cards=tuple(replace(card, mac=_uplink(card.mac)) for card in self.allocation.cards),
@@ -82,9 +73,7 @@ class NestedXenGuest(Guest):
 
     def _host_cpus(self) -> tuple[int, ...]:
         most = max(arm.vcpus or 1 for arm in self.context.arms if arm.virt.startswith("xen"))
-        cpus = self.allocation.cpus
-        dom0 = self.context.bench.placement.controller[0]
-        return (dom0, *(cpus[vcpu % len(cpus)] for vcpu in range(most)))
+        return self.context.host.placement.controller[0], *self.allocation.cpus_for(most)
 
     def _config(self) -> str:
         """For xl. Every type gets the same PV disks and the same PV network card."""

@@ -1,43 +1,49 @@
 """What keeps a host from running an arm as it is written."""
 
 from twinbench.host.placement import default_vcpus
-from twinbench.machines.libvirt.connection import is_system
-from twinbench.machines.libvirt.survey import Survey
+from twinbench.machines.address import is_system
+from twinbench.machines.metal.obstacles import find_host_obstacle
+from twinbench.machines.protocols import Obstacle
+from twinbench.model.host import Survey
 from twinbench.plan.host_settings import touches_host
 from twinbench.plan.model import Arm, Virt
-from twinbench.planning.host_arms import find_host_obstacle
 from twinbench.verify.xen import host_provides
 
 _FIRST_LIBVIRT_WITH_RSS = [8, 3]
 
 
-def find_obstacle(arm: Arm, host: Survey, with_driver: bool) -> tuple[str, str, str] | None:
-    """The key at fault, the problem and the next step."""
+def find_obstacle(arm: Arm, host: Survey, with_driver: bool) -> Obstacle | None:
     if touches_host(arm) and (obstacle := find_host_obstacle(arm, host)):
         return obstacle
     if arm.virt not in ("auto", "metal") and arm.virt not in host.virts:
-        return "virt", *_why_not_offered(arm.virt, host)
+        return Obstacle("virt", *_why_not_offered(arm.virt, host))
     cpus = sum(len(core.cpus) for core in host.cores)
     if arm.vcpus and arm.vcpus > cpus:
-        return "vcpus", f"the host has only {cpus} CPUs", f"Use {cpus} or fewer."
+        return Obstacle("vcpus", f"the host has only {cpus} CPUs", f"Use {cpus} or fewer.")
     if arm.image and arm.kernel:
-        return "kernel", "an image of your own boots its own kernel", "Remove `kernel` or `image`."
+        return Obstacle(
+            "kernel", "an image of your own boots its own kernel", "Remove `kernel` or `image`."
+        )
     if arm.image and (arm.virt.startswith("xen") or host.accelerator == "xen"):
-        return "image", "an image of your own runs on KVM or QEMU only", "Use one of those."
+        return Obstacle(
+            "image", "an image of your own runs on KVM or QEMU only", "Use one of those."
+        )
     if arm.hash_key and (cause := _why_no_hashing(arm, host, with_driver)):
-        return "hash_key", f"the receive-hash key is unavailable, since {cause}", "Remove it."
+        return Obstacle(
+            "hash_key", f"the receive-hash key is unavailable, since {cause}", "Remove it."
+        )
     if host.xen and arm.xen_cmdline and not (host.xen.cmdline or host.xen.log):
         problem = "only root in dom0 can read how this host's Xen runs"
-        return "xen_cmdline", problem, "Run it there, as root."
+        return Obstacle("xen_cmdline", problem, "Run it there, as root.")
     if host.xen and host.why_no_reboots and not host_provides(host.xen, arm.xen_cmdline):
         problem = f"all arms share this host's Xen, which does not run with '{arm.xen_cmdline}'"
-        return (
+        return Obstacle(
             "xen_cmdline",
             problem,
             "Run this plan on the appliance, or on a KVM host, where each arm has its own Xen.",
         )
     if host.accelerator == "xen" and (arm.cpu.model or arm.cpu.add):
-        return (
+        return Obstacle(
             "cpu",
             "Xen shows guests the host's CPU, and can only mask its features",
             "Only mask.",

@@ -32,7 +32,8 @@ def connect_patiently(
             except HostError as error:
                 if time.monotonic() >= deadline:
                     hint = f"{error.hint or ''} Then `twinbench resume` continues the run."
-                    raise HostError(error.message, hint.strip(), may_pass=False) from error
+                    error.hint, error.may_pass = hint.strip(), False
+                    raise
             checkpoint()
             time.sleep(_POLL_SECONDS)
         yield connection

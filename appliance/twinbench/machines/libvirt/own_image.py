@@ -4,6 +4,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from twinbench.build.own_image import write_adoption_seed
 from twinbench.errors import MachineError
 from twinbench.machines.libvirt.domain_xml import Disk, DomainSpec
 from twinbench.machines.libvirt.guest import Guest, kernel_cmdline
@@ -24,11 +25,11 @@ class OwnImageGuest(Guest):
         assert self.arm.image
         folder = context.files.own_images[self.arm.image]
         original = context.pool.upload(folder / "disk.qcow2", f"own-{folder.name}.qcow2")
-        self._adopted = context.pool.create_overlay(f"{self._new_name()}.qcow2", original)
+        self._adopted = context.pool.create_overlay(f"{self.context.new_name()}.qcow2", original)
         with tempfile.TemporaryDirectory(prefix="twinbench-") as work:
             seed = Path(work, "seed.iso")
-            context.files.write_seed(seed, kernel_cmdline("ttyS0", self.arm.cmdline))
-            seed_volume = context.pool.upload(seed, f"{self._new_name()}.iso")
+            write_adoption_seed(seed, kernel_cmdline("ttyS0", self.arm.cmdline))
+            seed_volume = context.pool.upload(seed, f"{self.context.new_name()}.iso")
         disks = (Disk(self._adopted, "overlay"), Disk(context.payload()), Disk(seed_volume))
         try:
             # With no network card, cloud-init has no metadata service to look for.
@@ -38,10 +39,10 @@ class OwnImageGuest(Guest):
             if _ADOPTED not in self.console.text():
                 raise self.agent.failure("could not be set up by cloud-init")
         except MachineError as error:
-            hint = (
+            error.hint = (
                 "The image needs BIOS boot by GRUB, cloud-init with NoCloud, systemd and python3."
             )
-            raise MachineError(error.message, hint) from error
+            raise
         finally:
             self.stop()
 

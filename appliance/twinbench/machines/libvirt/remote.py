@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import libvirt
 
 from twinbench.errors import HostError
-from twinbench.machines.address import for_libvirt
+from twinbench.machines.libvirt.ssh import for_libvirt
 from twinbench.text import printable
 
 OPEN_SECONDS = 45.0  # ssh gives up sooner; this is for a daemon that takes the call and stays mute
@@ -51,7 +51,10 @@ def open_remote(uri: str) -> libvirt.virConnect:
         ) from None
     if isinstance(outcome, libvirt.libvirtError):
         cause = _AROUND_SSH.sub("", " ".join(printable(str(outcome)).split()))
-        raise HostError(f"Cannot reach {uri}: {cause}", _hint(uri, cause)) from outcome
+        error = HostError(f"Cannot reach {uri}: {cause}", _hint(uri, cause))
+        # ssh names addresses and users that no report could find again to redact them.
+        error.cause, error.public = f"Cannot reach {uri}", HostError("Cannot reach the host.")
+        raise error from outcome
     with contextlib.suppress(libvirt.libvirtError):  # gone already: the first request says so
         outcome.setKeepAlive(*KEEP_ALIVE)
     return outcome

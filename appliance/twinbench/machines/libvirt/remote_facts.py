@@ -1,21 +1,21 @@
 """What libvirt can tell of another machine, under the names that `host.facts` uses."""
 
 import contextlib
-from collections.abc import Mapping
 from xml.etree import ElementTree
 
 import libvirt
 
 from twinbench.machines.libvirt.remote_kernel import read_remote_kernel
 from twinbench.machines.libvirt.xml import to_text
+from twinbench.model.host import HostFacts
 from twinbench.text import printable
 
 # Only the host's own /proc and /sys have these.
 _UNKNOWN = ("kernel", "cmdline", "boot_id", "governor", "halt_poll_ns", "vulnerabilities")
 
 
-def describe_unknown(facts: Mapping[str, object]) -> str:
-    if facts.get("kernel"):
+def describe_unknown(facts: HostFacts) -> str:
+    if facts.kernel:
         return "The host's other load and its heat are unknown: libvirt does not tell them."
     return (
         "The host's own kernel, mitigations, CPU governor and other load are unknown: "
@@ -25,13 +25,12 @@ def describe_unknown(facts: Mapping[str, object]) -> str:
 
 def read_remote_facts(
     connection: libvirt.virConnect, capabilities: ElementTree.Element, uri: str
-) -> dict[str, object]:
-    """None stands for unknown."""
+) -> HostFacts:
     _, memory, cpus, *_ = connection.getInfo()
     flags = read_remote_flags(connection, capabilities)
     microcode = capabilities.find("host/cpu/microcode")
     siblings = {cpu.get("siblings", "") for cpu in capabilities.iterfind("host/topology//cpu")}
-    return (
+    return HostFacts.model_validate(
         dict.fromkeys(_UNKNOWN)
         | read_remote_kernel(uri)
         | {

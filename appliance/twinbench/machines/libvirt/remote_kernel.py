@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from twinbench.machines.address import ssh_command
+from twinbench.machines.libvirt.ssh import ssh_command
 from twinbench.text import one_line
 
 _SECONDS = 30

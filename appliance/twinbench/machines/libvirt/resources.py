@@ -11,28 +11,24 @@ import socket
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import libvirt
 
+from twinbench.host.appliance import BUILT_IN
 from twinbench.host.kernel_files import read_text
 from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.domain_xml import NAMESPACE
-from twinbench.machines.libvirt.volumes import Pool
+from twinbench.machines.libvirt.volumes import RECEIPT, Pool
+from twinbench.machines.protocols import Resource, Upload
 
-# The first release's names have no machine.
-_NAME = re.compile(r"(?P<prefix>tb-(?P<run>.+)-(?P<machine>[0-9a-f]{6})?[0-9a-f]{4}-)[^-]+")
+_NAME = re.compile(r"(?P<prefix>tb-(?P<run>.+)-(?P<machine>[0-9a-f]{6})[0-9a-f]{4}-)[^-]+")
 _BRIDGE = re.compile(r"<bridge name=.tb[0-9a-f]{10}\b")
 _GONE = (libvirt.VIR_ERR_NO_DOMAIN, libvirt.VIR_ERR_NO_NETWORK, libvirt.VIR_ERR_OPERATION_INVALID)
 
 
-class Resource(NamedTuple):
-    kind: Literal["guest", "network", "volume"]
-    name: str
-    run: str
-    prefix: str
-    machine: str | None  # on which its runner ran
-    remove: Callable[[], None]
+# As build.boot_files and own_image name them.
+_UPLOAD = re.compile(r"(?:(?:image|kernel)-([0-9a-f]{16})-.+|own-([0-9a-f-]{16,})\.qcow2.*)")
 
 
 def this_machine() -> str:
@@ -52,9 +48,11 @@ def claim_prefix(run: str) -> Iterator[str]:
         yield prefix
 
 
-def is_claimed(prefix: str) -> bool:
+def _find_claim(prefix: str, machine: str) -> Literal["live", "elsewhere"] | None:
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
-        return probe.connect_ex(f"\0{prefix}"[:108]) == 0
+        if probe.connect_ex(f"\0{prefix}"[:108]) == 0:
+            return "live"
+    return None if machine == this_machine() else "elsewhere"
 
 
 def run_of(name: str) -> str | None:
@@ -66,12 +64,11 @@ def find_resources(connection: libvirt.virConnect, pool: Pool) -> list[Resource]
     """In an order in which they can be removed. A name alone makes no guest or network ours."""
     found: list[Resource] = []
 
-    def add(
-        kind: Literal["guest", "network", "volume"], name: str, end: Callable[[], None]
-    ) -> None:
+    def add(kind: str, name: str, remove: Callable[[], None]) -> None:
         if match := _NAME.fullmatch(name):
-            run, prefix, machine = match.group("run", "prefix", "machine")
-            found.append(Resource(kind, name, run, prefix, machine, end))
+            size = pool.size(name) if kind == "volume" else 0
+            claim = _find_claim(match["prefix"], match["machine"])
+            found.append(Resource(kind, name, size, remove, match["run"], claim))
 
     with explained("list its guests"):
         domains = connection.listAllDomains(libvirt.VIR_CONNECT_LIST_DOMAINS_TRANSIENT)
@@ -89,6 +86,15 @@ def find_resources(connection: libvirt.virConnect, pool: Pool) -> list[Resource]
     for name in sorted(pool.names()):
         add("volume", name, partial(pool.delete, name))
     return found
+
+
+def find_uploads(pool: Pool) -> Iterator[Upload]:
+    """Without those that the appliance carries."""
+    names = set(pool.names())
+    for name in sorted({name.removesuffix(RECEIPT) for name in names}):
+        if (match := _UPLOAD.fullmatch(name)) and not (BUILT_IN / "pool" / name).exists():
+            remove, whole = partial(pool.delete_upload, name), {name, f"{name}{RECEIPT}"} <= names
+            yield Upload(name, pool.size(name), remove, match[1] or match[2], whole)
 
 
 def _destroy(thing: libvirt.virDomain | libvirt.virNetwork) -> None:

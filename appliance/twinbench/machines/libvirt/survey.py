@@ -2,8 +2,6 @@
 
 import os
 import re
-from dataclasses import dataclass
-from typing import Literal
 from xml.etree import ElementTree
 
 import libvirt
@@ -12,32 +10,20 @@ from twinbench.errors import HostError
 from twinbench.host import facts
 from twinbench.host.appliance import is_appliance
 from twinbench.host.kvm import why_no_kvm
+from twinbench.host.noise import find_power_saving
 from twinbench.machines.address import is_local
 from twinbench.machines.libvirt.connection import explained
-from twinbench.machines.libvirt.remote_facts import read_remote_facts, read_remote_flags
+from twinbench.machines.libvirt.remote_facts import (
+    describe_unknown,
+    read_remote_facts,
+    read_remote_flags,
+)
 from twinbench.machines.metal.firmware import NOT_THE_APPLIANCE, why_no_reboots
 from twinbench.mitigations.observation import XenHost
-from twinbench.model.host import Core
+from twinbench.model.host import Accelerator, Core, Survey
 from twinbench.process import ProgramError, run_program
 
 _XEN_TYPES = {"xen": "xen-pv", "xenpvh": "xen-pvh", "hvm": "xen-hvm"}
-
-
-@dataclass(frozen=True)
-class Survey:
-    uri: str
-    hostname: str
-    cpu_model: str
-    accelerator: Literal["kvm", "qemu", "xen"]  # the best that it has
-    why_no_kvm: str | None
-    is_guest: bool  # of some other hypervisor
-    virts: tuple[str, ...]  # those an arm can ask for
-    cores: tuple[Core, ...]
-    free_memory: int
-    versions: dict[str, str]
-    xen: XenHost | None = None
-    why_no_reboots: tuple[str, str] | None = NOT_THE_APPLIANCE  # the cause and the next step
-    facts: dict[str, object] | None = None  # of a remote host
 
 
 def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
@@ -54,7 +40,7 @@ def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
                 f"libvirt at {uri} cannot run x86-64 guests.",
                 "Install qemu-system-x86 there; on this host, `make setup` does.",
             )
-        accelerator: Literal["kvm", "qemu", "xen"]
+        accelerator: Accelerator
         xen, no_kvm = None, None
         remote = None if is_local(uri) else read_remote_facts(connection, capabilities, uri)
         flags = read_remote_flags(connection, capabilities) if remote else facts.read_cpu_flags()
@@ -68,7 +54,7 @@ def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
             nested = ["xen-pvh", "xen-hvm"] if _can_nest(connection) else []
             accelerator, virts = "kvm", ["kvm", "qemu", "xen-pv", *nested]
         local = is_local(uri) and accelerator != "xen"  # a dom0 sees only its own share
-        model = (remote or facts.read_facts())["cpu_model"]
+        model = (remote or facts.read_facts()).cpu_model
         return Survey(
             uri=uri,
             hostname=connection.getHostname(),
@@ -83,6 +69,8 @@ def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
             xen=xen,
             why_no_reboots=why_no_reboots() if is_local(uri) else NOT_THE_APPLIANCE,
             facts=remote,
+            unknown=describe_unknown(remote) if remote else None,
+            power_saving={} if remote else find_power_saving(),
         )
 
 

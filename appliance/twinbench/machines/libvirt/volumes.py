@@ -14,8 +14,8 @@ import libvirt
 
 from twinbench import paths
 from twinbench.errors import HostError
-from twinbench.machines.address import is_local
-from twinbench.machines.libvirt.connection import explained, is_system
+from twinbench.machines.address import is_local, is_system
+from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.xml import element, to_text
 
 _SPACE_HINT = "Check the free space in that folder."

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from twinbench.host.appliance import STATE, THIS_BOOT, at
-from twinbench.machines.metal.boot_menu import Hypervisor
+from twinbench.model.records import Attempt
 from twinbench.plan.model import Frozen
 from twinbench.writing import write_durably
 
@@ -13,14 +13,8 @@ _NAME = "ticket.json"
 class Ticket(Frozen):
     run_file: Path
     machine: str
-    hypervisor: Hypervisor
-    token: str = ""
-    attempt: int
-    round: int
-    points: tuple[int, ...]
-    arms: tuple[str, ...]  # those still to be measured; the next boot is for the first
-    started: float  # Unix time, moved on by any pause
-    failures: int = 0  # of earlier attempts at this round
+    token: str
+    attempt: Attempt
 
 
 def leave_ticket(ticket: Ticket) -> None:

@@ -61,9 +61,9 @@ def describe_run(run: KnownRun) -> str:
 
 def _opening(tally: Tally, others: Sequence[Path]) -> Iterator[Block]:
     hosts = dict.fromkeys(
-        f"{spec.bench.hostname}, {spec.bench.cpu_model}, {spec.bench.accelerator}, "
-        f"twinbench {spec.version}"
+        f"{host.hostname}, {host.cpu_model}, {host.accelerator}, twinbench {spec.version}"
         for spec in (result.spec for result in tally.results)
+        if (host := spec.host)
     )
     seconds = sum(run.course.last.seconds for run in tally.runs)
     progress = (

@@ -14,37 +14,41 @@ def write(result: Result) -> Iterator[Block]:
     """A host that was reached from elsewhere has few facts."""
     if result.imported:
         return
-    bench, facts = result.spec.bench, result.host
-    places = {"arms": bench.placement.arms, "driver": bench.placement.driver}
-    if result.spec.driver is None:
+    unknown = dict.fromkeys(("governor", "kernel", "exposed to"), "unknown")
+    host, facts = result.spec.host, result.host
+    if not host:
+        yield Facts({"name": result.spec.host_name, "CPU": "unknown", **unknown})
+        return
+    places = {"arms": host.placement.arms, "driver": host.placement.driver}
+    if result.spec.measured.driver is None:
         del places["driver"]
-    exposures = find_exposures(facts.get("vulnerabilities") or {})
+    exposures = find_exposures(facts.vulnerabilities or {})
     terms = {
-        "name": bench.hostname,
-        "CPU": bench.cpu_model,
-        "CPUs": facts.get("cpus"),
-        "SMT": {True: "on", False: "off", None: None}[facts.get("smt")],
-        "microcode": facts.get("microcode"),
-        "governor": facts.get("governor"),
-        "memory": facts.get("memory") and format_size(facts["memory"]),
-        "kernel": facts.get("kernel"),
-        "command line": facts.get("cmdline"),
+        "name": host.hostname,
+        "CPU": host.cpu_model,
+        "CPUs": facts.cpus,
+        "SMT": {True: "on", False: "off", None: None}[facts.smt],
+        "microcode": facts.microcode,
+        "governor": facts.governor,
+        "memory": facts.memory and format_size(facts.memory),
+        "kernel": facts.kernel,
+        "command line": facts.cmdline,
         "exposed to": ", ".join(
             each.name + " (partly)" * (each.protection != "exposed")
             for each in exposures
             if each.rank
         ),
-        "guests run on": f"{bench.accelerator}{', emulated' * bool(result.spec.emulated)}",
-        "Xen": bench.xen and f"{bench.xen.version} {bench.xen.cmdline}",
+        "guests run on": f"{host.accelerator}{', emulated' * bool(result.spec.emulated)}",
+        "Xen": host.xen and f"{host.xen.version} {host.xen.cmdline}",
         "pinned to CPUs": "; ".join(
             f"{name} {', '.join(map(str, cpus))}" for name, cpus in places.items() if cpus
         ),
-        "storage": bench.storage,
-        "versions": ", ".join(f"{name} {version}" for name, version in bench.versions.items()),
+        "storage": host.storage,
+        "versions": ", ".join(f"{name} {version}" for name, version in host.versions.items()),
     }
     # Left out, they would read as nothing to report.
-    if result.spec.request or (bench.facts and not bench.facts.get("kernel")):
-        terms |= dict.fromkeys(("governor", "kernel", "exposed to"), "unknown")
+    if host.facts and not host.facts.kernel:
+        terms |= unknown
     yield Facts({term: str(value) for term, value in terms.items() if value})
-    if bench.by_boot:
+    if host.by_boot:
         yield Paragraph("The host rebooted for each arm. This is how the run found it.", "note")

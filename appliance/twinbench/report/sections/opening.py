@@ -20,11 +20,12 @@ def write(result: Result) -> Iterator[Block]:
     spec, seconds = result.spec, sum(result.round_seconds)
     took = f" in {format_duration(seconds)}" if seconds else ""
     run = f"Run {spec.id}: {result.status.state}, {plural(result.rounds, 'round')}{took}"
-    if result.imported:
+    if host := spec.host:
+        place = f"Host {host.hostname}: {host.cpu_model}, {host.accelerator}, scale {spec.scale}"
+    elif result.imported:
         place = "Imported trials: twinbench saw neither the host nor the arms"
     else:
-        bench = spec.bench
-        place = f"Host {bench.hostname}: {bench.cpu_model}, {bench.accelerator}, scale {spec.scale}"
+        place = f"Host {spec.host_name}: not reached yet"
     yield Title(spec.plan.title, [f"{run}; started {format_start(spec)}", place])
     ruling = decide(result)
     yield Decided(ruling.decision, " ".join(state_decision(result, ruling)))

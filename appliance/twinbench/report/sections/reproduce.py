@@ -19,10 +19,10 @@ def write(result: Result) -> Iterator[Block]:
     spec = result.spec
     yield Code(format_command(spec))
     terms = {"made with": f"twinbench {spec.version}"}
-    if name := spec.image.get("name"):
-        terms["image"] = f"{name}, from inputs {str(spec.image.get('inputs', ''))[:16]}"
-    if not result.imported:
-        terms["order of trials"] = f"from seed {spec.seed}; a new run draws its own"
+    if built := spec.built:
+        terms["image"] = f"{built.image.name}, from inputs {built.image.inputs[:16]}"
+    if spec.host:
+        terms["order of trials"] = f"from seed {spec.measured.seed}; a new run draws its own"
     if sized := [point for point in spec.points if point.sized_by == "pilot"]:
         terms["trials an arm, by pilot"] = "; ".join(
             f"{point.label}: {point.sizing.trials} of {point.sizing.seconds:g} s" for point in sized

@@ -31,7 +31,7 @@ _ACROSS = 3  # runs in one table
 
 _FACTS: dict[str, Callable[[Result], str]] = {
     "plan": lambda result: result.spec.plan.title,
-    "CPU": lambda result: "unknown" if result.imported else result.spec.bench.cpu_model,
+    "CPU": lambda result: result.spec.host.cpu_model if result.spec.host else "unknown",
     "kernels": lambda result: (
         list_words(arm.boot.observation.kernel for arm in result.arms if arm.boot) or "unknown"
     ),

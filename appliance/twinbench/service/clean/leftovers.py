@@ -7,24 +7,23 @@ from pathlib import Path
 from twinbench import paths
 from twinbench.build.cache import remove_built, work_folder
 from twinbench.build.inventory import list_abandoned
-from twinbench.machines.libvirt.resources import Resource, is_claimed, this_machine
-from twinbench.machines.libvirt.volumes import Pool
+from twinbench.machines.protocols import Resource
 from twinbench.service.clean.items import Inventory, Item, size_on_disk
+from twinbench.store.catalog import run_file_of
 from twinbench.store.leftovers import SUFFIXES, remove_leftovers
 from twinbench.store.ownership import is_owned, private_file
 
 _KINDS = {".sock": "socket", ".work": "work folder"}
 
 
-def add_left_on_host(inventory: Inventory, resources: Sequence[Resource], pool: Pool) -> bool:
+def add_left_on_host(inventory: Inventory, resources: Sequence[Resource]) -> bool:
     """Returns whether any stay, because their runs may be live."""
     kept = {}
     for each in resources:
         if reason := _why_keep(each):
             kept[each.run] = f"The guests and disks of run {each.run}: {reason}."
         else:
-            size = pool.size(each.name) if each.kind == "volume" else 0
-            inventory.items.append(Item(each.kind, each.name, size, each.remove))
+            inventory.items.append(Item(each.kind, each.name, each.size, each.remove))
     inventory.kept += kept.values()
     return bool(kept)
 
@@ -52,11 +51,8 @@ def _list_run_names() -> list[Path]:
 
 
 def _why_keep(resource: Resource) -> str | None:
-    run_file = paths.home() / "runs" / f"{resource.run}.db"
-    if is_claimed(resource.prefix) or is_owned(run_file):
+    if resource.claim == "live" or is_owned(run_file_of(resource.run)):
         return "it is live"
-    if resource.machine is None and not run_file.exists():
-        return "it is not stored here, so it may be live"
-    if resource.machine not in (None, this_machine()):
+    if resource.claim == "elsewhere":
         return "it was started from another machine, so it may be live"
     return None

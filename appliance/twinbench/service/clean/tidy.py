@@ -4,10 +4,8 @@ import contextlib
 
 from twinbench.errors import HostError, StoreError
 from twinbench.machines.address import is_local
-from twinbench.machines.libvirt.connection import connect
-from twinbench.machines.libvirt.resources import find_resources
-from twinbench.machines.libvirt.volumes import Pool, pool_folder
 from twinbench.machines.local_queue import HERE, take_turn
+from twinbench.machines.registry import open_backend
 from twinbench.service.clean.items import Inventory
 from twinbench.service.clean.leftovers import add_left_on_host, find_left_files
 from twinbench.service.clean.unneeded import (
@@ -22,18 +20,17 @@ class _Busy(Exception):
     pass
 
 
-def tidy(uri: str, *, remove: bool, images: bool, finished: bool) -> Inventory:
-    inventory = Inventory()
+def tidy(uri: str | None, *, remove: bool, images: bool, finished: bool) -> Inventory:
+    inventory, backend = Inventory(), open_backend(uri)
     with contextlib.ExitStack() as stack:
         # Images are shared with runs that other folders or users hold, whose needs we cannot see.
-        idle = _keep_runs_waiting(stack, uri)
+        idle = _keep_runs_waiting(stack, backend.uri)
         needs = _find_needs(inventory, idle, finished) if images else None
         try:
-            connection = stack.enter_context(connect(uri))
-            pool = Pool(connection, pool_folder(uri))
-            in_use = add_left_on_host(inventory, find_resources(connection, pool), pool)
+            resources, uploads = stack.enter_context(backend.list_stored())
+            in_use = add_left_on_host(inventory, resources)
             if idle and not in_use:
-                inventory.items += find_unneeded_uploads(pool, needs)
+                inventory.items += find_unneeded_uploads(uploads, needs)
         except HostError as error:
             inventory.problems.append(error.message)
         inventory.items += find_left_files()

@@ -9,10 +9,9 @@ from twinbench.host.jitter import measure_jitter
 from twinbench.host.noise import find_noise
 from twinbench.host.placement import default_vcpus, place
 from twinbench.machines.address import is_local
-from twinbench.machines.libvirt.connection import connect, default_uri
-from twinbench.machines.libvirt.remote_facts import describe_unknown
-from twinbench.machines.libvirt.storage_check import check_storage
-from twinbench.machines.libvirt.survey import Survey, survey_host
+from twinbench.machines.local_queue import HERE
+from twinbench.machines.registry import open_backend
+from twinbench.model.host import Survey
 from twinbench.plan.units import format_size
 from twinbench.process import run_program
 from twinbench.service.doctor.check import Check
@@ -24,29 +23,27 @@ _SMALLEST_PAIR = 2304 << 20
 
 def examine(uri: str | None, with_noise: bool = True) -> list[Check]:
     """Looking for noise makes some, and takes a live run's guests for it."""
-    uri = uri or default_uri()
-    noise = _noise() if with_noise and is_local(uri) else ()
-    return [*_libvirt(uri), *examine_software(), *noise]
+    noise = _noise() if with_noise and is_local(uri or HERE) else ()
+    return [*_reach(uri), *examine_software(), *noise]
 
 
-def _libvirt(uri: str) -> Iterator[Check]:
+def _reach(uri: str | None) -> Iterator[Check]:
+    advice = None
     try:
-        with connect(uri) as connection:
-            check_storage(connection)
-            host = survey_host(connection, uri)
+        backend = open_backend(uri)
+        if is_local(backend.uri):
+            advice = (
+                "Run `make setup`, or install libvirt's daemon with its QEMU and storage drivers."
+            )
+        host = backend.survey()
     except TwinbenchError as error:
-        advice = "Run `make setup`, or install libvirt's daemon with its QEMU and storage drivers."
-        yield Check(
-            "problem", "libvirt", error.message, advice if is_local(uri) else error.hint or ""
-        )
+        yield Check("problem", "libvirt", error.message, advice or error.hint or "")
         return
     versions = ", ".join(f"{name} {version}" for name, version in host.versions.items())
-    yield Check("ok", "libvirt", f"{uri}: {versions}")
-    if host.facts:
+    yield Check("ok", "libvirt", f"{host.uri}: {versions}")
+    if host.unknown:
         yield Check("ok", "host", f"{host.hostname}: {host.cpu_model}")
-        yield Check(
-            "warning", "noise", describe_unknown(host.facts), "`twinbench run noise` measures it."
-        )
+        yield Check("warning", "noise", host.unknown, "`twinbench run noise` measures it.")
     yield from _capacity(host)
 
 

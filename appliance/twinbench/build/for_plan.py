@@ -1,19 +1,47 @@
-"""The kernels and disk images that a plan's arms name."""
+"""The image, kernels and own images that a plan's arms boot from."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from twinbench.build.image import Image
+from twinbench.build.cache import find_built
+from twinbench.build.image import Image, build_image
+from twinbench.build.kernel import build_kernel
 from twinbench.build.kernel_sources import (
     KernelSource,
     find_image_source,
     find_own_source,
     names_a_path,
 )
-from twinbench.build.own_image import find_own_image
+from twinbench.build.own_image import digest_image, find_own_image, import_image
 from twinbench.errors import InputError, PlanError
+from twinbench.model.image import ImageDefinition
+from twinbench.model.spec import Built, StoredKernel, Unbuilt
 from twinbench.plan.model import Arm, Plan
+from twinbench.progress import Progress
+
+
+def find_build(plan: Plan, image: ImageDefinition, folder: Path) -> Built | Unbuilt:
+    built = find_built(partial(build_for_plan, plan, image, folder))
+    return built or Unbuilt(image=image, folder=str(folder), digests=digest_own_files(plan, folder))
+
+
+def build_for_plan(plan: Plan, wanted: ImageDefinition, folder: Path, progress: Progress) -> Built:
+    own_kernels, own_images = find_own_files(plan, folder)
+    image = build_image(wanted, progress)
+    imported = {name: import_image(path, progress).name for name, path in own_images.items()}
+    kernels = {}
+    for name, source in find_kernel_sources(plan, own_kernels, image).items():
+        kernel = build_kernel(source, image, progress)
+        kernels[name] = StoredKernel(folder=kernel.folder.name, release=kernel.release)
+    return Built(image=image.manifest, kernels=kernels, own_images=imported)
+
+
+def digest_own_files(plan: Plan, folder: Path) -> dict[str, str]:
+    kernels, images = find_own_files(plan, folder)
+    digests = {name: source.digest() for name, source in kernels.items()}
+    return digests | {name: digest_image(path) for name, path in images.items()}
 
 
 def find_kernel_sources(

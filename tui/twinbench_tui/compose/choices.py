@@ -9,7 +9,7 @@ from twinbench.build.kernel_sources import image_kernels
 from twinbench.errors import TwinbenchError
 from twinbench.host.facts import read_cpu_flags, read_vulnerabilities
 from twinbench.mitigations.states import State, describe
-from twinbench.planning import proposal
+from twinbench.service.proposing import survey_this_host
 from twinbench.workloads.catalog import find_folders, load_listed
 from twinbench.workloads.definition import Definition
 
@@ -29,7 +29,7 @@ _EMULATED = ("smep", "smap", "aes")  # whatever the host has
 
 
 @dataclass(frozen=True)
-class Offer:
+class Choices:
     virts: tuple[str, ...]
     kernels: tuple[str, ...]
     features: tuple[str, ...]  # that a guest has, and so can do without
@@ -37,12 +37,12 @@ class Offer:
     workloads: dict[str, Definition]
 
 
-def read_offer() -> Offer:
+def read_choices() -> Choices:
     """For a worker's thread. Without libvirt a plan can still be written, for another host."""
     virts: tuple[str, ...] = ()
     emulated = False
     with contextlib.suppress(TwinbenchError):
-        host = proposal.survey_default_host()
+        host = survey_this_host()
         virts, emulated = host.virts, host.accelerator == "qemu"
     flags = read_cpu_flags()
     features = tuple(name for name, shown in _FEATURES.items() if shown & flags)
@@ -51,7 +51,7 @@ def read_offer() -> Offer:
     for name, folder in find_folders().items():
         with contextlib.suppress(TwinbenchError):  # a plan that names it is told what is wrong
             workloads[name] = load_listed(folder)
-    return Offer(
+    return Choices(
         virts=virts,
         kernels=_kernels(),
         features=_EMULATED if emulated else features,

@@ -1,0 +1,58 @@
+"""The files that a run's machines boot from, found again in the cache."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from twinbench import paths
+from twinbench.build.disks import make_payload
+from twinbench.build.image import Image, image_folder, open_image, verify_image
+from twinbench.build.integrity import verify_folder
+from twinbench.errors import RefusedError
+from twinbench.model.spec import Built
+
+_START_ANEW = "Rounds from different builds must not be mixed: start a new run."
+
+
+class BootFiles(NamedTuple):
+    """A cache folder's name stands for its content."""
+
+    image: Image
+    payload: Path
+    kernels: Mapping[str, Path]  # an arm's `kernel`, or "default" -> folder
+    own_images: Mapping[str, Path]  # an arm's `image` -> folder
+
+
+def image_volume(digest: str, name: str) -> str:
+    return f"image-{digest[:16]}-{name}"
+
+
+def kernel_volume(folder: Path, name: str) -> str:
+    return f"kernel-{folder.name}-{name}"
+
+
+def find_stored_image(built: Built) -> Image:
+    """Refuses unless the cache still has the very image, kernels and own images of the run."""
+    folder = image_folder(built.image.name, built.image.inputs)
+    if not folder.is_dir() or open_image(folder).manifest.digests != built.image.digests:
+        raise RefusedError("The image that this run began with is gone or rebuilt.", _START_ANEW)
+    for name, path in (kernel_folders(built) | own_image_folders(built)).items():
+        if not path.is_dir():
+            raise RefusedError(f"The run's copy of {name} is gone from the cache.", _START_ANEW)
+    return Image(folder, built.image)
+
+
+def find_boot_files(built: Built, workload_files: Mapping[str, bytes], work: Path) -> BootFiles:
+    image, kernels, own = find_stored_image(built), kernel_folders(built), own_image_folders(built)
+    verify_image(image)
+    for folder in {*kernels.values(), *own.values()}:
+        verify_folder(folder)
+    return BootFiles(image, make_payload(image, workload_files, work), kernels, own)
+
+
+def kernel_folders(built: Built) -> dict[str, Path]:
+    return {name: paths.cache() / "kernels" / each.folder for name, each in built.kernels.items()}
+
+
+def own_image_folders(built: Built) -> dict[str, Path]:
+    return {name: paths.cache() / "own-images" / each for name, each in built.own_images.items()}

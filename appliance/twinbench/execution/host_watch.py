@@ -1,0 +1,62 @@
+"""Watching the host: a run goes on only while it stays the same, and says if it is noisy."""
+
+import statistics
+from collections.abc import Sequence
+
+from twinbench.errors import RefusedError
+from twinbench.host.facts import read_facts
+from twinbench.host.noise import find_power_saving, throttle_count
+from twinbench.machines.protocols import Backend
+from twinbench.model.host import HostFacts
+from twinbench.model.records import Trial
+from twinbench.store.writer import RunWriter
+
+_STEAL_LIMIT = 0.02
+# Facts that decide what a trial costs. Rounds on both sides of a change would be unlike data.
+_FIXED_FACTS = ("kernel", "cpu_model", "microcode", "cpus", "smt", "governor", "vulnerabilities")
+_OF_THE_KERNEL = ("kernel", "governor", "vulnerabilities")  # a remote host needs a shell for these
+
+
+def _read(facts: HostFacts, name: str) -> object:
+    """The line for itlb_multihit depends on whether any guest is running just now."""
+    value = getattr(facts, name)
+    return value | {"itlb_multihit": ""} if isinstance(value, dict) else value
+
+
+def refuse_changed_host(run: RunWriter, backend: Backend) -> None:
+    host, now = run.spec.measured.host, backend.survey()
+    before = {name: getattr(host, name) for name in ("hostname", "accelerator", "versions")}
+    changed = [name for name, value in before.items() if getattr(now, name) != value]
+    if facts := run.latest_host() or host.facts:
+        current = now.facts or read_facts()
+        known = facts.kernel and current.kernel
+        compared = [name for name in _FIXED_FACTS if known or name not in _OF_THE_KERNEL]
+        changed += [name for name in compared if _read(facts, name) != _read(current, name)]
+        if not known and not changed and run.round_seconds():
+            run.add_event(
+                "warning",
+                "twinbench cannot tell whether the host was rebooted into another kernel, or with "
+                "other mitigations, before this run went on. If it was, start a new run.",
+            )
+    if changed:
+        raise RefusedError(
+            f"The host has changed since this run began: {', '.join(changed)}.",
+            "Its rounds would not be alike. Start a new run; this one's result stays readable.",
+        )
+
+
+def warn_of_noise(run: RunWriter, trials: Sequence[Trial], throttled_before: int | None) -> None:
+    if trials and statistics.fmean(trial.steal for trial in trials) > _STEAL_LIMIT:
+        run.add_event(
+            "warning",
+            f"The host kept over {_STEAL_LIMIT:.0%} of the arms' CPU time from them (steal) "
+            "in at least one round. Stop other work on the host.",
+        )
+    if run.spec.measured.host.facts:  # it is another machine
+        return
+    if throttle_count() != throttled_before:
+        run.add_event("warning", "The CPU was slowed by heat during a round. Cool the host.")
+    for name, warning in find_power_saving().items():
+        if name not in (known := run.status().noise):
+            run.add_event("warning", warning)
+            run.update(noise=(*known, name))

@@ -1,0 +1,55 @@
+"""A run's lab, with all that this machine does while it is open."""
+
+import contextlib
+import shutil
+from collections.abc import Callable, Iterator
+
+from twinbench.errors import StoreError
+from twinbench.execution.queueing import show_waiting
+from twinbench.execution.steering import Steering
+from twinbench.host.affinity import make_way_for, off_the_guests_cpus
+from twinbench.host.suspend import hold_off_suspend
+from twinbench.machines.protocols import Backend, Lab, LabRequest
+from twinbench.model.status import Activity
+from twinbench.plan.model import Arm
+from twinbench.progress import Update
+from twinbench.store.catalog import live_run_files
+from twinbench.store.ownership import private_file
+from twinbench.store.reader import Run
+from twinbench.store.writer import RunWriter
+
+
+@contextlib.contextmanager
+def open_run_lab(
+    writer: RunWriter, steering: Steering, backend: Backend, arms: tuple[Arm, ...]
+) -> Iterator[Lab]:
+    def wait_behind(runs: list[str], step_aside: Callable[[], None]) -> None:
+        writer.add_event("warning", f"This run had to wait for run {runs[0]} to leave the host.")
+        show_waiting(writer, steering, len(runs), step_aside)
+
+    def progress(update: Update) -> None:
+        if writer.status().activity != (activity := Activity(detail=update.step)):
+            writer.update(activity=activity)
+
+    spec, work = writer.spec, private_file(writer.path, ".work")
+    if spec.measured.host.facts:  # it is another machine
+        _make_way_for_local_runs()
+    with contextlib.ExitStack() as stack:
+        if warning := stack.enter_context(hold_off_suspend()):
+            writer.add_event("warning", warning)
+        shutil.rmtree(work, ignore_errors=True)  # left by a runner that was killed
+        work.mkdir()
+        stack.callback(shutil.rmtree, work)
+        request = LabRequest(
+            spec, arms, writer.files(), work, steering.checkpoint, wait_behind, progress
+        )
+        lab = stack.enter_context(backend.open_lab(request))
+        # Only now, so that a daemon that the back end started is not confined with us.
+        stack.enter_context(off_the_guests_cpus(spec.host))
+        yield lab
+
+
+def _make_way_for_local_runs() -> None:
+    for run_file in live_run_files():
+        with contextlib.suppress(StoreError), Run(run_file) as run:
+            make_way_for(run.spec.host)

@@ -1,0 +1,37 @@
+"""Acting on several machines at once."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from twinbench.machines.protocols import Lab, Machine
+
+Item = TypeVar("Item")
+
+
+Outcome = TypeVar("Outcome")
+
+
+def pause_all(lab: Lab) -> None:
+    for guest in filter(None, (*lab.arms.values(), lab.driver)):
+        guest.set_paused(True)
+
+
+def side_by_side(
+    work: Callable[[Item], Outcome], items: Iterable[Item], guests: Iterable[Machine]
+) -> list[Outcome]:
+    """The first failure is raised at once: the other guests are not waited for."""
+    items = list(items)
+    with ThreadPoolExecutor(max(len(items), 1)) as pool:
+        futures = [pool.submit(work, item) for item in items]
+        for future in wait(futures, return_when=FIRST_EXCEPTION).done:
+            if error := future.exception():
+                for guest in guests:
+                    guest.agent.on_end()
+                raise error
+        return [future.result() for future in futures]
+
+
+def prepare_all(lab: Lab) -> None:
+    arms = list(lab.arms.values())
+    side_by_side(lambda machine: machine.prepare(), arms, arms)

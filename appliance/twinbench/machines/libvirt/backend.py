@@ -1,0 +1,87 @@
+"""A libvirt daemon as a back end, on this machine or another."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from twinbench.errors import HostError
+from twinbench.host.facts import online_cpus
+from twinbench.host.storage import describe_storage
+from twinbench.machines.address import is_local
+from twinbench.machines.libvirt.connection import connect, default_uri, explained
+from twinbench.machines.libvirt.cpu_check import check_cpu_names
+from twinbench.machines.libvirt.fitting import disk_size, fit_plan
+from twinbench.machines.libvirt.host_queue import list_places
+from twinbench.machines.libvirt.lab import open_lab
+from twinbench.machines.libvirt.obstacles import find_obstacle
+from twinbench.machines.libvirt.outage import patience
+from twinbench.machines.libvirt.resources import find_resources, find_uploads, run_of
+from twinbench.machines.libvirt.survey import survey_host
+from twinbench.machines.libvirt.volumes import Pool, pool_folder
+from twinbench.machines.metal.obstacles import refuse_on_appliance
+from twinbench.machines.metal.rebooter import ApplianceRebooter
+from twinbench.machines.protocols import Fit, Lab, LabRequest, Obstacle, Resource, Upload
+from twinbench.model.host import HostSetup, Placement, Survey
+from twinbench.plan.model import Arm, Plan
+from twinbench.workloads.points import Point
+
+
+class LibvirtBackend:
+    rebooter = ApplianceRebooter()
+
+    def __init__(self, uri: str | None) -> None:
+        self.uri = uri or default_uri()
+
+    def survey(self, plan: Plan | None = None) -> Survey:
+        with connect(self.uri) as connection:
+            # Some distributions package it apart, and every guest's disks need it.
+            with explained(
+                "reach its storage driver", "Install that driver, and start its daemon."
+            ):
+                connection.numOfStoragePools()
+            survey = survey_host(connection, self.uri)
+            if plan:
+                check_cpu_names(connection, plan)
+        return survey
+
+    def find_obstacle(self, arm: Arm, survey: Survey, with_driver: bool) -> Obstacle | None:
+        return find_obstacle(arm, survey, with_driver)
+
+    def fit(self, plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
+        fit = fit_plan(plan, points, survey)
+        if not is_local(self.uri):
+            return fit
+        refuse_on_appliance(plan, points)
+        storage = describe_storage(Path(pool_folder(self.uri))) if disk_size(points) else None
+        return fit._replace(host=fit.host.changed(storage=storage))
+
+    @contextlib.contextmanager
+    def open_lab(self, request: LabRequest) -> Iterator[Lab]:
+        host = request.spec.measured.host
+        try:
+            with open_lab(request, self._in_this_boot(host) if host.by_boot else host) as lab:
+                yield lab
+        except HostError as error:
+            error.may_pass &= patience() > 0
+            raise
+
+    def list_queue(self) -> list[str]:
+        with connect(self.uri) as connection:
+            places = list_places(Pool(connection, pool_folder(self.uri)))
+        return [run_of(name) or name for _, name in places]
+
+    @contextlib.contextmanager
+    def list_stored(self) -> Iterator[tuple[list[Resource], list[Upload]]]:
+        with connect(self.uri) as connection:
+            pool = Pool(connection, pool_folder(self.uri))
+            yield find_resources(connection, pool), list(find_uploads(pool))
+
+    def _in_this_boot(self, host: HostSetup) -> HostSetup:
+        """With the Xen that is up now, and without the CPUs that nosmt took."""
+        now = self.survey()
+        usable = {cpu for core in now.cores for cpu in core.cpus} if now.xen else online_cpus()
+        left = {
+            who: tuple(cpu for cpu in cpus if cpu in usable) or (max(usable),)
+            for who, cpus in host.placement
+        }
+        return host.changed(xen=now.xen, placement=Placement(**left))

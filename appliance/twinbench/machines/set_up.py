@@ -1,0 +1,68 @@
+"""What any machine is given, and is told once its agent is up."""
+
+import math
+import os
+from dataclasses import dataclass
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from pydantic import BaseModel
+
+from twinbench.machines.agent_client import AgentClient, AgentRefusedError, Done
+from twinbench.mitigations.observation import Observation
+from twinbench.model.host import HostSetup
+from twinbench.plan.model import Arm
+
+SCRATCH = "/var/tmp/twinbench"
+DIRECT_SCRATCH = "/var/tmp/twinbench-direct"
+
+
+@dataclass(frozen=True)
+class Card:
+    """One end of a link."""
+
+    mac: str
+    address: str
+    bridge: str | None  # on the host, unless the link is made of datagrams
+    kind: str  # libvirt's interface type
+    source: Element
+
+
+class Allocation(NamedTuple):
+    """One machine's share of the host."""
+
+    arm: str | None  # None for the driver
+    cpus: tuple[int, ...]
+    cards: tuple[Card, ...]
+    disk: int = 0  # bytes, for storage trials
+
+    def cpus_for(self, vcpus: int) -> tuple[int, ...]:
+        return tuple(self.cpus[vcpu % len(self.cpus)] for vcpu in range(vcpus))
+
+
+class _HashKey(BaseModel):
+    key: str
+
+
+def find_boot_timeout(host: HostSetup, arms: int, seconds: float) -> float:
+    """`seconds` are allowed with hardware virtualization and a core to itself."""
+    if (chosen := os.environ.get("TWINBENCH_BOOT_SECONDS", "")).isdecimal():
+        return int(chosen)
+    slow = host.why_emulated or host.host_is_guest or host.accelerator == "xen"
+    sharing = math.ceil((arms + 1) / len(host.placement.all_cpus))  # with the driver
+    return seconds * (3 if slow else 1) * sharing
+
+
+def set_up_machine(
+    agent: AgentClient, arm: Arm, allocation: Allocation, wait: float
+) -> Observation:
+    call, cards, key = agent.call, allocation.cards, None
+    try:
+        call("set_addresses", Done, wait, addresses={c.mac: f"{c.address}/24" for c in cards})
+        if allocation.disk:
+            call("mount_disk", Done, 3 * wait, size=allocation.disk, folder=DIRECT_SCRATCH)
+        if arm.hash_key:
+            key = call("set_hash_key", _HashKey, wait, mac=cards[0].mac, key=arm.hash_key).key
+        return call("observe", Observation, wait, env=arm.env).changed(hash_key=key)
+    except AgentRefusedError as error:
+        raise agent.failure(f"could not be set up: {error.message}") from error

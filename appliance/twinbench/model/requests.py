@@ -1,0 +1,45 @@
+"""What an operator asks for: a plan, the options of its run, and orders to a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+from pydantic import NonNegativeInt
+
+from twinbench.plan.model import Plan, Scale
+from twinbench.plan.reader import read_plan
+
+Command = Literal[
+    "pause", "resume", "stop", "interrupt", "extend", "skip", "unskip", "focus", "gate"
+]
+
+
+@dataclass(frozen=True)
+class PlanFile:
+    plan: Plan
+    text: str
+    folder: Path  # what its paths are relative to
+
+    @classmethod
+    def made(cls, source: str, document: Mapping[str, object], folder: Path | None = None) -> Self:
+        """A plan that nobody wrote. Its text is kept with its run all the same."""
+        import tomlkit  # too slow an import for a viewer
+
+        text = tomlkit.dumps(document)
+        return cls(read_plan(text, source), text, folder or Path.cwd())
+
+
+class RunOptions(NamedTuple):
+    rounds: int | None = None
+    scale: Scale | None = None
+    seconds: float | None = None
+    limit: float | None = None  # of a gate
+    uris: tuple[str, ...] = ()  # none: this machine
+
+
+class Order(NamedTuple):
+    command: Command
+    rounds: NonNegativeInt | None = None
+    workload: str | None = None
+    limit: float | None = None  # of a gate

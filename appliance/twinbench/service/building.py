@@ -1,0 +1,33 @@
+"""Builds that are no run's own. They use every core, so they wait for the runs before them."""
+
+import functools
+from collections.abc import Callable
+
+from twinbench.build.cache import Made, find_built
+from twinbench.build.image import Image, build_image
+from twinbench.build.kernel import build_kernel
+from twinbench.build.kernel_sources import find_image_source
+from twinbench.machines.local_queue import HERE, take_turn
+from twinbench.model.image import ImageDefinition
+from twinbench.progress import Progress, Update
+
+
+def build_between_runs(build: Callable[[Progress], Made], progress: Progress) -> Made:
+    """Waits only if there is something to build."""
+    if (built := find_built(build)) is not None:
+        return built
+    waiting = Update("Waiting for the runs on this host to end, since a build disturbs them")
+    tell_once = functools.cache(progress)
+    with take_turn(HERE, "build", lambda *_: tell_once(waiting)):
+        return build(progress)
+
+
+def build_guest(definition: ImageDefinition, progress: Progress, refresh: bool = False) -> Image:
+    """With its default kernel, in this process."""
+
+    def build(progress: Progress) -> Image:
+        image = build_image(definition, progress, refresh)
+        build_kernel(find_image_source("default", image), image, progress)
+        return image
+
+    return build_between_runs(build, progress)

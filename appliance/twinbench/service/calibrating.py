@@ -1,0 +1,83 @@
+"""Starting a calibration, or going on with the one that is stored."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from twinbench.analysis.calibration import count_runs
+from twinbench.campaigns.calibration import GO_ON, propose_effect, run_calibration
+from twinbench.errors import InputError, TwinbenchError
+from twinbench.model.calibration import Calibration
+from twinbench.model.requests import Order
+from twinbench.planning.proposal import Proposal
+from twinbench.progress import Progress, Update
+from twinbench.report.calibration.as_text import describe_run
+from twinbench.service.starting import launch_run
+from twinbench.service.steering import steer, tell_if_live, wait_for_runner
+from twinbench.store.calibration import (
+    read_calibration,
+    read_known_run,
+    read_tally,
+    save_calibration,
+    set_aside,
+    state_file,
+)
+
+_ANEW = "Start another calibration with --anew."
+
+
+class _Launcher(NamedTuple):
+    command: Sequence[str]
+    progress: Progress
+
+    def start(self, run_file: Path, proposal: Proposal) -> None:
+        launch_run(run_file, proposal.specify(run_file.stem, self.command), proposal, self.progress)
+
+    def resume(self, run_file: Path) -> None:
+        steer([run_file], Order("resume"))
+
+    def wait(self, run_file: Path, interrupt: bool = False) -> None:
+        if interrupt:
+            tell_if_live(run_file, Order("interrupt"))
+        wait_for_runner(run_file)
+
+
+def open_calibration(anew: bool, uri: str | None, note: Callable[[str], None]) -> Calibration:
+
+    if state_file().exists() and not anew:
+        calibration = read_calibration(state_file())
+        if uri not in (None, calibration.uri):
+            raise InputError(f"The calibration so far is of {calibration.uri}.", _ANEW)
+        return calibration
+    host = propose_effect(0, uri).host  # an unfit host shows before anything is stored
+    if host.why_emulated:
+        note(f"NO HARDWARE VIRTUALIZATION: guests will be emulated. {host.why_emulated}")
+    if state_file().exists():
+        note(f"The last calibration is kept: twinbench calibrate --report {set_aside()}")
+    return Calibration(uri=host.uri)
+
+
+def set_counts(calibration: Calibration, runs: int | None, planted_runs: int | None) -> None:
+    """Lowering one would let an operator end on a run of luck, and so would more A/A runs after a
+    failure, since they raise the allowance."""
+
+    if runs and runs > calibration.runs and read_tally(calibration).outcome == "failed":
+        raise InputError("This calibration has failed, and more runs cannot undo that.", _ANEW)
+    for name, count in (("runs", runs), ("planted_runs", planted_runs)):
+        if count is None:
+            continue
+        if calibration.entries and count < (before := getattr(calibration, name)):
+            option = f"--{name.replace('_', '-')}"
+            raise InputError(f"{option} is {before} in this calibration, and can only rise.", _ANEW)
+        setattr(calibration, name, count)
+
+
+def go_on(calibration: Calibration, command: Sequence[str], progress: Progress) -> None:
+    save_calibration(calibration)
+    total = count_runs(calibration)
+    try:
+        for entry in run_calibration(calibration, _Launcher(command, progress)):
+            number = calibration.entries.index(entry) + 1
+            progress(Update(f"Run {number} of {total}, {describe_run(read_known_run(entry))}"))
+    except KeyboardInterrupt:
+        raise TwinbenchError("Interrupted; complete rounds are kept.", GO_ON) from None

@@ -1,0 +1,159 @@
+"""A plan as its hosts would run it, for `check` and for the TUI's start dialog."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from twinbench.analysis.hiding import hide_in_point
+from twinbench.build.image import find_image
+from twinbench.machines.local_queue import name_queue, read_queue
+from twinbench.plan.hidden import Hidden
+from twinbench.plan.model import Arm
+from twinbench.plan.units import format_duration, format_size
+from twinbench.planning.budget import describe_outlook
+from twinbench.planning.proposal import Proposal
+from twinbench.service.proposing import Offer
+from twinbench.stats.figures import as_percent
+from twinbench.stats.interval import FIRST_INTERVAL
+from twinbench.text import columns, plural
+
+
+def describe_offers(offers: Sequence[Offer]) -> dict[str, object]:
+    """As JSON."""
+    if len(offers) == 1 and (proposal := offers[0].proposal):
+        return _describe(proposal)
+    return {
+        "runs": [
+            {"host": name, "uri": uri}
+            | (
+                _describe(answer) | {"error": None}
+                if isinstance(answer, Proposal)
+                else {"error": {"message": answer.message, "hint": answer.hint}}
+            )
+            for name, uri, answer in offers
+        ]
+    }
+
+
+def format_offers(offers: Sequence[Offer]) -> str:
+    able = {each.name: _format(each.proposal) for each in offers if each.proposal}
+    return "\n\n".join(f"On {name}: " * (len(offers) > 1) + text for name, text in able.items())
+
+
+def summarise_offers(offers: Sequence[Offer]) -> tuple[list[str], list[str]]:
+    """A few lines of what `format_offers` says of the first host, and the cautions of all."""
+    proposal = _hide_values(next(each.proposal for each in offers if each.proposal))
+    plan, points = proposal.plan, proposal.points
+    workloads = ", ".join(dict.fromkeys(point.workload for point in points))
+    lines = [
+        plan.title,
+        f"{plural(len(plan.arms), 'arm')}: {', '.join(arm.name for arm in plan.arms)}",
+        f"{plural(len(points), 'point')} at scale {proposal.scale}: {workloads}",
+        *describe_outlook(proposal.outlook, plan.stop.margin),
+    ]
+    return lines, [
+        f"{name}: " * (len(offers) > 1) + caution
+        for name, _, answer in offers
+        for caution in (
+            _list_cautions(_hide_values(answer))
+            if isinstance(answer, Proposal)
+            else [answer.message]
+        )
+    ]
+
+
+def _list_cautions(proposal: Proposal) -> Iterator[str]:
+    host = proposal.host
+    if host.why_emulated:
+        yield f"EMULATED: {host.why_emulated}"
+    if host.nested:
+        yield "NESTED: each Xen arm boots its own Xen inside a guest."
+    yield from (f"Warning: {warning}" for warning in proposal.warnings)
+    if not find_image(proposal.image):
+        yield f"Image {proposal.image.name} is built first, which takes minutes."
+    if ahead := read_queue(name_queue(host.uri)):
+        yield f"It waits for its turn, behind {plural(len(ahead), 'run')}."
+
+
+def _describe(proposal: Proposal) -> dict[str, object]:
+    proposal = _hide_values(proposal)
+    plan = proposal.plan
+    return {
+        "title": plan.title,
+        "scale": proposal.scale,
+        "emulated": proposal.host.why_emulated is not None,
+        "nested": proposal.host.nested,
+        "image": proposal.image.name,
+        "arms": [arm.model_dump() for arm in plan.arms],
+        "comparisons": [pair.model_dump() for pair in plan.comparisons],
+        "interactions": [each.model_dump() for each in plan.interactions],
+        "points": [
+            {
+                "workload": point.workload,
+                "params": point.params,
+                **point.sizing.model_dump(),
+                "sized_by": point.sized_by,
+            }
+            for point in proposal.points
+        ],
+        "first_interval_round": FIRST_INTERVAL,
+        "max_rounds": proposal.budget.rounds,
+        "usual_rounds": proposal.outlook.usual_rounds,
+        "resolvable_pct": as_percent(proposal.outlook.resolvable),
+        "estimated_round_seconds": round(proposal.outlook.round_seconds),
+        "estimated_max_seconds": round(proposal.outlook.most_seconds),
+        "warnings": proposal.warnings,
+    }
+
+
+def _format(proposal: Proposal) -> str:
+    proposal = _hide_values(proposal)
+    plan = proposal.plan
+    arms = [
+        [arm.name, arm.virt, str(arm.vcpus), format_size(arm.memory or 0), _settings(arm)]
+        for arm in plan.arms
+    ]
+    points = [
+        [point.label, str(point.sizing.trials), format_duration(point.sizing.seconds)]
+        for point in proposal.points
+    ]
+    lines = [
+        plan.title,
+        "",
+        columns([["arm", "virt", "vCPUs", "memory", "settings"], *arms], right=(2, 3)),
+        "",
+        *(f"Compares {pair.arm} against {pair.control}" for pair in plan.comparisons),
+        "",
+        columns([["workload", "trials an arm", "each"], *points], right=(1, 2)),
+        "",
+        f"Scale {proposal.scale}, {plural(len(points), 'point')}, image {proposal.image.name}.",
+        *describe_outlook(proposal.outlook, plan.stop.margin),
+        *_list_cautions(proposal),
+    ]
+    return "\n".join(lines)
+
+
+def _hide_values(proposal: Proposal) -> Proposal:
+    hidden = Hidden(proposal.plan)
+    points = tuple(hide_in_point(point, hidden.in_values) for point in proposal.points)
+    return replace(
+        proposal,
+        plan=hidden.in_plan(proposal.plan),
+        points=points,
+        warnings=tuple(map(hidden.in_said, proposal.warnings)),
+    )
+
+
+def _settings(arm: Arm) -> str:
+    named = {
+        "kernel": arm.kernel,
+        "image": arm.image,
+        "xen": arm.xen_cmdline,
+        "host": arm.host_cmdline,
+        "host kernel": arm.host_kernel,
+        "cpu": arm.cpu.text,
+        "hash key": arm.hash_key and f"{arm.hash_key[:8]}...",
+        "env": " ".join(arm.env),
+        "setup": arm.setup and "yes",
+    }
+    parts = [arm.cmdline, *(f"{name}: {value}" for name, value in named.items() if value)]
+    return "; ".join(filter(None, parts)) or "the defaults"

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.plans import BIND, pair_with
 from tests.support.runs import make_host
-from twinbench.analysis.capacity.fleet import Fleet
+from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.result import ArmResult
 from twinbench.model.host import HostFacts
 from twinbench.model.spec import Imported

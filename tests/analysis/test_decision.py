@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.footprints import write_footprint
 from tests.support.plans import BIND, pair_with
-from twinbench.analysis.capacity.fleet import Fleet
+from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.gate import Gate
 from twinbench.analysis.stopping import open_points
 

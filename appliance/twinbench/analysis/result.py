@@ -5,8 +5,8 @@ from itertools import chain
 from pathlib import Path
 
 from twinbench.analysis import cautions
-from twinbench.analysis.capacity.fleet import Fleet
 from twinbench.analysis.deltas import Deltas, find_deltas, weigh_rounds
+from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.gate import Gate
 from twinbench.analysis.hiding import Hider
 from twinbench.analysis.rows import InteractionRow, Row, judge_interactions, judge_rows

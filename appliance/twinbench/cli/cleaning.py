@@ -32,7 +32,7 @@ def clean(remove: bool, images: bool, finished: bool, uris: tuple[str, ...], as_
     It touches only what twinbench made: never a stored run, and nothing of a live one.
     """
     from twinbench.host.appliance import is_appliance
-    from twinbench.machines.address import read_address
+    from twinbench.service.addresses import read_address
     from twinbench.service.clean.tidy import tidy
 
     if (images or finished) and is_appliance():

@@ -36,7 +36,7 @@ def percent_option(*names: str, help: str) -> Callable[[Function], Function]:
 def _read_addresses(
     _context: click.Context, _option: click.Parameter, uris: tuple[str, ...]
 ) -> tuple[str, ...]:
-    from twinbench.machines.address import read_address
+    from twinbench.service.addresses import read_address
 
     return tuple(map(read_address, filter(None, uris)))
 

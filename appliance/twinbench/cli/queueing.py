@@ -11,8 +11,8 @@ from twinbench.text import columns
 @json_option
 def queue(uri: str | None, as_json: bool) -> None:
     """Show who has the host, who waits for it, and for about how long."""
-    from twinbench.machines.address import read_address
     from twinbench.plan.units import format_duration
+    from twinbench.service.addresses import read_address
     from twinbench.service.queue import list_queue
 
     entries = list_queue(read_address(uri) if uri else None, note)

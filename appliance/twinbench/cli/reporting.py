@@ -14,7 +14,7 @@ from twinbench.errors import InputError
 from twinbench.report.formats import FORMATS, format_for, render
 
 if TYPE_CHECKING:
-    from twinbench.analysis.capacity.fleet import Fleet
+    from twinbench.analysis.fleet import Fleet
     from twinbench.analysis.gate import Gate
 
 
@@ -86,7 +86,7 @@ def _choose_format(kind: str | None, output: Path | None, as_json: bool) -> str:
 
 
 def _read_fleet(hosts: int | None, today: float | None, target: float | None) -> Fleet | None:
-    from twinbench.analysis.capacity.fleet import Fleet
+    from twinbench.analysis.fleet import Fleet
 
     if hosts is None and (today, target) != (None, None):
         raise InputError("A utilisation needs a fleet.", "Give its size too, as in --fleet 40.")

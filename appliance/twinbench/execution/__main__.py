@@ -15,7 +15,6 @@ from twinbench.execution.queueing import wait_for_turn
 from twinbench.execution.secrets import SecretHidingWriter
 from twinbench.execution.steering import Steering
 from twinbench.host.appliance import is_appliance
-from twinbench.machines.metal.ticket import is_leaving
 from twinbench.model.requests import Order
 from twinbench.process import ProgramError, run_program
 from twinbench.store.ownership import private_file
@@ -32,9 +31,9 @@ def main(run_file: Path, lock: int, listener: int, *places: int) -> None:
         serve_orders(socket.socket(fileno=listener), steering.submit)
         writer.update(pid=os.getpid())
         passed_on = [socket.socket(fileno=place) for place in places]
-        run_job(writer, steering, partial(wait_for_turn, passed_on=passed_on))
+        is_over = run_job(writer, steering, partial(wait_for_turn, passed_on=passed_on))
     private_file(run_file, ".sock").unlink(missing_ok=True)
-    if is_appliance() and not is_leaving():
+    if is_appliance() and is_over:
         os.close(lock)
         with contextlib.suppress(ProgramError):  # the host is shutting down
             run_program(["systemctl", "start", "--no-block", f"twinbench-next@{os.getpid()}"])

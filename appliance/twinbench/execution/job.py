@@ -24,18 +24,20 @@ def run_job(
     writer: RunWriter,
     steering: Steering,
     turn: TurnTaker = lambda *_: contextlib.nullcontext(),
-) -> None:
+) -> bool:
+    """False if the run goes on after a reboot of this machine."""
     try:
         with space_in_reserve(writer.path), turn(writer, steering):
             backend = open_backend(writer.spec.measured.host.uri)
             schedule = ByBoot if writer.spec.by_boot else Interleaved
             run_rounds(writer, steering, schedule(writer, steering, backend))
     except Rebooting:
-        pass
+        return False
     except Exception as error:
         end_run(writer, steering, error)
     else:
         end_run(writer, steering, None)
+    return True
 
 
 def end_run(writer: RunWriter, steering: Steering, error: Exception | None) -> None:

@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 
 from twinbench.analysis.capacity.advice import Advice, advise
-from twinbench.analysis.capacity.fleet import Fleet
 from twinbench.analysis.capacity.needs import Need
 from twinbench.analysis.decision import Ruling, decide, decide_together, worst_case
 from twinbench.analysis.failures import find_failing_arms
+from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.impact import count_verdicts, find_impact
 from twinbench.analysis.result import ArmResult, Result
 from twinbench.analysis.rows import InteractionRow, Row

@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from twinbench.errors import HostError, InputError
-from twinbench.machines.address import name_hosts
 from twinbench.machines.local_queue import HERE
 from twinbench.machines.registry import open_backend
 from twinbench.model.host import Survey
 from twinbench.model.requests import PlanFile, RunOptions
 from twinbench.planning.proposal import Proposal, propose, resolve
+from twinbench.service.addresses import name_hosts
 from twinbench.service.group import at_once, blame_hosts
 from twinbench.verify.refusals import Refusal, find_refusals
 

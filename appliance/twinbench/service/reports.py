@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from twinbench.analysis.capacity.fleet import Fleet
+from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.gate import Gate
 from twinbench.analysis.result import Result
 from twinbench.errors import InputError

@@ -8,10 +8,10 @@ from textual.content import Content
 from textual.screen import Screen
 
 from twinbench.errors import InputError, TwinbenchError
-from twinbench.machines.address import read_address
 from twinbench.model.requests import PlanFile, RunOptions
 from twinbench.progress import Progress
 from twinbench.report.bill_wording import describe_empty_bill
+from twinbench.service.addresses import read_address
 from twinbench.service.billing import prepare_bill
 from twinbench.service.builder import Builder
 from twinbench.workloads.catalog import list_workloads

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from textual.binding import Binding
 
-from twinbench.analysis.capacity.fleet import Fleet
+from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.gate import Gate
 from twinbench.errors import InputError, TwinbenchError
 from twinbench.plan.units import parse_percent

@@ -1,6 +1,6 @@
 """Asks for the fleet that capacity is to be counted in."""
 
-from twinbench.analysis.capacity.fleet import Fleet
+from twinbench.analysis.fleet import Fleet
 from twinbench.errors import InputError
 from twinbench.plan.units import parse_percent
 from twinbench.stats.figures import format_share

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
-from twinbench.analysis.capacity.fleet import Fleet
+from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.result import Result
 from twinbench.report.as_text import TextLine, lay_out
 from twinbench.report.sections import write_parts

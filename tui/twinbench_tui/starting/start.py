@@ -9,10 +9,10 @@ from textual.binding import Binding
 from textual.content import Content
 
 from twinbench.errors import InputError, TwinbenchError
-from twinbench.machines.address import read_address
 from twinbench.model.requests import PlanFile, RunOptions
 from twinbench.plan.model import Scale
 from twinbench.plan.units import parse_duration, parse_percent
+from twinbench.service.addresses import read_address
 from twinbench.service.plans import open_plan
 from twinbench.service.preview import format_offers, summarise_offers
 from twinbench.service.proposing import Offer, propose_run

@@ -11,7 +11,7 @@ import libvirt
 
 from twinbench.errors import HostError, MachineError
 from twinbench.host.facts import is_xen_dom0
-from twinbench.machines.address import is_local, is_system, read_address
+from twinbench.machines.address import is_local, is_system
 from twinbench.machines.libvirt.daemons import start_system_daemons, system_daemon_answers
 from twinbench.machines.libvirt.remote import open_remote, refuse_lost
 
@@ -37,7 +37,6 @@ def explained(doing: str, hint: str = "Run `twinbench doctor`.") -> Iterator[Non
 
 @contextlib.contextmanager
 def connect(uri: str) -> Iterator[libvirt.virConnect]:
-    uri = read_address(uri)
     with _STARTING:  # hosts are asked side by side
         _start_event_loop()
     if is_local(uri) and is_system(uri):

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from twinbench.analysis.capacity.advice import Advice, advise
-from twinbench.analysis.capacity.fleet import Fleet
 from twinbench.analysis.capacity.needs import Need
+from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.result import Result
 from twinbench.analysis.rows import name_row
 from twinbench.report.blocks import Block, Bullets, Cell, Heading, Line, Paragraph, Table

@@ -4,8 +4,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from twinbench.errors import InputError
-from twinbench.machines.address import machine_of, name_hosts, read_address
+from twinbench.machines.address import machine_of
 from twinbench.machines.libvirt.ssh import for_libvirt
+from twinbench.service.addresses import name_hosts, read_address
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
+from itertools import starmap
 
 from twinbench.likeness import NEAR, find_meant
 
@@ -55,14 +56,14 @@ def plural(count: int, noun: str) -> str:
 
 def columns(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> str:
     """A table in plain text, with nothing cut off. `right` numbers the columns of figures."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = (
-        "  ".join(
-            cell.rjust(width) if number in right else cell.ljust(width)
-            for number, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        for row in rows
-    )
+    from rich.cells import cell_len  # as a terminal counts; too slow an import for --help
+
+    def pad(number: int, cell: str) -> str:
+        room = " " * (widths[number] - cell_len(cell))
+        return room + cell if number in right else cell + room
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(starmap(pad, enumerate(row))) for row in rows)
     return "\n".join(line.rstrip() for line in lines)
 
 

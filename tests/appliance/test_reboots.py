@@ -3,12 +3,13 @@
 import contextlib
 import json
 import os
+import re
 
 import pytest
 
 from tests.support.hosts import kvm_host, xen_host
 from tests.support.made_up_appliance import MadeUpAppliance
-from tests.support.runs import make_boot, make_host
+from tests.support.runs import MadeUpRun, make_boot, make_host
 from twinbench import paths
 from twinbench.appliance import arrival, job_queue, unattended
 from twinbench.appliance.notices import read_notices
@@ -20,8 +21,9 @@ from twinbench.machines.metal.obstacles import refuse_on_appliance
 from twinbench.machines.metal.rebooter import ApplianceRebooter
 from twinbench.model.host import Core
 from twinbench.model.requests import Order
+from twinbench.model.spec import Imported, Pending
 from twinbench.model.status import Budget, Status
-from twinbench.service import starting
+from twinbench.service import spawn, starting
 from twinbench.store.ownership import take_ownership
 from twinbench.store.reader import Run
 from twinbench.store.results import read_result
@@ -203,3 +205,20 @@ def test_a_rounds_faults_are_counted_across_its_reboots(rack, monkeypatch):
     result = rack.until_off()
     assert (result.status.state, len(result.status.faults)) == ("failed", 3)
     assert rack.booted == ["off"] * 3
+
+
+def test_the_shutdown_finds_the_runner_to_interrupt_it():
+    unit = paths.DATA / "appliance/files/etc/systemd/system/twinbench-runs.service"
+    patterns = re.findall(r'-f "(.*)"', unit.read_text())
+    command = " ".join([*spawn._RUNNER, "a1.db"])
+    assert [bool(re.search(pattern, command)) for pattern in patterns] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "origin", [Imported(source="t.csv"), Pending(uri="qemu+ssh://south/system", folder="/")]
+)
+def test_a_run_without_a_host_is_delivered_too(own_folders, tmp_path, monkeypatch, origin):
+    host = MadeUpAppliance(tmp_path / "root", monkeypatch)
+    MadeUpRun(paths.home() / "runs/a1.db", origin=origin).end()
+    unattended.do_what_is_due()
+    assert len(list((host.root / "stick/reports").glob("*/report.json"))) == 1

@@ -6,8 +6,8 @@ import pytest
 from twinbench import paths
 from twinbench.appliance import set_up
 from twinbench.appliance.disks import find_seed
+from twinbench.appliance.instructions import read_instructions
 from twinbench.appliance.notices import read_notices
-from twinbench.appliance.orders import read_orders
 from twinbench.errors import InputError
 from twinbench.service.plans import named_plans
 
@@ -68,7 +68,7 @@ def test_the_shipped_examples_work_once_uncommented(made_up, boot_with):
     assert read_notices() == []
     assert "eno1" in (root / SEED / "network-config").read_text()
     assert not (root / DHCP).exists()
-    assert [job.plan for job in read_orders().run] == ["mitigations", "varnish"]
+    assert [job.plan for job in read_instructions().run] == ["mitigations", "varnish"]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_an_unreadable_file_is_told_and_the_boot_goes_on(boot_with, content):
 def test_a_mistake_in_the_orders_names_its_key(made_up, orders, problem):
     made_up.boot(orders)
     with pytest.raises(InputError, match=problem):
-        read_orders()
+        read_instructions()
 
 
 def test_plans_come_and_go_with_the_stick_and_never_replace_a_saved_one(made_up):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinbench.appliance.orders import Orders
+from twinbench.appliance.instructions import Instructions
 from twinbench.appliance.user_data import read_user_data, read_yaml
 from twinbench.errors import InputError
 
@@ -28,7 +28,7 @@ def test_digits_may_name_a_host_or_a_disk_and_a_leading_zero_is_not_octal():
         "hostname: 1234\n"
         "twinbench: {erase_for_scratch: 987654, run: {plan: pti, rounds: 010, budget: 3600}}"
     )
-    orders = Orders.model_validate(data.orders)
+    orders = Instructions.model_validate(data.orders)
     assert (data.cloud["hostname"], orders.erase_for_scratch) == ("1234", "987654")
     assert (orders.run[0].rounds, orders.run[0].budget) == (10, "3600")
 

@@ -191,4 +191,4 @@ def test_extend_and_focus_reach_every_host_as_they_do_one(twinbench, fleet):
     assert "spends 1 round on syscall" in twinbench("focus", f"{name}02", "syscall", 1).out
     assert states(twinbench("attach", name, "--json").json) == [("finished", 2), ("finished", 3)]
     wrong = twinbench("focus", name, "sycsall", 1)
-    assert wrong.status == 2 and f"{SOUTH}: Run {name}02 has no workload" in wrong.err
+    assert wrong.status == 2 and wrong.err.count("has no workload") == 1

@@ -66,3 +66,13 @@ def test_links_between_pages_lead_somewhere(name):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", page(linked).lower())
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_architecture_names_only_files_that_exist():
+    root = Path(__file__).parents[2]
+    files = [
+        str(file) for top in ("appliance", "tui", "tests") for file in (root / top).rglob("*.py")
+    ]
+    named = re.findall(r"`([a-z_/]+\.py)`", (root / "docs/architecture.md").read_text())
+    assert len(named) > 20
+    assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.support.local_lab import DRIVER
@@ -109,3 +111,16 @@ def test_an_unexpected_error_ends_in_a_failed_run_that_keeps_its_rounds(local_ru
     result = run.go()
     assert (result.status.state, result.rounds) == ("failed", 1)
     assert "ZeroDivisionError" in result.status.failure.message
+
+
+def test_the_runner_moves_to_its_own_cpu_even_if_it_was_started_on_the_arms(local_run):
+    run, allowed, seen = local_run(), os.sched_getaffinity(0), []
+    if 0 not in allowed or len(allowed) < 2:
+        pytest.skip("the made-up host's controller has CPU 0, and this needs another")
+    run.at_command(1, lambda: seen.append(os.sched_getaffinity(0)))
+    os.sched_setaffinity(0, allowed - {0})
+    try:
+        run.go()
+    finally:
+        os.sched_setaffinity(0, allowed)
+    assert seen == [{0}]

@@ -55,9 +55,8 @@ def _deliver(run_file: Path, receipt: Path) -> None:
             return
         result = read_result(run)
     spec = result.spec
-    name = re.sub(
-        r"[^\w.-]+", "_", f"{spec.measured.host.hostname}-{Path(spec.plan.source).stem}-{spec.id}"
-    )
+    host = spec.host.hostname if spec.host else spec.host_name
+    name = re.sub(r"[^\w.-]+", "_", f"{host}-{Path(spec.plan.source).stem}-{spec.id}")
     folder = at(REPORTS, name)
     folder.mkdir(parents=True, exist_ok=True)
     for kind in FORMATS:

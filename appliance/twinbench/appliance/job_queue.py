@@ -4,8 +4,8 @@ import hashlib
 from pathlib import Path
 
 from twinbench import paths
+from twinbench.appliance.instructions import Instructions, Job
 from twinbench.appliance.notices import add_error, add_notice
-from twinbench.appliance.orders import Job, Orders
 from twinbench.errors import TwinbenchError
 from twinbench.host.appliance import STATE, at, machine_name
 from twinbench.model.requests import Order, RunOptions
@@ -31,7 +31,7 @@ class _Progress(Frozen):
 class JobQueue:
     """Changed orders, or another host, begin anew."""
 
-    def __init__(self, orders: Orders) -> None:
+    def __init__(self, orders: Instructions) -> None:
         self._jobs = orders.run
         digest = hashlib.sha256(orders.model_dump_json(include={"run"}).encode()).hexdigest()
         self._file = at(STATE, f"queue-{machine_name()}-{digest[:12]}.json")

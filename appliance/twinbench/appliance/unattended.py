@@ -7,9 +7,9 @@ from twinbench import paths
 from twinbench.appliance import scratch
 from twinbench.appliance.arrival import carry_on
 from twinbench.appliance.delivery import deliver_notices, deliver_reports
+from twinbench.appliance.instructions import Instructions, read_instructions
 from twinbench.appliance.job_queue import JobQueue
 from twinbench.appliance.notices import add_notice, noted
-from twinbench.appliance.orders import Orders, read_orders
 from twinbench.host.appliance import (
     STATE,
     THIS_BOOT,
@@ -31,9 +31,9 @@ def do_what_is_due() -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         first = lock.tell() == 0
         print("done", file=lock, flush=True)
-        orders = Orders()
+        orders = Instructions()
         with noted():
-            orders = read_orders()
+            orders = read_instructions()
         with noted():
             if first:
                 _after_boot(orders)
@@ -42,7 +42,7 @@ def do_what_is_due() -> None:
                 _while_idle(orders)
 
 
-def _after_boot(orders: Orders) -> None:
+def _after_boot(orders: Instructions) -> None:
     _note_cloud_init_errors()
     if orders.boots_first:
         firmware.vouch_for_boot_order()
@@ -59,7 +59,7 @@ def _after_boot(orders: Orders) -> None:
         _switch_to(orders.hypervisor)
 
 
-def _while_idle(orders: Orders) -> None:
+def _while_idle(orders: Instructions) -> None:
     deliver_reports()
     queue, hypervisor = JobQueue(orders), boot_menu.current_hypervisor()
     due = not queue.over

@@ -10,6 +10,7 @@ from twinbench.build.image import Image, image_folder, open_image, verify_image
 from twinbench.build.integrity import verify_folder
 from twinbench.errors import RefusedError
 from twinbench.model.spec import Built
+from twinbench.plan.model import Arm
 
 _START_ANEW = "Rounds from different builds must not be mixed: start a new run."
 
@@ -48,6 +49,13 @@ def find_boot_files(built: Built, workload_files: Mapping[str, bytes], work: Pat
     for folder in {*kernels.values(), *own.values()}:
         verify_folder(folder)
     return BootFiles(image, make_payload(image, workload_files, work), kernels, own)
+
+
+def name_kernel(arm: Arm) -> str | None:
+    """Which of a run's kernels it boots. None if it brings its own."""
+    if arm.image or (arm.virt == "metal" and not arm.kernel):
+        return None
+    return arm.kernel or "default"
 
 
 def kernel_folders(built: Built) -> dict[str, Path]:

@@ -1,17 +1,19 @@
 """The commands that act on a run: attach, pause, stop, resume, extend, skip and focus."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, Literal
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from twinbench.cli.completion import complete_run
 from twinbench.cli.options import ROUNDS, gate_option, plain_option, viewing_options
 from twinbench.cli.output import build_progress, json_option, note, note_going_on, show, show_json
-from twinbench.errors import InputError, TwinbenchError
-from twinbench.store.catalog import live_run_files
+from twinbench.errors import InputError
 from twinbench.text import columns, plural
+
+if TYPE_CHECKING:
+    from twinbench.model.requests import Command
 
 run_argument = click.argument("name", metavar="RUN", shell_complete=complete_run)
 
@@ -56,6 +58,8 @@ def stop(name: str, as_json: bool) -> None:
 def resume(name: str, rounds: int | None, **options: Any) -> None:
     """Continue a paused, stopped, interrupted or failed run, or add rounds to any run."""
     from twinbench.cli.following import Viewing, follow
+    from twinbench.model.requests import Order
+    from twinbench.service.steering import steer_and_wait
     from twinbench.store.catalog import find_runs
     from twinbench.store.summary import summarise
 
@@ -66,7 +70,8 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
             f"Run {found[0].group} has finished on every host.",
             f"Add rounds with `twinbench resume {found[0].group} --rounds 4`.",
         )
-    refusals = _order(run_files, "resume", rounds, limit=viewing.limit)
+    with build_progress() as progress:
+        refusals = steer_and_wait(run_files, Order("resume", rounds, limit=viewing.limit), progress)
     for host, error in refusals.items():
         note(f"{host} was not resumed: {error.message}")
     follow(run_files, viewing, started_here=True, refusals=refusals)
@@ -78,7 +83,7 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
 @json_option
 def extend(name: str, rounds: int, as_json: bool) -> None:
     """Raise a live run's limit by ROUNDS. A run that has ended starts again, for that many."""
-    name = _order_all(name, "extend", rounds)
+    name = _order(name, "extend", rounds)
     show_json(run=name, rounds=rounds) if as_json else note_going_on(name)
 
 
@@ -89,11 +94,13 @@ def extend(name: str, rounds: int, as_json: bool) -> None:
 @json_option
 def focus(name: str, workload: str, rounds: int, as_json: bool) -> None:
     """Spend the next ROUNDS on one workload, settled or not. 0 goes back to all workloads."""
-    name = _order_all(name, "focus", rounds, workload)
-    what = f"spends {plural(rounds, 'round')} on {workload}" if rounds else "measures all workloads"
-    show_json(run=name, workload=workload, rounds=rounds) if as_json else show(
-        f"Run {name} {what}."
-    )
+    name = _order(name, "focus", rounds, workload)
+    if as_json:
+        show_json(run=name, workload=workload, rounds=rounds)
+    elif rounds:
+        show(f"Run {name} spends {plural(rounds, 'round')} on {workload}.")
+    else:
+        show(f"Run {name} goes back to all workloads.")
 
 
 @click.command()
@@ -103,7 +110,7 @@ def focus(name: str, workload: str, rounds: int, as_json: bool) -> None:
 @json_option
 def skip(name: str, workload: str, undo: bool, as_json: bool) -> None:
     """Leave a workload out of the rest of a run, and end its trial if one is under way."""
-    name = _order_all(name, "unskip" if undo else "skip", workload=workload)
+    name = _order(name, "unskip" if undo else "skip", None, workload)
     if as_json:
         show_json(run=name, workload=workload, skipped=not undo)
     elif undo:
@@ -118,6 +125,7 @@ def open_home(context: click.Context) -> None:
     if not can_draw():
         click.echo(context.get_help())
         return
+    from twinbench.store.catalog import live_run_files
     from twinbench_tui.app import show_home
 
     show_home()
@@ -125,36 +133,26 @@ def open_home(context: click.Context) -> None:
         note_going_on(name)
 
 
-def _order(run_files: Sequence[Path], *words: Any, **more: Any) -> dict[str, TwinbenchError]:
-    """Returns once it has taken effect, with the hosts that refused it."""
-    from twinbench.model.requests import Order
-    from twinbench.service.group import open_runs
-    from twinbench.service.steering import steer, wait_for_effect
-
-    order = Order(*words, **more)
-    with build_progress() as progress:
-        refusals = steer(run_files, order, progress)
-    if order.command == "pause":
-        note("Waiting for the trial or boot under way to end.")
-    with open_runs(run_files) as runs:
-        for run in (run for run in runs if run.spec.host_name not in refusals):
-            wait_for_effect(run, order)
-    return refusals
-
-
-def _order_all(name: str, *words: Any, **more: Any) -> str:
+def _order(name: str, command: Command, rounds: int | None, workload: str | None = None) -> str:
     """Returns the run's full name."""
-    from twinbench.service.group import blame_hosts, name_group, open_runs
+    from twinbench.model.requests import Order
+    from twinbench.service.group import blame_hosts
+    from twinbench.service.steering import steer_and_wait
     from twinbench.store.catalog import find_runs
+    from twinbench.store.summary import summarise
 
-    if refusals := _order(run_files := find_runs(name), *words, **more):
+    run_files = find_runs(name)
+    with build_progress() as progress:
+        refusals = steer_and_wait(run_files, Order(command, rounds, workload), progress)
+    if refusals:
         raise blame_hosts(refusals, len(run_files))
-    with open_runs(run_files) as runs:
-        return name_group([run.spec for run in runs])
+    return (len(run_files) > 1 and summarise(run_files[0]).group) or run_files[0].stem
 
 
 def _halt(name: str, command: Literal["pause", "stop"], as_json: bool) -> None:
+    from twinbench.model.requests import Order
     from twinbench.service.group import blame_hosts, name_group, open_runs
+    from twinbench.service.steering import steer_and_wait
     from twinbench.store.catalog import find_runs
 
     with open_runs(run_files := find_runs(name)) as runs:
@@ -165,7 +163,9 @@ def _halt(name: str, command: Literal["pause", "stop"], as_json: bool) -> None:
                 f"Run {name} {over}, so there is nothing to {command}.",
                 f"See its result with `twinbench report {name}`.",
             )
-        refusals = _order(run_files, command)
+        if command == "pause":
+            note("Waiting for the trial or boot under way to end.")
+        refusals = steer_and_wait(run_files, Order(command))
         states = [
             {"run": run.spec.id, "host": run.spec.host_name, "state": run.status().state}
             for run in runs

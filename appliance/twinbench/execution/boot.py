@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from twinbench.build.boot_files import kernel_folders
+from twinbench.build.boot_files import kernel_folders, name_kernel
 from twinbench.errors import RefusedError
 from twinbench.execution.checker import run_checker
 from twinbench.execution.module_parameters import with_parameters
@@ -27,32 +27,31 @@ from twinbench.verify.tidy import tidied
 _SETUP_SECONDS = 900
 
 
-def boot_guests(
+def boot_machines(
     spec: Spec, lab: Lab, order: Sequence[str], with_driver: bool, earlier: Mapping[str, Boot]
 ) -> dict[str, Boot]:
     """Returns with all of them paused. `earlier` holds each arm's last boot in this run."""
-    guests: dict[str | None, Machine] = {name: lab.arms[name] for name in order}
+    machines: dict[str | None, Machine] = {name: lab.arms[name] for name in order}
     if with_driver and lab.driver:
-        guests[None] = lab.driver
+        machines[None] = lab.driver
     started, built = time.monotonic(), spec.built
     assert built
-    for guest in guests.values():
-        guest.start()
+    for machine in machines.values():
+        machine.start()
 
     def finish(name: str | None) -> Boot | None:
-        guest = guests[name]
-        seen, boot = guest.finish_boot(), None
+        machine = machines[name]
+        seen, boot = machine.finish_boot(), None
         if name is not None:
             arm = spec.plan.arm(name)
-            _check_programs(spec, arm, guest)
-            setup_done = _run_setup(arm, guest, read_secrets(spec.plan))
+            _check_programs(spec, arm, machine)
+            setup_done = _run_setup(arm, machine, read_secrets(spec.plan))
             seen = tidied(seen, arm.env).changed(setup_done=setup_done)
-            brings_its_own = arm.image or (arm.virt == "metal" and not arm.kernel)
-            named = arm.kernel or "default"
-            kernel = None if brings_its_own else built.kernels[named].release
-            folder = None if brings_its_own else kernel_folders(built)[named]
+            named = name_kernel(arm)
+            kernel = built.kernels[named].release if named else None
+            folder = kernel_folders(built).get(named or "")
             seen = with_parameters(
-                seen, spec.plan.arms, arm, partial(_ask_parameters, guest), folder
+                seen, spec.plan.arms, arm, partial(_ask_parameters, machine), folder
             )
             boot = Boot(
                 arm=name,
@@ -62,11 +61,11 @@ def boot_guests(
                 checker=earlier[name].checker if name in earlier else None,
             )
             if spec.plan.checker and boot.checker is None:
-                boot = boot.changed(checker=run_checker(guest))
-        guest.set_paused(True)
+                boot = boot.changed(checker=run_checker(machine))
+        machine.set_paused(True)
         return boot
 
-    return {boot.arm: boot for boot in side_by_side(finish, guests, guests.values()) if boot}
+    return {boot.arm: boot for boot in side_by_side(finish, machines, machines.values()) if boot}
 
 
 def refuse_unverified(spec: Spec, boots: Mapping[str, Boot]) -> None:
@@ -104,15 +103,15 @@ def _verify_boots(plan: Plan, first: Boot, second: Boot) -> Iterator[Problem]:
         yield from verify_host_pair(control, first.host, arm, second.host)
 
 
-def _ask_parameters(guest: Machine, names: list[str]) -> Parameters:
-    return guest.agent.call("read_parameters", Parameters, REPLY_SECONDS, names=names)
+def _ask_parameters(machine: Machine, names: list[str]) -> Parameters:
+    return machine.agent.call("read_parameters", Parameters, REPLY_SECONDS, names=names)
 
 
-def _run_setup(arm: Arm, guest: Machine, secrets: Mapping[str, str]) -> bool:
+def _run_setup(arm: Arm, machine: Machine, secrets: Mapping[str, str]) -> bool:
     if arm.setup is None:
         return False
     finished = run_command(
-        guest.agent,
+        machine.agent,
         arm.setup,
         folder=".",
         env=arm.env | dict(secrets),
@@ -128,9 +127,9 @@ def _run_setup(arm: Arm, guest: Machine, secrets: Mapping[str, str]) -> bool:
     return True
 
 
-def _check_programs(spec: Spec, arm: Arm, guest: Machine) -> None:
+def _check_programs(spec: Spec, arm: Arm, machine: Machine) -> None:
     needed = {name: point.workload for point in spec.points for name in point.definition.requires}
-    found = guest.agent.call("find_missing", Missing, REPLY_SECONDS, programs=list(needed))
+    found = machine.agent.call("find_missing", Missing, REPLY_SECONDS, programs=list(needed))
     if missing := [f"{name} (for {needed[name]})" for name in needed if name in found.missing]:
         raise RefusedError(
             printable(f"Arm {arm.name} lacks {', '.join(missing)}."),

@@ -52,7 +52,7 @@ def warn_of_noise(run: RunWriter, trials: Sequence[Trial], throttled_before: int
             f"The host kept over {_STEAL_LIMIT:.0%} of the arms' CPU time from them (steal) "
             "in at least one round. Stop other work on the host.",
         )
-    if run.spec.measured.host.facts:  # it is another machine
+    if run.spec.measured.host.is_remote:
         return
     if throttle_count() != throttled_before:
         run.add_event("warning", "The CPU was slowed by heat during a round. Cool the host.")

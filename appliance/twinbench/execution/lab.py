@@ -1,13 +1,14 @@
 """A run's lab, with all that this machine does while it is open."""
 
 import contextlib
+import os
 import shutil
 from collections.abc import Callable, Iterator
 
 from twinbench.errors import StoreError
 from twinbench.execution.queueing import show_waiting
 from twinbench.execution.steering import Steering
-from twinbench.host.affinity import make_way_for, off_the_guests_cpus
+from twinbench.host.affinity import make_way_for
 from twinbench.host.suspend import hold_off_suspend
 from twinbench.machines.protocols import Backend, Lab, LabRequest
 from twinbench.model.status import Activity
@@ -32,7 +33,7 @@ def open_run_lab(
             writer.update(activity=activity)
 
     spec, work = writer.spec, private_file(writer.path, ".work")
-    if spec.measured.host.facts:  # it is another machine
+    if spec.measured.host.is_remote:
         _make_way_for_local_runs()
     with contextlib.ExitStack() as stack:
         if warning := stack.enter_context(hold_off_suspend()):
@@ -45,7 +46,9 @@ def open_run_lab(
         )
         lab = stack.enter_context(backend.open_lab(request))
         # Only now, so that a daemon that the back end started is not confined with us.
-        stack.enter_context(off_the_guests_cpus(spec.host))
+        stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+        with contextlib.suppress(OSError):  # there are none, or we may not use them
+            os.sched_setaffinity(0, spec.measured.host.spare_cpus)
         yield lab
 
 

@@ -13,7 +13,7 @@ from twinbench.execution.environment import Environment
 from twinbench.execution.servers import Servers
 from twinbench.execution.steering import Steering
 from twinbench.execution.together import pause_all
-from twinbench.execution.trial import Outcome, TrialRunner
+from twinbench.execution.trial import TrialOutcome, TrialRunner
 from twinbench.machines.protocols import Lab
 from twinbench.model.records import Trial
 from twinbench.model.status import Activity
@@ -123,7 +123,7 @@ class PointTrials:
         self._runner = self._measure_at(status.saturation)
         return None
 
-    def _run_pilots(self, purpose: str) -> list[Outcome]:
+    def _run_pilots(self, purpose: str) -> list[TrialOutcome]:
         steps = (Step(self._control, number, True) for number in range(PILOT_TRIALS))
         return [self._trial(step, f"arm {self._control}, {purpose}") for step in steps]
 
@@ -132,7 +132,7 @@ class PointTrials:
         environment = Environment(self._writer.spec, self._lab, self._point, saturation, piloted)
         return TrialRunner(environment, partial(self._writer.add_event, "warning"))
 
-    def _trial(self, step: Step, detail: str, extra: type[Collector] | None = None) -> Outcome:
+    def _trial(self, step: Step, detail: str, extra: type[Collector] | None = None) -> TrialOutcome:
         self._steering.between_trials(partial(pause_all, self._lab))
         self._show(
             Activity(

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from twinbench.execution.boot import boot_guests, refuse_unverified, warn_of_ignored_words
+from twinbench.execution.boot import boot_machines, refuse_unverified, warn_of_ignored_words
 from twinbench.execution.host_watch import warn_of_noise
 from twinbench.execution.point_trials import PointTrials
 from twinbench.execution.servers import Servers
@@ -68,20 +68,20 @@ class Round:
     def _measure_in_one_boot(self, due: deque[Point], add_to_boot: Callable[[Boot], Boot]) -> None:
         """Takes each point from `due` once it is done."""
         with_driver = any(point.definition.needs_driver for point in due)
-        guests: dict[str, Machine] = dict(self._lab.arms)
+        machines: dict[str, Machine] = dict(self._lab.arms)
         if with_driver and self._lab.driver:
-            guests[DRIVER] = self._lab.driver
+            machines[DRIVER] = self._lab.driver
         with contextlib.ExitStack() as stack:
-            stack.callback(side_by_side, lambda guest: guest.stop(), guests.values(), ())
-            stack.callback(self._store_consoles, guests)
+            stack.callback(side_by_side, lambda machine: machine.stop(), machines.values(), ())
+            stack.callback(self._store_consoles, machines)
             self._show(Activity(phase="booting"))
             earlier = self._writer.latest_boots()
-            boots = boot_guests(self._spec, self._lab, self._boot_order, with_driver, earlier)
+            boots = boot_machines(self._spec, self._lab, self._boot_order, with_driver, earlier)
             boots = {name: add_to_boot(boot) for name, boot in boots.items()}
             if len(due) == len(self._points):  # a round stores each arm's first boot
                 for boot in boots.values():
                     self._writer.add_boot(self._attempt, boot)
-            self._store_consoles(guests)
+            self._store_consoles(machines)
             refuse_unverified(self._spec, earlier | boots)
             for warning in warn_of_ignored_words(self._spec.plan, boots):
                 self._writer.add_event("warning", warning)
@@ -108,9 +108,9 @@ class Round:
         while due and due[0].workload in skipped:
             del self._schedule[due.popleft().index]
 
-    def _store_consoles(self, guests: dict[str, Machine]) -> None:
-        for name, guest in guests.items():
-            self._writer.set_console(self._attempt, name, guest.console.text())
+    def _store_consoles(self, machines: dict[str, Machine]) -> None:
+        for name, machine in machines.items():
+            self._writer.set_console(self._attempt, name, machine.console.text())
 
     def _show(self, activity: Activity) -> None:
         progress = {

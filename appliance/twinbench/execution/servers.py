@@ -72,30 +72,30 @@ class Servers:
         self._backend = None
 
 
-def why_down(guest: Machine, service: Service | None) -> str | None:
+def why_down(machine: Machine, service: Service | None) -> str | None:
     if service and service.start:
         try:
-            guest.agent.call("check_service", Done, REPLY_SECONDS, name=_NAME)
+            machine.agent.call("check_service", Done, REPLY_SECONDS, name=_NAME)
         except AgentRefusedError as error:
             return error.message
     return None
 
 
-def _stop(guests: Iterable[Machine]) -> None:
-    def stop(guest: Machine) -> None:
-        guest.set_paused(False)
-        guest.agent.call("stop_service", Done, REPLY_SECONDS, name=_NAME)
-        guest.set_paused(True)
+def _stop(machines: Iterable[Machine]) -> None:
+    def stop(machine: Machine) -> None:
+        machine.set_paused(False)
+        machine.agent.call("stop_service", Done, REPLY_SECONDS, name=_NAME)
+        machine.set_paused(True)
 
-    guests = list(guests)
-    side_by_side(stop, guests, guests)
+    machines = list(machines)
+    side_by_side(stop, machines, machines)
 
 
-def _start(guest: Machine, service: Service, folder: str, env: dict[str, str]) -> str | None:
-    guest.set_paused(False)
+def _start(machine: Machine, service: Service, folder: str, env: dict[str, str]) -> str | None:
+    machine.set_paused(False)
     if service.prepare:
         finished = run_command(
-            guest.agent,
+            machine.agent,
             service.prepare,
             folder=folder,
             env=env,
@@ -106,7 +106,7 @@ def _start(guest: Machine, service: Service, folder: str, env: dict[str, str]) -
             return f"could not be prepared: it {finished.describe_failure()}"
     if service.start:
         try:
-            guest.agent.call(
+            machine.agent.call(
                 "start_service",
                 Done,
                 service.timeout + REPLY_SECONDS,

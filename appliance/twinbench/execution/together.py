@@ -9,25 +9,25 @@ from twinbench.machines.protocols import Lab, Machine
 Item = TypeVar("Item")
 
 
-Outcome = TypeVar("Outcome")
+Answer = TypeVar("Answer")
 
 
 def pause_all(lab: Lab) -> None:
-    for guest in filter(None, (*lab.arms.values(), lab.driver)):
-        guest.set_paused(True)
+    for machine in filter(None, (*lab.arms.values(), lab.driver)):
+        machine.set_paused(True)
 
 
 def side_by_side(
-    work: Callable[[Item], Outcome], items: Iterable[Item], guests: Iterable[Machine]
-) -> list[Outcome]:
-    """The first failure is raised at once: the other guests are not waited for."""
+    work: Callable[[Item], Answer], items: Iterable[Item], machines: Iterable[Machine]
+) -> list[Answer]:
+    """The first failure is raised at once: the other machines are not waited for."""
     items = list(items)
     with ThreadPoolExecutor(max(len(items), 1)) as pool:
         futures = [pool.submit(work, item) for item in items]
         for future in wait(futures, return_when=FIRST_EXCEPTION).done:
             if error := future.exception():
-                for guest in guests:
-                    guest.agent.on_end()
+                for machine in machines:
+                    machine.agent.on_end()
                 raise error
         return [future.result() for future in futures]
 

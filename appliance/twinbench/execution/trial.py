@@ -20,7 +20,7 @@ _STORED_OUTPUT = 32 << 10
 _TRIAL = "trial"  # what `before` leaves running lasts as long as that
 
 
-class Outcome(NamedTuple):
+class TrialOutcome(NamedTuple):
     trial: Trial
     found: dict[str, float]  # every number that was parsed, declared or not
 
@@ -31,7 +31,7 @@ class TrialRunner:
         self._point, self._definition = environment.point, environment.point.definition
         self._driver = environment.lab.driver if self._definition.needs_driver else None
 
-    def run_trial(self, step: Step, extra: type[Collector] | None = None) -> Outcome:
+    def run_trial(self, step: Step, extra: type[Collector] | None = None) -> TrialOutcome:
         definition, started = self._definition, time.time()
         arm = self._wake(step.arm)
         before = self._run_aside(step.arm, definition.trial.before, keep=_TRIAL)
@@ -39,7 +39,7 @@ class TrialRunner:
             arm.agent.call("end_kept", Done, REPLY_SECONDS, name=_TRIAL)
             problem = self._find_outage(arm) or f"`before` {before.describe_failure()}"
             failed = Trial(self._point.index, *step, started, 0.0, {}, problem)
-            return Outcome(failed._replace(output=_shorten(before.output)), {})
+            return TrialOutcome(failed._replace(output=_shorten(before.output)), {})
         collectors = [kind(self._point, arm) for kind in filter(None, (extra, *IN_EVERY_TRIAL))]
         if definition.trial.on == "driver":
             assert self._driver
@@ -79,7 +79,7 @@ class TrialRunner:
             trial = collector.add_to(trial, reading.found)
         trouble = trial.problem and (self._find_outage(arm) or trial.problem)
         trial = trial._replace(problem=trouble, output=output)
-        return Outcome(trial, reading.found)
+        return TrialOutcome(trial, reading.found)
 
     def _wake(self, name: str) -> Machine:
         lab = self._environment.lab
@@ -98,11 +98,11 @@ class TrialRunner:
         )
 
     def _run(
-        self, guest: Machine, command: str, env: dict[str, str], keep: str | None = None
+        self, machine: Machine, command: str, env: dict[str, str], keep: str | None = None
     ) -> Finished:
         folder = self._environment.folder
         return run_command(
-            guest.agent, command, folder=folder, env=env, timeout=self._timeout(), keep=keep
+            machine.agent, command, folder=folder, env=env, timeout=self._timeout(), keep=keep
         )
 
     def _timeout(self) -> float:

@@ -24,12 +24,12 @@ HERE = "qemu:///session"  # as good as any local address: they all share one que
 WhileWaiting = Callable[[int, Callable[[], None]], None]
 """Told how many runs are ahead, and how to let others pass until it returns."""
 
-_PLACE = r"twinbench-queue-(\w+)-([\d.]+)(?:/(\d+)/(\w*)/(\d*)/(\d*))?"
+_PLACE = r"twinbench-queue-(\w+)-([\d.]+)/(\d+)/(\w*)/(\d*)/(\d*)"
 
 
 class Queued(NamedTuple):
     ticket: str
-    user: int | None
+    user: int
     what: str  # a run's id, or a word such as "build"
     has_turn: bool
     seconds_left: float | None  # to its limit on rounds; None also once that estimate has passed
@@ -129,5 +129,5 @@ def read_queue(host: str) -> list[Queued]:
         if queue == host:
             spent = time.monotonic() - int(since) if since else 0
             left = round(int(seconds) - spent) if seconds and int(seconds) > spent else None
-            places[ticket] = Queued(ticket, int(user) if user else None, what, bool(since), left)
+            places[ticket] = Queued(ticket, int(user), what, bool(since), left)
     return sorted(places.values(), key=lambda place: (not place.has_turn, place.ticket))

@@ -3,8 +3,7 @@
 import math
 import os
 from dataclasses import dataclass
-from typing import NamedTuple
-from xml.etree.ElementTree import Element
+from typing import Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
@@ -24,16 +23,17 @@ class Card:
     mac: str
     address: str
     bridge: str | None  # on the host, unless the link is made of datagrams
-    kind: str  # libvirt's interface type
-    source: Element
 
 
-class Allocation(NamedTuple):
+AnyCard = TypeVar("AnyCard", bound=Card, covariant=True)
+
+
+class Allocation(NamedTuple, Generic[AnyCard]):
     """One machine's share of the host."""
 
     arm: str | None  # None for the driver
     cpus: tuple[int, ...]
-    cards: tuple[Card, ...]
+    cards: tuple[AnyCard, ...]
     disk: int = 0  # bytes, for storage trials
 
     def cpus_for(self, vcpus: int) -> tuple[int, ...]:
@@ -54,7 +54,7 @@ def find_boot_timeout(host: HostSetup, arms: int, seconds: float) -> float:
 
 
 def set_up_machine(
-    agent: AgentClient, arm: Arm, allocation: Allocation, wait: float
+    agent: AgentClient, arm: Arm, allocation: Allocation[Card], wait: float
 ) -> Observation:
     call, cards, key = agent.call, allocation.cards, None
     try:

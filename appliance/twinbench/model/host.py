@@ -86,10 +86,14 @@ class HostSetup(Frozen):
     facts: HostFacts | None = None  # of a remote host; this machine's are read for each round
 
     @property
+    def is_remote(self) -> bool:
+        return self.facts is not None
+
+    @property
     def spare_cpus(self) -> set[int]:
         """Those of this machine that the run leaves to its controller and viewers, if it says."""
         # Xen's numbers are those of the hardware, and not dom0's.
-        return set() if self.facts or self.accelerator == "xen" else set(self.placement.controller)
+        return set(() if self.is_remote or self.accelerator == "xen" else self.placement.controller)
 
 
 class Survey(Frozen):

@@ -23,7 +23,10 @@ BY_SERVER_CPU = (
 )
 
 
-def fit_arms(plan: Plan, points: Sequence[Point], backend: Backend, survey: Survey) -> Fit:
+def fit_arms(
+    plan: Plan, points: Sequence[Point], backend: Backend, survey: Survey
+) -> tuple[Fit, list[str]]:
+    """With a warning for each arm that is left out."""
     warnings, left_out = [], []
     with_driver = any(point.definition.needs_driver for point in points)
     for arm in plan.arms:
@@ -47,7 +50,7 @@ def fit_arms(plan: Plan, points: Sequence[Point], backend: Backend, survey: Surv
             "Give the arms less `memory`, use fewer arms, or free some.",
             plan.source,
         )
-    return fit._replace(warnings=[*warnings, *fit.warnings])
+    return fit, warnings
 
 
 def adapt_points(points: Sequence[Point]) -> tuple[tuple[Point, ...], list[str]]:

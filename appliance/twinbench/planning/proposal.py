@@ -81,7 +81,7 @@ def propose(plan_file: PlanFile, options: RunOptions, uri: str | None) -> Propos
     scale = options.scale or ("smoke" if survey.emulates(plan) else "standard")
     if scale != expanded_at:
         expansion = expand(plan, folder, scale)
-    fit = fit_arms(at_scale(plan, scale), expansion.points, backend, survey)
+    fit, left_out = fit_arms(at_scale(plan, scale), expansion.points, backend, survey)
     points, by_boot = adapt_points(expansion.points) if fit.host.by_boot else (expansion.points, [])
     points, budget, outlook, short = fit_budget(fit, points, options.rounds, options.seconds)
     layers = {"servers" if plan.checker else "base", *(x.definition.image for x in points)}
@@ -102,6 +102,6 @@ def propose(plan_file: PlanFile, options: RunOptions, uri: str | None) -> Propos
         image=image,
         outlook=outlook,
         limit=options.limit,
-        warnings=(*fit.warnings, *expansion.warnings, *by_boot, *short, *of_host),
+        warnings=(*left_out, *expansion.warnings, *by_boot, *short, *fit.warnings, *of_host),
         noise=tuple(survey.power_saving),
     )

@@ -14,7 +14,7 @@ from twinbench.store.reader import Run
 Item = TypeVar("Item")
 
 
-Outcome = TypeVar("Outcome")
+Answer = TypeVar("Answer")
 
 
 def blame_hosts(errors: Mapping[str, TwinbenchError], hosts: int) -> TwinbenchError:
@@ -29,13 +29,11 @@ def blame_hosts(errors: Mapping[str, TwinbenchError], hosts: int) -> TwinbenchEr
     return joined
 
 
-def at_once(
-    work: Callable[[Item], Outcome], items: Sequence[Item]
-) -> list[Outcome | TwinbenchError]:
+def at_once(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer | TwinbenchError]:
     """In daemon threads: unlike a pool's, Ctrl+C need not wait for a silent host."""
-    futures: list[Future[Outcome | TwinbenchError]] = [Future() for _ in items]
+    futures: list[Future[Answer | TwinbenchError]] = [Future() for _ in items]
 
-    def attempt(item: Item, future: Future[Outcome | TwinbenchError]) -> None:
+    def attempt(item: Item, future: Future[Answer | TwinbenchError]) -> None:
         try:
             future.set_result(work(item))
         except TwinbenchError as error:

@@ -33,7 +33,7 @@ def list_queue(uri: str | None, warn: Callable[[str], None]) -> list[dict[str, A
         entries.append(
             {
                 "kind": "run" if is_run else what,
-                "run": what or None if is_run else None,
+                "run": what if is_run else None,
                 "user": place and _name_user(place.user),
                 "state": "paused" if summary and summary.state == "paused" else state,
                 "waits_seconds": None if None in ahead else sum(ahead),
@@ -44,7 +44,7 @@ def list_queue(uri: str | None, warn: Callable[[str], None]) -> list[dict[str, A
     return entries
 
 
-def _name_user(number: int | None) -> str:
+def _name_user(number: int) -> str:
     with contextlib.suppress(KeyError):
-        return "unknown" if number is None else pwd.getpwuid(number).pw_name
+        return pwd.getpwuid(number).pw_name
     return str(number)

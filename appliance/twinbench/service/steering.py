@@ -32,16 +32,29 @@ def steer(
     run_files: Sequence[Path], order: Order, progress: Progress | None = None
 ) -> dict[str, TwinbenchError]:
     """Returns the hosts that did not take the order, each with the reason. One alone raises."""
+    with open_runs(run_files) as runs:
+        for run in runs:
+            _refuse_order(run, order)
+        due = {run.spec.host_name: run.path for run in runs if applies_to(order, run.status())}
     if len(run_files) == 1:
         _steer_run(run_files[0], order, progress)
         return {}
-    with open_runs(run_files) as runs:
-        due = {run.spec.host_name: run.path for run in runs if applies_to(order, run.status())}
     answers = at_once(lambda run_file: _steer_run(run_file, order, None), list(due.values()))
     return {name: error for name, error in zip(due, answers, strict=True) if error}
 
 
-def wait_for_effect(run: Run, order: Order) -> None:
+def steer_and_wait(
+    run_files: Sequence[Path], order: Order, progress: Progress | None = None
+) -> dict[str, TwinbenchError]:
+    """As `steer`, but it returns once the order has taken effect."""
+    refusals = steer(run_files, order, progress)
+    with open_runs(run_files) as runs:
+        for run in (run for run in runs if run.spec.host_name not in refusals):
+            _wait_for_effect(run, order)
+    return refusals
+
+
+def _wait_for_effect(run: Run, order: Order) -> None:
     """A run may also end first."""
 
     def is_pending(status: Status) -> bool:
@@ -69,8 +82,6 @@ def wait_for_runner(run_file: Path) -> None:
 
 
 def _steer_run(run_file: Path, order: Order, progress: Progress | None) -> None:
-    with Run(run_file) as run:
-        _refuse_order(run, order)
     if is_owned(run_file) or order.command in ("pause", "stop", "interrupt"):
         send_order(run_file, order)
     else:

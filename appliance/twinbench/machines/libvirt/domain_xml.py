@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
 from twinbench.agent.frames import CHANNEL_NAME
+from twinbench.machines.libvirt.links import Interface
 from twinbench.machines.libvirt.xml import element, to_text
-from twinbench.machines.set_up import Card
 from twinbench.plan.model import Cpu
 
 NAMESPACE = "urn:twinbench:1"
@@ -46,7 +46,7 @@ class DomainSpec:
     cpu: Cpu  # with no model: the host's own
     disks: tuple[Disk, ...]
     boot: DirectBoot | None  # None: from the first disk
-    cards: tuple[Card, ...] = ()
+    cards: tuple[Interface, ...] = ()
     modules: tuple[Module, ...] = ()  # for a multiboot kernel, in place of the initrd
     pins: tuple[int, ...] = ()  # a host CPU for each vCPU, from the start
     hashing: bool = False  # cards spread packets over a queue for each vCPU
@@ -135,7 +135,7 @@ def _disk(disk: Disk, device: str, bus: str, form: str = "disk", **driver: str) 
     )
 
 
-def _card(card: Card, *more: Element | None) -> Element:
+def _card(card: Interface, *more: Element | None) -> Element:
     return element(
         "interface", element("mac", address=card.mac), card.source, *more, type=card.kind
     )

@@ -9,6 +9,7 @@ from twinbench.machines.console import Console
 from twinbench.machines.libvirt.context import LabContext
 from twinbench.machines.libvirt.domain import Domain
 from twinbench.machines.libvirt.domain_xml import DirectBoot, Disk, DomainSpec
+from twinbench.machines.libvirt.links import Interface
 from twinbench.machines.set_up import Allocation, find_boot_timeout, set_up_machine
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.words import COMMON_WORDS
@@ -31,7 +32,7 @@ class Guest:
 
     boot_seconds = 45  # allowed with hardware virtualization and a core to itself
 
-    def __init__(self, context: LabContext, arm: Arm, allocation: Allocation) -> None:
+    def __init__(self, context: LabContext, arm: Arm, allocation: Allocation[Interface]) -> None:
         self.context, self.arm, self.allocation = context, arm, allocation
         self._cleanup = contextlib.ExitStack()
         self._domain: Domain | None = None

@@ -9,7 +9,7 @@ from twinbench.machines.libvirt.context import LabContext
 from twinbench.machines.libvirt.fitting import disk_size
 from twinbench.machines.libvirt.guest import Guest
 from twinbench.machines.libvirt.host_queue import take_host
-from twinbench.machines.libvirt.links import Link, bridge_link, udp_link
+from twinbench.machines.libvirt.links import Interface, Link, bridge_link, udp_link
 from twinbench.machines.libvirt.nested_xen import NestedXenGuest
 from twinbench.machines.libvirt.outage import connect_patiently
 from twinbench.machines.libvirt.own_image import OwnImageGuest
@@ -19,7 +19,7 @@ from twinbench.machines.libvirt.sweep import sweep, swept_at_exit
 from twinbench.machines.libvirt.volumes import Pool, pool_folder
 from twinbench.machines.metal.machine import MetalMachine, MetalParts
 from twinbench.machines.protocols import Lab, LabRequest, Machine
-from twinbench.machines.set_up import DIRECT_SCRATCH, SCRATCH, Allocation, Card, find_boot_timeout
+from twinbench.machines.set_up import DIRECT_SCRATCH, SCRATCH, Allocation, find_boot_timeout
 from twinbench.model.host import HostSetup
 from twinbench.plan.model import Arm
 from twinbench.progress import Update
@@ -63,7 +63,7 @@ def open_lab(request: LabRequest, host: HostSetup) -> Iterator[Lab]:
             )
         machines = {}
         for arm in arms:
-            cards: tuple[Card, ...] = (links[arm.name].arm,) if links else ()
+            cards: tuple[Interface, ...] = (links[arm.name].arm,) if links else ()
             allocation = Allocation(arm.name, host.placement.arms, cards, disk_size(spec.points))
             machines[arm.name] = make_machine(context, arm, allocation)
         cards = tuple(link.driver for link in links.values())
@@ -78,7 +78,7 @@ def open_lab(request: LabRequest, host: HostSetup) -> Iterator[Lab]:
         )
 
 
-def make_machine(context: LabContext, arm: Arm, allocation: Allocation) -> Machine:
+def make_machine(context: LabContext, arm: Arm, allocation: Allocation[Interface]) -> Machine:
     if arm.virt == "metal":
         parts = MetalParts(
             context.prefix,

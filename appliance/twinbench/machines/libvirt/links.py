@@ -16,9 +16,15 @@ _FIRST_PORT = 20000
 
 
 @dataclass(frozen=True)
+class Interface(Card):
+    kind: str  # its type
+    source: Element
+
+
+@dataclass(frozen=True)
 class Link:
-    arm: Card
-    driver: Card
+    arm: Interface
+    driver: Interface
 
 
 def udp_link(number: int) -> Link:
@@ -58,6 +64,6 @@ def bridge_link(connection: libvirt.virConnect, name: str, number: int) -> Itera
 def _link(number: int, bridge: str | None, kind: str, arm: Element, driver: Element) -> Link:
     # 198.18.0.0/15 is set aside for benchmarks.
     return Link(
-        Card(f"52:54:00:74:{number:02x}:02", f"198.18.{number}.2", bridge, kind, arm),
-        Card(f"52:54:00:74:{number:02x}:01", f"198.18.{number}.1", bridge, kind, driver),
+        Interface(f"52:54:00:74:{number:02x}:02", f"198.18.{number}.2", bridge, kind, arm),
+        Interface(f"52:54:00:74:{number:02x}:01", f"198.18.{number}.1", bridge, kind, driver),
     )

@@ -16,7 +16,7 @@ from twinbench.agent.system import write_all
 from twinbench.host.kernel_files import read_cpu_list, read_number
 from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
-from twinbench.machines.set_up import Allocation, set_up_machine
+from twinbench.machines.set_up import Allocation, Card, set_up_machine
 from twinbench.mitigations.observation import Observation
 from twinbench.plan.model import Arm
 from twinbench.process import run_program
@@ -39,7 +39,7 @@ class MetalParts(NamedTuple):
 class MetalMachine:
     """It keeps to a guest's cores and memory. It is never paused, since no other arm is up."""
 
-    def __init__(self, parts: MetalParts, arm: Arm, allocation: Allocation) -> None:
+    def __init__(self, parts: MetalParts, arm: Arm, allocation: Allocation[Card]) -> None:
         # Its storage trials get a folder on the scratch disk, in place of a virtual disk.
         self._parts, self._arm, self._allocation = parts, arm, allocation._replace(disk=0)
         self._cpus = allocation.cpus_for(arm.vcpus or 1)

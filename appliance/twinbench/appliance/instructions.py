@@ -30,7 +30,7 @@ def _as_jobs(value: Any) -> Any:
     return [{"plan": each} if isinstance(each, str) else each for each in listed]
 
 
-class Orders(Frozen):
+class Instructions(Frozen):
     run: Annotated[tuple[Job, ...], BeforeValidator(_as_jobs)] = ()
     power_off: bool = False
     hypervisor: Annotated[Hypervisor, BeforeValidator(_lower)] | None = None
@@ -38,16 +38,18 @@ class Orders(Frozen):
     boots_first: bool = False
 
 
-def read_orders() -> Orders:
+def read_instructions() -> Instructions:
     """A mistake voids them all: half of what was asked would pass for the whole."""
     try:
-        return Orders.model_validate(json.loads(read_text(at(THIS_BOOT, "orders.json")) or "{}"))
+        return Instructions.model_validate(
+            json.loads(read_text(at(THIS_BOOT, "orders.json")) or "{}")
+        )
     except ValidationError as error:
         first = error.errors()[0]
         where, hint = first["loc"], "Nothing runs unattended until it is corrected."
         problem = first["msg"].lower()
         if first["type"] == "extra_forbidden":
-            known = (Job if len(where) > 1 else Orders).model_fields
+            known = (Job if len(where) > 1 else Instructions).model_fields
             problem, hint = "there is no such key", f"{suggest(str(where[-1]), known)} {hint}"
         key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in where)
         raise InputError(f"user-data: twinbench.{key}: {problem}.", hint) from error

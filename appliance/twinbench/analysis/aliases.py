@@ -38,10 +38,10 @@ class Aliases:
         )
         interactions = (
             each.changed(
-                **(
-                    {"factor": self.of(each.factor), "across": self.of(each.across)}
-                    | {"first": self._in_pair(each.first), "second": self._in_pair(each.second)}
-                )
+                factor=self.of(each.factor),
+                across=self.of(each.across),
+                first=self._in_pair(each.first),
+                second=self._in_pair(each.second),
             )
             for each in plan.interactions
         )

@@ -13,7 +13,7 @@ from twinbench.model.status import Status
 from twinbench.plan.document import read_toml
 from twinbench.plan.hidden import Hidden
 from twinbench.plan.model import Frozen, Scalar
-from twinbench.workloads.params import as_written
+from twinbench.workloads.params import label_point
 from twinbench.workloads.points import Point
 from twinbench.workloads.ramps import ramp_name
 
@@ -123,8 +123,7 @@ def hide_in_point(point: Point, cover: Callable[[dict[str, Scalar]], dict[str, S
     params = cover(point.params)
     if params == point.params:
         return point
-    words = (f"{name}={as_written(value)}" for name, value in params.items())
-    return point.changed(params=params, label=" ".join((point.workload, *words)))
+    return point.changed(params=params, label=label_point(point.workload, params))
 
 
 def _list_arms(document: dict[str, Any]) -> list[dict[str, Any]]:

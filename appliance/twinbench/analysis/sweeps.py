@@ -9,7 +9,7 @@ from twinbench.analysis.result import Result
 from twinbench.errors import InputError
 from twinbench.plan.units import parse_size
 from twinbench.workloads.definition import variable
-from twinbench.workloads.params import as_written
+from twinbench.workloads.params import as_written, label_point
 from twinbench.workloads.points import Point
 
 
@@ -22,8 +22,7 @@ class Sweep:
 
     @property
     def is_ramp(self) -> bool:
-        param = self.points[0].definition.params.get(self.param)
-        return param is not None and param.kind == "rate"
+        return self.param in self.points[0].definition.rates
 
 
 def find_sweeps(result: Result) -> list[Sweep]:
@@ -43,8 +42,8 @@ def find_sweeps(result: Result) -> list[Sweep]:
 def _along(param: str, points: list[Point]) -> list[Sweep]:
     groups: dict[str, list[Point]] = defaultdict(list)
     for point in points:
-        held = (f"{key}={as_written(value)}" for key, value in point.params.items() if key != param)
-        groups[" ".join((point.workload, *held))].append(point)
+        held = {key: value for key, value in point.params.items() if key != param}
+        groups[label_point(point.workload, held)].append(point)
     return [_sweep(name, param, found) for name, found in groups.items() if len(found) > 1]
 
 

@@ -52,8 +52,7 @@ def with_packages(definition: ImageDefinition, packages: Iterable[str]) -> Image
     added = sorted(set(packages) - set(definition.packages))
     if not added:
         return definition
-    changes = {"name": f"{definition.name}+", "packages": (*definition.packages, *added)}
-    return definition.changed(**changes)
+    return definition.changed(name=f"{definition.name}+", packages=(*definition.packages, *added))
 
 
 def _merged(name: str) -> dict[str, object]:

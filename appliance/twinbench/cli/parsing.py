@@ -49,7 +49,7 @@ def parse(
     text = read_saved_output(file, MAX_MEBIBYTES, hint)
     parsed = GENERAL[tool](text, locators) if tool in GENERAL else TOOLS[tool](text)
     if as_json:
-        metrics = {name: each.model_dump() for name, each in parsed.metrics.items()}
+        metrics = {name: each._asdict() for name, each in parsed.metrics.items()}
         show_json(valid=parsed.problem is None, problem=parsed.problem, metrics=metrics)
         return
     show(f"Invalid trial: {parsed.problem}" if parsed.problem else "Valid trial")

@@ -15,7 +15,7 @@ from twinbench.plan.units import MAX_ROUNDS, quoted
 from twinbench.text import one_line
 from twinbench.workloads.definition import MAX_METRICS
 from twinbench.workloads.directions import Better
-from twinbench.workloads.params import as_written
+from twinbench.workloads.params import as_written, label_point
 from twinbench.workloads.points import MAX_POINTS
 
 MAX_ROWS = 1_000_000
@@ -38,8 +38,7 @@ class Place:
 
     @property
     def label(self) -> str:
-        words = (f"{name}={as_written(value)}" for name, value in self.params.items())
-        return tidy(" ".join((self.workload, *words)))
+        return tidy(label_point(self.workload, self.params))
 
 
 class Quantity(NamedTuple):

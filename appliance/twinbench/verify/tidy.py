@@ -18,26 +18,20 @@ def tidied(seen: Observation, variables: Collection[str]) -> Observation:
     vulnerabilities = list(seen.vulnerabilities.items())[:_MOST_VULNERABILITIES]
     short = ("kernel", "kernel_build", "virt", "cpu_model", "disk_driver")
     return seen.changed(
-        **(
-            {
-                **{name: _line(getattr(seen, name), _SHORT_LINE) for name in short},
-                "cmdline": _line(seen.cmdline, _LINE),
-                "cpu_flags": _words(seen.cpu_flags),
-                "cpu_bugs": _words(seen.cpu_bugs),
-                "vulnerabilities": {
-                    _line(name, _WORD): _line(text, _SHORT_LINE) for name, text in vulnerabilities
-                },
-                "kernel_log": _log(seen.kernel_log),
-                # These are compared and never shown, and a plan's own may hold any character.
-                "env": {
-                    name: seen.env[name][: _LINE + 1] for name in variables if name in seen.env
-                },
-                "hash_key": seen.hash_key and _line(seen.hash_key, _SHORT_LINE),
-                "parameters": {},  # asked for apart, once the arm's setup has loaded its modules
-                "unknown_parameters": (),
-                "xen": seen.xen and _xen(seen.xen),
-            }
-        )
+        **{name: _line(getattr(seen, name), _SHORT_LINE) for name in short},
+        cmdline=_line(seen.cmdline, _LINE),
+        cpu_flags=_words(seen.cpu_flags),
+        cpu_bugs=_words(seen.cpu_bugs),
+        vulnerabilities={
+            _line(name, _WORD): _line(text, _SHORT_LINE) for name, text in vulnerabilities
+        },
+        kernel_log=_log(seen.kernel_log),
+        # These are compared and never shown, and a plan's own may hold any character.
+        env={name: seen.env[name][: _LINE + 1] for name in variables if name in seen.env},
+        hash_key=seen.hash_key and _line(seen.hash_key, _SHORT_LINE),
+        parameters={},  # asked for apart, once the arm's setup has loaded its modules
+        unknown_parameters=(),
+        xen=seen.xen and _xen(seen.xen),
     )
 
 

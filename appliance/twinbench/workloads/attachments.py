@@ -3,7 +3,6 @@
 import hashlib
 from pathlib import Path
 
-from twinbench.plan.schema import Mistake
 from twinbench.workloads.definition import Definition, variable
 from twinbench.workloads.files import guest_folder
 from twinbench.workloads.footprint import read_footprint
@@ -25,10 +24,8 @@ class Attachments:
         env = dict(env)
         for name in (name for name, each in definition.params.items() if each.kind == "footprint"):
             written = env[variable(name)]
-            try:
+            with settings.blaming(name):
                 content = self._read(written)
-            except Mistake as mistake:
-                raise settings.error(name, mistake) from None
             path = f"footprints/{hashlib.sha256(written.encode()).hexdigest()[:16]}.json"
             self.files[f"{guest_folder(definition.name)}/{path}"] = content
             env[variable(name)] = path

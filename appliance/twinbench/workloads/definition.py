@@ -290,6 +290,11 @@ class Definition(Table):
         return {each.name: found for each in self.metrics if (found := each.pattern or each.path)}
 
     @property
+    def rates(self) -> list[str]:
+        """The parameters that set an offered rate."""
+        return [name for name, param in self.params.items() if param.kind == "rate"]
+
+    @property
     def primary(self) -> Metric:
         return self.metrics[0]
 

@@ -36,7 +36,7 @@ def find_origin(settings: Settings, folder: Path) -> Origin:
     """`folder` is the plan's, which its paths are relative to."""
     if "run" in settings.values and "path" in settings.values:
         hint = "Keep run for a command, or path for a folder with a workload.toml."
-        raise settings.error("path", Mistake("a workload has run or path, not both", hint))
+        raise settings.error("path", "a workload has run or path, not both", hint)
     if "run" in settings.values:
         return _inline(settings, folder)
     if "path" in settings.values:
@@ -51,10 +51,10 @@ def _from_catalog(settings: Settings) -> Origin:
     except Mistake as mistake:
         for key in settings.values:
             if meant := nearest(key, ("run", "path"), cutoff=0.65):
-                typo = Mistake("unknown key", f"The nearest valid choice is '{meant}'.")
-                raise settings.error(key, typo) from None
+                hint = f"The nearest valid choice is '{meant}'."
+                raise settings.error(key, "unknown key", hint) from None
         hint = f'{mistake.hint} For a command of your own, add run = "COMMAND".'
-        raise settings.error("name", Mistake(str(mistake), hint)) from None
+        raise settings.error("name", str(mistake), hint) from None
     return Origin(catalog.load_listed(folder), folder, (".",), ("name",))
 
 
@@ -66,7 +66,7 @@ def _from_path(settings: Settings, folder: Path) -> Origin:
     except (OSError, RuntimeError, ValueError):  # also an unknown ~user, a link loop or a NUL
         problem = f"there is no readable {catalog.DEFINITION_FILE} in {quoted(own.path)}"
         hint = f"Name the workload's folder, relative to {folder}."
-        raise settings.error("path", Mistake(problem, hint)) from None
+        raise settings.error("path", problem, hint) from None
     definition = catalog.load(root, own.name).changed(name=own.name)
     return Origin(definition, root, (".",), ("path",))
 
@@ -80,6 +80,6 @@ def _inline(settings: Settings, folder: Path) -> Origin:
     )
     for name in definition.params:
         if name in _INLINE_KEYS:
-            reserved = Mistake(f"the name '{name}' is reserved", "Give the parameter another name.")
-            raise settings.error(f"params.{name}", reserved)
+            hint = "Give the parameter another name."
+            raise settings.error(f"params.{name}", f"the name '{name}' is reserved", hint)
     return Origin(definition, folder, own.files, _INLINE_KEYS)

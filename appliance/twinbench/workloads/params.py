@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Literal, Self, get_args
 
@@ -32,6 +33,14 @@ def as_scalar(value: object) -> Scalar:
 
 def as_written(value: Scalar) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value).strip()
+
+
+def spell_params(params: Mapping[str, Scalar]) -> list[str]:
+    return [f"{name}={as_written(value)}" for name, value in params.items()]
+
+
+def label_point(workload: str, params: Mapping[str, Scalar]) -> str:
+    return " ".join((workload, *spell_params(params)))
 
 
 def as_plain(number: float) -> str:

@@ -23,7 +23,7 @@ from twinbench.workloads.definition import (
 from twinbench.workloads.directions import no_direction
 from twinbench.workloads.files import Bundle, guest_folder
 from twinbench.workloads.origins import Origin, find_origin
-from twinbench.workloads.params import Param, as_scalar, as_written
+from twinbench.workloads.params import Param, as_scalar, as_written, label_point
 from twinbench.workloads.settings import Settings, settings_at
 
 MAX_POINTS = 1000
@@ -47,8 +47,7 @@ class Point(Frozen):
     @property
     def is_paced(self) -> bool:
         """At an offered rate, throughput is whatever was offered."""
-        rates = (name for name, each in self.definition.params.items() if each.kind == "rate")
-        offered = any(self.env.get(variable(name), "0") != "0" for name in rates)
+        offered = any(self.env.get(variable(name), "0") != "0" for name in self.definition.rates)
         return offered and self.definition.primary.better == "higher"
 
     def service_key(self, service: Service | None) -> ServiceKey | None:
@@ -87,10 +86,8 @@ def expand(plan: Plan, folder: Path, scale: Scale) -> Expansion:
         raise PlanError(plan.source, "workloads", f"no workload runs at scale {scale}", hint)
     bundle = Bundle()
     for name, (origin, settings) in origins.items():
-        try:
+        with settings.blaming(origin.keys[0]):
             bundle.add(guest_folder(name), origin.root, origin.files)
-        except Mistake as mistake:
-            raise settings.error(origin.keys[0], mistake) from None
     files = bundle.files | attachments.files
     return Expansion(points=points, files=files, warnings=tuple(attachments.warnings))
 
@@ -109,14 +106,14 @@ def _points_at(
         known, first = origins.setdefault(name, (origin, settings))
         if known != origin:
             problem = f"'{name}' already names a different workload, in {first.entry.key}"
-            raise settings.error("name", Mistake(problem, "Give this one another name."))
+            raise settings.error("name", problem, "Give this one another name.")
         for point in _sweep(origin, settings, len(points)):
             env = attachments.attach(point.definition, point.env, settings)
             point = point.changed(env=env)
             earlier = points.setdefault((name, *point.env.values()), point)
             if earlier is not point:
                 problem = f"'{point.label}' repeats the point '{earlier.label}' at scale {scale}"
-                raise settings.error("", Mistake(problem, "Remove one, or change a parameter."))
+                raise settings.error("", problem, "Remove one, or change a parameter.")
     return tuple(points.values()), origins
 
 
@@ -128,15 +125,14 @@ def _sweep(origin: Origin, settings: Settings, start: int) -> Iterator[Point]:
     axes = _axes(origin, settings)
     if start + math.prod(map(len, axes.values())) > MAX_POINTS:
         problem = f"this sweep takes the plan past {MAX_POINTS} points at scale {settings.scale}"
-        raise settings.error("", Mistake(problem, "Sweep fewer values, or split the plan."))
+        raise settings.error("", problem, "Sweep fewer values, or split the plan.")
     for index, values in enumerate(itertools.product(*axes.values()), start):
         params = dict(zip(axes, values, strict=True))
-        words = (f"{name}={as_written(value)}" for name, value in params.items())
         yield Point(
             index=index,
             workload=definition.name,
             params=params,
-            label=" ".join((definition.name, *words)),
+            label=label_point(definition.name, params),
             folder=guest_folder(definition.name),
             env={
                 variable(name): param.normalise(params.get(name, param.default))
@@ -153,13 +149,13 @@ def _with_judged(definition: Definition, settings: Settings) -> Definition:
     words = settings.validate(_Judging, {"judge": definition.judge} | given).judge
     names = {definition.source_of(metric): metric for metric in definition.metrics}
     names |= {metric.name: metric for metric in definition.metrics}
-    for word in words:
-        if word not in names:
-            problem = f"'{definition.name}' has no metric '{word}'"
-            hint = suggest(word, (metric.name for metric in definition.metrics))
-            raise settings.error("judge", Mistake(problem, hint))
-        if names[word].better is None:
-            raise settings.error("judge", no_direction(names[word].name))
+    with settings.blaming("judge"):
+        for word in words:
+            if word not in names:
+                hint = suggest(word, (metric.name for metric in definition.metrics))
+                raise Mistake(f"'{definition.name}' has no metric '{word}'", hint)
+            if names[word].better is None:
+                raise no_direction(names[word].name)
     return definition.changed(judge=tuple(names[word].name for word in words))
 
 
@@ -169,14 +165,12 @@ def _axes(origin: Origin, settings: Settings) -> dict[str, list[Scalar]]:
     other_keys = (*origin.keys, *Sizing.model_fields, "judge", "scales", *SCALES)
     axes = {}
     for key, written in settings.values.items():
-        try:
+        with settings.blaming(key):
             if key in params:
                 axes[key] = _values(params[key], written)
             elif key not in other_keys:
                 problem = f"unknown parameter of '{origin.definition.name}'"
                 raise Mistake(problem, suggest(key, (*params, *other_keys)))
-        except Mistake as mistake:
-            raise settings.error(key, mistake) from None
     return axes
 
 

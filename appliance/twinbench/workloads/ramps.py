@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from twinbench.workloads.definition import variable
-from twinbench.workloads.params import as_written
+from twinbench.workloads.params import label_point
 from twinbench.workloads.points import Point
 
 SATURATION_METRIC = "throughput"
@@ -11,16 +11,14 @@ SATURATION_METRIC = "throughput"
 
 def find_shares(point: Point) -> dict[str, float]:
     """Variable -> fraction."""
-    params = point.definition.params
-    rates = (variable(name) for name, param in params.items() if param.kind == "rate")
+    rates = map(variable, point.definition.rates)
     return {name: float(point.env[name][:-1]) / 100 for name in rates if "%" in point.env[name]}
 
 
 def ramp_name(point: Point) -> str:
     """The same for all points that differ only in their rate, which share one pilot."""
-    rates = {name for name, param in point.definition.params.items() if param.kind == "rate"}
-    others = sorted(point.params.keys() - rates)
-    return " ".join((point.workload, *(f"{key}={as_written(point.params[key])}" for key in others)))
+    others = sorted(point.params.keys() - point.definition.rates)
+    return label_point(point.workload, {key: point.params[key] for key in others})
 
 
 def offered_rates(point: Point, saturation: Mapping[str, float]) -> dict[str, int]:

@@ -1,7 +1,8 @@
 """A plan's [[workloads]] table as it stands at one scale."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -32,19 +33,24 @@ class Settings:
     def pick(self, keys: Iterable[str]) -> dict[str, object]:
         return {key: self.values[key] for key in keys if key in self.values}
 
-    def error(self, key: str, mistake: Mistake) -> PlanError:
-        return mistake.at(self.source, self._place(key))
+    def error(self, key: str, problem: str, hint: str | None) -> PlanError:
+        in_sub_table = re.split(r"[.\[]", key)[0] in self.overridden
+        place = join_key(self.entry.key, self.scale if in_sub_table else "", key)
+        return Mistake(problem, hint).at(self.source, place)
+
+    @contextmanager
+    def blaming(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except Mistake as mistake:
+            raise self.error(key, str(mistake), mistake.hint) from None
 
     def validate(self, model: type[M], data: Mapping[str, object]) -> M:
         """Check `data`, whose keys are this table's."""
         try:
             return validate(model, data, self.source)
         except PlanError as error:
-            raise self.error(error.key, Mistake(error.problem, error.hint)) from None
-
-    def _place(self, key: str) -> str:
-        in_sub_table = re.split(r"[.\[]", key)[0] in self.overridden
-        return join_key(self.entry.key, self.scale if in_sub_table else "", key)
+            raise self.error(error.key, error.problem, error.hint) from None
 
 
 def settings_at(entry: WorkloadEntry, scale: Scale, source: str) -> Settings | None:

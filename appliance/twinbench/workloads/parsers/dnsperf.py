@@ -13,7 +13,6 @@ from twinbench.workloads.parsers.parsed import (
     excerpt,
     find_lines,
     output_lines,
-    parsed_from,
 )
 
 _SHARE = rf"{COUNT}(?: \(.*\))?"
@@ -45,7 +44,7 @@ def parse(text: str) -> Parsed:
         problem = "; ".join(filter(None, problems)) or _impossibility(fields, metrics)
     except Unreadable as unreadable:
         return Parsed(problem=str(unreadable))
-    return parsed_from(metrics, problem)
+    return Parsed(metrics, problem)
 
 
 def _closing(lines: list[str]) -> list[str]:

@@ -8,14 +8,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from twinbench.workloads.parsers.documents import Amount, cause, find_documents, read_as
 from twinbench.workloads.parsers.fio_jobs import Job
 from twinbench.workloads.parsers.fio_timeline import busy_milliseconds
-from twinbench.workloads.parsers.parsed import (
-    Metrics,
-    Parsed,
-    Unreadable,
-    contradiction,
-    excerpt,
-    parsed_from,
-)
+from twinbench.workloads.parsers.parsed import Metrics, Parsed, Unreadable, contradiction, excerpt
 
 _PERCENTILES = {"p50": "50.000000", "p99": "99.000000"}
 # Each lets a time-based job end before its time.
@@ -29,24 +22,19 @@ class _Report(BaseModel):
 
 
 def parse(text: str) -> Parsed:
+    failure = None
     try:
         documents, remarks = find_documents(text, "fio", "--output-format=json")
         report = _last_of_one_run([read_as(_Report, document, "fio") for document in documents])
-    except Unreadable as problem:
-        return Parsed(problem=str(problem))
-    jobs = [
-        job.model_copy(update={"shared": report.options})
-        for job in report.jobs
-        if job.jobname != "All clients"
-    ]
-    failure = _failure(jobs, remarks)
-    try:
-        metrics = _measure(jobs)
+        jobs = [
+            job.model_copy(update={"shared": report.options})
+            for job in report.jobs
+            if job.jobname != "All clients"
+        ]
+        failure = _failure(jobs, remarks)
+        return Parsed(_measure(jobs, remarks), failure or _impossibility(jobs))
     except Unreadable as problem:
         return Parsed(problem=failure or str(problem))
-    if not metrics:
-        return Parsed(problem=failure or f"fio completed no I/O{cause(remarks)}")
-    return parsed_from(metrics, failure or _impossibility(jobs))
 
 
 def _last_of_one_run(reports: list[_Report]) -> _Report:
@@ -96,11 +84,11 @@ def _impossibility(jobs: list[Job]) -> str | None:
     return None
 
 
-def _measure(jobs: list[Job]) -> Metrics:
+def _measure(jobs: list[Job], remarks: list[str]) -> Metrics:
     directions = [each for job in jobs for each in job.directions]
     operations = sum(each.operations for each in directions)
     if not operations:
-        return {}
+        raise Unreadable(f"fio completed no I/O{cause(remarks)}")
     for job in jobs:
         if job.hides_verification:
             raise Unreadable(

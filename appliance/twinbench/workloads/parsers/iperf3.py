@@ -6,14 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from twinbench.workloads.parsers.documents import Amount, Members, find_documents, read_as
-from twinbench.workloads.parsers.parsed import (
-    Metrics,
-    Parsed,
-    Unreadable,
-    contradiction,
-    excerpt,
-    parsed_from,
-)
+from twinbench.workloads.parsers.parsed import Metrics, Parsed, Unreadable, contradiction, excerpt
 
 
 class _Sum(BaseModel):
@@ -88,7 +81,7 @@ def parse(text: str) -> Parsed:
                 "this is the output of iperf3's server, which does not know what the client "
                 "received; read the client's output"
             )
-        return parsed_from(_measure(end), failure or _impossibility(start.test_start, end))
+        return Parsed(_measure(end), failure or _impossibility(start.test_start, end))
     except Unreadable as problem:
         return Parsed(problem=failure or str(problem))
 

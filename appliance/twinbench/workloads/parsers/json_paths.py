@@ -10,7 +10,7 @@ from twinbench.plan.schema import Mistake
 from twinbench.plan.units import quoted
 from twinbench.workloads.parsers.documents import Members, find_documents
 from twinbench.workloads.parsers.pairs import as_number
-from twinbench.workloads.parsers.parsed import Metrics, Parsed, Unreadable, excerpt, parsed_from
+from twinbench.workloads.parsers.parsed import Metrics, Parsed, Unreadable, excerpt
 
 _STEP = re.compile(
     r"""\.([^.\[\]"'*|]+)|\."([^"]*)"|\.?\[(?:(-?[0-9]{1,9})|"([^"]*)"|'([^']*)')\]"""
@@ -38,7 +38,7 @@ def parse(text: str, paths: Mapping[str, str]) -> Parsed:
             metrics[name] = (_number(documents, path), "")
         except Unreadable as problem:
             problems.append(f"the path for '{name}', {excerpt(path)}, {problem}")
-    return parsed_from(metrics, next(iter(problems), None))
+    return Parsed(metrics, next(iter(problems), None))
 
 
 def _steps(path: str) -> list[str]:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Container
 
-from twinbench.workloads.parsers.parsed import Parsed, Quantity, excerpt
+from twinbench.workloads.parsers.parsed import Metrics, Parsed, excerpt
 
 MAX_METRICS = 1000
 
@@ -17,7 +17,7 @@ def parse(text: str, earlier: Parsed | None = None, used: Container[str] | None 
     If that line has no number, it takes an earlier one away. This is a problem for the names that
     are `used` (default: all), since a log's own `state=0` and `state=ok` are none.
     """
-    metrics = dict(earlier.metrics) if earlier else {}
+    metrics: Metrics = dict(earlier.metrics) if earlier else {}
     problem = earlier.problem if earlier else None
     spoiled: dict[str, str] = {}
     for line in text.lstrip("\ufeff").splitlines():
@@ -27,7 +27,7 @@ def parse(text: str, earlier: Parsed | None = None, used: Container[str] | None 
         if name == "problem":
             problem = problem or excerpt(value) or "the workload reported a problem"
         elif (number := as_number(value)) is not None:
-            metrics[name] = Quantity(value=number)
+            metrics[name] = (number, "")
             spoiled.pop(name, None)
         elif metrics.pop(name, None) or name in spoiled:
             spoiled[name] = line
@@ -36,7 +36,7 @@ def parse(text: str, earlier: Parsed | None = None, used: Container[str] | None 
     faults = (
         no_number(name, line) for name, line in spoiled.items() if used is None or name in used
     )
-    return Parsed(metrics=metrics, problem=problem or next(faults, None))
+    return Parsed(metrics, problem or next(faults, None))
 
 
 def as_number(text: str) -> float | None:

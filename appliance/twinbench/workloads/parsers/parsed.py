@@ -1,9 +1,10 @@
 """What a parser finds in a tool's output."""
 
 import re
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from twinbench.plan.model import Frozen
-from twinbench.text import printable
+from twinbench.text import one_line, printable
 
 Metrics = dict[str, tuple[float, str]]  # name -> value and unit
 
@@ -16,21 +17,19 @@ class Unreadable(Exception):
     """Its text is the trial's problem."""
 
 
-class Quantity(Frozen):
+class ParsedValue(NamedTuple):
     value: float
-    unit: str = ""
+    unit: str
 
 
-class Parsed(Frozen):
+class Parsed:
     """With a problem the trial is invalid, and `metrics` holds what could still be read."""
 
-    metrics: dict[str, Quantity] = {}
-    problem: str | None = None
-
-
-def parsed_from(metrics: Metrics, problem: str | None) -> Parsed:
-    quantities = {name: Quantity(value=value, unit=unit) for name, (value, unit) in metrics.items()}
-    return Parsed(metrics=quantities, problem=problem)
+    def __init__(
+        self, metrics: Mapping[str, tuple[float, str]] = {}, problem: str | None = None
+    ) -> None:
+        self.metrics = {name: ParsedValue(float(n), unit) for name, (n, unit) in metrics.items()}
+        self.problem = problem
 
 
 def shown_lines(text: str) -> list[str]:
@@ -57,6 +56,15 @@ def find_number(lines: list[str], start: str, rest: str) -> float | None:
     return None
 
 
+def find_figures(lines: list[str], figures: Mapping[str, tuple[str, str, str]]) -> Metrics:
+    """`figures` has each name's line, as `find_number` takes it, and its unit."""
+    return {
+        name: (value, unit)
+        for name, (start, rest, unit) in figures.items()
+        if (value := find_number(lines, start, rest)) is not None
+    }
+
+
 def last_words(lines: list[str]) -> str:
     """Ready to follow a problem."""
     return f" (it ends with '{excerpt(lines[-1])}')" if lines else ""
@@ -68,4 +76,4 @@ def contradiction(tool: str, what: str) -> str:
 
 def excerpt(text: str) -> str:
     """A guest's words, cut to one short line that is safe to show."""
-    return " ".join(printable(text[:1000]).split())[:200]
+    return one_line(text[:1000])[:200]

@@ -8,11 +8,11 @@ from twinbench.workloads.parsers.parsed import (
     Unreadable,
     contradiction,
     excerpt,
+    find_figures,
     find_lines,
     find_number,
     last_words,
     output_lines,
-    parsed_from,
 )
 
 _PROCESSED = "number of transactions actually processed:"
@@ -50,9 +50,7 @@ def parse(text: str) -> Parsed:
         return Parsed(problem=failure or f"pgbench printed no readable tps{last_words(lines)}")
     metrics: Metrics = {"throughput": (float(rates[-1][1]), "tx/s")}
     try:
-        for name, (start, rest, unit) in _FIGURES.items():
-            if (value := find_number(lines, start, rest)) is not None:
-                metrics[name] = (value, unit)
+        metrics |= find_figures(lines, _FIGURES)
         figures = {name: value for name, (value, _) in metrics.items()}
         problem = (
             failure
@@ -61,7 +59,7 @@ def parse(text: str) -> Parsed:
         )
     except Unreadable as unreadable:
         return Parsed(problem=failure or str(unreadable))
-    return parsed_from(metrics, problem)
+    return Parsed(metrics, problem)
 
 
 def _shortfall(lines: list[str], figures: dict[str, float]) -> str | None:

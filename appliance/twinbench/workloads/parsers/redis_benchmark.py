@@ -17,7 +17,6 @@ from twinbench.workloads.parsers.parsed import (
     find_lines,
     last_words,
     output_lines,
-    parsed_from,
     shown_lines,
 )
 
@@ -54,7 +53,7 @@ def parse(text: str) -> Parsed:
         tests = [test for test in tests if test.title != _PREPARATION]
         if not tests:
             raise Unreadable(f"redis-benchmark printed no result{last_words(lines)}")
-        return parsed_from(_measure(tests), failure)
+        return Parsed(_measure(tests), failure)
     except Unreadable as unreadable:
         return Parsed(problem=failure or str(unreadable))
 

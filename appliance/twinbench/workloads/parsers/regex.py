@@ -10,14 +10,7 @@ from pathlib import Path
 
 from twinbench.plan.schema import Mistake
 from twinbench.workloads.parsers.pairs import as_number
-from twinbench.workloads.parsers.parsed import (
-    Metrics,
-    Parsed,
-    Unreadable,
-    excerpt,
-    parsed_from,
-    shown_lines,
-)
+from twinbench.workloads.parsers.parsed import Metrics, Parsed, Unreadable, excerpt, shown_lines
 
 CPU_SECONDS = 3
 
@@ -53,7 +46,7 @@ def parse(text: str, patterns: Mapping[str, str]) -> Parsed:
             metrics[name] = (_number(text, name, span), "")
         except Unreadable as problem:
             problems.append(str(problem))
-    return parsed_from(metrics, next(iter(problems), None))
+    return Parsed(metrics, next(iter(problems), None))
 
 
 def _search(text: str, patterns: list[str]) -> list[list[int]]:

@@ -11,11 +11,11 @@ from twinbench.workloads.parsers.parsed import (
     Unreadable,
     contradiction,
     excerpt,
+    find_figures,
     find_lines,
     find_number,
     last_words,
     output_lines,
-    parsed_from,
 )
 
 _EVENTS = "total number of events:"
@@ -55,16 +55,13 @@ def parse(text: str) -> Parsed:
         return Parsed(problem=failure or problem)
     try:
         metrics = _measure(lines)
-        return parsed_from(metrics, failure or _fault(lines, metrics))
+        return Parsed(metrics, failure or _fault(lines, metrics))
     except Unreadable as unreadable:
         return Parsed(problem=failure or str(unreadable))
 
 
 def _measure(lines: list[str]) -> Metrics:
-    metrics: Metrics = {}
-    for name, (start, rest, unit) in _FIGURES.items():
-        if (value := find_number(lines, start, rest)) is not None:
-            metrics[name] = (value, unit)
+    metrics = find_figures(lines, _FIGURES)
     events = metrics.get("events", (0, ""))[0]
     if {"read_rate", "write_rate", "read_bandwidth", "write_bandwidth"} <= metrics.keys():
         # Its events include the fsyncs, of which more files make more.

@@ -13,7 +13,6 @@ from twinbench.workloads.parsers.parsed import (
     find_lines,
     last_words,
     output_lines,
-    parsed_from,
 )
 
 _TIME = rf"{DECIMAL}(us|ms|s|m|h)"
@@ -46,7 +45,7 @@ def parse(text: str) -> Parsed:
     for name, label in (("throughput", "Requests/sec"), ("transfer", "Transfer/sec")):
         if name not in metrics:
             problem = problem or f"wrk's summary has no readable '{label}' line"
-    return parsed_from(metrics, problem or _impossibility(lines, metrics))
+    return Parsed(metrics, problem or _impossibility(lines, metrics))
 
 
 def _latencies(lines: list[str]) -> Metrics:

@@ -7,6 +7,7 @@ from twinbench.analysis.result import Result
 from twinbench.analysis.rows import Row
 from twinbench.analysis.work import CPU, find_cpu_parts
 from twinbench.stats.judge import Judgement
+from twinbench.workloads.counters import is_counter
 
 _FAR = 0.1
 
@@ -25,11 +26,8 @@ def find_movers(result: Result) -> list[Mover]:
         if row.cpu and not all(part in row.point.definition.judged for part in parts):
             found.append(Mover(CPU, row, row.cpu))
         # The kernel's rates follow the throughput, and a replay's matches are no results.
-        is_result = not (row.metric.source or "").startswith("runner.")
-        if (
-            not (row.judged or row.metric in parts or row.metric.name.endswith("_match"))
-            and is_result
-        ):
+        is_result = not (is_counter(row.metric) or row.metric.name.endswith("_match"))
+        if is_result and not row.judged and row.metric not in parts:
             found.append(Mover(row.metric.name, row, row.judgement))
     sure = (
         each for each in found if each.judgement.loss and each.judgement.loss.lies_beyond(margin)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from twinbench.analysis.aliases import Aliases
 from twinbench.analysis.hiding import Hider, hide_in_point
@@ -53,8 +53,7 @@ class _Redaction(Hider):
         return file.name
 
     def without_places(self, value: T) -> T:
-        cleaned: T = _map_text(value, self._hide_places)
-        return cleaned
+        return cast(T, _map_text(value, self._hide_places))
 
     def _hide_places(self, text: str) -> str:
         text = _URI_HOST.sub(lambda match: _HOST + (match[1] or ""), text)

@@ -120,11 +120,8 @@ def make_result(
     earlier: Result | None = None,
 ) -> Result:
     """Every sentence and figure is made from records that have passed the hider."""
-    spec, status, records = (
-        hider.spec,
-        hider.hide_in_status(stored_status),
-        hider.hide_in_records(stored),
-    )
+    spec, status = hider.spec, hider.hide_in_status(stored_status)
+    records = hider.hide_in_records(stored)
     known = earlier.records if earlier else RunRecords()
     if earlier and records.deltas is known.deltas and _terms(status) == _terms(earlier.status):
         deltas, interactions = earlier.deltas, earlier.interactions

@@ -63,7 +63,7 @@ class Row:
 
     @property
     def loss(self) -> tuple[float | None, Interval | None]:
-        return as_loss(self.metric, self.judgement)
+        return _as_loss(self.metric, self.judgement)
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,12 @@ class InteractionRow:
     def metric(self) -> Metric:
         return self.point.definition.primary
 
+    @property
+    def loss(self) -> tuple[float | None, Interval | None]:
+        return _as_loss(self.metric, self.judgement)
 
-def as_loss(metric: Metric, judgement: Judgement) -> tuple[float | None, Interval | None]:
+
+def _as_loss(metric: Metric, judgement: Judgement) -> tuple[float | None, Interval | None]:
     """The change and its interval, with the sign that makes worse positive."""
     change, interval = judgement.change, judgement.interval
     if metric.better != "higher" or change is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from twinbench.errors import InputError
 from twinbench.importing.benchmarks import Benchmark, Results, Subject
-from twinbench.importing.file_arms import BootFile, find_boots
+from twinbench.importing.file_arms import BootFile, find_boots, refuse_own_arms
 from twinbench.importing.measurements import (
     MAX_ROWS,
     Census,
@@ -95,11 +95,7 @@ def _by_name(
     files: Sequence[Results], places: Mapping[Subject, Place], warnings: list[str]
 ) -> list[dict[Subject, BootFile]]:
     for file in files:
-        if len(arms := dict.fromkeys(subject.arm for subject in file.benchmarks)) > 1:
-            raise InputError(
-                f"{file.name} has arms of its own: {list_some(map(quoted, arms))}.",
-                "Import it without --by-file.",
-            )
+        refuse_own_arms(file.name, (subject.arm for subject in file.benchmarks))
     held = [{places[subject] for subject in file.benchmarks} for file in files]
     boots = find_boots([file.path for file in files], held, warnings)
     return [dict.fromkeys(file.benchmarks, boot) for file, boot in zip(files, boots, strict=True)]

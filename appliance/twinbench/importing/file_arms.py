@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from twinbench.errors import InputError
 from twinbench.importing.measurements import fit_name, list_some
+from twinbench.plan.units import quoted
 
 _NUMBER = re.compile(r"(?<=.)[-_ ][0-9]+$")
 _BOOT = re.compile(
@@ -67,6 +69,12 @@ def find_boots(
         seen[series := (arm, name if is_split else "")] += 1
         boots.append(BootFile(fit_name(arm), seen[series]))
     return boots
+
+
+def refuse_own_arms(file: str, arms: Iterable[str | None]) -> None:
+    if len(found := dict.fromkeys(arms)) > 1:
+        problem = f"{file} has arms of its own: {list_some(map(quoted, found))}."
+        raise InputError(problem, "Import it without --by-file.")
 
 
 def _without_boots(stems: list[str], several_rounds: bool) -> list[str]:

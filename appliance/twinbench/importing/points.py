@@ -71,8 +71,7 @@ def _with_direction(
     def directed(point: Point) -> Point:
         primary, *others = point.definition.metrics
         metrics = (primary.changed(better=better), *others)
-        definition = point.definition.changed(metrics=metrics)
-        return point.changed(definition=definition)
+        return point.changed(definition=point.definition.changed(metrics=metrics))
 
     return {place: directed(points[place]) for place in places}
 

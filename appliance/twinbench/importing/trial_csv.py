@@ -7,7 +7,7 @@ from itertools import chain
 
 from twinbench.errors import InputError
 from twinbench.importing.csv_rows import read_row, read_terms
-from twinbench.importing.file_arms import find_boots
+from twinbench.importing.file_arms import find_boots, refuse_own_arms
 from twinbench.importing.inputs import Input
 from twinbench.importing.measurements import (
     MAX_ROWS,
@@ -127,11 +127,7 @@ def _name_for_files(
     files: Sequence[Input], parts: Sequence[list[Measurement]], warnings: list[str]
 ) -> None:
     for file, rows in zip(files, parts, strict=True):
-        if len(arms := dict.fromkeys(row.arm.casefold() for row in rows)) > 1:
-            raise InputError(
-                f"{file.name} has arms of its own: {list_some(map(quoted, arms))}.",
-                "Import it without --by-file.",
-            )
+        refuse_own_arms(file.name, (row.arm.casefold() for row in rows))
     held = [{row.place.workload.casefold() for row in rows} for rows in parts]
     several = any(len({row.round for row in rows}) > 1 for rows in parts)
     boots = find_boots([file.path for file in files], held, warnings, several)

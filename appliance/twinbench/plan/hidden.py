@@ -89,7 +89,7 @@ class Hidden:
         entries = (
             entry.changed(settings=self.in_values(entry.settings)) for entry in plan.workloads
         )
-        study = plan.study and plan.study.changed(**(self.in_values(dict(plan.study))))
+        study = plan.study and plan.study.changed(**self.in_values(dict(plan.study)))
         return plan.changed(
             source=self.in_written(plan.source),
             title=self.in_heading(plan.title),

@@ -23,6 +23,7 @@ from twinbench.report.finding import state_finding
 from twinbench.report.wording import format_command
 from twinbench.stats.figures import as_bounds, as_percent
 from twinbench.stats.judge import Judgement
+from twinbench.workloads.points import Point
 from twinbench.workloads.ramps import offered_rates
 
 FORMAT = 1
@@ -78,15 +79,14 @@ def describe_result(result: Result) -> dict[str, object]:
         "capacity": _capacity(advice, result.fleet),
         "bill": spec.plan.bill and describe_bill(spec.plan.bill, result),
         "sizing": [
-            {"workload": point.workload, "params": point.params, "sized_by": point.sized_by}
+            {**_point(point), "sized_by": point.sized_by}
             | {"trials": point.sizing.trials, "seconds": point.sizing.seconds}
             for point in (() if spec.imported else spec.points)
         ],
         "saturation": result.status.saturation,
         "dropped": [
-            {"workload": point.workload, "params": point.params, "reason": reason}
+            _point(spec.points[index]) | {"reason": reason}
             for index, reason in result.status.dropped.items()
-            for point in [spec.points[index]]
         ],
         "faults": [_fault(spec, fault) for fault in result.status.faults],
         "failing_arms": [each._asdict() for each in find_failing_arms(spec, result.status.faults)],
@@ -150,15 +150,13 @@ def _row(row: Row, saturation: Mapping[str, float], margin: float) -> dict[str, 
     impact = find_impact(judgement, margin) if row.judged else None
     low, high = judgement.difference_interval or (None, None)
     return {
-        "workload": row.point.workload,
-        "params": row.point.params,
+        **_point(row.point),
         "offered_rate": next(iter(offered_rates(row.point, saturation).values()), 0) or None,
         "metric": row.metric.name,
         "primary": row.primary,
         "unit": row.metric.unit,
         "better": row.metric.better,
-        "control": row.comparison.control,
-        "arm": row.comparison.arm,
+        **row.comparison.model_dump(),
         "control_value": judgement.control,
         "arm_value": judgement.arm,
         **_change(judgement),
@@ -214,24 +212,22 @@ def _need(need: Need, fleet: Fleet | None) -> dict[str, object]:
     }
 
 
+def _point(point: Point | None) -> dict[str, object]:
+    return {"workload": point and point.workload, "params": point and point.params}
+
+
 def _subject(row: Row) -> dict[str, object]:
-    return {
-        "workload": row.point.workload,
-        "params": row.point.params,
-        **row.comparison.model_dump(),
-    }
+    return _point(row.point) | row.comparison.model_dump()
 
 
 def _fault(spec: Spec, fault: Fault) -> dict[str, object]:
     point = None if fault.point is None else spec.points[fault.point]
-    where = {"workload": point and point.workload, "params": point and point.params}
-    return fault.model_dump(exclude={"point"}) | where
+    return fault.model_dump(exclude={"point"}) | _point(point)
 
 
 def _interaction(row: InteractionRow) -> dict[str, object]:
     return {
-        "workload": row.point.workload,
-        "params": row.point.params,
+        **_point(row.point),
         "metric": row.metric.name,
         **row.interaction.model_dump(),
         **_change(row.judgement),

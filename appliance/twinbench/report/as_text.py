@@ -31,13 +31,13 @@ class TextLine(NamedTuple):
 
 
 def render(results: Sequence[Result]) -> str:
-    return "\n\n\n".join(map(_join, write_parts(results)))
+    return "\n\n\n".join(map(join_sections, write_parts(results)))
 
 
 def render_summary(result: Result) -> str:
     """For the end of a run."""
     more = f"The full report: twinbench report {result.spec.id} -o report.html"
-    return f"{_join(write_summary(result))}\n\n{printable(more)}"
+    return f"{join_sections(write_summary(result))}\n\n{printable(more)}"
 
 
 def lay_out(section: Section, width: int) -> list[TextLine]:
@@ -53,7 +53,7 @@ def lay_out(section: Section, width: int) -> list[TextLine]:
     return lines
 
 
-def _join(sections: Iterable[Section]) -> str:
+def join_sections(sections: Iterable[Section]) -> str:
     """Warnings come last, since a terminal shows the end."""
     ordered = sorted(sections, key=lambda section: section.name == "warnings")
     return "\n\n".join("\n".join(line.text for line in lay_out(each, _WIDTH)) for each in ordered)

@@ -53,15 +53,19 @@ def format_interval(interval: Interval | None) -> str:
 
 
 def format_value(value: float | None, unit: str) -> str:
-    """At least three figures, zeros included, with times in the unit that suits them."""
+    return " ".join(scale_value(value, unit)).strip()
+
+
+def scale_value(value: float | None, unit: str) -> tuple[str, str]:
+    """At least three figures, zeros included, and the unit, which for a time is one that suits."""
     if value is None:
-        return "-"
+        return "-", ""
     times = ["ns", "us", "ms", "s"]
     if unit in times and value:
         exponent = int(f"{value:.2e}".partition("e")[2])  # once rounded: 999.7 ns is 1.00 us
         target = min(max(times.index(unit) + exponent // 3, 0), len(times) - 1)
         value, unit = value / 1000 ** (target - times.index(unit)), times[target]
     if value == 0:
-        return f"0 {unit}".strip()
+        return "0", unit.rstrip()
     number = f"{value:,.0f}" if 99.95 <= abs(value) < 1e15 else f"{value:#.3g}"
-    return f"{number} {unit}".strip()
+    return number, unit.rstrip()

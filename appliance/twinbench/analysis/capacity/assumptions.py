@@ -44,9 +44,8 @@ def list_assumptions(result: Result, needs: Sequence[Need]) -> Iterator[str]:
     if fleet := result.fleet:
         level = "stays as it is today"
         if fleet.utilisation:
-            today, target = map(
-                format_share, (fleet.utilisation, fleet.target or fleet.utilisation)
-            )
+            today = format_share(fleet.utilisation)
+            target = format_share(fleet.target or fleet.utilisation)
             level = f"stays at {today}" if today == target else f"goes from {today} to {target}"
         yield (
             f"The fleet is {plural(fleet.hosts, 'host')} of one kind, set up like the control. "
@@ -93,8 +92,8 @@ def _smt_words(arm: Arm) -> set[str]:
     return {word.bare for word in words if word.name == "smt" or "nosmt" in word.bare}
 
 
-def _describe_layers(layers: list[str], smt: object) -> str:
-    state = {True: " (on)", False: " (off)"}.get(smt, "") if isinstance(smt, bool) else ""
+def _describe_layers(layers: list[str], smt: bool | None) -> str:
+    state = {True: " (on)", False: " (off)", None: ""}[smt]
     others = [
         words + state * (name == "smt") for name, words in _LAYERS.items() if name not in layers
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from twinbench.analysis.result import Result
-from twinbench.analysis.rows import InteractionRow, Row, as_loss
+from twinbench.analysis.rows import InteractionRow, Row
 from twinbench.analysis.settings import differing_keys
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.words import split_words
@@ -81,7 +81,7 @@ def _describe_effect(rows: Sequence[Row], backwards: bool) -> str | None:
 def _describe_relief(rows: Sequence[InteractionRow], backwards: bool) -> str | None:
     eased: dict[bool, list[str]] = {True: [], False: []}
     for row in rows:
-        loss, _ = as_loss(row.metric, row.judgement)
+        loss, _ = row.loss
         if row.judgement.verdict == "differs" and loss:
             eased[(loss > 0) == backwards].append(row.point.label)
     if not eased[True]:

@@ -7,6 +7,7 @@ from twinbench.importing.benchmarks import Results, Subject, named_for_unit
 from twinbench.importing.inputs import Input
 from twinbench.importing.measurements import MAX_ROWS, Quantity, refuse_over
 from twinbench.importing.tools.go_names import FAILED, PROCESSORS
+from twinbench.plan.schema import Mistake
 from twinbench.plan.units import quoted
 from twinbench.workloads.directions import Better
 
@@ -90,7 +91,7 @@ class _Reader:
         elif self.started:  # the benchmark's own output
             return
         elif self.settings.get(key, value) != value:
-            raise InputError(
+            raise Mistake(
                 f"{key} is {quoted(value)}, after {quoted(self.settings[key])}",
                 "Give each machine and each boot a file of its own.",
             )
@@ -99,7 +100,7 @@ class _Reader:
     def _add(self, name: str, figures: str) -> None:
         if not (found := _FIGURES.fullmatch(figures)):
             hint = "Give the output as `go test -bench` printed it."
-            raise InputError(f"the figures {quoted(figures)} cannot be read", hint)
+            raise Mistake(f"the figures {quoted(figures)} cannot be read", hint)
         words = found[1].split()
         values = {
             _BUILT_IN.get(unit) or named_for_unit(unit, None): float(number)
@@ -119,10 +120,8 @@ def read(file: Input, results: Results) -> None:
     for number, line in enumerate(file.lines(), 1):
         try:
             reader.read(line.lstrip())
-        except InputError as error:
-            if error.message.startswith(file.name):
-                raise
-            raise InputError(f"{file.name}: line {number}: {error.message}.", error.hint) from None
+        except Mistake as mistake:
+            raise InputError(f"{file.name}: line {number}: {mistake}.", mistake.hint) from None
     reader.end_benchmark()
     if reader.has_crashed:
         results.warnings.append(

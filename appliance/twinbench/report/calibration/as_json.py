@@ -6,7 +6,7 @@ from pathlib import Path
 from twinbench.analysis.calibration import Effort, KnownRun, PlantedTally, Tally
 from twinbench.report.calibration.as_text import USUAL_METHOD
 from twinbench.stats.calibration import Look
-from twinbench.stats.figures import as_percent
+from twinbench.stats.figures import as_bounds, as_percent
 
 
 def describe_calibration(tally: Tally, others: Sequence[Path]) -> dict[str, object]:
@@ -66,13 +66,11 @@ def _run(run: KnownRun) -> dict[str, object]:
 
 
 def _look(look: Look) -> dict[str, object]:
-    low, high = look.judgement.interval or (None, None)
     return {
         "round": look.round,
         "minutes": round(look.seconds / 60, 2),
         "change_pct": as_percent(look.judgement.change),
-        "low_pct": as_percent(low),
-        "high_pct": as_percent(high),
+        **as_bounds(look.judgement.interval),
         "verdict": look.judgement.verdict,
         "usual_change_pct": as_percent(look.usual_change),
     }

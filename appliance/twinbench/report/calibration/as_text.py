@@ -5,7 +5,7 @@ from pathlib import Path
 
 from twinbench.analysis.calibration import Effort, KnownRun, PlantedTally, Tally, count_runs
 from twinbench.plan.units import format_duration
-from twinbench.report.as_text import lay_out
+from twinbench.report.as_text import join_sections
 from twinbench.report.blocks import Block, Bullets, Line, Notice, Paragraph, Section, Table, Title
 from twinbench.stats.calibration import AA_ROUNDS, USUAL_THRESHOLD, count_usual_alarms
 from twinbench.stats.figures import format_change, format_interval, format_share
@@ -29,7 +29,7 @@ def render(tally: Tally, others: Sequence[Path]) -> str:
     ]
     if problems := [f"{run.name}: {run.problem}" for run in tally.runs if run.problem]:
         sections.append(Section("problems", "Problems", [Bullets(problems)]))
-    return "\n\n".join("\n".join(line.text for line in lay_out(each, 80)) for each in sections)
+    return join_sections(sections)
 
 
 def describe_outcome(tally: Tally) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from twinbench.report.charts.forest import Estimate, fit_changes
 from twinbench.report.charts.scale import Scale, Tick
 
-Item = TypeVar("Item")
+LineKey = tuple[str, int]  # a name and a look
 
 _LOGARITHMIC_FROM = 30  # the largest value over the smallest
 
@@ -47,10 +47,10 @@ class Across:
     def values(
         self,
         title: str,
-        lines: Mapping[tuple[str, int], Sequence[float | None]],
+        lines: Mapping[LineKey, Sequence[float | None]],
         word: Callable[[float], str],
     ) -> Panel | None:
-        """`lines` maps a name and a look to a value for each point."""
+        """Each line has a value for each point."""
         found = [value for line in lines.values() for value in line if value is not None]
         if not found:
             return None
@@ -58,44 +58,28 @@ class Across:
         scale = Scale(min(low * 1.08, 0), max(high * 1.08, 0) or 1)
         if _is_wide(found):
             scale = Scale(low / 1.5, high * 1.5, knee=low / 100)
-        series = [
-            Series(*key, [Spot(x, scale.place(y)) for x, y in self._pair(line) if y is not None])
-            for key, line in lines.items()
-        ]
-        ticks = [Tick(scale.place(value), word(value)) for value in scale.round_values(0.16)]
+        series = self._series(scale, {key: [(y, None) for y in ys] for key, ys in lines.items()})
+        ticks = scale.ticks(0.16, word)
         return Panel(_titled(title, scale), self.title, self.ticks, ticks, series)
 
     def changes(
-        self,
-        title: str,
-        lines: Mapping[tuple[str, int], Sequence[Estimate]],
-        margin: float,
-        sign: int,
+        self, title: str, lines: Mapping[LineKey, Sequence[Estimate]], margin: float, sign: int
     ) -> Panel:
         """`lines` has losses. Times `sign`, each is the metric's own change."""
         scale = fit_changes((each for line in lines.values() for each in line), margin)
-        series = [
-            Series(
-                *key,
-                [
-                    Spot(
-                        x, scale.place(y), ends and (scale.place(ends.low), scale.place(ends.high))
-                    )
-                    for x, (y, ends) in self._pair(line)
-                    if y is not None
-                ],
-            )
-            for key, line in lines.items()
-        ]
-        ticks = [
-            Tick(scale.place(value), f"{sign * value * 100:+,g}%" if value else "0")
-            for value in scale.round_values(0.14)
-        ]
+        series = self._series(scale, lines)
+        ticks = scale.ticks(0.14, lambda value: f"{sign * value * 100:+,g}%")
         band = scale.place(-margin), scale.place(margin)
         return Panel(_titled(title, scale), self.title, self.ticks, ticks, series, band)
 
-    def _pair(self, line: Sequence[Item]) -> list[tuple[float, Item]]:
-        return list(zip(self.places, line, strict=True))
+    def _series(self, scale: Scale, lines: Mapping[LineKey, Sequence[Estimate]]) -> list[Series]:
+        def spots(line: Sequence[Estimate]) -> list[Spot]:
+            found = zip(self.places, line, strict=True)
+            return [
+                Spot(x, scale.place(y), scale.span(ends)) for x, (y, ends) in found if y is not None
+            ]
+
+        return [Series(*key, spots(line)) for key, line in lines.items()]
 
 
 def fit_across(title: str, values: Sequence[float], labels: Sequence[str]) -> Across:

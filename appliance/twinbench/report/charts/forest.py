@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from twinbench.report.charts.scale import Scale, Tick, ticks_in_letters
+from twinbench.report.charts.scale import Scale, Tick
 from twinbench.stats.interval import Interval
 
 Estimate = tuple[float | None, Interval | None]
@@ -55,23 +55,13 @@ class Axis:
     @property
     def ticks(self) -> list[Tick]:
         """Without signs: more throughput and less time lie on the same side."""
-        return [
-            Tick(self.scale.place(value), f"{abs(value) * 100:,g}%" if value else "0")
-            for value in self.scale.round_values(0.15)
-        ]
+        return self.scale.ticks(0.15, lambda value: f"{abs(value) * 100:,g}%")
 
     def bar(self, estimate: Estimate, tone: str) -> Bar | None:
         (change, interval), scale = estimate, self.scale
         if change is None:
             return None
-        if interval is None:
-            return Bar(scale.place(change), None, (False, False), tone)
-        span = scale.place(interval.low), scale.place(interval.high)
-        cut = interval.low < scale.low, interval.high > scale.high
-        return Bar(scale.place(change), span, cut, tone)
-
-    def in_letters(self, width: int) -> str:
-        return ticks_in_letters(self.ticks, width)
+        return Bar(scale.place(change), scale.span(interval), scale.cuts(interval), tone)
 
 
 def fit_axis(

@@ -1,9 +1,11 @@
 """From values to places between 0 and 1, with round numbers to mark."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from twinbench.stats.interval import Interval
 
 
 class Tick(NamedTuple):
@@ -22,7 +24,17 @@ class Scale:
         low, high, at = map(self._bend, (self.low, self.high, value))
         return min(max((at - low) / (high - low), 0), 1)
 
-    def round_values(self, gap: float) -> list[float]:
+    def span(self, interval: Interval | None) -> tuple[float, float] | None:
+        return interval and (self.place(interval.low), self.place(interval.high))
+
+    def cuts(self, interval: Interval | None) -> tuple[bool, bool]:
+        """Whether the interval goes on beyond each end."""
+        return (interval.low < self.low, interval.high > self.high) if interval else (False, False)
+
+    def ticks(self, gap: float, word: Callable[[float], str]) -> list[Tick]:
+        return [Tick(self.place(x), word(x) if x else "0") for x in self._round_values(gap)]
+
+    def _round_values(self, gap: float) -> list[float]:
         """At least `gap` apart once placed. Zero is among them if it is in range."""
         if self.knee is None:
             least = (self.high - self.low) * gap

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from twinbench.analysis.bill import BillLine, Waterfall
 from twinbench.report.charts.scale import Scale, Tick
+from twinbench.stats.figures import format_share
 
 
 @dataclass(frozen=True)
@@ -36,21 +37,13 @@ class Chart:
 
     @property
     def ticks(self) -> list[Tick]:
-        return [
-            Tick(self.scale.place(value), f"{value * 100:g}%" if value else "0")
-            for value in self.scale.round_values(0.15)
-        ]
+        return self.scale.ticks(0.15, format_share)
 
     def shape(self, step: BillLine) -> Shape | None:
         if step.judgement.change is None:
             return None
-        place, whisker = self.scale.place, step.whisker
-        if whisker is None:
-            return Shape(place(step.start), place(step.end), None, (False, False))
-        cut = whisker.low < self.scale.low, whisker.high > self.scale.high
-        return Shape(
-            place(step.start), place(step.end), (place(whisker[0]), place(whisker[1])), cut
-        )
+        start, end = map(self.scale.place, (step.start, step.end))
+        return Shape(start, end, self.scale.span(step.whisker), self.scale.cuts(step.whisker))
 
 
 def fit_chart(waterfall: Waterfall, margin: float) -> Chart:

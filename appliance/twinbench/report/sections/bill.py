@@ -60,10 +60,6 @@ def explain(result: Result, bill: Bill) -> Iterator[Block]:
         yield Facts(terms, item.title, f"off in arm {item.arm}")
     if effects := [describe_side_effect(each, bill) for each in find_side_effects(result, bill)]:
         yield from (Heading("Side effects seen in the guests"), Bullets(effects))
-    yield from list_unswitchable(bill)
-
-
-def list_unswitchable(bill: Bill) -> Iterator[Block]:
     yield Heading("What a guest cannot switch off, and so has no line")
     yield Bullets(list(map(describe_unswitchable, bill.unswitchable)))
 

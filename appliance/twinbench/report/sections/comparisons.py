@@ -11,10 +11,11 @@ from twinbench.analysis.rows import Row, name_row
 from twinbench.plan.model import Comparison
 from twinbench.report.blocks import Block, Cell, Code, Figure, Heading, Line, Paragraph, Table
 from twinbench.report.charts.forest import Axis, Bar, fit_axis
+from twinbench.report.charts.scale import ticks_in_letters
 from twinbench.report.wording import format_figures, name_pair, word_direction, word_verdict
-from twinbench.stats.figures import format_share, format_value
+from twinbench.stats.figures import format_share, format_value, scale_value
 from twinbench.text import columns, list_words, one_line, plural
-from twinbench.workloads.params import as_written
+from twinbench.workloads.params import spell_params
 
 TITLE = "Comparisons"
 OUTCOME = "Verdict, impact"
@@ -68,13 +69,14 @@ def _draw(rows: Sequence[Row], axis: Axis, rounds: int) -> Iterator[Line | Headi
     """A sweep's points go under a heading, and keep only what tells them apart."""
     for workload, group in groupby(rows, key=lambda row: row.point.workload):
         found = list(group)
-        words = {row.point.index: _words(row) for row in found}
-        shared = [each for each in _words(found[0]) if all(each in x for x in words.values())]
+        words = {row.point.index: spell_params(row.point.params) for row in found}
+        first, *others = words.values()
+        shared = [each for each in first if all(each in other for other in others)]
         about = word_direction(found[0].metric)
         if swept := len(words) >= _LEAST_UNDER_HEADING:
             yield Heading(f"{' '.join([workload, *shared])}: {about}")
         for row in found:
-            values = [_split(value) for value in _values(row)]
+            values = [Cell(*scale_value(mean, row.metric.unit)) for mean in _means(row)]
             if not row.judged:
                 figures = Cell(*format_figures(row))
                 yield Line([row.metric.name, *values, figures, None, ""], minor=True)
@@ -84,33 +86,24 @@ def _draw(rows: Sequence[Row], axis: Axis, rounds: int) -> Iterator[Line | Headi
             if not row.primary:
                 name = Cell(word_direction(row.metric), own, "inner")
             elif swept:
-                telling = " ".join(each for each in _words(row) if each not in shared)
+                telling = " ".join(each for each in words[row.point.index] if each not in shared)
                 name = Cell(telling or row.point.label, own, "inner")
             yield Line([name, *values, *draw_outcome(row, axis, axis.margin)])
-
-
-def _words(row: Row) -> list[str]:
-    return [f"{name}={as_written(value)}" for name, value in row.point.params.items()]
-
-
-def _split(value: str) -> Cell:
-    number, _, unit = value.partition(" ")
-    return Cell(number, unit)
 
 
 def _line(row: Row) -> Line:
     name = row.point.label if row.primary else row.metric.name
     cells: list[str | Cell] = [
         name,
-        *_values(row),
+        *(format_value(mean, row.metric.unit) for mean in _means(row)),
         *format_figures(row),
         Cell(word_verdict(row), tone=row.judgement.verdict) if row.judged else "",
     ]
     return Line(cells, minor=not row.primary)
 
 
-def _values(row: Row) -> list[str]:
-    return [format_value(x, row.metric.unit) for x in (row.judgement.control, row.judgement.arm)]
+def _means(row: Row) -> tuple[float | None, float | None]:
+    return row.judgement.control, row.judgement.arm
 
 
 def _plot(rows: Sequence[Row], axis: Axis) -> Iterator[Code]:
@@ -121,7 +114,8 @@ def _plot(rows: Sequence[Row], axis: Axis) -> Iterator[Code]:
     ]
     if lines:
         ends = f"< {axis.ends[0]}".ljust(_PLOT_WIDTH - len(axis.ends[1]) - 2) + f"{axis.ends[1]} >"
-        yield Code(columns([["", ends, "impact"], *lines, ["", axis.in_letters(_PLOT_WIDTH), ""]]))
+        ticks = ticks_in_letters(axis.ticks, _PLOT_WIDTH)
+        yield Code(columns([["", ends, "impact"], *lines, ["", ticks, ""]]))
 
 
 def _note_disturbance(result: Result) -> Iterator[Block]:

@@ -9,7 +9,8 @@ from twinbench.analysis.sweeps import Sweep, find_sweeps
 from twinbench.report.blocks import Block, Figure, Heading, Line, Table
 from twinbench.report.charts.curves import Panel, fit_across
 from twinbench.report.wording import name_pair, word_direction
-from twinbench.stats.figures import format_value
+from twinbench.stats.figures import format_value, scale_value
+from twinbench.workloads.counters import is_counter
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.params import as_written
 from twinbench.workloads.ramps import offered_rates
@@ -56,7 +57,7 @@ def _draw(result: Result, sweep: Sweep, rows: Rows) -> list[Panel]:
         title, changes, plan.stop.margin, -1 if primary.better == "higher" else 1
     )
     # A ramp's latency is that of the answered requests, so it needs throughput and loss beside it.
-    declared = [each for each in others if not (each.source or "").startswith("runner.")]
+    declared = [each for each in others if not is_counter(each)]
     return [first, change, *filter(None, map(values, declared[:2] if sweep.is_ramp else []))]
 
 
@@ -75,11 +76,11 @@ def _values(sweep: Sweep, metric: Metric, rows: Rows) -> dict[str, list[float | 
 
 def _mark(value: float, unit: str) -> str:
     """Short, for an axis: a long unit goes by its last part."""
-    number, _, scaled = format_value(value, unit).partition(" ")
+    number, scaled = scale_value(value, unit)
     number = number.rstrip("0").rstrip(".") if "." in number and "e" not in number else number
     if scaled.endswith("/s") and len(scaled) > 6:
         scaled = "/s"
-    return f"{number} {scaled}".strip() if value and len(scaled) <= 6 else number
+    return f"{number} {scaled}".strip() if len(scaled) <= 6 else number
 
 
 def _tabulate(result: Result, sweep: Sweep, rows: Rows) -> Table:

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from twinbench.analysis.result import Result
-from twinbench.analysis.rows import InteractionRow, as_loss
 from twinbench.report.blocks import Block, Cell, Figure, Heading, Line, Paragraph, Table
-from twinbench.report.charts.forest import Axis, Estimate, fit_axis
+from twinbench.report.charts.forest import Axis, fit_axis
 from twinbench.report.wording import name_interaction
 from twinbench.stats.figures import format_change, format_interval
 
@@ -21,7 +20,8 @@ def write(result: Result) -> Iterator[Block]:
     plan = result.spec.plan
     if not result.interactions:
         return
-    axis = fit_axis(map(_loss, result.interactions), plan.stop.margin, ("less", "costs more"))
+    losses = [row.loss for row in result.interactions]
+    axis = fit_axis(losses, plan.stop.margin, ("less", "costs more"))
     changes = {(row.point.index, row.comparison): row.judgement for row in result.primary_rows}
     for each in plan.interactions:
         rows = [row for row in result.interactions if row.interaction == each]
@@ -33,7 +33,7 @@ def write(result: Result) -> Iterator[Block]:
             figures = format_change(judgement.change), format_interval(judgement.interval)
             verdict = Cell(judgement.verdict, tone=judgement.verdict)
             sides = (changes[row.point.index, pair].change for pair in (each.first, each.second))
-            outcome = Cell(*figures, "strong"), axis.bar(_loss(row), judgement.verdict), verdict
+            outcome = Cell(*figures, "strong"), axis.bar(row.loss, judgement.verdict), verdict
             drawn.append(Line([label, *map(format_change, sides), *outcome]))
             plain.append(Line([label, *figures, verdict]))
         header: list[str | Axis] = ["Workload", each.first.arm, each.second.arm, "Ratio", axis]
@@ -43,7 +43,3 @@ def write(result: Result) -> Iterator[Block]:
             [Table(["workload", "change", "95% interval", "verdict"], plain, right=[1])],
         )
     yield Paragraph(_NOTE, "note")
-
-
-def _loss(row: InteractionRow) -> Estimate:
-    return as_loss(row.metric, row.judgement)

@@ -9,10 +9,12 @@ from twinbench.errors import PlanError
 from twinbench.plan.model import Plan
 from twinbench.plan.reader import read_plan
 from twinbench.text import printable
-from twinbench.workloads.definition import ENTRY_KEYS, Definition, Trial
+from twinbench.workloads.definition import ENTRY_KEYS, Definition, TrialTable
 from twinbench.workloads.points import Point, expand
 
-KEYS = st.sampled_from([*ENTRY_KEYS, *Definition.model_fields, *Trial.model_fields, "files", "a"])
+KEYS = st.sampled_from(
+    [*ENTRY_KEYS, *Definition.model_fields, *TrialTable.model_fields, "files", "a"]
+)
 SCALARS = st.booleans() | st.integers() | st.floats() | st.dates() | st.text("a1k%/.~ \n\0\x1b")
 VALUES = SCALARS | st.lists(SCALARS, max_size=2) | st.dictionaries(KEYS, SCALARS, max_size=2)
 KINDS = st.sampled_from(["int", "number", "size", "duration", "rate", "bool", "text"])

@@ -17,7 +17,7 @@ from twinbench.workloads.points import MAX_POINTS
 Pairs = tuple[tuple[str, str], ...]
 
 
-class Subject(NamedTuple):
+class BenchmarkId(NamedTuple):
     """What was measured."""
 
     workload: str
@@ -39,13 +39,16 @@ class Results:
     path: Path
     count: int  # of measurements, with those of earlier files
     tool: str = ""
-    benchmarks: dict[Subject, Benchmark] = field(default_factory=dict)
+    benchmarks: dict[BenchmarkId, Benchmark] = field(default_factory=dict)
     left_out: dict[str, dict[str, None]] = field(default_factory=dict)  # names, by the reason
     warnings: list[str] = field(default_factory=list)
-    _workloads: set[Subject] = field(default_factory=set)
+    _workloads: set[BenchmarkId] = field(default_factory=set)
 
     def add_trial(
-        self, subject: Subject, values: Mapping[Quantity, float | None], problem: str | None = None
+        self,
+        subject: BenchmarkId,
+        values: Mapping[Quantity, float | None],
+        problem: str | None = None,
     ) -> None:
         """A failed one needs no values."""
         if subject not in self.benchmarks:
@@ -64,7 +67,7 @@ class Results:
         self.count += len(benchmark.values) or 1
         refuse_over(self.name, self.count, MAX_ROWS, "measurements")
 
-    def add_mean(self, subject: Subject, quantity: Quantity, value: float | None) -> None:
+    def add_mean(self, subject: BenchmarkId, quantity: Quantity, value: float | None) -> None:
         if (value := self._checked(value)) is not None:
             self.benchmarks[subject].means[quantity] = value
             self.count += 1
@@ -72,7 +75,7 @@ class Results:
     def leave_out(self, name: str, reason: str) -> None:
         self.left_out.setdefault(reason, {})[fit_name(name)] = None
 
-    def _begin(self, subject: Subject) -> None:
+    def _begin(self, subject: BenchmarkId) -> None:
         self.benchmarks[subject] = Benchmark()
         self._workloads.add(subject._replace(arm=None))
         refuse_over(self.name, len(self._workloads), MAX_POINTS, "points")

@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from twinbench.errors import InputError
-from twinbench.importing.benchmarks import Benchmark, Results, Subject
+from twinbench.importing.benchmarks import Benchmark, BenchmarkId, Results
 from twinbench.importing.file_arms import BootFile, find_boots, refuse_own_arms
 from twinbench.importing.measurements import (
     MAX_ROWS,
     Census,
+    FilePage,
     Measurement,
-    Page,
     Place,
     Quantity,
     Source,
@@ -45,7 +45,7 @@ def as_source(files: Sequence[Results], by_file: bool) -> Source:
         for subject, boot in by_subject.items():
             place, benchmark = places[subject], file.benchmarks.pop(subject)
             for row in _measure(
-                Page(file.name), boot, place, benchmark, primaries.get(place, _TIME)
+                FilePage(file.name), boot, place, benchmark, primaries.get(place, _TIME)
             ):
                 census.count(row)
                 measurements.append(row)
@@ -61,7 +61,7 @@ def as_source(files: Sequence[Results], by_file: bool) -> Source:
     return Source(name, measurements, warnings)
 
 
-def _find_places(files: Sequence[Results]) -> dict[Subject, Place]:
+def _find_places(files: Sequence[Results]) -> dict[BenchmarkId, Place]:
     subjects = dict.fromkeys(subject for file in files for subject in file.benchmarks)
     seen: dict[tuple[str, str], set[str]] = defaultdict(set)
     for subject in subjects:
@@ -69,7 +69,7 @@ def _find_places(files: Sequence[Results]) -> dict[Subject, Place]:
             if value:
                 seen[subject.workload, trait].add(value)
 
-    def place(subject: Subject) -> Place:
+    def place(subject: BenchmarkId) -> Place:
         telling = [
             (trait, fit_name(value))
             for trait, value in subject.traits
@@ -80,7 +80,7 @@ def _find_places(files: Sequence[Results]) -> dict[Subject, Place]:
     return {subject: place(subject) for subject in subjects}
 
 
-def _by_content(files: Sequence[Results]) -> list[dict[Subject, BootFile]]:
+def _by_content(files: Sequence[Results]) -> list[dict[BenchmarkId, BootFile]]:
     """The n-th file that holds an arm is that arm's round n."""
     seen: Counter[str] = Counter()
     boots = []
@@ -92,8 +92,8 @@ def _by_content(files: Sequence[Results]) -> list[dict[Subject, BootFile]]:
 
 
 def _by_name(
-    files: Sequence[Results], places: Mapping[Subject, Place], warnings: list[str]
-) -> list[dict[Subject, BootFile]]:
+    files: Sequence[Results], places: Mapping[BenchmarkId, Place], warnings: list[str]
+) -> list[dict[BenchmarkId, BootFile]]:
     for file in files:
         refuse_own_arms(file.name, (subject.arm for subject in file.benchmarks))
     held = [{places[subject] for subject in file.benchmarks} for file in files]
@@ -102,7 +102,7 @@ def _by_name(
 
 
 def _refuse_lone_arms(
-    name: str, boots: Sequence[Mapping[Subject, BootFile]], places: Mapping[Subject, Place]
+    name: str, boots: Sequence[Mapping[BenchmarkId, BootFile]], places: Mapping[BenchmarkId, Place]
 ) -> None:
     held = {(boot.arm, places[subject]) for each in boots for subject, boot in each.items()}
     if len(arms := {arm for arm, _ in held}) < 2:
@@ -119,7 +119,7 @@ def _refuse_lone_arms(
 
 
 def _measure(
-    page: Page, boot: BootFile, place: Place, benchmark: Benchmark, primary: Quantity
+    page: FilePage, boot: BootFile, place: Place, benchmark: Benchmark, primary: Quantity
 ) -> Iterator[Measurement]:
     columns = benchmark.values or {primary: [None] * len(benchmark.problems)}
     for quantity, values in columns.items():

@@ -8,7 +8,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from twinbench.errors import InputError
-from twinbench.importing.measurements import Measurement, Page, Place, Quantity, read_name, tidy
+from twinbench.importing.measurements import FilePage, Measurement, Place, Quantity, read_name, tidy
 from twinbench.importing.numbers import ABSENT
 from twinbench.model.trial_csv import Terms, read_params, unescape
 from twinbench.plan.units import quoted
@@ -27,7 +27,7 @@ _NO_PROBLEM = {*ABSENT, *_NO, "ok"}  # as people, and R, fill a cell that has no
 
 # Rows share what they repeat, which saves both time and memory.
 _shared = functools.lru_cache(maxsize=1 << 16)
-_page = _shared(Page)
+_page = _shared(FilePage)
 _PAGE = 256  # lines. Python shares the numbers up to this
 
 

@@ -50,7 +50,7 @@ class Quantity(NamedTuple):
     primary: bool | None = None
 
 
-class Page(NamedTuple):
+class FilePage(NamedTuple):
     """Some lines of a file. Counted from here, a line's number is small and takes no memory."""
 
     file: str
@@ -61,7 +61,7 @@ class Page(NamedTuple):
 class Measurement:
     """One metric of one trial. A million are held at once, so they share their parts."""
 
-    page: Page
+    page: FilePage
     line: int  # on that page. 0 where the format has none to speak of
     round: int | str
     arm: str

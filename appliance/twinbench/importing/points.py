@@ -10,12 +10,12 @@ from twinbench.importing.spellings import is_same_unit
 from twinbench.plan.units import quoted
 from twinbench.text import suggest
 from twinbench.workloads.counters import ONCE_A_ROUND
-from twinbench.workloads.definition import Definition, Metric, Sizing, Trial
+from twinbench.workloads.definition import Definition, Metric, Sizing, TrialTable
 from twinbench.workloads.directions import Better, find_direction
 from twinbench.workloads.points import Point
 
 # A point must say how it is run. An imported one never is, and nothing shows these.
-_NEVER_RUN = Definition(name="imported", trial=Trial(run="false"))
+_NEVER_RUN = Definition(name="imported", trial=TrialTable(run="false"))
 _NO_SIZING = Sizing(seconds=1, trials=2, warmup=0)
 
 

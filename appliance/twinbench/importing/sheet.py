@@ -25,7 +25,7 @@ _LINES_ABOVE = 100
 _LONGEST_HEADER = 100_000
 _UNCLOSED = "Close the quote, or remove it. Write a quote inside a quoted cell twice."
 
-Row = tuple[int, list[str]]  # with its line's number
+NumberedCells = tuple[int, list[str]]  # with its line's number
 
 
 class Header(NamedTuple):
@@ -59,7 +59,7 @@ class Sheet:
         hint = f"A trial CSV has a header with the columns {', '.join(COLUMNS[:5])}."
         return self.error(self._above, f"the header lacks {', '.join(columns)}", hint)
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[NumberedCells]:
         """Blank rows, remarks and repeated headers are passed over."""
         # A # is part of a name, as in round #1, only if every row begins with one.
         has_remarks = any(not cells[0].startswith("#") for _, cells in self._records())
@@ -86,7 +86,7 @@ class Sheet:
                 "Delete the rows that do not count, and take the # off those that do.",
             )
 
-    def _records(self) -> Iterator[Row]:
+    def _records(self) -> Iterator[NumberedCells]:
         held: list[str] = []  # the lines of the record being read
         start, is_over = 0, False
 

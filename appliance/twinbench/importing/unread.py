@@ -31,7 +31,7 @@ _TELLING_CHANGE = 0.1
 _TELLING_VARIANCE = 10
 
 # One metric's values, by the column's level, by round and arm.
-Groups = dict[tuple[int | str, str], dict[int, list[float | None]]]
+GroupedValues = dict[tuple[int | str, str], dict[int, list[float | None]]]
 
 
 class Column:
@@ -142,13 +142,13 @@ def _divides(rows: Sequence[Measurement], column: Column) -> bool:
     return False
 
 
-def _group(rows: Sequence[Measurement], column: Column) -> Iterator[tuple[Place, Groups]]:
+def _group(rows: Sequence[Measurement], column: Column) -> Iterator[tuple[Place, GroupedValues]]:
     series: dict[tuple[Place, str], array[int]] = defaultdict(lambda: array("I"))
     for at, row in enumerate(rows):
         series[row.place, row.quantity.name].append(at)
     for (place, _), members in series.items():
         rounds = set(list(dict.fromkeys(rows[at].round for at in members))[:_ROUNDS_STUDIED])
-        groups: Groups = defaultdict(lambda: defaultdict(list))
+        groups: GroupedValues = defaultdict(lambda: defaultdict(list))
         for at in members:
             if (row := rows[at]).round in rounds:
                 groups[row.round, row.arm][column.levels[at]].append(
@@ -157,7 +157,7 @@ def _group(rows: Sequence[Measurement], column: Column) -> Iterator[tuple[Place,
         yield place, groups
 
 
-def _recurs(groups: Groups) -> bool:
+def _recurs(groups: GroupedValues) -> bool:
     """A row's number or a time of day does not. A single round has only its arms to show it."""
     side = 0 if len({number for number, _ in groups}) > 1 else 1
     seen = {(key[side], level) for key, levels in groups.items() for level in levels}
@@ -165,7 +165,7 @@ def _recurs(groups: Groups) -> bool:
     return 2 * sum(count for count in counts.values() if count > 1) > len(seen)
 
 
-def _is_balanced(groups: Groups) -> bool:
+def _is_balanced(groups: GroupedValues) -> bool:
     """Nearly every arm and round has the same levels, the same number of times."""
     designs = Counter(
         frozenset((level, len(values)) for level, values in levels.items())
@@ -175,7 +175,7 @@ def _is_balanced(groups: Groups) -> bool:
     return len(usual) > 1 and 4 * count >= 3 * len(groups)
 
 
-def _counts_trials(groups: Groups, texts: Sequence[str]) -> bool:
+def _counts_trials(groups: GroupedValues, texts: Sequence[str]) -> bool:
     """0 or 1 and up, each once. That may also be threads, which only the values can show."""
     if any(values[1:] for levels in groups.values() for values in levels.values()):
         return False
@@ -187,7 +187,7 @@ def _counts_trials(groups: Groups, texts: Sequence[str]) -> bool:
     return numbers[0] <= 1 and numbers[-1] - numbers[0] == len(numbers) - 1
 
 
-def _moves_values(groups: Groups) -> bool:
+def _moves_values(groups: GroupedValues) -> bool:
     """In some arm, by an analysis of variance of the values over their round's mean."""
     by_arm: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for (_, arm), levels in groups.items():

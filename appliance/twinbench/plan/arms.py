@@ -8,7 +8,16 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from twinbench.plan.cpu import CpuTable, merge_cpus, split_cpu
 from twinbench.plan.model import Scale, Virt
-from twinbench.plan.schema import Count, Mistake, OneOrMany, Shell, Table, choose, one_of, with_unit
+from twinbench.plan.schema import (
+    Count,
+    Mistake,
+    OneOrMany,
+    Shell,
+    TomlTable,
+    choose,
+    one_of,
+    with_unit,
+)
 from twinbench.plan.units import format_size, parse_size, quoted
 
 MAX_ARMS = 64
@@ -118,7 +127,7 @@ _Env = dict[
 ]
 
 
-class ArmTable(Table):
+class ArmTable(TomlTable):
     cmdline: _Cmdline = ""
     kernel: _Line | None = None
     virt: Annotated[Virt, BeforeValidator(_virt)] = "auto"

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from twinbench.plan.model import Cpu
-from twinbench.plan.schema import Mistake, OneOrMany, Table
+from twinbench.plan.schema import Mistake, OneOrMany, TomlTable
 from twinbench.plan.units import quoted
 
 _WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
@@ -31,7 +31,7 @@ _Features = Annotated[
 ]
 
 
-class CpuTable(Table):
+class CpuTable(TomlTable):
     model: Annotated[str, AfterValidator(_model)] | None = None
     add: _Features = ()
     mask: _Features = ()

@@ -21,8 +21,8 @@ from twinbench.plan.schema import (
     Mistake,
     OneOrMany,
     Percent,
-    Table,
     Text,
+    TomlTable,
     join_key,
     validate,
 )
@@ -41,7 +41,7 @@ def _margin(fraction: float) -> float:
     return fraction
 
 
-class _Limits(Table):
+class _Limits(TomlTable):
     margin: Annotated[Percent, AfterValidator(_margin)] = _DEFAULT.margin
     max_rounds: Annotated[Count, Field(ge=1, le=MAX_ROUNDS)] | None = _DEFAULT.max_rounds
     max_time: Annotated[Duration, Field(gt=0)] | None = _DEFAULT.max_time
@@ -58,13 +58,13 @@ class _StopTable(_Limits):
         return Stop(**own | limits.model_dump(include=set(own), exclude_unset=True))
 
 
-class _StudyTable(Table):
+class _StudyTable(TomlTable):
     by: Text
     found: Text = ""
     stand_ins: Text = ""
 
 
-class _PlanTable(Table):
+class _PlanTable(TomlTable):
     title: Text = ""
     description: Text = ""
     arms: dict[Name, ArmTable] = {}

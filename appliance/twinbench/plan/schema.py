@@ -47,7 +47,7 @@ class Mistake(ValueError):
         return PlanError(source, join_key(key, self.key), str(self), self.hint)
 
 
-class Table(Frozen):
+class TomlTable(Frozen):
     """A table that answers an unknown key with the known ones."""
 
     @model_validator(mode="before")

@@ -20,7 +20,7 @@ class Doubt(NamedTuple):
     clouds_any: bool = True  # even beside a verdict that stands, the loss may be greater
 
 
-class Step(NamedTuple):
+class TimerStep(NamedTuple):
     """The least change that the readings could have shown, as a share of their size."""
 
     size: float = 0.0
@@ -39,7 +39,7 @@ def is_limited(deltas: Collection[Delta], control_only: bool = False) -> bool:
     return any(2 * sum(side.limited for side in each) >= len(deltas) for each in sides)
 
 
-def find_doubts(deltas: Sequence[Delta], margin: float, step: Step) -> Iterator[Doubt]:
+def find_doubts(deltas: Sequence[Delta], margin: float, step: TimerStep) -> Iterator[Doubt]:
     """Errors are not speed, and what could not be seen is not sameness."""
     controls, arms = [each.control for each in deltas], [each.arm for each in deltas]
     crashes = [sum(side.crashes for side in sides) for sides in (controls, arms)]
@@ -77,17 +77,17 @@ def lopsided(a: int, b: int) -> bool:
     return _beyond_chance(min(a, b), max(a, b)) if a and b else a != b
 
 
-def find_step(deltas: Sequence[Delta]) -> Step:
+def find_step(deltas: Sequence[Delta]) -> TimerStep:
     """Of rounds that count. Readings that mostly differ have no step that their mean would keep."""
     found = [_find_reading(sides) for sides in zip(*deltas, strict=True)]
     if not (repeated := [each for each in found if each]):
-        return Step()
+        return TimerStep()
     size = min(reading for reading, _ in repeated)
     # No timer reads less than its tick, so a wider gap is a stall.
     if gaps := [gap for reading, gap in repeated if gap and round(gap / reading, 9) <= 1]:
-        return Step(min(gaps) / size, seen=min(gaps) <= size / 2)
+        return TimerStep(min(gaps) / size, seen=min(gaps) <= size / 2)
     readings = {side.median for delta in deltas for side in delta if side.median}
-    return Step(min(reading / _count_ticks(reading) for reading in readings) / size)
+    return TimerStep(min(reading / _count_ticks(reading) for reading in readings) / size)
 
 
 def _count_ticks(reading: float) -> int:

@@ -10,7 +10,7 @@ from twinbench.stats.delta import MAX_VALUE, Delta
 from twinbench.stats.doubts import (
     BOTTLENECK,
     Doubt,
-    Step,
+    TimerStep,
     arm_fails,
     find_doubts,
     find_step,
@@ -89,9 +89,9 @@ def judge(deltas: Sequence[Delta], rules: Rules) -> Judgement:
         found = estimate(columns, _log_ratio, rules.family, rules.resolution)
         judgement = _judge_ticks(found, step, rules)
     else:
-        judgement, step = _judge_difference(columns, rules), Step(rules.resolution)
+        judgement, step = _judge_difference(columns, rules), TimerStep(rules.resolution)
     # A few readings show no step.
-    doubts = list(find_doubts(deltas, rules.margin, step if judgement.loss else Step()))
+    doubts = list(find_doubts(deltas, rules.margin, step if judgement.loss else TimerStep()))
     bound = _is_clipped(counted, rules)
     # A gain stands if it is the arm alone that could have gone faster.
     is_harmless = not rules.clipped and not is_limited(counted, control_only=True)
@@ -164,12 +164,12 @@ def as_cost(change: float, better: str | None) -> float:
     return as_change(-_log_ratio([1, 1 + change])) if better == "higher" else change
 
 
-def _find_step(counted: Sequence[Delta], rules: Rules) -> Step:
+def _find_step(counted: Sequence[Delta], rules: Rules) -> TimerStep:
     step = find_step(counted)
-    return step if step.size >= rules.resolution else Step(rules.resolution)
+    return step if step.size >= rules.resolution else TimerStep(rules.resolution)
 
 
-def _judge_ticks(found: Estimate, step: Step, rules: Rules) -> Judgement:
+def _judge_ticks(found: Estimate, step: TimerStep, rules: Rules) -> Judgement:
     """Rounding may have moved each arm's mean by half a tick."""
     judgement = _judge_ratio(found, rules)
     if not found.interval or step.size <= rules.resolution:

@@ -7,7 +7,7 @@ from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.switches import HIDES_FLAG
 from twinbench.mitigations.words import split_words
 from twinbench.plan.model import Arm
-from twinbench.verify.outcomes import Checked, Finding, Problem, Unchecked
+from twinbench.verify.outcomes import Checked, CheckResult, Problem, Unchecked
 
 # Where Linux differs from libvirt or QEMU by more than punctuation. It shows Intel's and
 # AMD's speculation controls under one name.
@@ -69,7 +69,7 @@ def can_see(flag: str, seen: Observation) -> bool:
     return _PRINTED.fullmatch(flag) is not None
 
 
-def check_cpu(arm: Arm, seen: Observation) -> Iterator[Finding]:
+def check_cpu(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
     if arm.cpu.model:  # a guest sees a brand string, which need not hold the model's name
         yield Unchecked(f"cpu.model={arm.cpu.model}")
     for key, features in (("add", arm.cpu.add), ("mask", arm.cpu.mask)):

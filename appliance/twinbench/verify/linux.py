@@ -13,7 +13,7 @@ from twinbench.mitigations.switches import (
 from twinbench.mitigations.words import holds, kernel_words, split_words
 from twinbench.plan.model import Arm
 from twinbench.verify import causes
-from twinbench.verify.outcomes import Checked, Finding, Forced, Problem, Unchecked
+from twinbench.verify.outcomes import Checked, CheckResult, Forced, Problem, Unchecked
 from twinbench.verify.overall import check_overall
 from twinbench.verify.spelling import find_misspelling, find_rejection
 
@@ -21,7 +21,7 @@ from twinbench.verify.spelling import find_misspelling, find_rejection
 _FORCE_THE_BUG = ("retbleed", "indirect_target_selection", "vmscape")
 
 
-def check_cmdline(arm: Arm, seen: Observation) -> Iterator[Finding]:
+def check_cmdline(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
     for_kernel = kernel_words(arm.cmdline)
     for word in split_words(arm.cmdline):
         if problem := find_misspelling(word, arm.cmdline):
@@ -50,7 +50,7 @@ def out_of_reach(request: Request, seen: Observation) -> str | None:
     return None
 
 
-def _check_request(request: Request, arm: Arm, seen: Observation) -> Iterator[Finding]:
+def _check_request(request: Request, arm: Arm, seen: Observation) -> Iterator[CheckResult]:
     name = request.switch.name
     if name == "pti":
         yield from _check_isolation(request, seen)
@@ -70,7 +70,7 @@ def _check_request(request: Request, arm: Arm, seen: Observation) -> Iterator[Fi
             )
 
 
-def _check_sysfs(request: Request, seen: Observation) -> Finding:
+def _check_sysfs(request: Request, seen: Observation) -> CheckResult:
     switch = request.switch
     if not seen.vulnerabilities or request.value == "auto" or out_of_reach(request, seen):
         return Unchecked(request.text)
@@ -86,7 +86,7 @@ def _check_sysfs(request: Request, seen: Observation) -> Finding:
     return Checked(request.text) if patterns else Unchecked(request.text)
 
 
-def _check_isolation(request: Request, seen: Observation) -> Iterator[Finding]:
+def _check_isolation(request: Request, seen: Observation) -> Iterator[CheckResult]:
     state = request.switch.state(seen)
     wanted = request.value == "on" or (request.value == "auto" and state in ("on", "off"))
     if request.value == "on" and seen.virt == "xen-pv":
@@ -104,7 +104,7 @@ def _check_isolation(request: Request, seen: Observation) -> Iterator[Finding]:
             )
 
 
-def _check_hidden_flag(request: Request, seen: Observation) -> Finding:
+def _check_hidden_flag(request: Request, seen: Observation) -> CheckResult:
     name = request.switch.name
     flag = HIDES_FLAG[name]
     if flag in seen.cpu_flags:
@@ -121,7 +121,7 @@ def _check_hidden_flag(request: Request, seen: Observation) -> Finding:
     return Unchecked(request.text)
 
 
-def _check_nosmt(request: Request, arm: Arm, seen: Observation) -> Finding:
+def _check_nosmt(request: Request, arm: Arm, seen: Observation) -> CheckResult:
     if arm.virt == "metal" or arm.vcpus is None:
         disabled = any("SMT disabled" in line for line in seen.vulnerabilities.values())
         return Checked(request.text) if disabled else Unchecked(request.text)

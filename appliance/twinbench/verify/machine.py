@@ -6,7 +6,7 @@ from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.words import split_words
 from twinbench.plan.model import Arm
 from twinbench.text import plural
-from twinbench.verify.outcomes import Checked, Finding, Problem, Unchecked
+from twinbench.verify.outcomes import Checked, CheckResult, Problem, Unchecked
 
 _MIB = 2**20
 # MemTotal leaves out the kernel's image, its page structures and the firmware's share.
@@ -20,7 +20,7 @@ def format_memory(size: int) -> str:
     return f"{round(size / _MIB)}M"
 
 
-def check_machine(arm: Arm, seen: Observation, kernel: str | None) -> Iterator[Finding]:
+def check_machine(arm: Arm, seen: Observation, kernel: str | None) -> Iterator[CheckResult]:
     yield _check_virt(arm, seen)
     if kernel is not None:
         yield check_kernel(kernel, seen)
@@ -39,7 +39,7 @@ def check_machine(arm: Arm, seen: Observation, kernel: str | None) -> Iterator[F
         yield _check_setup(seen)
 
 
-def _check_virt(arm: Arm, seen: Observation) -> Finding:
+def _check_virt(arm: Arm, seen: Observation) -> CheckResult:
     setting = f"virt={arm.virt}"
     if seen.virt != arm.virt:
         return Problem(
@@ -58,7 +58,7 @@ def _check_virt(arm: Arm, seen: Observation) -> Finding:
     return Checked(setting)
 
 
-def check_kernel(kernel: str, seen: Observation) -> Finding:
+def check_kernel(kernel: str, seen: Observation) -> CheckResult:
     if seen.kernel == kernel:
         return Checked(f"kernel={kernel}")
     return Problem(
@@ -68,7 +68,7 @@ def check_kernel(kernel: str, seen: Observation) -> Finding:
     )
 
 
-def _check_vcpus(vcpus: int, seen: Observation) -> Finding:
+def _check_vcpus(vcpus: int, seen: Observation) -> CheckResult:
     setting = f"vcpus={vcpus}"
     if seen.vcpus == vcpus:
         return Checked(setting)
@@ -82,7 +82,7 @@ def _check_vcpus(vcpus: int, seen: Observation) -> Finding:
     )
 
 
-def _check_memory(memory: int, seen: Observation) -> Finding:
+def _check_memory(memory: int, seen: Observation) -> CheckResult:
     setting = f"memory={format_memory(memory)}"
     if not seen.memory:
         return Unchecked(setting)
@@ -97,7 +97,7 @@ def _check_memory(memory: int, seen: Observation) -> Finding:
     )
 
 
-def _check_hash_key(key: str, seen: Observation) -> Finding:
+def _check_hash_key(key: str, seen: Observation) -> CheckResult:
     setting = f"hash_key={key[:8]}..."
     if seen.hash_key == key:
         return Checked(setting)
@@ -108,7 +108,7 @@ def _check_hash_key(key: str, seen: Observation) -> Finding:
     )
 
 
-def _check_env(arm: Arm, seen: Observation) -> Iterator[Finding]:
+def _check_env(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
     for name, value in arm.env.items():
         if seen.env.get(name) == value:
             yield Unchecked(f"env.{name}")
@@ -121,7 +121,7 @@ def _check_env(arm: Arm, seen: Observation) -> Iterator[Finding]:
             )
 
 
-def _check_setup(seen: Observation) -> Finding:
+def _check_setup(seen: Observation) -> CheckResult:
     if seen.setup_done:
         return Unchecked("setup")
     return Problem(

@@ -49,7 +49,7 @@ class Forced:
     sentence: str
 
 
-Finding = Checked | Unchecked | Forced | Problem
+CheckResult = Checked | Unchecked | Forced | Problem
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class ArmSeen:
     seen: Observation
 
 
-def gather(findings: Iterable[Finding]) -> Verification:
+def gather(findings: Iterable[CheckResult]) -> Verification:
     unique = list(dict.fromkeys(findings))
     return Verification(
         checked=tuple(each.setting for each in unique if isinstance(each, Checked)),

@@ -5,14 +5,14 @@ import re
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.switches import SWITCHES, VERW, Request, read_requests
 from twinbench.verify import causes
-from twinbench.verify.outcomes import Checked, Finding, Problem, Unchecked
+from twinbench.verify.outcomes import Checked, CheckResult, Problem, Unchecked
 
 # What mitigations=off removes on every kernel, by switch. Some other files go on saying
 # `Mitigation`, and a new file may be one of those.
 _WITNESSES = ("pti", "nospectre_v1", "spectre_v2", "spec_store_bypass_disable", *VERW)
 
 
-def check_overall(request: Request, seen: Observation) -> Finding:
+def check_overall(request: Request, seen: Observation) -> CheckResult:
     if any(option.startswith("no_") for option in request.options):
         return _check_attack_vectors(request, seen)
     own = set(read_requests(seen.cmdline))  # those switches are checked one by one
@@ -35,7 +35,7 @@ def check_overall(request: Request, seen: Observation) -> Finding:
     )
 
 
-def _check_attack_vectors(request: Request, seen: Observation) -> Finding:
+def _check_attack_vectors(request: Request, seen: Observation) -> CheckResult:
     logged = re.search(r"Enabled attack vectors: (.*)", seen.kernel_log)
     if logged is None:
         if causes.kernel_series(seen) < causes.ATTACK_VECTORS_SINCE:

@@ -9,7 +9,7 @@ from twinbench.mitigations.words import Word, holds, split_words
 from twinbench.mitigations.xen_log import read_complaints, read_summary, read_xpti
 from twinbench.plan.model import Arm
 from twinbench.verify import causes
-from twinbench.verify.outcomes import Checked, Finding, Forced, Problem, Unchecked
+from twinbench.verify.outcomes import Checked, CheckResult, Forced, Problem, Unchecked
 from twinbench.verify.xen_options import (
     XenOptions,
     find_xen_misspelling,
@@ -38,7 +38,7 @@ _GONE_WHEN_OFF = (
 )
 
 
-def check_xen(arm: Arm, seen: Observation) -> Iterator[Finding]:
+def check_xen(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
     for word in split_words(arm.xen_cmdline):
         yield find_xen_misspelling(word) or _find_refusal(word, seen) or _check_effect(word, seen)
     xpti = read_xpti(seen)
@@ -75,13 +75,13 @@ def _find_refusal(word: Word, seen: Observation) -> Problem | None:
     return Problem(setting=word.text, reason=reason, fix=fix)
 
 
-def _check_effect(word: Word, seen: Observation) -> Finding:
+def _check_effect(word: Word, seen: Observation) -> CheckResult:
     checks = {"xpti": _check_xpti, "pcid": _check_pcid, "spec_ctrl": _check_spec_ctrl}
     check = checks.get(option_name(word))
     return check(word, read_options(word.text), seen) if check else Unchecked(word.text)
 
 
-def _check_xpti(word: Word, asked: XenOptions, seen: Observation) -> Finding:
+def _check_xpti(word: Word, asked: XenOptions, seen: Observation) -> CheckResult:
     xpti = read_xpti(seen)
     if xpti is None or not asked.xpti:
         return Unchecked(word.text)
@@ -94,7 +94,7 @@ def _check_xpti(word: Word, asked: XenOptions, seen: Observation) -> Finding:
     )
 
 
-def _check_pcid(word: Word, asked: XenOptions, seen: Observation) -> Finding:
+def _check_pcid(word: Word, asked: XenOptions, seen: Observation) -> CheckResult:
     xpti = read_xpti(seen)
     if xpti is None:
         return Unchecked(word.text)
@@ -109,7 +109,7 @@ def _check_pcid(word: Word, asked: XenOptions, seen: Observation) -> Finding:
     return Problem(setting=word.text, reason=reason, fix=fix)
 
 
-def _check_spec_ctrl(word: Word, asked: XenOptions, seen: Observation) -> Finding:
+def _check_spec_ctrl(word: Word, asked: XenOptions, seen: Observation) -> CheckResult:
     line = read_summary(seen).get("Xen settings")
     if line is None or seen.xen is None:
         return Unchecked(word.text)

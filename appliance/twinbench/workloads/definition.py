@@ -20,8 +20,8 @@ from twinbench.plan.schema import (
     OneOrMany,
     Shell,
     Size,
-    Table,
     Text,
+    TomlTable,
     one_of,
 )
 from twinbench.plan.units import quoted
@@ -33,7 +33,7 @@ from twinbench.workloads.parsers.names import Parser
 from twinbench.workloads.parsers.regex import check_pattern
 
 Area = Literal["kernel", "compute", "memory", "network", "storage", "applications"]
-Place = Literal["arm", "driver"]
+RunsOn = Literal["arm", "driver"]
 
 SCALES: tuple[Scale, ...] = get_args(Scale)
 RUNNER_VARIABLES = ("TB_SECONDS", "TB_ARM_ADDRESS", "TB_DRIVER_ADDRESS", "TB_SCRATCH")
@@ -101,7 +101,7 @@ _Locator = Annotated[str, Field(min_length=1, max_length=1000)]
 Seconds = Annotated[Duration, Field(gt=0, le=86400)]
 
 
-class Service(Table):
+class Service(TomlTable):
     """What must be up while trials run."""
 
     prepare: Shell | None = None  # before each start
@@ -112,9 +112,9 @@ class Service(Table):
     depends_on: Annotated[tuple[Name, ...], OneOrMany] | None = None
 
 
-class Trial(Table):
+class TrialTable(TomlTable):
     run: Shell
-    on: Annotated[Place, one_of(get_args(Place), "guest")] = "arm"
+    on: Annotated[RunsOn, one_of(get_args(RunsOn), "guest")] = "arm"
     parser: Annotated[Parser, one_of(get_args(Parser), "parser")] = "pairs"
     timeout: Seconds | None = None
     # In the arm, outside the timed interval. `after` may print more name=number lines.
@@ -127,7 +127,7 @@ class Trial(Table):
     ] = ()
 
 
-class Metric(Table):
+class Metric(TomlTable):
     name: Annotated[str, AfterValidator(_metric_name)]
     unit: Annotated[Text, Field(max_length=MAX_UNIT)] = ""
     better: Annotated[Better, one_of(get_args(Better), "direction")] | None = None
@@ -137,7 +137,7 @@ class Metric(Table):
     path: Annotated[_Locator, AfterValidator(check_path)] | None = None
 
 
-class Check(Table):
+class Check(TomlTable):
     """A trial is invalid unless the metric, declared or only parsed, lies in this range."""
 
     metric: Name
@@ -154,7 +154,7 @@ class Check(Table):
         return self
 
 
-class Sizing(Table):
+class Sizing(TomlTable):
     """How long one trial lasts, and how many each arm gets in a round."""
 
     seconds: Seconds
@@ -171,7 +171,7 @@ DEFAULT_SIZING: dict[Scale, Sizing] = {
 ELAPSED_TIME = Metric(name="time", unit="s", better="lower", source=ELAPSED)
 
 
-class Definition(Table):
+class Definition(TomlTable):
     name: Name  # a workload.toml may leave it to the folder's name
     title: Text = ""
     description: Text = ""
@@ -188,7 +188,7 @@ class Definition(Table):
     ] = {}
     server: Service | None = None  # runs in the arm
     backend: Service | None = None  # runs in the driver
-    trial: Trial
+    trial: TrialTable
     metrics: Annotated[tuple[Metric, ...], Field(max_length=MAX_METRICS)] = (ELAPSED_TIME,)
     judge: MetricNames = ()  # those that get a verdict beside the first
     checks: Annotated[tuple[Check, ...], Field(max_length=64)] = ()

@@ -4,21 +4,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from twinbench.plan.schema import Mistake, OneOrMany, Table, choose
+from twinbench.plan.schema import Mistake, OneOrMany, TomlTable, choose
 from twinbench.plan.units import quoted
 from twinbench.text import nearest
 from twinbench.workloads import catalog
-from twinbench.workloads.definition import Definition, Name, Trial
+from twinbench.workloads.definition import Definition, Name, TrialTable
 from twinbench.workloads.settings import Settings
 
-_TRIAL_KEYS = tuple(Trial.model_fields)
+_TRIAL_KEYS = tuple(TrialTable.model_fields)
 _DEFINITION_KEYS = tuple(
     key for key in Definition.model_fields if key not in ("name", "trial", "scales", "judge")
 )
 _INLINE_KEYS = ("files", *_TRIAL_KEYS, *_DEFINITION_KEYS)
 
 
-class _Own(Table):
+class _Own(TomlTable):
     name: Name
     path: str = ""
     files: Annotated[tuple[str, ...], OneOrMany] = ()
@@ -74,7 +74,7 @@ def _from_path(settings: Settings, folder: Path) -> Origin:
 def _inline(settings: Settings, folder: Path) -> Origin:
     own = settings.validate(_Own, {"name": settings.entry.name} | settings.pick(["files"]))
     parser = "pairs" if settings.pick(["metrics", "checks", "operations", "pilot"]) else "elapsed"
-    trial = settings.validate(Trial, {"parser": parser} | settings.pick(_TRIAL_KEYS))
+    trial = settings.validate(TrialTable, {"parser": parser} | settings.pick(_TRIAL_KEYS))
     definition = settings.validate(
         Definition, {"name": own.name, "trial": trial} | settings.pick(_DEFINITION_KEYS)
     )

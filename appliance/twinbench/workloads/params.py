@@ -10,7 +10,7 @@ from pydantic import PlainValidator, model_validator
 
 from twinbench.plan.document import PaddedDecimal
 from twinbench.plan.model import Scalar
-from twinbench.plan.schema import Mistake, Table, Text, choose, one_of, with_unit
+from twinbench.plan.schema import Mistake, Text, TomlTable, choose, one_of, with_unit
 from twinbench.plan.units import parse_duration, parse_percent, parse_size, quoted
 from twinbench.text import printable
 
@@ -51,7 +51,7 @@ def as_plain(number: float) -> str:
 Value = Annotated[Scalar, PlainValidator(as_scalar)]
 
 
-class Param(Table):
+class Param(TomlTable):
     """`default`, `min` and `max` are kept as written, units included."""
 
     kind: Annotated[Kind, one_of(get_args(Kind), "kind")]

@@ -8,7 +8,7 @@ from typing import Literal
 
 from twinbench.errors import PlanError
 from twinbench.plan.model import Frozen, Plan, Scalar, Scale
-from twinbench.plan.schema import Mistake, Table
+from twinbench.plan.schema import Mistake, TomlTable
 from twinbench.text import suggest
 from twinbench.workloads.attachments import Attachments
 from twinbench.workloads.counters import with_counters
@@ -58,7 +58,7 @@ class Point(Frozen):
         return (self.folder, *(self.env[variable(name)] for name in names))
 
 
-class _Judging(Table):
+class _Judging(TomlTable):
     judge: MetricNames
 
 

@@ -11,12 +11,12 @@ from pydantic import Field
 from twinbench.errors import PlanError
 from twinbench.plan.arms import ScaleName
 from twinbench.plan.model import Scale, WorkloadEntry
-from twinbench.plan.schema import M, Mistake, OneOrMany, Table, join_key, validate
+from twinbench.plan.schema import M, Mistake, OneOrMany, TomlTable, join_key, validate
 from twinbench.plan.units import quoted
 from twinbench.workloads.definition import SCALES
 
 
-class _Presence(Table):
+class _Presence(TomlTable):
     scales: Annotated[tuple[ScaleName, ...], Field(min_length=1), OneOrMany] = SCALES
 
 

@@ -3,7 +3,7 @@
 import re
 
 from twinbench.errors import InputError
-from twinbench.importing.benchmarks import Results, Subject, named_for_unit
+from twinbench.importing.benchmarks import BenchmarkId, Results, named_for_unit
 from twinbench.importing.inputs import Input
 from twinbench.importing.measurements import MAX_ROWS, Quantity, refuse_over
 from twinbench.importing.tools.go_names import FAILED, PROCESSORS
@@ -109,8 +109,8 @@ class _Reader:
         self.results.add_trial(self._subject(name), values)
         self.started = None
 
-    def _subject(self, name: str) -> Subject:
-        return Subject(name, traits=(("pkg", self.settings.get("pkg", "")),))
+    def _subject(self, name: str) -> BenchmarkId:
+        return BenchmarkId(name, traits=(("pkg", self.settings.get("pkg", "")),))
 
 
 def read(file: Input, results: Results) -> None:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from twinbench.importing.benchmarks import Results, Subject
+from twinbench.importing.benchmarks import BenchmarkId, Results
 from twinbench.importing.measurements import list_some
 
 PROCESSORS = re.compile(r"-[0-9]{1,5}$")  # GOMAXPROCS, unless it is 1; or the end of len-16
@@ -53,7 +53,7 @@ def _remove_ending(file: Results, ending: str) -> None:
 
 def _place_failures(files: Sequence[Results]) -> None:
     """One that fails at once is named without its processors, and a parent without its children."""
-    below: dict[Subject, dict[Subject, None]] = defaultdict(dict)
+    below: dict[BenchmarkId, dict[BenchmarkId, None]] = defaultdict(dict)
     timed = {x for file in files for x, own in file.benchmarks.items() if own.values}
     for subject in dict.fromkeys(subject for file in files for subject in file.benchmarks):
         for shorter in _shorter(subject):
@@ -76,7 +76,7 @@ def _place_failures(files: Sequence[Results]) -> None:
                     _fail(file, leaf, subject, leaf in below)
 
 
-def _fail(file: Results, leaf: Subject, cause: Subject, may_be_parent: bool) -> None:
+def _fail(file: Results, leaf: BenchmarkId, cause: BenchmarkId, may_be_parent: bool) -> None:
     if leaf not in file.benchmarks:
         if not may_be_parent:
             file.add_trial(leaf, {}, FAILED)
@@ -86,7 +86,7 @@ def _fail(file: Results, leaf: Subject, cause: Subject, may_be_parent: bool) -> 
         file.add_trial(leaf, {}, FAILED)
 
 
-def _shorter(subject: Subject) -> Iterator[Subject]:
+def _shorter(subject: BenchmarkId) -> Iterator[BenchmarkId]:
     """The other names that a failure of it can go by."""
     parts = subject.workload.split("/", 16)
     names = {"/".join(parts[:end]) for end in range(1, len(parts))}

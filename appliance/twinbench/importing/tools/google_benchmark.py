@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from twinbench.errors import InputError
-from twinbench.importing.benchmarks import Results, Subject
+from twinbench.importing.benchmarks import BenchmarkId, Results
 from twinbench.importing.measurements import Quantity, fit_name
 from twinbench.importing.tools.json_document import Many, validate
 from twinbench.plan.units import quoted
@@ -62,11 +62,13 @@ def read(document: object, results: Results) -> None:
             hint = "Give each a name of its own, with Name()."
             raise InputError(f"{results.name} has two benchmarks {quoted(run.name)}.", hint)
         elif run.error_occurred:
-            results.add_trial(Subject(run.name), {_TIME: None}, run.error_message or "it failed")
+            results.add_trial(
+                BenchmarkId(run.name), {_TIME: None}, run.error_message or "it failed"
+            )
         elif run.skipped:
             results.leave_out(run.name, "where the benchmark skipped itself")
         else:
-            results.add_trial(Subject(run.name), _values(run))
+            results.add_trial(BenchmarkId(run.name), _values(run))
     # Leaving these out could hide the one that got worse.
     if lacking := [name for name in summarised if name not in families]:
         raise InputError(

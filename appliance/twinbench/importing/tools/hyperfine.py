@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from twinbench.errors import InputError
-from twinbench.importing.benchmarks import Pairs, Results, Subject
+from twinbench.importing.benchmarks import BenchmarkId, Pairs, Results
 from twinbench.importing.measurements import Quantity, fit_name, refuse_over
 from twinbench.importing.tools.json_document import Many, Some, validate
 from twinbench.plan.units import quoted
@@ -113,7 +113,7 @@ def read(document: object, results: Results, by_file: bool) -> None:
         _add_version_2(each.measurements, new.primary_metric, subject, results)
 
 
-def _add_version_1(result: _Result1, subject: Subject, results: Results) -> None:
+def _add_version_1(result: _Result1, subject: BenchmarkId, results: Results) -> None:
     time = _QUANTITIES["time_wall_clock"]._replace(primary=True)
     codes = result.exit_codes or [0] * len(result.times)
     for seconds, code in zip(result.times, codes, strict=True):
@@ -123,7 +123,7 @@ def _add_version_1(result: _Result1, subject: Subject, results: Results) -> None
 
 
 def _add_version_2(
-    executions: Sequence[_Execution], primary: str, subject: Subject, results: Results
+    executions: Sequence[_Execution], primary: str, subject: BenchmarkId, results: Results
 ) -> None:
     """Secondary metrics become means, as in version 1, so that files of both compare."""
     quantity = _QUANTITIES[primary]._replace(primary=True)
@@ -140,9 +140,9 @@ def _problem(code: int | None) -> str | None:
     return "killed by a signal" if code is None else f"exit status {code}" if code else None
 
 
-def _subjects(found: Sequence[_Result], file: str, by_file: bool) -> list[Subject]:
+def _subjects(found: Sequence[_Result], file: str, by_file: bool) -> list[BenchmarkId]:
     refuse_over(file, max(len(each.parameters) for each in found), _MAX_PARAMETERS, "parameters")
-    subjects = list(map(Subject, _names(found))) if by_file else _by_command(found)
+    subjects = list(map(BenchmarkId, _names(found))) if by_file else _by_command(found)
     for subject, count in Counter(subjects).items():
         if count > 1:
             command = quoted(subject.arm or subject.workload)
@@ -151,7 +151,7 @@ def _subjects(found: Sequence[_Result], file: str, by_file: bool) -> list[Subjec
     return subjects
 
 
-def _by_command(results: Sequence[_Result]) -> list[Subject]:
+def _by_command(results: Sequence[_Result]) -> list[BenchmarkId]:
     """Commands are arms. Where several were run at each value of a parameter, that is a sweep."""
     places = [each.params for each in results]
     sweep: dict[Pairs, list[_Result]] = defaultdict(list)
@@ -161,9 +161,9 @@ def _by_command(results: Sequence[_Result]) -> list[Subject]:
         sweep[place].append(result)
     sizes = set(map(len, sweep.values()))
     if len(sizes) > 1 or sizes == {1}:
-        return [Subject(TOOL, name) for name in _names(results)]
+        return [BenchmarkId(TOOL, name) for name in _names(results)]
     arms = [fit_name(_template(same)) for same in zip(*sweep.values(), strict=True)]
-    return [Subject(TOOL, arms[at], place) for at, place in zip(positions, places, strict=True)]
+    return [BenchmarkId(TOOL, arms[at], place) for at, place in zip(positions, places, strict=True)]
 
 
 def _names(results: Sequence[_Result]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 from twinbench.errors import InputError
-from twinbench.importing.benchmarks import Results, Subject, named_for_unit
+from twinbench.importing.benchmarks import BenchmarkId, Results, named_for_unit
 from twinbench.importing.measurements import MAX_ROWS, refuse_over
 from twinbench.importing.tools.json_document import MAX_PARTS
 from twinbench.plan.units import quoted
@@ -53,7 +53,7 @@ def read(text: str, results: Results) -> None:
             )
             traits = _traits(result)
             for entry in entries:
-                subject = Subject(name, _text(entry, "Identifier"), traits=traits)
+                subject = BenchmarkId(name, _text(entry, "Identifier"), traits=traits)
                 if not _text(entry, "Value"):
                     results.add_trial(subject, {quantity: None}, _why_failed(entry))
                     continue

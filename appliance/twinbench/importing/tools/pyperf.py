@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import AliasChoices, BaseModel, Field
 
 from twinbench.errors import InputError
-from twinbench.importing.benchmarks import Results, Subject
+from twinbench.importing.benchmarks import BenchmarkId, Results
 from twinbench.importing.measurements import Quantity
 from twinbench.importing.tools.json_document import Many, Some, validate
 
@@ -55,7 +55,7 @@ def read(document: object, results: Results) -> None:
             if name is None:
                 hint = "Give it one in its metadata, as pyperf does."
                 raise InputError(f"{results.name}: benchmark {number} has no name.", hint)
-            subject = Subject(name, traits=(("unit", unit),))
+            subject = BenchmarkId(name, traits=(("unit", unit),))
             for value in run.values:  # already divided by the loops
                 results.add_trial(subject, {_QUANTITIES[unit]: value})
         if benchmark.runs and not any(run.values for run in benchmark.runs):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from twinbench.report.charts.forest import Estimate, fit_changes
-from twinbench.report.charts.scale import Scale, Tick
+from twinbench.report.charts.forest import Loss, fit_changes
+from twinbench.report.charts.scale import AxisScale, Tick
 
 LineKey = tuple[str, int]  # a name and a look
 
@@ -55,15 +55,15 @@ class Across:
         if not found:
             return None
         low, high = min(found), max(found)
-        scale = Scale(min(low * 1.08, 0), max(high * 1.08, 0) or 1)
+        scale = AxisScale(min(low * 1.08, 0), max(high * 1.08, 0) or 1)
         if _is_wide(found):
-            scale = Scale(low / 1.5, high * 1.5, knee=low / 100)
+            scale = AxisScale(low / 1.5, high * 1.5, knee=low / 100)
         series = self._series(scale, {key: [(y, None) for y in ys] for key, ys in lines.items()})
         ticks = scale.ticks(0.16, word)
         return Panel(_titled(title, scale), self.title, self.ticks, ticks, series)
 
     def changes(
-        self, title: str, lines: Mapping[LineKey, Sequence[Estimate]], margin: float, sign: int
+        self, title: str, lines: Mapping[LineKey, Sequence[Loss]], margin: float, sign: int
     ) -> Panel:
         """`lines` has losses. Times `sign`, each is the metric's own change."""
         scale = fit_changes((each for line in lines.values() for each in line), margin)
@@ -72,8 +72,8 @@ class Across:
         band = scale.place(-margin), scale.place(margin)
         return Panel(_titled(title, scale), self.title, self.ticks, ticks, series, band)
 
-    def _series(self, scale: Scale, lines: Mapping[LineKey, Sequence[Estimate]]) -> list[Series]:
-        def spots(line: Sequence[Estimate]) -> list[Spot]:
+    def _series(self, scale: AxisScale, lines: Mapping[LineKey, Sequence[Loss]]) -> list[Series]:
+        def spots(line: Sequence[Loss]) -> list[Spot]:
             found = zip(self.places, line, strict=True)
             return [
                 Spot(x, scale.place(y), scale.span(ends)) for x, (y, ends) in found if y is not None
@@ -85,7 +85,7 @@ class Across:
 def fit_across(title: str, values: Sequence[float], labels: Sequence[str]) -> Across:
     """The marks are the sweep's own values, as the plan writes them."""
     low, high = min(values), max(values)
-    scale = Scale(low, high, knee=low / 100 if _is_wide(values) else None)
+    scale = AxisScale(low, high, knee=low / 100 if _is_wide(values) else None)
     named = dict(zip(values, labels, strict=True))
     gap = min(0.025 * max(map(len, labels)) + 0.03, 0.5)
     marked = scale.spaced([low, high, *values], gap)
@@ -97,5 +97,5 @@ def _is_wide(values: Sequence[float]) -> bool:
     return min(values) > 0 and max(values) / min(values) >= _LOGARITHMIC_FROM
 
 
-def _titled(title: str, scale: Scale) -> str:
+def _titled(title: str, scale: AxisScale) -> str:
     return title if scale.knee is None else f"{title} (logarithmic)"

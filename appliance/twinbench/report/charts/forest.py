@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from twinbench.report.charts.scale import Scale, Tick
+from twinbench.report.charts.scale import AxisScale, Tick
 from twinbench.stats.interval import Interval
 
-Estimate = tuple[float | None, Interval | None]
+Loss = tuple[float | None, Interval | None]
 
 _LINEAR_SPAN = 0.8  # beyond it, small changes would vanish beside the large
 _FURTHEST = 1e4
@@ -40,7 +40,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Axis:
-    scale: Scale
+    scale: AxisScale
     margin: float
     ends: tuple[str, str]  # what left and right mean
 
@@ -57,7 +57,7 @@ class Axis:
         """Without signs: more throughput and less time lie on the same side."""
         return self.scale.ticks(0.15, lambda value: f"{abs(value) * 100:,g}%")
 
-    def bar(self, estimate: Estimate, tone: str) -> Bar | None:
+    def bar(self, estimate: Loss, tone: str) -> Bar | None:
         (change, interval), scale = estimate, self.scale
         if change is None:
             return None
@@ -65,12 +65,12 @@ class Axis:
 
 
 def fit_axis(
-    estimates: Iterable[Estimate], margin: float, ends: tuple[str, str] = ("better", "worse")
+    estimates: Iterable[Loss], margin: float, ends: tuple[str, str] = ("better", "worse")
 ) -> Axis:
     return Axis(fit_changes(estimates, margin), margin, ends)
 
 
-def fit_changes(estimates: Iterable[Estimate], margin: float) -> Scale:
+def fit_changes(estimates: Iterable[Loss], margin: float) -> AxisScale:
     """An early interval can be vast. It is cut off, so that it does not flatten all the others."""
     found = [(change, interval or ()) for change, interval in estimates if change is not None]
     largest = max((abs(change) for change, _ in found), default=0)
@@ -80,5 +80,5 @@ def fit_changes(estimates: Iterable[Estimate], margin: float) -> Scale:
     low, high = min(values), max(values)
     if high - low <= _LINEAR_SPAN:
         room = (high - low) * 0.04
-        return Scale(low - room, high + room)
-    return Scale(low * 1.2, high * 1.2, knee=max(margin, 0.05))
+        return AxisScale(low - room, high + room)
+    return AxisScale(low * 1.2, high * 1.2, knee=max(margin, 0.05))

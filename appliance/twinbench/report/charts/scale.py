@@ -14,7 +14,7 @@ class Tick(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
     low: float
     high: float
     knee: float | None = None  # linear within this of zero, and logarithmic beyond

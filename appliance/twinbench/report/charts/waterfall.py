@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from twinbench.analysis.bill import BillLine, Waterfall
-from twinbench.report.charts.scale import Scale, Tick
+from twinbench.report.charts.scale import AxisScale, Tick
 from twinbench.stats.figures import format_share
 
 
@@ -33,7 +33,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class Chart:
-    scale: Scale
+    scale: AxisScale
 
     @property
     def ticks(self) -> list[Tick]:
@@ -52,4 +52,4 @@ def fit_chart(waterfall: Waterfall, margin: float) -> Chart:
     spare = (max(ends) - min(ends)) / 2
     bounds = [x for step in waterfall.steps for x in step.whisker or ()]
     values = ends + [min(max(x, min(ends) - spare), max(ends) + spare) for x in bounds]
-    return Chart(Scale(min(values), max(values)))
+    return Chart(AxisScale(min(values), max(values)))

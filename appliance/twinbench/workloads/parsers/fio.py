@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, Field
 
 from twinbench.workloads.parsers.documents import Amount, cause, find_documents, read_as
-from twinbench.workloads.parsers.fio_jobs import Job
+from twinbench.workloads.parsers.fio_jobs import FioJob
 from twinbench.workloads.parsers.fio_timeline import busy_milliseconds
 from twinbench.workloads.parsers.parsed import Metrics, Parsed, Unreadable, contradiction, excerpt
 
@@ -18,7 +18,7 @@ _EARLY_ENDS = ("exitall", "exit_what", "steadystate", "number_ios", "io_size")
 class _Report(BaseModel):
     timestamp_ms: Amount = 0
     options: dict[str, Any] = Field({}, alias="global options")
-    jobs: list[Job] = Field(validation_alias=AliasChoices("jobs", "client_stats"))
+    jobs: list[FioJob] = Field(validation_alias=AliasChoices("jobs", "client_stats"))
 
 
 def parse(text: str) -> Parsed:
@@ -54,7 +54,7 @@ def _last_of_one_run(reports: list[_Report]) -> _Report:
     return reports[-1]
 
 
-def _failure(jobs: list[Job], remarks: list[str]) -> str | None:
+def _failure(jobs: list[FioJob], remarks: list[str]) -> str | None:
     for job in jobs:
         if job.error or job.total_err:
             code = job.error or job.first_error
@@ -71,7 +71,7 @@ def _failure(jobs: list[Job], remarks: list[str]) -> str | None:
     return None
 
 
-def _impossibility(jobs: list[Job]) -> str | None:
+def _impossibility(jobs: list[FioJob]) -> str | None:
     for job in jobs:
         for each in job.directions:
             seconds = each.runtime / 1000
@@ -84,7 +84,7 @@ def _impossibility(jobs: list[Job]) -> str | None:
     return None
 
 
-def _measure(jobs: list[Job], remarks: list[str]) -> Metrics:
+def _measure(jobs: list[FioJob], remarks: list[str]) -> Metrics:
     directions = [each for job in jobs for each in job.directions]
     operations = sum(each.operations for each in directions)
     if not operations:

@@ -46,7 +46,7 @@ class _Sync(BaseModel):
     lat_ns: Latency = Latency()
 
 
-class Job(BaseModel):
+class FioJob(BaseModel):
     jobname: str = ""
     hostname: str = ""  # with --client
     groupid: int = 0

@@ -2,7 +2,7 @@
 
 import itertools
 
-from twinbench.workloads.parsers.fio_jobs import Job
+from twinbench.workloads.parsers.fio_jobs import FioJob
 from twinbench.workloads.parsers.parsed import Unreadable
 
 Span = tuple[float, float]  # a job's start and end, in milliseconds
@@ -11,10 +11,10 @@ Span = tuple[float, float]  # a job's start and end, in milliseconds
 _ELAPSED_SLACK = 1500
 
 
-def busy_milliseconds(jobs: list[Job]) -> float:
+def busy_milliseconds(jobs: list[FioJob]) -> float:
     """For how long at least one job was at work. Raises Unreadable."""
     _refuse_merged_waits(jobs)
-    hosts: dict[str, list[Job]] = {}
+    hosts: dict[str, list[FioJob]] = {}
     for job in jobs:
         if job.directions:
             hosts.setdefault(job.hostname, []).append(job)
@@ -25,7 +25,7 @@ def busy_milliseconds(jobs: list[Job]) -> float:
     return max(1, busy)
 
 
-def _refuse_merged_waits(jobs: list[Job]) -> None:
+def _refuse_merged_waits(jobs: list[FioJob]) -> None:
     """A group's rate is all its work over its longest job's time, even if its jobs took turns."""
     earlier = {""}
     for job in jobs:
@@ -40,7 +40,7 @@ def _refuse_merged_waits(jobs: list[Job]) -> None:
         earlier.add(job.jobname)
 
 
-def _spans(jobs: list[Job]) -> list[Span]:
+def _spans(jobs: list[FioJob]) -> list[Span]:
     """Those of one host, whose clock need not agree with another's."""
     if len(jobs) == 1 or all(job.job_start for job in jobs):
         first = min(job.job_start for job in jobs)
@@ -60,7 +60,7 @@ def _spans(jobs: list[Job]) -> list[Span]:
     )
 
 
-def _schedule(jobs: list[Job], waits: bool) -> list[Span]:
+def _schedule(jobs: list[FioJob], waits: bool) -> list[Span]:
     """By their options. `waits` is what a group does that shows no reason for being one."""
     spans: list[Span] = []
     ends: dict[str, float] = {}

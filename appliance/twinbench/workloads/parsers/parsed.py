@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from twinbench.text import one_line, printable
@@ -22,8 +23,12 @@ class ParsedValue(NamedTuple):
     unit: str
 
 
+@dataclass(init=False)
 class Parsed:
     """With a problem the trial is invalid, and `metrics` holds what could still be read."""
+
+    metrics: dict[str, ParsedValue]
+    problem: str | None
 
     def __init__(
         self, metrics: Mapping[str, tuple[float, str]] = {}, problem: str | None = None

@@ -65,5 +65,6 @@ def test_a_wrong_definition_is_named_with_the_fix(write, text, key, told):
     file = write("home/workloads/mine/workload.toml", text)
     with pytest.raises(PlanError) as caught:
         list_workloads()
-    assert (caught.value.source, caught.value.key) == (str(file), key)
+    assert caught.value.key == key
+    assert caught.value.message.startswith(f"{file}: {key}: ")
     assert told in f"{caught.value.problem} {caught.value.hint}"

@@ -110,7 +110,8 @@ def test_a_broken_workload_does_not_stop_plans_that_leave_it_out(expanded, write
 def test_a_wrong_entry_is_named_with_the_fix(expanded, entry, key, told):
     with pytest.raises(PlanError) as caught:
         expanded(entry)
-    assert (caught.value.source, caught.value.key) == ("my.toml", f"workloads[1]{key}")
+    assert caught.value.key == f"workloads[1]{key}"
+    assert caught.value.message.startswith(f"my.toml: workloads[1]{key}: ")
     assert told in f"{caught.value.problem} {caught.value.hint}"
 
 

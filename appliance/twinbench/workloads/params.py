@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Literal, Self, get_args
 
@@ -9,7 +10,7 @@ from pydantic import PlainValidator, model_validator
 
 from twinbench.plan.document import PaddedDecimal
 from twinbench.plan.model import Scalar
-from twinbench.plan.schema import Mistake, Table, Text, choose, one_of, with_unit
+from twinbench.plan.schema import Mistake, Text, TomlTable, choose, one_of, with_unit
 from twinbench.plan.units import parse_duration, parse_percent, parse_size, quoted
 from twinbench.text import printable
 
@@ -34,6 +35,14 @@ def as_written(value: Scalar) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value).strip()
 
 
+def spell_params(params: Mapping[str, Scalar]) -> list[str]:
+    return [f"{name}={as_written(value)}" for name, value in params.items()]
+
+
+def label_point(workload: str, params: Mapping[str, Scalar]) -> str:
+    return " ".join((workload, *spell_params(params)))
+
+
 def as_plain(number: float) -> str:
     """Shells read no exponents."""
     return format(Decimal(str(number)), "f").removesuffix(".0")
@@ -42,7 +51,7 @@ def as_plain(number: float) -> str:
 Value = Annotated[Scalar, PlainValidator(as_scalar)]
 
 
-class Param(Table):
+class Param(TomlTable):
     """`default`, `min` and `max` are kept as written, units included."""
 
     kind: Annotated[Kind, one_of(get_args(Kind), "kind")]

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from pathlib import Path
 
 logging.getLogger("bs4.dammit").disabled = True  # it reports an empty file as a failure
 
@@ -15,3 +16,8 @@ def decode(content: bytes) -> str:
 
     encodings = [json.detect_encoding(content), "cp1252", "latin-1"]
     return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
+
+
+def read_start(path: Path, size: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(size)

@@ -1,5 +1,7 @@
 """Expected failures. Each carries the next step and the exit status it ends in."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Literal
 
 FaultKind = Literal[
@@ -26,6 +28,17 @@ class TwinbenchError(Exception):
         self.detail = problem  # without its source, for where that is plain to see
         self.message = f"{source}: {problem}" if source else problem
         super().__init__(self.message)
+
+    @classmethod
+    @contextlib.contextmanager
+    def explaining(cls, problem: str, hint: str) -> Iterator[None]:
+        """Raises this in place of an OSError, with the system's reason after the `problem`."""
+        try:
+            yield
+        except BrokenPipeError:
+            raise  # its reader has had enough, which needs no message
+        except OSError as error:
+            raise cls(f"{problem}: {error.strerror}.", hint) from error
 
 
 class InputError(TwinbenchError):

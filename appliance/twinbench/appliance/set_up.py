@@ -13,6 +13,7 @@ from twinbench.appliance.network import allow_dhcp, name_cards
 from twinbench.appliance.notices import add_notice, noted
 from twinbench.appliance.typed_yaml import MAX_BYTES
 from twinbench.appliance.user_data import UserData, read_user_data, read_yaml
+from twinbench.decoding import read_start
 from twinbench.host.appliance import STICK, THIS_BOOT, at, machine_name
 from twinbench.process import run_program
 
@@ -94,8 +95,7 @@ def _make_host_key() -> None:
 
 def _read(folder: Path, name: str) -> bytes:
     for path in filter(Path.is_file, (folder / f"{name}{end}" for end in reversed(_ENDINGS))):
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+        return read_start(path, MAX_BYTES + 1)
     return b""
 
 

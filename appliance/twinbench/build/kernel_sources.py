@@ -90,10 +90,8 @@ def names_a_path(kernel: str) -> bool:
 def find_own_source(kernel: str, folder: Path) -> KernelSource:
     """`kernel` is a path, relative to `folder`."""
     path = folder / os.path.expanduser(kernel)  # noqa: PTH111 (Path raises for an unknown user)
-    try:
+    with InputError.explaining(f"{path} cannot be read", _KINDS):
         return _source_at(kernel, path)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.", _KINDS) from error
 
 
 def _source_at(kernel: str, path: Path) -> KernelSource:

@@ -33,11 +33,11 @@ def copy(name: str, file: str, force: bool, as_json: bool) -> None:
         raise InputError(f"{target} exists.", "Choose another name, or replace it with --force.")
     with Run(source) as run:
         spec = run.spec
-    try:
-        with off_the_guests_cpus(spec.host):
-            rounds = copy_run(source, target)
-    except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}.", "Choose another.") from error
+    with (
+        InputError.explaining(f"Cannot write {target}", "Choose another."),
+        off_the_guests_cpus(spec.host),
+    ):
+        rounds = copy_run(source, target)
     if as_json:
         show_json(run=spec.id, file=target.absolute(), rounds=rounds)
     else:

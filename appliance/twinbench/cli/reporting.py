@@ -97,13 +97,9 @@ def _save(text: str, output: Path, force: bool) -> None:
     from twinbench.report.target import refuse_target
     from twinbench.writing import write_durably
 
-    try:
+    with InputError.explaining(f"Cannot write {output}", "Choose another."):
         refuse_target(output, force)
         write_durably(output, f"{text}\n")
-    except BrokenPipeError:
-        raise  # its reader has had enough, which needs no message
-    except OSError as error:
-        raise InputError(f"Cannot write {output}: {error.strerror}.", "Choose another.") from error
     note(f"Wrote {output}")
 
 

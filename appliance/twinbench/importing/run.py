@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from twinbench.analysis.deltas import find_deltas
 from twinbench.errors import RefusedError
@@ -17,14 +18,22 @@ from twinbench.importing.measurements import (
 from twinbench.importing.plan import Choices, find_family, find_plan, is_control_assumed
 from twinbench.importing.points import find_points, refuse_without_direction
 from twinbench.importing.rounds import find_trials, split_rounds
+from twinbench.model.host import HostFacts
+from twinbench.model.records import DeltaKey, Trial
 from twinbench.model.spec import Imported, Spec
 from twinbench.model.status import Budget, Fault, Status
+from twinbench.stats.delta import Delta
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.store.catalog import new_run_file
-from twinbench.store.finished import FinishedRound, create_finished_run
+from twinbench.store.writer import writing_whole_run
 from twinbench.workloads.points import MAX_POINTS, Point
 
 MAX_RESULTS = 100_000  # points, times their metrics, times comparisons
+
+
+class FinishedRound(NamedTuple):
+    trials: Sequence[Trial]
+    deltas: Mapping[DeltaKey, Delta]
 
 
 def import_trials(source: Source, choices: Choices, command: Sequence[str]) -> Path:
@@ -63,7 +72,14 @@ def import_trials(source: Source, choices: Choices, command: Sequence[str]) -> P
         faults=_find_crashes(source, by_place),
         limit=choices.limit,
     )
-    create_finished_run(run_file, spec, rounds, status, warnings)
+    with writing_whole_run(run_file, spec, status) as writer:
+        for number, (measured, deltas) in enumerate(rounds, 1):
+            attempt = writer.begin_attempt(number, {}, HostFacts())
+            for trial in measured:
+                writer.add_trial(attempt, trial)
+            writer.complete_attempt(attempt, 0, deltas)
+        for warning in warnings:
+            writer.add_event("warning", warning)
     return run_file
 
 

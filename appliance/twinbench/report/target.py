@@ -4,7 +4,7 @@ import re
 import tomllib
 from pathlib import Path
 
-from twinbench.decoding import decode
+from twinbench.decoding import decode, read_start
 from twinbench.errors import InputError
 from twinbench.plan.document import MAX_BYTES
 from twinbench.store.ownership import is_owned
@@ -33,7 +33,7 @@ def refuse_target(path: Path, force: bool) -> None:
         return
     if _is_run(path):
         raise InputError(f"{path} is a run's own file, which no report replaces.", _ELSEWHERE)
-    text = decode(_read_start(path))
+    text = decode(read_start(path, MAX_BYTES))
     if not text or any(re.match(opening, text) for opening in _OPENINGS):
         return
     if path.resolve().suffix.lower() == ".toml" or _is_plan(text):
@@ -52,7 +52,7 @@ def _is_run(path: Path) -> bool:
         return True
     if real.suffix == ".db" and (real.parent.name == "runs" or is_owned(real)):
         return True
-    return _read_start(path)[68:72] == APPLICATION_ID.to_bytes(4)
+    return read_start(path, MAX_BYTES)[68:72] == APPLICATION_ID.to_bytes(4)
 
 
 def _is_plan(text: str) -> bool:
@@ -60,8 +60,3 @@ def _is_plan(text: str) -> bool:
         return bool(tomllib.loads(text).keys() & {"arms", "factors", "workloads"})
     except (ValueError, RecursionError):
         return False
-
-
-def _read_start(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(MAX_BYTES)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from twinbench import paths
-from twinbench.decoding import decode
+from twinbench.decoding import decode, read_start
 from twinbench.errors import InputError
 from twinbench.model.requests import PlanFile
 from twinbench.plan.document import MAX_BYTES, read_toml
@@ -30,13 +30,8 @@ def open_plan(name: str) -> PlanFile:
     path = Path(name) if is_file else named.get(name)
     if path is None:
         raise InputError(f"There is no plan file or shipped plan '{name}'.", suggest(name, named))
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {path}: {error.strerror}.", "Check its permissions."
-        ) from error
+    with InputError.explaining(f"Cannot read {path}", "Check its permissions."):
+        content = read_start(path, MAX_BYTES + 1)
     plan = read_plan(content, printable(name))  # a file's name need not be UTF-8
     return PlanFile(plan, decode(content), path.absolute().parent)
 

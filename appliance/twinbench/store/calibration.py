@@ -1,7 +1,6 @@
 """A calibration's file, and its runs as analysis needs them."""
 
 import contextlib
-import os
 from collections.abc import Iterator
 from itertools import accumulate, count
 from pathlib import Path
@@ -16,7 +15,7 @@ from twinbench.errors import InputError, StoreError
 from twinbench.model.calibration import Calibration, CalibrationRun
 from twinbench.stats.calibration import Course, Look, find_usual_change
 from twinbench.store.catalog import run_file_of
-from twinbench.store.ownership import take_ownership
+from twinbench.store.ownership import owning
 from twinbench.store.reader import Run
 from twinbench.store.results import read_result
 from twinbench.writing import write_durably
@@ -48,13 +47,9 @@ def read_calibration(path: Path) -> Calibration:
 
 
 def save_calibration(calibration: Calibration) -> None:
-    try:
+    hint = "Make room or mend its permissions, then give the same command again."
+    with StoreError.explaining(f"Cannot write {state_file()}", hint):
         write_durably(state_file(), calibration.model_dump_json(indent=1))
-    except OSError as error:
-        raise StoreError(
-            f"Cannot write {state_file()}: {error.strerror}.",
-            "Make room or mend its permissions, then give the same command again.",
-        ) from error
 
 
 def set_aside() -> Path:
@@ -65,17 +60,13 @@ def set_aside() -> Path:
 
 @contextlib.contextmanager
 def owning_calibration() -> Iterator[None]:
-    try:
-        lock = take_ownership(state_file())
-    except InputError as error:
-        raise InputError(
-            "Another `twinbench calibrate` is running.",
-            "See how far it is: twinbench calibrate --report",
-        ) from error
-    try:
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(owning(state_file()))
+        except InputError as error:
+            hint = "See how far it is: twinbench calibrate --report"
+            raise InputError("Another `twinbench calibrate` is running.", hint) from error
         yield
-    finally:
-        os.close(lock)
 
 
 def read_known_run(entry: CalibrationRun) -> KnownRun:

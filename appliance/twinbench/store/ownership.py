@@ -22,15 +22,11 @@ def private_file(run_file: Path, suffix: str) -> Path:
 def take_ownership(run_file: Path) -> int:
     """A descriptor that holds the run for as long as any process has it open."""
     path = private_file(run_file, ".lock")
-    try:
+    hint = "Point TWINBENCH_HOME at a folder of your own, or copy the run's file there."
+    with StoreError.explaining(f"Cannot write to {run_file.parent}", hint):
         path.parent.parent.mkdir(parents=True, exist_ok=True)
         _make_private(path.parent)
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    except OSError as error:
-        raise StoreError(
-            f"Cannot write to {run_file.parent}: {error.strerror}.",
-            "Point TWINBENCH_HOME at a folder of your own, or copy the run's file there.",
-        ) from error
     try:
         fcntl.fcntl(descriptor, fcntl.F_OFD_SETLK, _WHOLE_FILE)
     except OSError as error:

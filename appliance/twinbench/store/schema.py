@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from twinbench.decoding import read_start
 from twinbench.errors import StoreError
 from twinbench.stats.delta import Delta, Side
 from twinbench.store.checksums import FIRST_FORMAT, Row, Tables
@@ -150,8 +151,7 @@ def explained(path: Path, older: bool = False) -> Iterator[None]:
 
 def _forbids_writing(path: Path) -> bool:
     """This byte is SQLite's "write version", which is 1 or 2 in a sound file."""
-    with path.open("rb") as file:
-        return file.read(19)[18:] > b"\2"
+    return read_start(path, 19)[18:] > b"\2"
 
 
 def _is_unknown_key(error: ErrorDetails) -> bool:

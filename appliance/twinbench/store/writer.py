@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from twinbench.errors import StoreError
 from twinbench.model.host import HostFacts
 from twinbench.model.records import Boot, DeltaKey, EventKind, Trial
 from twinbench.model.spec import Spec
@@ -74,7 +75,7 @@ class RunWriter(Run):
     def _upgrade(self) -> None:
         """Whole or not at all. Only what was worked out from the trials is replaced."""
         self.check_integrity()  # or the checksums would vouch for damage
-        with self._transaction():
+        with self.transaction():
             deltas = self.stored_deltas()
             self._query("DROP TABLE deltas")
             self._query(DELTAS)
@@ -98,7 +99,7 @@ class RunWriter(Run):
 
     def fit(self, spec: Spec, budget: Budget, files: Mapping[str, bytes]) -> None:
         """When its host is first reached."""
-        with self._transaction():
+        with self.transaction():
             self.replace_spec(spec)
             self._query("DELETE FROM files")
             for name, content in files.items():
@@ -147,22 +148,17 @@ class RunWriter(Run):
     def complete_attempt(
         self, attempt: int, seconds: float, deltas: Mapping[DeltaKey, Delta]
     ) -> None:
-        with self._transaction():
-            self._record_completion(attempt, seconds, deltas)
-        self.flush()
-
-    def _record_completion(
-        self, attempt: int, seconds: float, deltas: Mapping[DeltaKey, Delta]
-    ) -> None:
-        """Inside a transaction."""
-        self._check_attempts("id = ?", attempt)
-        [(round_number,)] = self._query(
-            "UPDATE attempts SET state = 'complete', seconds = ? WHERE id = ? RETURNING round",
-            seconds,
-            attempt,
-        )
-        for key, delta in deltas.items():
-            self._add_delta(round_number, key, delta)
+        with self.transaction():
+            self._check_attempts("id = ?", attempt)
+            [(round_number,)] = self._query(
+                "UPDATE attempts SET state = 'complete', seconds = ? WHERE id = ? RETURNING round",
+                seconds,
+                attempt,
+            )
+            for key, delta in deltas.items():
+                self._add_delta(round_number, key, delta)
+        if not self._db.in_transaction:
+            self.flush()
 
     def _add_delta(self, round_number: int, key: DeltaKey, delta: Delta) -> None:
         values = (round_number, *key, *delta.control[:SIDE_COLUMNS], *delta.arm[:SIDE_COLUMNS])
@@ -189,10 +185,32 @@ class RunWriter(Run):
             self.flush()
 
     @contextlib.contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
+        if self._db.in_transaction:  # it is part of a larger one
+            yield
+            return
         self._query("BEGIN IMMEDIATE")
         try:
             yield
             self._query("COMMIT")
         finally:
             self._db.rollback()
+
+
+@contextlib.contextmanager
+def writing_whole_run(path: Path, spec: Spec, status: Status) -> Iterator[RunWriter]:
+    """For rounds that were measured elsewhere. The file appears with all of them or not at all."""
+    hint = "Point TWINBENCH_HOME at a folder of your own."
+    with StoreError.explaining(f"Cannot write to {path.parent}", hint):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_suffix(".part")
+    try:
+        create_run(unfinished, spec, status, {})
+        with RunWriter(unfinished) as writer:
+            with writer.transaction():
+                yield writer
+            writer.flush()
+        unfinished.rename(path)
+    finally:
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{unfinished}{suffix}").unlink(missing_ok=True)

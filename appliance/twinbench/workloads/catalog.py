@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from twinbench import paths
+from twinbench.decoding import read_start
 from twinbench.errors import InputError, PlanError
 from twinbench.plan.document import MAX_BYTES, read_toml
 from twinbench.plan.schema import Mistake, choose, validate
@@ -58,8 +59,7 @@ def load(folder: Path, default_name: str) -> Definition:
     try:
         if not file.is_file():
             raise PlanError(str(file), "", "this is not a regular file", "Replace it with one.")
-        with file.open("rb") as stream:
-            content = stream.read(MAX_BYTES + 1)
+        content = read_start(file, MAX_BYTES + 1)
     except OSError as error:
         problem = f"cannot be read: {error.strerror}"
         raise PlanError(str(file), "", problem, "Check its permissions.") from None

@@ -32,13 +32,9 @@ def create_workload(name: str, parent: Path) -> Path:
             f"'{name}' is a shipped workload, and yours would replace it in every plan.",
             "Choose another name.",
         )
-    try:
+    with InputError.explaining(f"Cannot create {folder}", "Choose another --folder."):
         parent.mkdir(parents=True, exist_ok=True)
         _copy_example(folder)
-    except OSError as error:
-        raise InputError(
-            f"Cannot create {folder}: {error.strerror}.", "Choose another --folder."
-        ) from error
     return folder
 
 

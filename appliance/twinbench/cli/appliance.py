@@ -116,6 +116,3 @@ def _refuse_if_measuring(force: bool) -> None:
     require_appliance()
     if not force and (live := [path.stem for path in live_run_files()]):
         raise RefusedError(f"Run {live[0]} is going on.", "Stop it first, or add --force.")
-
-
-COMMANDS: tuple[click.Command, ...] = (appliance,)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from twinbench.cli.options import name_workloads, plan_options, viewing_options, workload_options
+from twinbench.cli.options import plan_options, viewing_options, workload_options
 from twinbench.cli.output import build_progress, note, show, show_json
 from twinbench.cli.running import start_plan
 
@@ -13,7 +13,7 @@ from twinbench.cli.running import start_plan
 @workload_options
 @plan_options
 @viewing_options
-def bill(workloads: tuple[str, ...], more_workloads: tuple[str, ...], **options: Any) -> None:
+def bill(workloads: list[str], **options: Any) -> None:
     """Show what each mitigation costs a workload.
 
     One guest boots first, to show which mitigations are active. The run then has an arm for each
@@ -30,7 +30,7 @@ def bill(workloads: tuple[str, ...], more_workloads: tuple[str, ...], **options:
 
     asked, viewing = split_options(options)  # any mistake in them shows before a guest boots
     with build_progress() as progress:
-        plan_file = prepare_bill(name_workloads(*workloads, *more_workloads), asked, progress)
+        plan_file = prepare_bill(workloads, asked, progress)
     found = plan_file.plan.bill
     assert found
     if found.items:
@@ -41,6 +41,3 @@ def bill(workloads: tuple[str, ...], more_workloads: tuple[str, ...], **options:
         show_json(run=None, finding=[NOTHING_ACTIVE], bill=describe_bill(found, None))
     else:
         show(describe_empty_bill(found))
-
-
-COMMANDS: tuple[click.Command, ...] = (bill,)

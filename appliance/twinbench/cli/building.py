@@ -65,6 +65,3 @@ def appliance(name: str, refresh: bool, only_validate: bool, as_json: bool) -> N
         show_json(folder=built.folder, raw=built.raw, qcow2=built.qcow2, manifest=built.manifest)
     else:
         show(f"For a stick of 16 GB or more: {built.raw}\nFor a virtual machine: {built.qcow2}")
-
-
-COMMANDS: tuple[click.Command, ...] = (build,)

@@ -1,18 +1,12 @@
 """twinbench calibrate."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from twinbench.cli.options import connect_option, typed_command
+from twinbench.cli.options import host_option, typed_command
 from twinbench.cli.output import build_progress, json_option, note, show, show_json
-from twinbench.errors import InputError, TwinbenchError
-
-if TYPE_CHECKING:
-    from twinbench.model.calibration import Calibration
+from twinbench.errors import TwinbenchError
 
 
 @click.command()
@@ -26,7 +20,7 @@ if TYPE_CHECKING:
 )
 @click.option("--report", is_flag=True, help="Print the results so far, and run nothing.")
 @click.option("--anew", is_flag=True, help="Start another calibration, and keep the last one.")
-@connect_option
+@host_option("The libvirt to calibrate.", "Give --connect once.")
 @json_option
 def calibrate(
     file: Path | None,
@@ -34,7 +28,7 @@ def calibrate(
     planted_runs: int | None,
     report: bool,
     anew: bool,
-    uris: tuple[str, ...],
+    uri: str | None,
     as_json: bool,
 ) -> None:
     """Check the verdicts on this host, with runs whose true change is known.
@@ -54,20 +48,20 @@ def calibrate(
     from twinbench.report.calibration.as_json import describe_calibration
     from twinbench.report.calibration.as_text import describe_outcome, render
     from twinbench.store import calibration as store
-    from twinbench.store.calibration import read_tally
 
-    if report and (anew or uris or runs or planted_runs is not None):
+    if report and (anew or uri or runs or planted_runs is not None):
         raise click.UsageError("--report runs nothing, so it takes only --json and FILE.")
     if file and not report:
         raise click.UsageError("FILE is for --report: a calibration that was set aside is over.")
-    if len(uris) > 1:
-        raise InputError("A calibration is of one host.", "Give --connect once.")
     if report:
         calibration = store.read_calibration(file or store.state_file())
     else:
-        with store.owning_calibration():
-            calibration = _run(anew, next(iter(uris), None), runs, planted_runs)
-    tally, others = read_tally(calibration), store.earlier_files()
+        from twinbench.service.calibrating import run_on_host
+
+        with build_progress() as progress:
+            asked = {"runs": runs, "planted_runs": planted_runs}
+            calibration = run_on_host(uri, anew, asked, typed_command(), progress, note)
+    tally, others = store.read_tally(calibration), store.earlier_files()
     show_json(**describe_calibration(tally, others)) if as_json else show(render(tally, others))
     if tally.outcome == "failed":
         hint = "Look for sources of noise with `twinbench doctor`."
@@ -75,20 +69,3 @@ def calibrate(
     if tally.outcome == "incomplete" and not report:
         hint = "The same command tries the failed runs again. Or start another with --anew."
         raise TwinbenchError(describe_outcome(tally), hint)
-
-
-def _run(anew: bool, uri: str | None, runs: int | None, planted_runs: int | None) -> Calibration:
-    from twinbench.analysis.calibration import count_runs
-    from twinbench.service.calibrating import go_on, open_calibration, set_counts
-
-    calibration = open_calibration(anew, uri, note)
-    set_counts(calibration, runs, planted_runs)
-    total, entries = count_runs(calibration), calibration.entries
-    left = f"Going on from run {len(entries)} of {total}" if entries else f"There are {total} runs"
-    note(f"{left}. Watch one: twinbench attach last")
-    with build_progress() as progress:
-        go_on(calibration, typed_command(), progress)
-    return calibration
-
-
-COMMANDS: tuple[click.Command, ...] = (calibrate,)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from twinbench.cli.options import host_option
 from twinbench.cli.output import json_option, show, show_json
 from twinbench.errors import InputError, TwinbenchError
 from twinbench.text import columns, plural
@@ -24,23 +25,19 @@ _KEYS = ("kind", "name", "size", "removed", "problem")
     is_flag=True,
     help="Also those that only finished runs need; no rounds can then be added to them.",
 )
-@click.option("--connect", "uris", metavar="URI", multiple=True, help="The libvirt to look in.")
+@host_option("The libvirt to look in.", "Run it once for each.")
 @json_option
-def clean(remove: bool, images: bool, finished: bool, uris: tuple[str, ...], as_json: bool) -> None:
+def clean(remove: bool, images: bool, finished: bool, uri: str | None, as_json: bool) -> None:
     """List what killed runs and builds have left behind, and remove it on request.
 
     It touches only what twinbench made: never a stored run, and nothing of a live one.
     """
     from twinbench.host.appliance import is_appliance
-    from twinbench.service.addresses import read_address
     from twinbench.service.clean.tidy import tidy
 
     if (images or finished) and is_appliance():
         raise InputError("The appliance cannot build its image again.", "Leave out that option.")
-    if len(uris) > 1:
-        raise InputError("clean takes one host at a time.", "Run it once for each.")
-    address = read_address(uris[0]) if uris else None
-    found = tidy(address, remove=remove, images=images or finished, finished=finished)
+    found = tidy(uri, remove=remove, images=images or finished, finished=finished)
     if as_json:
         items = [{key: getattr(item, key) for key in _KEYS} for item in found.items]
         show_json(items=items, kept=found.kept, problems=found.problems)
@@ -66,6 +63,3 @@ def _describe(found: Inventory, remove: bool) -> str:
 
 def _mib(size: int) -> str:
     return f"{size / 2**20:.1f} MiB"
-
-
-COMMANDS: tuple[click.Command, ...] = (clean,)

@@ -49,6 +49,3 @@ def _matching(names: Iterable[str], typed: str) -> list[CompletionItem]:
     """bash would insert a name unquoted, so an odd one is left to the shell's own file names."""
     plain = (name for name in names if re.fullmatch(r"[\w.+=-]+", name))
     return [CompletionItem(name) for name in plain if name.startswith(typed)]
-
-
-COMMANDS: tuple[click.Command, ...] = (completion,)

@@ -42,6 +42,3 @@ def copy(name: str, file: str, force: bool, as_json: bool) -> None:
         show_json(run=spec.id, file=target.absolute(), rounds=rounds)
     else:
         note(f"Copied run {spec.id}, with {plural(rounds, 'complete round')}, to {target}")
-
-
-COMMANDS: tuple[click.Command, ...] = (copy,)

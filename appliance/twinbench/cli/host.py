@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import click
 
-from twinbench.cli.options import connect_option
+from twinbench.cli.options import host_option
 from twinbench.cli.output import json_option, show, show_json
 from twinbench.cli.saved_output import read_saved_output
 from twinbench.errors import InputError
@@ -17,17 +17,13 @@ _LISTING_MEBIBYTES = 1
 
 
 @click.command()
-@connect_option
+@host_option("The libvirt to examine.", "For several, give them to `twinbench check`.")
 @json_option
-def doctor(uris: tuple[str, ...], as_json: bool) -> None:
+def doctor(uri: str | None, as_json: bool) -> None:
     """Can this host measure, how noisy is it, and what should be fixed?"""
     from twinbench.service.doctor.host import examine
 
-    if len(uris) > 1:
-        raise InputError(
-            "doctor examines one host at a time.", "For several, give them to `twinbench check`."
-        )
-    findings = examine(next(iter(uris), None))
+    findings = examine(uri)
     able = all(finding.level != "problem" for finding in findings)
     if as_json:
         show_json(can_measure=able, checks=[dataclasses.asdict(each) for each in findings])
@@ -70,6 +66,3 @@ def mitigations(file: BinaryIO | None, as_json: bool) -> None:
     else:
         rows = [[name, each.state, each.text] for name, each in found.items()]
         show(columns([["vulnerability", "state", "the kernel says"], *rows]))
-
-
-COMMANDS: tuple[click.Command, ...] = (doctor, mitigations)

@@ -82,6 +82,3 @@ def import_(
     )
     click.echo(render("json", [result]) if as_json else render_summary(result))
     conclude(result)
-
-
-COMMANDS: tuple[click.Command, ...] = (import_,)

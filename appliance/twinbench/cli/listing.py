@@ -164,6 +164,3 @@ def runs(as_json: bool) -> None:
             for each in found
         ]
         show(columns([["run", "started", "state", "rounds", "title"], *rows], right=(3,)))
-
-
-COMMANDS: tuple[click.Command, ...] = (plans, workloads, kernels, runs)

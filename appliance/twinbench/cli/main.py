@@ -18,23 +18,10 @@ from twinbench.cli.suggesting import CarefulGroup
 from twinbench.errors import TwinbenchError
 from twinbench.text import printable
 
-# Each has its `COMMANDS`.
+# These define the commands.
 _MODULES = (
-    "appliance",
-    "billing",
-    "building",
-    "calibrating",
-    "cleaning",
-    "completion",
-    "copying",
-    "host",
-    "importing",
-    "listing",
-    "parsing",
-    "queueing",
-    "replaying",
-    "reporting",
-    "running",
+    *("appliance", "billing", "building", "calibrating", "cleaning", "completion", "copying"),
+    *("host", "importing", "listing", "parsing", "queueing", "replaying", "reporting", "running"),
     "steering",
 )
 
@@ -62,8 +49,10 @@ def twinbench(context: click.Context) -> None:
 
 
 for name in _MODULES:
-    for command in importlib.import_module(f"twinbench.cli.{name}").COMMANDS:
-        twinbench.add_command(command)
+    defined = vars(importlib.import_module(f"twinbench.cli.{name}")).values()
+    commands = [each for each in defined if isinstance(each, click.Command)]
+    nested = [sub for each in commands for sub in getattr(each, "commands", {}).values()]
+    twinbench.commands |= {str(each.name): each for each in commands if each not in nested}
 
 # Modules and a run's deltas are never garbage, and searching them took a sixth of a start.
 gc.freeze()

@@ -50,6 +50,19 @@ connect_option = click.option(
     help="The libvirt to use, such as qemu+ssh://HOST/system. "
     "run, compare, replay and check take several.",
 )
+
+
+def host_option(help: str, if_several: str) -> Callable[[Function], Function]:
+    """For a command that takes one host, as `uri`."""
+
+    def read(context: click.Context, option: click.Parameter, uris: tuple[str, ...]) -> str | None:
+        if len(given := _read_addresses(context, option, uris)) > 1:
+            raise InputError(f"{context.info_name} takes one host at a time.", if_several)
+        return next(iter(given), None)
+
+    return click.option("--connect", "uri", metavar="URI", multiple=True, callback=read, help=help)
+
+
 plain_option = click.option("--plain", is_flag=True, help="Print lines instead of the TUI.")
 detach_option = click.option("--detach", is_flag=True, help="Return at once; the run goes on.")
 
@@ -79,21 +92,17 @@ def gate_option(function: Function) -> Function:
 
 def workload_options(function: Function) -> Function:
     """An option of click's takes one value, so the words after the first arrive as arguments."""
+
+    @functools.wraps(function)
+    def with_names(first: tuple[str, ...], more: tuple[str, ...], **others: Any) -> object:
+        names = [name for word in (*first, *more) for name in word.split(",")]
+        return function(**others, workloads=names)
+
+    shared: dict[str, Any] = {"shell_complete": complete_workload}
     first = click.option(
-        "-w",
-        "--workload",
-        "workloads",
-        multiple=True,
-        required=True,
-        metavar="NAME...",
-        shell_complete=complete_workload,
+        "-w", "--workload", "first", multiple=True, required=True, metavar="NAME...", **shared
     )
-    more = click.argument("more_workloads", nargs=-1, metavar="", shell_complete=complete_workload)
-    return first(more(function))
-
-
-def name_workloads(*words: str) -> list[str]:
-    return [name for word in words for name in word.split(",")]
+    return cast(Function, first(click.argument("more", nargs=-1, metavar="", **shared)(with_names)))
 
 
 def plan_options(function: Function) -> Function:
@@ -118,10 +127,10 @@ def plan_options(function: Function) -> Function:
     return function
 
 
+def typed_command() -> list[str]:
+    return ["twinbench", *map(printable, sys.argv[1:])]
+
+
 def viewing_options(function: Function) -> Function:
     """Those that decide how a run is followed."""
     return detach_option(plain_option(gate_option(json_option(function))))
-
-
-def typed_command() -> list[str]:
-    return ["twinbench", *map(printable, sys.argv[1:])]

@@ -86,6 +86,3 @@ def _locators(tool: Tool, given: dict[str, tuple[str, ...]]) -> dict[str, str]:
 
 def _figure(value: float) -> str:
     return f"{value:,.6f}".rstrip("0").rstrip(".")
-
-
-COMMANDS: tuple[click.Command, ...] = (parse,)

@@ -2,20 +2,20 @@
 
 import click
 
+from twinbench.cli.options import host_option
 from twinbench.cli.output import json_option, note, show, show_json
 from twinbench.text import columns
 
 
 @click.command()
-@click.option("--connect", "uri", metavar="URI", help="The queue of that libvirt's host.")
+@host_option("The queue of that libvirt's host.", "Run it once for each.")
 @json_option
 def queue(uri: str | None, as_json: bool) -> None:
     """Show who has the host, who waits for it, and for about how long."""
     from twinbench.plan.units import format_duration
-    from twinbench.service.addresses import read_address
     from twinbench.service.queue import list_queue
 
-    entries = list_queue(read_address(uri) if uri else None, note)
+    entries = list_queue(uri, note)
     if as_json:
         show_json(queue=entries)
         return
@@ -36,6 +36,3 @@ def queue(uri: str | None, as_json: bool) -> None:
     ]
     heading = ["run", "user", "state", "waits", "takes", "title"]
     show(columns([heading, *rows]) if rows else "Nothing is running or waiting on this host.")
-
-
-COMMANDS: tuple[click.Command, ...] = (queue,)

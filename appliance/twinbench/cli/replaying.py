@@ -56,6 +56,3 @@ def replay(
     folder = Path.cwd() if base.folder == paths.SHIPPED_PLANS else base.folder
     plan_file = plan_for_replay(footprints, base, folder)
     show(plan_file.text.rstrip()) if print_plan else start_plan(plan_file, **options)
-
-
-COMMANDS: tuple[click.Command, ...] = (record, replay)

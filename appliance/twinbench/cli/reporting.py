@@ -101,6 +101,3 @@ def _save(text: str, output: Path, force: bool) -> None:
         refuse_target(output, force)
         write_durably(output, f"{text}\n")
     note(f"Wrote {output}")
-
-
-COMMANDS: tuple[click.Command, ...] = (report,)

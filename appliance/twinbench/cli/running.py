@@ -7,13 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from twinbench.cli.completion import complete_plan
-from twinbench.cli.options import (
-    name_workloads,
-    plan_options,
-    typed_command,
-    viewing_options,
-    workload_options,
-)
+from twinbench.cli.options import plan_options, typed_command, viewing_options, workload_options
 from twinbench.cli.output import build_progress, json_option, note, show, show_json
 from twinbench.errors import HostError
 
@@ -54,9 +48,7 @@ def run(plan: str, **options: Any) -> None:
 @workload_options
 @plan_options
 @viewing_options
-def compare(
-    a: str, b: str, workloads: tuple[str, ...], more_workloads: tuple[str, ...], **options: Any
-) -> None:
+def compare(a: str, b: str, workloads: list[str], **options: Any) -> None:
     """Compare two kernel command lines, without a plan file. The first is the control.
 
     \b
@@ -65,8 +57,7 @@ def compare(
     """
     from twinbench.service.plans import plan_for_cmdlines
 
-    names = name_workloads(*workloads, *more_workloads)
-    start_plan(plan_for_cmdlines(a, b, names), **options)
+    start_plan(plan_for_cmdlines(a, b, workloads), **options)
 
 
 def start_plan(plan_file: PlanFile, **options: Any) -> None:
@@ -85,6 +76,3 @@ def start_plan(plan_file: PlanFile, **options: Any) -> None:
     with build_progress() as progress:
         run_files = start_run(offers, asked, typed_command(), progress)
     follow(run_files, viewing, started_here=True)
-
-
-COMMANDS: tuple[click.Command, ...] = (check, run, compare)

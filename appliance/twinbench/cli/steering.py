@@ -181,6 +181,3 @@ def _halt(name: str, command: Literal["pause", "stop"], as_json: bool) -> None:
         show(f"Continue them with `twinbench resume {name}`.")
     if refusals:
         raise blame_hosts(refusals, len(runs))
-
-
-COMMANDS: tuple[click.Command, ...] = (attach, extend, focus, pause, resume, skip, stop)

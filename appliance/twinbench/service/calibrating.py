@@ -1,6 +1,6 @@
 """Starting a calibration, or going on with the one that is stored."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from twinbench.report.calibration.as_text import describe_run
 from twinbench.service.starting import launch_run
 from twinbench.service.steering import steer, tell_if_live, wait_for_runner
 from twinbench.store.calibration import (
+    owning_calibration,
     read_calibration,
     read_known_run,
     read_tally,
@@ -42,7 +43,33 @@ class _Launcher(NamedTuple):
         wait_for_runner(run_file)
 
 
-def open_calibration(anew: bool, uri: str | None, note: Callable[[str], None]) -> Calibration:
+def run_on_host(
+    uri: str | None,
+    anew: bool,
+    counts: Mapping[str, int | None],
+    command: Sequence[str],
+    progress: Progress,
+    note: Callable[[str], None],
+) -> Calibration:
+    with owning_calibration():
+        calibration = _open(anew, uri, note)
+        _set_counts(calibration, **counts)
+        save_calibration(calibration)
+        total, entries = count_runs(calibration), calibration.entries
+        left = (
+            f"Going on from run {len(entries)} of {total}" if entries else f"There are {total} runs"
+        )
+        note(f"{left}. Watch one: twinbench attach last")
+        try:
+            for entry in run_calibration(calibration, _Launcher(command, progress)):
+                line = describe_run(read_known_run(entry))
+                progress(Update(f"Run {entries.index(entry) + 1} of {total}, {line}"))
+        except KeyboardInterrupt:
+            raise TwinbenchError("Interrupted; complete rounds are kept.", GO_ON) from None
+    return calibration
+
+
+def _open(anew: bool, uri: str | None, note: Callable[[str], None]) -> Calibration:
 
     if state_file().exists() and not anew:
         calibration = read_calibration(state_file())
@@ -57,7 +84,7 @@ def open_calibration(anew: bool, uri: str | None, note: Callable[[str], None]) -
     return Calibration(uri=host.uri)
 
 
-def set_counts(calibration: Calibration, runs: int | None, planted_runs: int | None) -> None:
+def _set_counts(calibration: Calibration, runs: int | None, planted_runs: int | None) -> None:
     """Lowering one would let an operator end on a run of luck, and so would more A/A runs after a
     failure, since they raise the allowance."""
 
@@ -70,14 +97,3 @@ def set_counts(calibration: Calibration, runs: int | None, planted_runs: int | N
             option = f"--{name.replace('_', '-')}"
             raise InputError(f"{option} is {before} in this calibration, and can only rise.", _ANEW)
         setattr(calibration, name, count)
-
-
-def go_on(calibration: Calibration, command: Sequence[str], progress: Progress) -> None:
-    save_calibration(calibration)
-    total = count_runs(calibration)
-    try:
-        for entry in run_calibration(calibration, _Launcher(command, progress)):
-            number = calibration.entries.index(entry) + 1
-            progress(Update(f"Run {number} of {total}, {describe_run(read_known_run(entry))}"))
-    except KeyboardInterrupt:
-        raise TwinbenchError("Interrupted; complete rounds are kept.", GO_ON) from None

@@ -37,21 +37,21 @@ def test_sources_that_the_host_lacks_are_left_out(host):
 def test_a_noisy_source_gives_what_is_at_fault_and_advice(host, name, file, quiet, noisy, at_fault):
     host.write(file, quiet)
     found = find(host)[name]
-    assert found.ok and not found.advice
+    assert found.level == "ok" and not found.advice
     host.write(file, noisy)
     found = find(host)[name]
-    assert not found.ok and found.advice
+    assert not found.level == "ok" and found.advice
     assert at_fault in found.state
 
 
 def test_only_swapping_that_goes_on_now_is_noise(host, monkeypatch):
     host.write("proc/vmstat", "pswpin 900\npswpout 100")
-    assert find(host)["swap"].ok
+    assert find(host)["swap"].level == "ok"
     monkeypatch.setattr(
         time, "sleep", lambda _: host.write("proc/vmstat", "pswpin 905\npswpout 107")
     )
     found = find(host)["swap"]
-    assert not found.ok and "12 pages" in found.state
+    assert not found.level == "ok" and "12 pages" in found.state
 
 
 def test_a_laptop_that_saves_power_gets_a_warning_for_each_way(host):

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from twinbench.errors import TwinbenchError
-from twinbench.host.housekeeping import read_housekeeping
 from twinbench.host.kernel_files import (
     CPUS,
     ROOT,
@@ -13,7 +12,8 @@ from twinbench.host.kernel_files import (
     read_per_cpu,
     read_text,
 )
-from twinbench.model.host import HostFacts
+from twinbench.model.host import HostFacts, Housekeeping
+from twinbench.process import ProgramError, run_program
 
 # Favoured cores are a few percent faster than their peers; small cores are a quarter slower.
 _SMALL_CORE_SPEED = 0.8
@@ -35,7 +35,7 @@ def read_facts(root: Path = ROOT) -> HostFacts:
         halt_poll_ns=read_number(root / "sys/module/kvm/parameters/halt_poll_ns"),
         virtualized=is_virtualized(root),
         vulnerabilities=read_vulnerabilities(root),
-        housekeeping=read_housekeeping(root),
+        housekeeping=_read_housekeeping(root),
     )
 
 
@@ -95,3 +95,20 @@ def _read_memory(root: Path, name: str) -> int:
     if value is None:
         raise TwinbenchError(f"{path} does not give {name}.", "Check that /proc is mounted.")
     return int(value.removesuffix("kB")) * 1024
+
+
+def _read_housekeeping(root: Path) -> Housekeeping:
+    return Housekeeping(
+        service_cpus=read_fields(root / "proc/1/status").get("Cpus_allowed_list"),
+        interrupt_mask=read_text(root / "proc/irq/default_smp_affinity"),
+        worker_mask=read_text(root / "sys/devices/virtual/workqueue/cpumask"),
+        timers=_list_timers() if (root / "run/systemd/system").is_dir() else None,
+    )
+
+
+def _list_timers() -> tuple[str, ...] | None:
+    try:
+        listing = run_program(["systemctl", "list-units", "--type=timer", "--plain", "--no-legend"])
+    except ProgramError:
+        return None
+    return tuple(line.split()[0] for line in listing.splitlines() if line.strip())

@@ -4,7 +4,6 @@ import grp
 import os
 import pwd
 import stat
-from dataclasses import dataclass
 from pathlib import Path
 
 from twinbench.host.facts import is_xen_dom0, read_cpu_flags
@@ -14,14 +13,8 @@ _MODULES = {"vmx": "kvm_intel", "svm": "kvm_amd"}
 _GROUP_ACCESS = stat.S_IRGRP | stat.S_IWGRP
 
 
-@dataclass(frozen=True)
-class NoKvm:
-    reason: str
-    fix: str
-
-
-def why_no_kvm(root: Path = ROOT) -> NoKvm | None:
-    """None when guests can run under KVM."""
+def why_no_kvm(root: Path = ROOT) -> str | None:
+    """The reason and its remedy, or None when guests can run under KVM."""
     # The flags come first: a software back end such as PVM offers /dev/kvm without them,
     # and cannot run an ordinary kernel at a speed worth measuring.
     flags = read_cpu_flags(root)
@@ -42,59 +35,59 @@ def _try_opening(device: Path) -> None:
     os.close(os.open(device, os.O_RDWR))
 
 
-def _no_extensions(root: Path, flags: frozenset[str]) -> NoKvm:
+def _no_extensions(root: Path, flags: frozenset[str]) -> str:
     if not flags:
-        return NoKvm("This is not an x86 CPU, and the guests are x86-64.", "Use an x86-64 host.")
+        return "This is not an x86 CPU, and the guests are x86-64. Use an x86-64 host."
     if is_xen_dom0(root):
-        return NoKvm(
-            "Xen holds the CPU's virtualization extensions.",
-            "Use Xen arms, or boot this host without Xen.",
+        return (
+            "Xen holds the CPU's virtualization extensions. "
+            "Use Xen arms, or boot this host without Xen."
         )
     if "hypervisor" in flags:
-        return NoKvm(
-            "This host is a virtual machine without nested virtualization (no vmx or svm flag).",
-            "Use a physical machine, or turn on nested virtualization for this one.",
+        return (
+            "This host is a virtual machine without nested virtualization (no vmx or svm flag). "
+            "Use a physical machine, or turn on nested virtualization for this one."
         )
-    return NoKvm(
-        "The CPU offers no hardware virtualization (no vmx or svm flag).",
-        "Turn on Intel VT-x or AMD SVM in the firmware settings.",
+    return (
+        "The CPU offers no hardware virtualization (no vmx or svm flag). "
+        "Turn on Intel VT-x or AMD SVM in the firmware settings."
     )
 
 
-def _no_device(root: Path, module: str, error: OSError) -> NoKvm:
+def _no_device(root: Path, module: str, error: OSError) -> str:
     if not (root / "sys/module" / module).exists():
-        return NoKvm(
-            f"There is no KVM device: the {module} module is not loaded.",
-            f"Run `sudo modprobe {module}`. If it fails, turn on virtualization in the firmware.",
+        return (
+            f"There is no KVM device: the {module} module is not loaded. "
+            f"Run `sudo modprobe {module}`. If it fails, turn on virtualization in the firmware."
         )
-    return NoKvm(
-        f"{module} is loaded, but /dev/kvm cannot be opened: {error.strerror}.",
-        "In a container, pass /dev/kvm in. Otherwise run `sudo udevadm trigger`.",
+    return (
+        f"{module} is loaded, but /dev/kvm cannot be opened: {error.strerror}. "
+        "In a container, pass /dev/kvm in. Otherwise run `sudo udevadm trigger`."
     )
 
 
-def _no_permission(device: Path) -> NoKvm:
+def _no_permission(device: Path) -> str:
     status = device.stat()
     group = _find_group(status.st_gid)
     if group is None or status.st_gid == 0 or status.st_mode & _GROUP_ACCESS != _GROUP_ACCESS:
-        return NoKvm(
-            "No permission to open /dev/kvm, and it is not shared with a kvm group.",
-            "Run `sudo chgrp kvm /dev/kvm && sudo chmod g+rw /dev/kvm`, then `make setup`.",
+        return (
+            "No permission to open /dev/kvm, and it is not shared with a kvm group. "
+            "Run `sudo chgrp kvm /dev/kvm && sudo chmod g+rw /dev/kvm`, then `make setup`."
         )
     name = group.gr_name
     if group.gr_gid in (os.getegid(), *os.getgroups()):
-        return NoKvm(
-            f"No permission to open /dev/kvm, although this login is in the {name} group.",
-            "Allow the device in this container's or this host's security policy.",
+        return (
+            f"No permission to open /dev/kvm, although this login is in the {name} group. "
+            "Allow the device in this container's or this host's security policy."
         )
     if _find_user_name() in group.gr_mem:
-        return NoKvm(
-            f"No permission to open /dev/kvm: you joined the {name} group after this login began.",
-            f"Log in again, or run `newgrp {name}` in this shell.",
+        return (
+            f"No permission to open /dev/kvm: you joined the {name} group after this login began. "
+            f"Log in again, or run `newgrp {name}` in this shell."
         )
-    return NoKvm(
-        f"No permission to open /dev/kvm: you are not in the {name} group.",
-        f'Run `sudo usermod -aG {name} "$USER"`, then log in again.',
+    return (
+        f"No permission to open /dev/kvm: you are not in the {name} group. "
+        f'Run `sudo usermod -aG {name} "$USER"`, then log in again.'
     )
 
 

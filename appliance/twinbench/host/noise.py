@@ -2,7 +2,6 @@
 
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 from twinbench.host import facts
 from twinbench.host.kernel_files import (
@@ -14,37 +13,33 @@ from twinbench.host.kernel_files import (
     read_text,
 )
 from twinbench.host.power import find_batteries
+from twinbench.model.check import Check
 from twinbench.text import plural
 
 _SWAP_WATCH_SECONDS = 0.2
 
 
-class Noise(NamedTuple):
-    """Each reader below gives None if this host has no such thing, or does not show it."""
-
-    name: str
-    ok: bool
-    state: str
-    advice: str
+def _found(name: str, ok: bool, state: str, advice: str) -> Check:
+    return Check("ok", name, state) if ok else Check("warning", name, state, advice)
 
 
-def _governor(root: Path) -> Noise | None:
+def _governor(root: Path) -> Check | None:
     if not (governors := facts.read_governors(root)):
         return None
     state = f"CPUs scale by {', '.join(governors)}"
     advice = "Hold the clock steady: `sudo cpupower frequency-set -g performance`."
-    return Noise("governor", governors == ["performance"], state, advice)
+    return _found("governor", governors == ["performance"], state, advice)
 
 
-def _turbo(root: Path, switch: str, off: int) -> Noise | None:
+def _turbo(root: Path, switch: str, off: int) -> Check | None:
     if (value := read_number(root / CPUS / switch)) is None:
         return None
     state = "turbo is off" if value == off else "turbo is on, so the clock follows the temperature"
     advice = f"Turn it off: `echo {off} | sudo tee /{CPUS}/{switch}`."
-    return Noise("turbo", value == off, state, advice)
+    return _found("turbo", value == off, state, advice)
 
 
-def _smt(root: Path) -> Noise | None:
+def _smt(root: Path) -> Check | None:
     if (active := facts.smt_active(root)) is None:
         return None
     state = "SMT is on, so other work can share a guest's core" if active else "SMT is off"
@@ -52,51 +47,53 @@ def _smt(root: Path) -> Noise | None:
         "Keep other work off this host. Turn SMT off only if it is off in production too, "
         "since it changes what mitigations cost."
     )
-    return Noise("smt", not active, state, advice)
+    return _found("smt", not active, state, advice)
 
 
-def _load(root: Path) -> Noise | None:
+def _load(root: Path) -> Check | None:
     if not (averages := read_text(root / "proc/loadavg")):
         return None
     load, cpus = float(averages.split()[0]), len(facts.online_cpus(root))
     state = f"the load average is {load:.2f} on {plural(cpus, 'CPU')}"
     advice = "Stop other work before measuring; `top` shows what is running."
-    return Noise("load", load <= max(0.5, cpus / 10), state, advice)
+    return _found("load", load <= max(0.5, cpus / 10), state, advice)
 
 
-def _battery(root: Path) -> Noise | None:
+def _battery(root: Path) -> Check | None:
     if not (batteries := find_batteries(root)):
         return None
     state = "this host is on mains power"
     if draining := next((battery for battery in batteries if battery.discharging), None):
         charge = "" if draining.percent is None else f", at {draining.percent}%"
         state = f"this host is on battery{charge}"
-    return Noise("battery", not draining, state, "Plug it in: a laptop on battery slows its CPU.")
+    return _found("battery", not draining, state, "Plug it in: a laptop on battery slows its CPU.")
 
 
-def _power_profile(root: Path) -> Noise | None:
+def _power_profile(root: Path) -> Check | None:
     if not (profile := read_text(root / "sys/firmware/acpi/platform_profile")):
         return None
     slow = profile in ("low-power", "quiet", "cool")
     advice = "Choose a faster one: `powerprofilesctl set performance`."
-    return Noise("power profile", not slow, f"the power profile is {profile}", advice)
+    return _found("power profile", not slow, f"the power profile is {profile}", advice)
 
 
-def _throttling(root: Path) -> Noise | None:
+def _throttling(root: Path) -> Check | None:
     if (count := throttle_count(root)) is None:
         return None
     state = f"the CPUs count {plural(count, 'slowdown')} since boot"
-    return Noise("thermal throttling", count == 0, state, "Improve the cooling, or turn turbo off.")
+    return _found(
+        "thermal throttling", count == 0, state, "Improve the cooling, or turn turbo off."
+    )
 
 
-def _virtual_machine(root: Path) -> Noise:
+def _virtual_machine(root: Path) -> Check:
     virtual = facts.is_virtualized(root)
     state = f"this host is a {'virtual' if virtual else 'physical'} machine"
     advice = "Measure on a physical machine, or allow more rounds: its neighbours add noise."
-    return Noise("virtual machine", not virtual, state, advice)
+    return _found("virtual machine", not virtual, state, advice)
 
 
-def _swapping(root: Path) -> Noise | None:
+def _swapping(root: Path) -> Check | None:
     def count_pages() -> int | None:
         counters = read_fields(root / "proc/vmstat", separator=" ")
         counts = [int(counters[name]) for name in ("pswpin", "pswpout") if name in counters]
@@ -107,11 +104,11 @@ def _swapping(root: Path) -> Noise | None:
     time.sleep(_SWAP_WATCH_SECONDS)
     pages = (count_pages() or before) - before
     state = f"{plural(pages, 'page')} swapped in {_SWAP_WATCH_SECONDS} s"
-    return Noise("swap", pages == 0, state, "Free some memory, or give the guests less.")
+    return _found("swap", pages == 0, state, "Free some memory, or give the guests less.")
 
 
-def find_noise(root: Path = ROOT) -> list[Noise]:
-    """The state of every source of noise that this host has, with advice only where it is due."""
+def find_noise(root: Path = ROOT) -> list[Check]:
+    """The state of every source of noise that this host has, and shows."""
     found = (
         _governor(root),
         _turbo(root, "intel_pstate/no_turbo", off=1),
@@ -120,7 +117,7 @@ def find_noise(root: Path = ROOT) -> list[Noise]:
         _virtual_machine(root),
         _swapping(root),
     )
-    return [noise._replace(advice="") if noise.ok else noise for noise in found if noise]
+    return list(filter(None, found))
 
 
 def find_power_saving(root: Path = ROOT) -> dict[str, str]:
@@ -128,7 +125,7 @@ def find_power_saving(root: Path = ROOT) -> dict[str, str]:
     return {
         noise.name: f"{noise.state[0].upper()}{noise.state[1:]}. {noise.advice}"
         for noise in (_battery(root), _power_profile(root))
-        if noise and not noise.ok
+        if noise and noise.advice
     }
 
 

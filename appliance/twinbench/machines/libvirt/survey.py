@@ -83,7 +83,7 @@ def _why_no_kvm(
     if offered and able:
         return None
     if is_local(uri) and (obstacle := why_no_kvm()):
-        return f"{obstacle.reason} {obstacle.fix}"
+        return obstacle
     if not able:
         return (
             "The host's CPU shows neither VT-x nor AMD-V. "

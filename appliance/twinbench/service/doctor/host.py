@@ -11,10 +11,10 @@ from twinbench.host.placement import default_vcpus, place
 from twinbench.machines.address import is_local
 from twinbench.machines.local_queue import HERE
 from twinbench.machines.registry import open_backend
+from twinbench.model.check import Check
 from twinbench.model.host import Survey
 from twinbench.plan.units import format_size
 from twinbench.process import run_program
-from twinbench.service.doctor.check import Check
 from twinbench.service.doctor.software import examine_software
 
 _NOISY_JITTER = 0.1
@@ -76,8 +76,7 @@ def _find_jitter() -> float:
 
 
 def _noise() -> Iterator[Check]:
-    for noise in find_noise():
-        yield Check("ok" if noise.ok else "warning", noise.name, noise.state, noise.advice)
+    yield from find_noise()
     jitter = _find_jitter()
     state = f"a fixed piece of work varies by {jitter:.1%}"
     if jitter > _NOISY_JITTER:

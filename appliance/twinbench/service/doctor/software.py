@@ -12,9 +12,9 @@ from twinbench.build.rootfs import KEYRING
 from twinbench.errors import TwinbenchError
 from twinbench.host.appliance import is_appliance
 from twinbench.host.storage import nearest_existing
+from twinbench.model.check import Check, Level
 from twinbench.plan.units import format_size
 from twinbench.process import find_program
-from twinbench.service.doctor.check import Check, Level
 
 _DEBIAN_FAMILY = Path("/etc/debian_version")
 # Program -> the Debian package that has it.

@@ -1,4 +1,4 @@
-"""What a check says."""
+"""What `doctor` says of one thing."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -15,9 +15,7 @@ import twinbench_tui
 from twinbench import paths
 from twinbench.build.definition import find_definition
 from twinbench.build.disks import make_payload
-from twinbench.build.image import build_image
-from twinbench.build.kernel import build_kernel
-from twinbench.build.kernel_sources import find_image_source
+from twinbench.build.kernel import build_with_kernel
 from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
 from twinbench.machines.libvirt.guest import EMULATED_XEN_CPU, kernel_cmdline
@@ -110,8 +108,8 @@ def boot_rig(work, hypervisor):
 
 
 def _build(name):
-    image = build_image(find_definition(name), lambda *_: None)
-    return image, build_kernel(find_image_source("default", image), image, lambda *_: None).folder
+    image, kernel = build_with_kernel(find_definition(name), lambda _: None)
+    return image, kernel.folder
 
 
 def _boot_options(hypervisor, image, kernel):

@@ -12,9 +12,7 @@ from twinbench.build import appliance_contents as contents
 from twinbench.build import packer, rootfs
 from twinbench.build.appliance_root import SOURCE, build_root, read_definition
 from twinbench.build.cache import build_once, digest_file, digest_inputs
-from twinbench.build.image import build_image
-from twinbench.build.kernel import build_kernel
-from twinbench.build.kernel_sources import find_image_source
+from twinbench.build.kernel import build_with_kernel
 from twinbench.build.steps import logged_steps
 from twinbench.errors import BuildError
 from twinbench.model.image import ImageDefinition
@@ -47,8 +45,7 @@ class Appliance:
 def build_appliance(guest: ImageDefinition, progress: Progress, refresh: bool = False) -> Appliance:
     """The cached one, built first if anything that it holds has changed."""
     host, packer_version = read_definition(), packer.packer_version()
-    image = build_image(guest, progress, refresh)
-    kernel = build_kernel(find_image_source("default", image), image, progress)
+    image, kernel = build_with_kernel(guest, progress, refresh)
     root = build_root(host, progress, refresh)
     libraries = contents.find_libraries(host.debian_libraries)
 

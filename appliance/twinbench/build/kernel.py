@@ -9,10 +9,11 @@ from twinbench import paths
 from twinbench.build import bzimage, initramfs
 from twinbench.build.cache import build_once, digest_inputs
 from twinbench.build.disks import make_file_system
-from twinbench.build.image import Image, verify_image
+from twinbench.build.image import Image, build_image, verify_image
 from twinbench.build.integrity import record_digests
-from twinbench.build.kernel_sources import KernelSource
+from twinbench.build.kernel_sources import KernelSource, find_image_source
 from twinbench.errors import InputError
+from twinbench.model.image import ImageDefinition
 from twinbench.process import run_program
 from twinbench.progress import Progress, Update
 
@@ -71,3 +72,10 @@ def _build(source: KernelSource, busybox: Path, work: Path, output: Path) -> Non
     # Under a nested Xen the toolstack loads the kernel, and this disk is how dom0 gets it.
     shutil.copytree(output, modules / "boot")
     make_file_system(modules, output / "modules.img", "twinbench-mods")
+
+
+def build_with_kernel(
+    definition: ImageDefinition, progress: Progress, refresh: bool = False
+) -> tuple[Image, Kernel]:
+    image = build_image(definition, progress, refresh)
+    return image, build_kernel(find_image_source("default", image), image, progress)

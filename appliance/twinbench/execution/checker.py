@@ -1,6 +1,8 @@
 """spectre-meltdown-checker's findings in an arm: a second opinion beside the kernel's own."""
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, Field, TypeAdapter, ValidationError
 
 from twinbench.machines.protocols import Machine
 from twinbench.machines.replies import run_command
@@ -13,11 +15,14 @@ _COMMAND = "spectre-meltdown-checker --sysfs-only --batch json"
 _SECONDS = 600
 
 
+_Text = Annotated[str, AfterValidator(lambda text: printable(text[:500]))]
+
+
 class _Entry(BaseModel):
-    cve: str = Field(alias="CVE", max_length=40)
-    name: str = Field(alias="NAME", max_length=200)
+    cve: _Text = Field(alias="CVE", max_length=40)
+    name: _Text = Field(alias="NAME", max_length=200)
     vulnerable: bool | None = Field(alias="VULNERABLE")
-    text: str = Field(alias="INFOS")
+    text: _Text = Field(alias="INFOS")
 
 
 def run_checker(machine: Machine) -> Checker:
@@ -30,14 +35,4 @@ def run_checker(machine: Machine) -> Checker:
         entries = []
     if not entries:
         return Checker(problem=f"it gave no findings, and {finished.describe_failure()}")
-    return Checker(
-        findings=tuple(
-            CveFinding(
-                cve=printable(entry.cve),
-                name=printable(entry.name),
-                vulnerable=entry.vulnerable,
-                text=printable(entry.text[:500]),
-            )
-            for entry in entries
-        )
-    )
+    return Checker(findings=tuple(CveFinding(**dict(entry)) for entry in entries))

@@ -7,8 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from twinbench.execution.collectors.choice import choose_extra_trials
-from twinbench.execution.collectors.protocol import Collector
+from twinbench.execution.collectors.choice import Collector, choose_extra_trials
 from twinbench.execution.environment import Environment
 from twinbench.execution.servers import Servers
 from twinbench.execution.steering import Steering
@@ -55,7 +54,7 @@ class PointTrials:
             for number in range(point.sizing.first_warmup if fresh else 0):
                 for arm in arms:
                     self._trial(Step(arm, number, True), f"arm {arm}, a new server")
-            if problem := self._fix_rates() or self._fix_work():
+            if problem := self._find_saturation() or self._size_work():
                 unable = dict.fromkeys(arms, problem)
         for arm, problem in unable.items():
             self._store(Trial(point.index, arm, 0, False, time.time(), 0.0, {}, problem))
@@ -82,7 +81,7 @@ class PointTrials:
                 return False
         return True
 
-    def _fix_rates(self) -> str | None:
+    def _find_saturation(self) -> str | None:
         """A ramp's first round measures the control's saturation; all later ones reuse it."""
         if not find_shares(self._point):
             return None
@@ -102,7 +101,7 @@ class PointTrials:
         self._runner = self._measure_at(saturation)
         return None
 
-    def _fix_work(self) -> str | None:
+    def _size_work(self) -> str | None:
         """Likewise for what a workload's own pilot finds, so that all arms do the same work."""
         names, status = self._point.definition.trial.pilot, self._writer.status()
         if not names or self._point.index in status.piloted:

@@ -4,8 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from twinbench.execution.collectors.choice import IN_EVERY_TRIAL
-from twinbench.execution.collectors.protocol import Collector
+from twinbench.execution.collectors.choice import IN_EVERY_TRIAL, Collector
 from twinbench.execution.environment import Environment
 from twinbench.execution.servers import why_down
 from twinbench.machines.agent_client import Done

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from twinbench.mitigations.observation import Observation
 from twinbench.model.host import HostFacts
 from twinbench.plan.model import Frozen
-from twinbench.stats.delta import Delta
+from twinbench.stats.delta import Delta, is_usable
 from twinbench.verify.outcomes import Verification
 
 EventKind = Literal["action", "warning", "note"]
@@ -50,6 +50,11 @@ class Trial(NamedTuple):
     limited: bool = False  # by the driver or the link
     steal: float = 0.0  # the share of it for which the host kept the arm waiting
     output: str = ""
+
+    def with_metrics(self, more: Mapping[str, float]) -> "Trial":
+        """One of its own with the same name stays."""
+        usable = {name: value for name, value in more.items() if is_usable(value)}
+        return self._replace(metrics=usable | self.metrics)
 
     def valid_value(self, metric: str) -> float | None:
         return None if self.problem else self.metrics.get(metric)

@@ -2,11 +2,11 @@
 
 import functools
 from collections.abc import Callable
+from functools import partial
 
 from twinbench.build.cache import Made, find_built
-from twinbench.build.image import Image, build_image
-from twinbench.build.kernel import build_kernel
-from twinbench.build.kernel_sources import find_image_source
+from twinbench.build.image import Image
+from twinbench.build.kernel import build_with_kernel
 from twinbench.machines.local_queue import HERE, take_turn
 from twinbench.model.image import ImageDefinition
 from twinbench.progress import Progress, Update
@@ -24,10 +24,4 @@ def build_between_runs(build: Callable[[Progress], Made], progress: Progress) ->
 
 def build_guest(definition: ImageDefinition, progress: Progress, refresh: bool = False) -> Image:
     """With its default kernel, in this process."""
-
-    def build(progress: Progress) -> Image:
-        image = build_image(definition, progress, refresh)
-        build_kernel(find_image_source("default", image), image, progress)
-        return image
-
-    return build_between_runs(build, progress)
+    return build_between_runs(partial(build_with_kernel, definition, refresh=refresh), progress)[0]

@@ -3,17 +3,18 @@
 from pathlib import Path
 
 from twinbench.build.boot_files import find_stored_image
-from twinbench.errors import InputError
+from twinbench.errors import InputError, RefusedError
 from twinbench.execution.host_watch import refuse_changed_host
 from twinbench.execution.orders import record_order
 from twinbench.execution.queueing import take_places
 from twinbench.host.secrets import read_secrets
 from twinbench.machines.registry import open_backend
-from twinbench.model.requests import Order
+from twinbench.model.requests import Order, PlanFile, RunOptions
 from twinbench.model.spec import Pending
 from twinbench.model.status import Activity
+from twinbench.planning.proposal import propose
 from twinbench.progress import Progress
-from twinbench.service.starting import fit_pending, hand_over
+from twinbench.service.starting import hand_over
 from twinbench.store.ownership import owning
 from twinbench.store.space import refuse_full_disk
 from twinbench.store.writer import RunWriter
@@ -43,7 +44,7 @@ def _reopen(writer: RunWriter, order: Order) -> None:
         )
     read_secrets(spec.plan)
     if isinstance(spec.origin, Pending):
-        fit_pending(writer, spec.origin)
+        _fit_pending(writer, spec.origin)
     elif order.rounds or writer.points_due():
         if spec.built:
             find_stored_image(spec.built)
@@ -51,3 +52,22 @@ def _reopen(writer: RunWriter, order: Order) -> None:
     writer.discard_unfinished("the runner was killed")
     record_order(writer, order)
     writer.update(state="running", failure=None, activity=Activity())
+
+
+def _fit_pending(writer: RunWriter, asked: Pending) -> None:
+    """The stored plan, fitted to its host at last."""
+    before = writer.spec
+    plan_file = PlanFile(before.plan, before.plan_text, Path(asked.folder))
+    proposal = propose(plan_file, RunOptions(asked.rounds, asked.scale, asked.seconds), asked.uri)
+    stored, now = writer.files(), proposal.files
+    # Another scale may bring other workloads, and so other files.
+    names = stored.keys() | now.keys() if proposal.scale == before.scale else stored.keys() & now
+    if changed := sorted(name for name in names if stored.get(name) != now.get(name)):
+        raise RefusedError(
+            f"The workloads' files have changed since the other hosts began: {', '.join(changed)}.",
+            "This host would measure something else. Put them back, or start a new run.",
+        )
+    spec = proposal.specify(before.id, before.command, before.member)
+    writer.fit(spec.changed(created=before.created), proposal.budget, now)
+    for warning in proposal.warnings:
+        writer.add_event("warning", warning)

@@ -1,17 +1,15 @@
 """Storing a run, and handing it to a runner."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
-from twinbench.errors import HostError, RefusedError
 from twinbench.execution.queueing import take_places
 from twinbench.machines.address import is_local
 from twinbench.machines.local_queue import HERE, QueuePlace
-from twinbench.model.requests import PlanFile, RunOptions
+from twinbench.model.requests import RunOptions
 from twinbench.model.spec import Member, Pending, Spec
 from twinbench.model.status import Activity, Failure, Status
-from twinbench.planning.proposal import Proposal, propose
+from twinbench.planning.proposal import Proposal
 from twinbench.progress import Progress
 from twinbench.service.foreground import build_in_foreground, needs_terminal
 from twinbench.service.proposing import Offer
@@ -31,18 +29,28 @@ def start_run(
     """
     group, files = new_group_files(len(offers)) if offers[1:] else (None, [new_run_file()])
     like = next(offer.proposal for offer in offers if offer.proposal)
-    starts = []
-    for offer, file in zip(offers, files, strict=True):
-        member = Member(group=group, host=offer.name) if group else None
-        if isinstance(answer := offer.answer, Proposal):
-            spec = answer.specify(file.stem, command, member)
-            start = partial(launch_run, file, spec, answer, progress)
-        else:
-            spec = _specify_pending(like.specify(file.stem, command, member), offer, like, options)
-            start = partial(_store_pending, file, spec, like, answer)
-        starts.append((is_local(offer.uri or HERE), start))
-    for _, start in sorted(starts, key=lambda each: each[0]):
-        start()
+    # All are specified before any starts, since that can fail.
+    specs = [
+        (x.proposal or like).specify(
+            file.stem, command, Member(group=group, host=x.name) if group else None
+        )
+        for x, file in zip(offers, files, strict=True)
+    ]
+    starts = zip(offers, files, specs, strict=True)
+    for (_, uri, answer), file, spec in sorted(starts, key=lambda x: is_local(x[0].uri or HERE)):
+        if isinstance(answer, Proposal):
+            launch_run(file, spec, answer, progress)
+            continue
+        # Another host's points stand in until this one has its own.
+        asked = {key: getattr(options, key) for key in ("rounds", "scale", "seconds")}
+        origin = Pending(uri=str(uri), folder=str(like.plan_file.folder), **asked)
+        hint = f"{answer.hint or ''} Then: twinbench resume {spec.id}".strip()
+        failure = Failure.of(answer).changed(hint=hint)
+        status = Status(state="failed", budget=like.budget, failure=failure, limit=like.limit)
+        with owning(file):
+            create_run(
+                file, spec.changed(plan=like.plan_file.plan, origin=origin), status, like.files
+            )
     return files
 
 
@@ -75,43 +83,3 @@ def hand_over(
     if progress and needs_terminal(spec) and not build_in_foreground(run_file, places[0], progress):
         return
     spawn_runner(run_file, lock, *{place.fileno() for place in places})
-
-
-def fit_pending(writer: RunWriter, asked: Pending) -> None:
-    """The stored plan, fitted to its host at last."""
-    before = writer.spec
-    plan_file = PlanFile(before.plan, before.plan_text, Path(asked.folder))
-    proposal = propose(plan_file, RunOptions(asked.rounds, asked.scale, asked.seconds), asked.uri)
-    stored, now = writer.files(), proposal.files
-    # Another scale may bring other workloads, and so other files.
-    names = stored.keys() | now.keys() if proposal.scale == before.scale else stored.keys() & now
-    if changed := sorted(name for name in names if stored.get(name) != now.get(name)):
-        raise RefusedError(
-            f"The workloads' files have changed since the other hosts began: {', '.join(changed)}.",
-            "This host would measure something else. Put them back, or start a new run.",
-        )
-    spec = proposal.specify(before.id, before.command, before.member)
-    writer.fit(spec.changed(created=before.created), proposal.budget, now)
-    for warning in proposal.warnings:
-        writer.add_event("warning", warning)
-
-
-def _specify_pending(spec: Spec, offer: Offer, like: Proposal, options: RunOptions) -> Spec:
-    """`spec` is made from another host's proposal, whose points stand in until it has its own."""
-    assert offer.uri
-    origin = Pending(
-        uri=offer.uri,
-        folder=str(like.plan_file.folder),
-        rounds=options.rounds,
-        scale=options.scale,
-        seconds=options.seconds,
-    )
-    return spec.changed(plan=like.plan_file.plan, origin=origin)
-
-
-def _store_pending(run_file: Path, spec: Spec, like: Proposal, error: HostError) -> None:
-    hint = f"{error.hint or ''} Then: twinbench resume {spec.id}".strip()
-    failure = Failure.of(error).changed(hint=hint)
-    with owning(run_file):
-        status = Status(state="failed", budget=like.budget, failure=failure, limit=like.limit)
-        create_run(run_file, spec, status, like.files)

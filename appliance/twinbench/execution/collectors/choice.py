@@ -1,12 +1,30 @@
-"""Which collectors a point gets. Each wraps those after it, and has the last word over them."""
+"""What a collector does, and which ones a point gets. A new one is made for each trial."""
+
+from collections.abc import Mapping
+from typing import Protocol
 
 from twinbench.execution.collectors.guest_counters import GuestCounters
 from twinbench.execution.collectors.host_waits import HostWaits
-from twinbench.execution.collectors.protocol import Collector
 from twinbench.execution.collectors.system_calls import SystemCalls
+from twinbench.machines.protocols import Machine
+from twinbench.machines.replies import Finished
+from twinbench.model.records import Trial
 from twinbench.workloads.counters import SYSTEM_CALLS
 from twinbench.workloads.points import Point
 
+
+class Collector(Protocol):
+    def __init__(self, point: Point, machine: Machine) -> None:
+        """Starts collecting, just before the timed command."""
+
+    def stop(self, finished: Finished) -> None:
+        """Just after it, in the opposite order."""
+
+    def add_to(self, trial: Trial, found: Mapping[str, float]) -> Trial:
+        """`found` has every number that was read from the command's output."""
+
+
+# Each wraps those after it, and has the last word over them.
 IN_EVERY_TRIAL: tuple[type[Collector], ...] = (HostWaits, GuestCounters)
 
 

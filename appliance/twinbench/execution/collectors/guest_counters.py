@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 
-from twinbench.execution.collectors.protocol import with_metrics
 from twinbench.machines.protocols import Machine
 from twinbench.machines.replies import REPLY_SECONDS, Counters, Finished
 from twinbench.model.records import Trial
@@ -50,7 +49,7 @@ class GuestCounters:
                 metrics[SERVER_CPU.name] = cost
             else:
                 problem = "the server used too little CPU time to measure"
-        return with_metrics(trial, metrics)._replace(
+        return trial.with_metrics(metrics)._replace(
             problem=trial.problem or problem,
             limited=bool(found.get("limited", self._is_limited(trial.elapsed))),
             steal=used.steal / used.total if used.total else 0.0,

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Mapping
 
-from twinbench.execution.collectors.protocol import with_metrics
 from twinbench.machines.agent_client import AgentRefusedError, Done
 from twinbench.machines.protocols import Machine
 from twinbench.machines.replies import REPLY_SECONDS, Count, Finished
@@ -25,5 +24,5 @@ class SystemCalls:
 
     def add_to(self, trial: Trial, found: Mapping[str, float]) -> Trial:
         if self._counting and trial.elapsed:
-            return with_metrics(trial, {SYSTEM_CALLS.name: self._count / trial.elapsed})
+            return trial.with_metrics({SYSTEM_CALLS.name: self._count / trial.elapsed})
         return trial

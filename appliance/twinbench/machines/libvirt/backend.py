@@ -8,13 +8,12 @@ from twinbench.errors import HostError
 from twinbench.host.facts import online_cpus
 from twinbench.host.storage import describe_storage
 from twinbench.machines.address import is_local
-from twinbench.machines.libvirt.connection import connect, default_uri, explained
+from twinbench.machines.libvirt.connection import connect, default_uri, explained, patience
 from twinbench.machines.libvirt.cpu_check import check_cpu_names
 from twinbench.machines.libvirt.fitting import disk_size, fit_plan
 from twinbench.machines.libvirt.host_queue import list_places
 from twinbench.machines.libvirt.lab import open_lab
 from twinbench.machines.libvirt.obstacles import find_obstacle
-from twinbench.machines.libvirt.outage import patience
 from twinbench.machines.libvirt.resources import find_resources, find_uploads, run_of
 from twinbench.machines.libvirt.survey import survey_host
 from twinbench.machines.libvirt.volumes import Pool, pool_folder

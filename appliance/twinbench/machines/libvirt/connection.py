@@ -5,7 +5,8 @@ import functools
 import grp
 import os
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 
 import libvirt
 
@@ -15,6 +16,8 @@ from twinbench.machines.address import is_local, is_system
 from twinbench.machines.libvirt.daemons import start_system_daemons, system_daemon_answers
 from twinbench.machines.libvirt.remote import open_remote, refuse_lost
 
+_PATIENCE_SECONDS = 120
+_POLL_SECONDS = 2.0
 _STARTING = threading.Lock()
 
 
@@ -73,3 +76,29 @@ def _in_group(name: str) -> bool:
         return grp.getgrnam(name).gr_gid in os.getgroups()
     except KeyError:
         return False
+
+
+def patience() -> int:
+    chosen = os.environ.get("TWINBENCH_RECONNECT_SECONDS", "")
+    return int(chosen) if chosen.isdecimal() else _PATIENCE_SECONDS
+
+
+@contextlib.contextmanager
+def connect_patiently(
+    uri: str, checkpoint: Callable[[], None] = lambda: None
+) -> Iterator[libvirt.virConnect]:
+    """It sits out a restart of the daemon, or a break in the link to it."""
+    deadline = time.monotonic() + patience()
+    with contextlib.ExitStack() as stack:
+        while True:
+            try:
+                connection = stack.enter_context(connect(uri))
+                break
+            except HostError as error:
+                if time.monotonic() >= deadline:
+                    hint = f"{error.hint or ''} Then `twinbench resume` continues the run."
+                    error.hint, error.may_pass = hint.strip(), False
+                    raise
+            checkpoint()
+            time.sleep(_POLL_SECONDS)
+        yield connection

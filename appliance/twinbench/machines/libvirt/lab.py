@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from twinbench.build.boot_files import find_boot_files
+from twinbench.machines.libvirt.connection import connect_patiently
 from twinbench.machines.libvirt.context import LabContext
 from twinbench.machines.libvirt.fitting import disk_size
 from twinbench.machines.libvirt.guest import Guest
 from twinbench.machines.libvirt.host_queue import take_host
 from twinbench.machines.libvirt.links import Interface, Link, bridge_link, udp_link
 from twinbench.machines.libvirt.nested_xen import NestedXenGuest
-from twinbench.machines.libvirt.outage import connect_patiently
 from twinbench.machines.libvirt.own_image import OwnImageGuest
 from twinbench.machines.libvirt.remote import refuse_lost
 from twinbench.machines.libvirt.resources import claim_prefix

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 import libvirt
 
 from twinbench.errors import HostError
-from twinbench.machines.libvirt.outage import connect_patiently
+from twinbench.machines.libvirt.connection import connect_patiently
 from twinbench.machines.libvirt.resources import find_resources
 from twinbench.machines.libvirt.volumes import Pool, pool_folder
 

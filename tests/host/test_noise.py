@@ -40,7 +40,7 @@ def test_a_noisy_source_gives_what_is_at_fault_and_advice(host, name, file, quie
     assert found.level == "ok" and not found.advice
     host.write(file, noisy)
     found = find(host)[name]
-    assert not found.level == "ok" and found.advice
+    assert found.level == "warning" and found.advice
     assert at_fault in found.state
 
 
@@ -51,7 +51,7 @@ def test_only_swapping_that_goes_on_now_is_noise(host, monkeypatch):
         time, "sleep", lambda _: host.write("proc/vmstat", "pswpin 905\npswpout 107")
     )
     found = find(host)["swap"]
-    assert not found.level == "ok" and "12 pages" in found.state
+    assert found.level == "warning" and "12 pages" in found.state
 
 
 def test_a_laptop_that_saves_power_gets_a_warning_for_each_way(host):

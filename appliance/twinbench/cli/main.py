@@ -52,7 +52,7 @@ for name in _MODULES:
     defined = vars(importlib.import_module(f"twinbench.cli.{name}")).values()
     commands = [each for each in defined if isinstance(each, click.Command)]
     nested = [sub for each in commands for sub in getattr(each, "commands", {}).values()]
-    twinbench.commands |= {str(each.name): each for each in commands if each not in nested}
+    twinbench.commands.update({str(each.name): each for each in commands if each not in nested})
 
 # Modules and a run's deltas are never garbage, and searching them took a sixth of a start.
 gc.freeze()

@@ -10,6 +10,7 @@ from textual.content import Content
 
 from twinbench.plan.units import format_duration
 from twinbench.text import one_line, printable
+from twinbench_tui import styles
 
 GAP = Content("  ")
 
@@ -50,3 +51,13 @@ def roughly(seconds: float) -> str:
 
 def widest(contents: Iterable[Content]) -> int:
     return max((content.cell_length for content in contents), default=0)
+
+
+def titled(name: str, *notes: Content | str) -> Content:
+    """A pane's title, then whichever of the notes say something."""
+    said = [
+        note if isinstance(note, Content) else Content.styled(note, styles.MUTED)
+        for note in notes
+        if note
+    ]
+    return join(Content(" · "), [Content.styled(name, styles.STRONG), *said])

@@ -19,9 +19,10 @@ from twinbench_tui.appliance.scratch import choose_scratch
 from twinbench_tui.content import apart, left, line
 from twinbench_tui.dialogs.confirm import Confirm
 from twinbench_tui.dialogs.page import Page
+from twinbench_tui.screen import EVERYWHERE, FullScreen, explain, heading
 from twinbench_tui.tasks import in_background, tell
 from twinbench_tui.widgets.drawing import Drawing, Pager
-from twinbench_tui.widgets.screen import EVERYWHERE, FullScreen, explain, footer, heading
+from twinbench_tui.widgets.footer import footer
 
 _LABEL_WIDTH = 9
 _SECONDS_FOR_DHCP = (3, 10, 30)

@@ -17,9 +17,10 @@ from twinbench.report.charts.waterfall import fit_chart
 from twinbench.report.sections.bill import explain, name_waterfall
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, block, join, left, line, right, widest
-from twinbench_tui.live.banner import Banner
+from twinbench_tui.screen import FullScreen
+from twinbench_tui.watching.banner import Banner
 from twinbench_tui.widgets.drawing import Pager
-from twinbench_tui.widgets.screen import FullScreen, footer
+from twinbench_tui.widgets.footer import footer
 
 POLL_SECONDS = 1.0
 _WIDEST_BAR = 81

@@ -13,8 +13,7 @@ from twinbench_tui.compose.choices import Choices
 from twinbench_tui.compose.draft import Draft, Section, Table
 from twinbench_tui.compose.fields import plan_fields, stop_fields, workload_fields
 from twinbench_tui.compose.outline import ADD_ARM, identify, outline
-from twinbench_tui.content import block, line
-from twinbench_tui.live.pane import titled
+from twinbench_tui.content import block, line, titled
 from twinbench_tui.widgets.drawing import Pager
 from twinbench_tui.widgets.form import Field, Form
 from twinbench_tui.widgets.menu import Menu

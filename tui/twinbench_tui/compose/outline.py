@@ -8,8 +8,8 @@ from twinbench_tui import styles
 from twinbench_tui.compose.choices import Choices
 from twinbench_tui.compose.draft import Section
 from twinbench_tui.content import left, line
+from twinbench_tui.screen import EVERYWHERE
 from twinbench_tui.widgets.menu import Option
-from twinbench_tui.widgets.screen import EVERYWHERE
 
 ADD_ARM, ADD_WORKLOAD, OWN_COMMAND = "add an arm", "add a workload", "(command)"
 

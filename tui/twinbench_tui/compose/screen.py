@@ -24,10 +24,11 @@ from twinbench_tui.dialogs.confirm import Confirm
 from twinbench_tui.dialogs.page import Page
 from twinbench_tui.dialogs.picker import Picker
 from twinbench_tui.dialogs.saving import save_file
+from twinbench_tui.screen import FullScreen, explain, heading
 from twinbench_tui.starting.start import Start
 from twinbench_tui.tasks import ask_host, tell
 from twinbench_tui.widgets.drawing import Drawing
-from twinbench_tui.widgets.screen import FullScreen, explain, footer, heading
+from twinbench_tui.widgets.footer import footer
 
 QUIET_SECONDS = 0.4  # after a key, before the draft is checked
 _IN_OUTLINE = ("edit", "add_arm", "add_workload", "delete", "view", "save", "run", "back")

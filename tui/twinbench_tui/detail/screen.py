@@ -13,21 +13,20 @@ from twinbench.errors import TwinbenchError
 from twinbench.stats.figures import format_interval
 from twinbench.text import plural
 from twinbench_tui import styles
-from twinbench_tui.content import GAP, apart, join, left, line
+from twinbench_tui.content import GAP, apart, join, left, line, titled
 from twinbench_tui.detail.curve import draw_curve, find_sweeps
 from twinbench_tui.detail.rounds import draw_metrics, draw_rounds, tabulate_rounds
 from twinbench_tui.detail.subject import Records, Subject, nothing, read_records
 from twinbench_tui.detail.texts import draw_console, draw_output, name_guests
 from twinbench_tui.detail.trials import draw_spread, draw_trials
 from twinbench_tui.dialogs.page import Page
-from twinbench_tui.live.banner import Banner
-from twinbench_tui.live.columns import format_live
-from twinbench_tui.live.entries import Entry, list_entries
-from twinbench_tui.live.notices import describe_notices
-from twinbench_tui.live.pane import titled
+from twinbench_tui.screen import EVERYWHERE, FullScreen, explain
 from twinbench_tui.tasks import in_background
+from twinbench_tui.watching.banner import Banner
+from twinbench_tui.watching.entries import Entry, format_live, list_entries
+from twinbench_tui.watching.notices import describe_notices
 from twinbench_tui.widgets.drawing import Drawing, Pager
-from twinbench_tui.widgets.screen import EVERYWHERE, FullScreen, explain, footer
+from twinbench_tui.widgets.footer import footer
 
 POLL_SECONDS = 2.0
 _VIEWS = {

@@ -11,7 +11,7 @@ from twinbench.store.reader import Run
 from twinbench.workloads.definition import Metric
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, line
-from twinbench_tui.live.entries import Entry
+from twinbench_tui.watching.entries import Entry
 
 MOST_TRIALS = 4000
 MOST_OUTPUTS = 60

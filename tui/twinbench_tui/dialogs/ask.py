@@ -12,8 +12,8 @@ from textual.widgets import Static
 
 from twinbench.plan.units import MAX_ROUNDS
 from twinbench_tui.content import block, line
+from twinbench_tui.widgets.footer import footer
 from twinbench_tui.widgets.form import Field, Form, entry
-from twinbench_tui.widgets.screen import footer
 
 Answer = TypeVar("Answer")
 

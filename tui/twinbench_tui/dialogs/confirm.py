@@ -4,9 +4,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from twinbench_tui import styles
+from twinbench_tui.widgets.footer import footer
 
 
 class Confirm(ModalScreen[bool]):
@@ -25,4 +26,4 @@ class Confirm(ModalScreen[bool]):
         dialog = Static(self._consequence + "\n\n" + keys, classes="dialog")
         dialog.border_title = self._question
         yield dialog
-        yield Footer(show_command_palette=False, compact=True)
+        yield footer()

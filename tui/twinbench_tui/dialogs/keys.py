@@ -9,8 +9,8 @@ from textual.screen import ModalScreen
 
 from twinbench_tui import styles
 from twinbench_tui.content import left, line
+from twinbench_tui.widgets.footer import footer
 from twinbench_tui.widgets.menu import Menu, Option
-from twinbench_tui.widgets.screen import footer
 
 
 class KeyMenu(ModalScreen[str]):

@@ -7,9 +7,10 @@ from textual.binding import Binding
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from twinbench_tui.content import widest
+from twinbench_tui.widgets.footer import footer
 
 Item = Content | tuple[Content, Content]  # a paragraph, or a term and what it means
 
@@ -40,4 +41,4 @@ class Page(ModalScreen[None]):
                     term = Static(item[0])
                     term.styles.width = indent
                     yield Horizontal(term, Static(item[1], classes="meaning"), classes="entry")
-        yield Footer(show_command_palette=False, compact=True)
+        yield footer()

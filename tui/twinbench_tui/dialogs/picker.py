@@ -11,9 +11,10 @@ from textual.widgets import Input
 
 from twinbench_tui import styles
 from twinbench_tui.content import line
+from twinbench_tui.widgets.filter import matches
+from twinbench_tui.widgets.footer import footer
 from twinbench_tui.widgets.form import TextField
 from twinbench_tui.widgets.menu import Menu, Option
-from twinbench_tui.widgets.screen import footer
 
 
 class Picker(ModalScreen[str]):
@@ -61,7 +62,3 @@ class Picker(ModalScreen[str]):
     def _choose(self) -> None:
         if self._menu.selected is not None and self.is_active:
             self.dismiss(self._menu.selected)
-
-
-def matches(query: str, text: str) -> bool:
-    return all(word in text.casefold() for word in query.casefold().split())

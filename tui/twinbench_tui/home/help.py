@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from twinbench_tui.dialogs.page import Item
-from twinbench_tui.widgets.screen import EVERYWHERE, explain
+from twinbench_tui.screen import EVERYWHERE, explain
 
 HELP = {
     "From here to a report": {

@@ -9,12 +9,11 @@ from twinbench.host.affinity import make_way_for
 from twinbench.store.reader import Run
 from twinbench.store.summary import Summary
 from twinbench_tui import styles
-from twinbench_tui.content import line
-from twinbench_tui.dialogs.picker import matches
-from twinbench_tui.home.plans import Listed, estimate, list_plans, plan_options
+from twinbench_tui.content import line, titled
 from twinbench_tui.home.runs import Catalog, is_live, run_options
-from twinbench_tui.live.pane import titled
+from twinbench_tui.starting.plans import Listed, estimate, list_plans, plan_options
 from twinbench_tui.tasks import ask_host, in_background
+from twinbench_tui.widgets.filter import matches
 from twinbench_tui.widgets.menu import Menu, Option
 
 POLL_SECONDS = 2.0

@@ -18,7 +18,7 @@ from twinbench_tui import styles
 from twinbench_tui.appliance.screen import ApplianceScreen, needs_a_word
 from twinbench_tui.bill.starting import offer_bill, offer_remote_bill
 from twinbench_tui.compose.screen import open_composer
-from twinbench_tui.content import apart, line
+from twinbench_tui.content import apart, line, titled
 from twinbench_tui.dialogs.page import Page
 from twinbench_tui.home.help import describe_home
 from twinbench_tui.home.host import ThisHost, describe_host, draw_host, read_host
@@ -26,16 +26,16 @@ from twinbench_tui.home.images import offer_build
 from twinbench_tui.home.lists import Plans, Runs
 from twinbench_tui.home.replay import offer_replay
 from twinbench_tui.hosts.screen import screen_for
-from twinbench_tui.live.pane import titled
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
 from twinbench_tui.results.screen import SideBySide
+from twinbench_tui.screen import FullScreen, heading
 from twinbench_tui.starting.start import Start
 from twinbench_tui.tasks import ask_host, in_background, tell
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.filter import Filter
+from twinbench_tui.widgets.footer import footer
 from twinbench_tui.widgets.menu import Menu
-from twinbench_tui.widgets.screen import FullScreen, footer, heading
 
 
 class HomeScreen(FullScreen):

@@ -25,9 +25,10 @@ from twinbench_tui.hosts.columns import draw_heads, draw_note
 from twinbench_tui.live import screen as live
 from twinbench_tui.results.columns import columns_that_fit, draw_comparisons, draw_facts
 from twinbench_tui.results.export import Export
+from twinbench_tui.screen import EVERYWHERE, FullScreen, explain, heading
 from twinbench_tui.tasks import complain, in_background, in_words, tell
 from twinbench_tui.widgets.drawing import Drawing, Pager
-from twinbench_tui.widgets.screen import EVERYWHERE, FullScreen, explain, footer, heading
+from twinbench_tui.widgets.footer import footer
 
 _HELP = {
     "Keys": {

@@ -8,10 +8,10 @@ from twinbench.analysis.result import ArmResult, Result
 from twinbench.plan.model import Comparison
 from twinbench.text import plural
 from twinbench_tui import styles
-from twinbench_tui.content import GAP, join, left, line, widest
+from twinbench_tui.content import GAP, join, left, line, titled, widest
 from twinbench_tui.dialogs.page import Item
 from twinbench_tui.live.arm_facts import Fact, describe_check, list_facts
-from twinbench_tui.live.pane import Pane, titled
+from twinbench_tui.watching.pane import Pane
 
 _NARROWEST_COLUMN = 19
 _WIDEST_COLUMN = 100

@@ -9,13 +9,13 @@ from textual.content import Content
 
 from twinbench.analysis.rows import Row
 from twinbench.plan.model import Plan
-from twinbench.stats.figures import format_change, format_interval, format_value
+from twinbench.stats.figures import format_interval, format_value
 from twinbench_tui import styles
 from twinbench_tui.charts.interval_bar import Axis
 from twinbench_tui.charts.sparkline import sparkline
 from twinbench_tui.content import join, left, line, right
-from twinbench_tui.live.entries import Entry
 from twinbench_tui.live.grouping import TableLine
+from twinbench_tui.watching.entries import Entry, format_live
 
 _MARKER = 2
 _INDENT = 2
@@ -118,10 +118,6 @@ class Columns:
 def room_for_names(width: int) -> int:
     """About the most that the other columns leave."""
     return width // 5 if width < _LARGE else width // 4
-
-
-def format_live(change: float | None, provisional: bool = True) -> str:
-    return "" if change is None else "~" * provisional + format_change(change)
 
 
 def _value(entry: Entry, value: float | None, long_units: bool) -> str:

@@ -15,13 +15,12 @@ from twinbench.stats.figures import format_interval, format_share
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.text import plural
 from twinbench_tui import styles
-from twinbench_tui.content import apart, join, line
-from twinbench_tui.live.columns import Columns, format_live, room_for_names
-from twinbench_tui.live.entries import Entry, count_verdicts, list_entries
+from twinbench_tui.content import apart, join, line, titled
+from twinbench_tui.live.columns import Columns, room_for_names
 from twinbench_tui.live.grouping import group_by_verdict, group_entries, list_flat
 from twinbench_tui.live.ordering import ORDERS, PLAN_ORDER, sort_entries
-from twinbench_tui.live.pane import titled
 from twinbench_tui.live.table import ComparisonTable
+from twinbench_tui.watching.entries import Entry, count_verdicts, format_live, list_entries
 from twinbench_tui.widgets.lines import Lines
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from twinbench.analysis.rows import Row
 from twinbench.plan.model import Plan
 from twinbench.workloads.params import as_written
-from twinbench_tui.live.entries import Entry
+from twinbench_tui.watching.entries import Entry
 
 _VERDICTS = ("worse", "better", "differs", "undecided", "same")
 

@@ -7,7 +7,7 @@ from twinbench.report.decision import name_limit
 from twinbench.stats.figures import format_share
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench_tui.dialogs.page import Item
-from twinbench_tui.widgets.screen import EVERYWHERE, explain
+from twinbench_tui.screen import EVERYWHERE, explain
 
 _KEYS = {
     "↑ ↓, Enter": "Select a row; see its trials, rounds, output and consoles.",

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from twinbench.analysis.rows import Row
-from twinbench_tui.live.entries import Entry
+from twinbench_tui.watching.entries import Entry
 
 
 def _cost(entry: Entry) -> float:

@@ -9,7 +9,7 @@ from twinbench.report.wording import describe_activity
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, line, roughly
-from twinbench_tui.live.pane import Pane
+from twinbench_tui.watching.pane import Pane
 
 _REQUESTS = {
     "pause": "Pausing…",

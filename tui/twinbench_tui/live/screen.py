@@ -17,15 +17,16 @@ from twinbench_tui.dialogs.keys import KeyMenu
 from twinbench_tui.dialogs.page import Page
 from twinbench_tui.feed import Changed, Feed, Unreadable
 from twinbench_tui.live.arms import Arms, describe_arms
-from twinbench_tui.live.banner import Banner
 from twinbench_tui.live.comparisons import Comparisons
 from twinbench_tui.live.help import describe_screen
-from twinbench_tui.live.notices import Notices, describe_notices
 from twinbench_tui.live.progress import Progress
 from twinbench_tui.live.steering import Controls
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
-from twinbench_tui.widgets.screen import FullScreen, footer
+from twinbench_tui.screen import FullScreen
+from twinbench_tui.watching.banner import Banner
+from twinbench_tui.watching.notices import Notices, describe_notices
+from twinbench_tui.widgets.footer import footer
 
 LINGER_SECONDS = 2.0
 _STEERING = ("pause", "resume", "stop", "skip", "spend", "add_rounds", "queue")

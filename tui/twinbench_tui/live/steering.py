@@ -87,7 +87,7 @@ class Controls:
         self._ask(AskRounds("Add rounds", consequence, suggestion), lambda n: Order("extend", n))
 
     def queue(self) -> None:
-        from twinbench_tui.home.plans import Listed, list_plans, plan_options
+        from twinbench_tui.starting.plans import Listed, list_plans, plan_options
         from twinbench_tui.starting.start import Start
 
         screen = self._screen

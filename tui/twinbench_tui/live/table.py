@@ -9,8 +9,8 @@ from textual.geometry import Region
 from textual.message import Message
 
 from twinbench_tui.live.columns import Columns
-from twinbench_tui.live.entries import Entry
 from twinbench_tui.live.grouping import TableLine
+from twinbench_tui.watching.entries import Entry
 from twinbench_tui.widgets.lines import Lines
 
 

@@ -13,8 +13,8 @@ from twinbench.stats.figures import format_change, format_interval, format_share
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, left, line, right
-from twinbench_tui.dialogs.picker import matches
-from twinbench_tui.live.entries import Entry, list_entries
+from twinbench_tui.watching.entries import Entry, list_entries
+from twinbench_tui.widgets.filter import matches
 
 NAME = 14
 NARROWEST = 29

@@ -18,8 +18,9 @@ from twinbench_tui.content import apart, line
 from twinbench_tui.dialogs.page import Page
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.fleet import AskFleet
+from twinbench_tui.screen import EVERYWHERE, FullScreen, explain, heading
 from twinbench_tui.widgets.drawing import Drawing, Pager
-from twinbench_tui.widgets.screen import EVERYWHERE, FullScreen, explain, footer, heading
+from twinbench_tui.widgets.footer import footer
 
 _WIDEST_TEXT = 100
 _STEP = 16  # columns

@@ -15,9 +15,10 @@ from twinbench_tui.dialogs.page import Page
 from twinbench_tui.results.columns import columns_that_fit, draw_columns, draw_heading
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
+from twinbench_tui.screen import EVERYWHERE, FullScreen, explain, heading
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.filter import Filter
-from twinbench_tui.widgets.screen import EVERYWHERE, FullScreen, explain, footer, heading
+from twinbench_tui.widgets.footer import footer
 
 _HELP = {
     "Keys": {

@@ -18,7 +18,7 @@ from twinbench_tui.content import apart, block, line
 from twinbench_tui.dialogs.confirm import Confirm
 from twinbench_tui.tasks import in_background
 from twinbench_tui.widgets.drawing import Drawing
-from twinbench_tui.widgets.screen import footer
+from twinbench_tui.widgets.footer import footer
 
 Outcome = TypeVar("Outcome")
 _LOG_LINES = 8

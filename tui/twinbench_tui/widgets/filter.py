@@ -38,3 +38,7 @@ class Filter(TextField):
     @on(Input.Blurred)
     def _close(self) -> None:
         self.display, self.can_focus = bool(self.value), False
+
+
+def matches(query: str, text: str) -> bool:
+    return all(word in text.casefold() for word in query.casefold().split())

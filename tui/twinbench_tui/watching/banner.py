@@ -14,8 +14,8 @@ from twinbench.report.decision import (
 )
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, join, line
-from twinbench_tui.live.pane import Pane
-from twinbench_tui.widgets.screen import heading
+from twinbench_tui.screen import heading
+from twinbench_tui.watching.pane import Pane
 
 
 class Banner(Pane):

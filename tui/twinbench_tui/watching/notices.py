@@ -12,9 +12,9 @@ from twinbench.model.status import Failure
 from twinbench.report.decision import WORDS, state_decision
 from twinbench.text import plural
 from twinbench_tui import styles
-from twinbench_tui.content import block, line
+from twinbench_tui.content import block, line, titled
 from twinbench_tui.dialogs.page import Item
-from twinbench_tui.live.pane import Pane, titled
+from twinbench_tui.watching.pane import Pane
 
 _SIGN = Content.styled("! ", f"{styles.STRONG} {styles.CAUTION}")
 

@@ -41,10 +41,6 @@ class FullScreen(Screen[None]):
         self.refresh_bindings()
 
 
-def footer() -> Footer:
-    return Footer(show_command_palette=False, compact=True)
-
-
 def heading(title: str) -> Content:
     name = Content.styled("twinbench", f"{styles.STRONG} {styles.ACTIVE}")
     return name + GAP + line(title, styles.STRONG)

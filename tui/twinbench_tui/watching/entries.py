@@ -8,6 +8,7 @@ from twinbench.analysis.result import Result
 from twinbench.analysis.rows import InteractionRow, Row, name_row
 from twinbench.plan.model import Comparison
 from twinbench.report.wording import name_interaction
+from twinbench.stats.figures import format_change
 from twinbench.stats.judge import Judgement
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point
@@ -97,3 +98,7 @@ def _verdict(result: Result, row: Row | InteractionRow, under_way: bool) -> str:
     if under_way:
         return "provisional"
     return "waiting" if result.live else "no data"
+
+
+def format_live(change: float | None, provisional: bool = True) -> str:
+    return "" if change is None else "~" * provisional + format_change(change)

@@ -1,10 +1,6 @@
-"""What the parts of the live screen have in common."""
-
-from textual.content import Content
+"""A part of a screen that shows a run as it goes on."""
 
 from twinbench.analysis.result import Result
-from twinbench_tui import styles
-from twinbench_tui.content import join
 from twinbench_tui.widgets.lines import Lines
 
 
@@ -24,13 +20,3 @@ class Pane(Lines):
 
     def on_resize(self) -> None:
         self.draw()
-
-
-def titled(name: str, *notes: Content | str) -> Content:
-    """A pane's title, then whichever of the notes say something."""
-    said = [
-        note if isinstance(note, Content) else Content.styled(note, styles.MUTED)
-        for note in notes
-        if note
-    ]
-    return join(Content(" · "), [Content.styled(name, styles.STRONG), *said])

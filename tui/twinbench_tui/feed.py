@@ -23,7 +23,7 @@ class Changed(Message):
 
 
 @dataclass
-class Unreadable(Message):
+class ReadFailed(Message):
     error: TwinbenchError
 
 
@@ -65,7 +65,7 @@ class Feed(threading.Thread):
                     self._follow(Follower(run, self._known))
             except Exception as error:  # or the screen would stand still, and not say so
                 self._known = None  # the file may be another when it can be read again
-                self._post(Unreadable(as_twinbench_error(error)))
+                self._post(ReadFailed(as_twinbench_error(error)))
                 self._closing.wait(4 * TICK_SECONDS)
 
     def _follow(self, follower: Follower) -> None:

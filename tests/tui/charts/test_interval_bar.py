@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twinbench.stats.interval import Interval
-from twinbench_tui.charts.interval_bar import Axis
+from twinbench_tui.charts.interval_bar import ChangeAxis
 
 changes = st.floats(min_value=-1, max_value=1e300)
 margins = st.floats(min_value=0.0001, max_value=0.99)
@@ -10,7 +10,7 @@ widths = st.integers(min_value=-5, max_value=61)
 
 
 def draw(change, interval, better="lower"):
-    return Axis(half=8, margin=0.03, reach=1.0).bar(change, interval, "", better).plain
+    return ChangeAxis(half=8, margin=0.03, reach=1.0).bar(change, interval, "", better).plain
 
 
 def test_an_interval_inside_the_margin_stays_between_its_marks():
@@ -32,7 +32,7 @@ def test_a_change_without_an_interval_is_a_hollow_dot():
 @given(st.lists(changes, min_size=3, max_size=3).map(sorted), margins, widths)
 def test_a_bar_covers_zero_or_passes_the_margin_only_if_its_interval_does(values, margin, width):
     low, change, high = values
-    axis = Axis.fitting([change], margin, width)
+    axis = ChangeAxis.fitting([change], margin, width)
     first, last = axis.cell(low), axis.cell(high)
     assert axis.bar(change, Interval(low, high), "", "lower").cell_length == axis.width
     assert axis.scale().cell_length == axis.width

@@ -112,7 +112,7 @@ def test_chosen_comparisons_follow_arms_that_are_renamed_added_and_removed():
     draft = Draft("mine", text)
     draft.rename(draft.document["arms"]["b"], "middle")
     draft.add_arm(None)
-    draft.remove(next(each for each in draft.sections() if each.name == "c"))
+    draft.remove(next(each for each in draft.parts() if each.name == "c"))
     pairs = [(pair.control, pair.arm) for pair in read_plan(draft.text(), "mine").comparisons]
     assert pairs == [("a", "middle"), ("a", "arm-4")]
 

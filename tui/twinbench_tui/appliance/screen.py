@@ -18,7 +18,7 @@ from twinbench_tui import styles
 from twinbench_tui.appliance.scratch import choose_scratch
 from twinbench_tui.content import apart, left, line
 from twinbench_tui.dialogs.confirm import Confirm
-from twinbench_tui.dialogs.page import Page
+from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.screen import EVERYWHERE, FullScreen, explain, heading
 from twinbench_tui.tasks import in_background, tell
 from twinbench_tui.widgets.drawing import Drawing, Pager
@@ -129,7 +129,7 @@ class ApplianceScreen(FullScreen):
         self.app.push_screen(Confirm(question, consequence), answered)
 
     def action_help(self) -> None:
-        self.app.push_screen(Page(Content("Help"), explain(_HELP)))
+        self.app.push_screen(TextPage(Content("Help"), explain(_HELP)))
 
     def _reboot_into(self, hypervisor: boot_menu.Hypervisor) -> None:
         question = f"Reboot into {boot_menu.NAMES[hypervisor]}?"

@@ -19,7 +19,7 @@ from twinbench.workloads.definition import Definition
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, left, line
 from twinbench_tui.dialogs.ask import Ask
-from twinbench_tui.dialogs.page import Page
+from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.dialogs.picker import Picker
 from twinbench_tui.starting.building import Building
 from twinbench_tui.starting.start import Start
@@ -72,7 +72,7 @@ def offer_bill(screen: Screen[None], started: Started, uri: str = "") -> None:
             screen.app.push_screen(start, started)
         else:
             lines = describe_empty_bill(made.plan.bill).splitlines()
-            screen.app.push_screen(Page(Content("The bill"), map(line, lines)))
+            screen.app.push_screen(TextPage(Content("The bill"), map(line, lines)))
 
     in_background(screen, list_workloads, offer)
 

@@ -16,7 +16,7 @@ _MIRRORED = {"◀": "▶", "▶": "◀"}
 
 
 @dataclass(frozen=True)
-class Axis:
+class ChangeAxis:
     """Shared by all rows: linear inside the margin and logarithmic beyond it.
 
     So 1% and 1,000% can both be read. Rounding is away from zero, so a bar touches the zero mark

@@ -12,7 +12,7 @@ from twinbench_tui.content import line, right, widest
 BOTH = "*"  # where two series meet
 
 
-class Series(NamedTuple):
+class Trace(NamedTuple):
     mark: str
     style: str
     points: Sequence[tuple[float, float]]  # across from 0 to 1, and a value
@@ -49,7 +49,7 @@ class Range(NamedTuple):
 
 
 def plot(
-    series: Sequence[Series],
+    series: Sequence[Trace],
     values: Range,
     name_value: Callable[[float], str],
     ticks: Mapping[float, str],

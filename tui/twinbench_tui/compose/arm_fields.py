@@ -6,8 +6,8 @@ from dataclasses import replace
 from twinbench.build.kernel_sources import names_a_path
 from twinbench.mitigations.switches import SWITCHES, Switch, read_request, read_requests
 from twinbench.mitigations.words import split_words
-from twinbench_tui.compose.choices import Choices
-from twinbench_tui.compose.draft import Section, Table
+from twinbench_tui.compose.choices import HostChoices
+from twinbench_tui.compose.draft import DraftPart, Table
 from twinbench_tui.compose.values import put, text_field, value_field
 from twinbench_tui.widgets.form import Field
 
@@ -17,9 +17,9 @@ _SHORT = {"spec_store_bypass_disable": "spec_store_bypass"}
 
 
 def arm_fields(
-    section: Section, choices: Choices, rename: Callable[[str], object]
+    part: DraftPart, choices: HostChoices, rename: Callable[[str], object]
 ) -> list[Field | str]:
-    table, name = section.table, [section.name]
+    table, name = part.table, [part.name]
 
     def write_name(text: str) -> None:
         name[0] = text
@@ -72,7 +72,7 @@ def _own_kernel(table: Table) -> Field:
     return replace(text_field(table, "kernel", about, "none"), label="own kernel", read=read)
 
 
-def _switch(table: Table, switch: Switch, choices: Choices) -> Field:
+def _switch(table: Table, switch: Switch, choices: HostChoices) -> Field:
     """A bare word, such as nopcid, is either given or not."""
     bare = switch.name.startswith("no")
 

@@ -13,7 +13,7 @@ from twinbench.plan.reader import read_plan
 from twinbench.service.proposing import check_alone, propose_run
 from twinbench.text import plural
 from twinbench.verify.refusals import Refusal
-from twinbench_tui.compose.draft import Section
+from twinbench_tui.compose.draft import DraftPart
 from twinbench_tui.content import roughly
 
 
@@ -54,14 +54,14 @@ def review(name: str, text: str) -> Review:
     return Review(summary, warnings=(*_alike(plan), *proposal.warnings))
 
 
-def locate(key: str, sections: Sequence[Section]) -> tuple[Section | None, str]:
-    """The section that a key is in, and the rest of the key."""
+def locate(key: str, parts: Sequence[DraftPart]) -> tuple[DraftPart | None, str]:
+    """The part that a key is in, and the rest of the key."""
     if key in ("title", "description"):
         key = f"plan.{key}"
-    for section in sorted(sections, key=lambda each: -len(each.key)):
-        if key == section.key or key.startswith(f"{section.key}."):
-            rest = key.removeprefix(section.key).removeprefix(".")
-            return section, re.sub(r"\[\d+\]", "", rest) or "name"
+    for part in sorted(parts, key=lambda each: -len(each.key)):
+        if key == part.key or key.startswith(f"{part.key}."):
+            rest = key.removeprefix(part.key).removeprefix(".")
+            return part, re.sub(r"\[\d+\]", "", rest) or "name"
     return None, ""
 
 

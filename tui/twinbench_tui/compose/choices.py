@@ -29,7 +29,7 @@ _EMULATED = ("smep", "smap", "aes")  # whatever the host has
 
 
 @dataclass(frozen=True)
-class Choices:
+class HostChoices:
     virts: tuple[str, ...]
     kernels: tuple[str, ...]
     features: tuple[str, ...]  # that a guest has, and so can do without
@@ -37,7 +37,7 @@ class Choices:
     workloads: dict[str, Definition]
 
 
-def read_choices() -> Choices:
+def read_choices() -> HostChoices:
     """For a worker's thread. Without libvirt a plan can still be written, for another host."""
     virts: tuple[str, ...] = ()
     emulated = False
@@ -51,7 +51,7 @@ def read_choices() -> Choices:
     for name, folder in find_folders().items():
         with contextlib.suppress(TwinbenchError):  # a plan that names it is told what is wrong
             workloads[name] = load_listed(folder)
-    return Choices(
+    return HostChoices(
         virts=virts,
         kernels=_kernels(),
         features=_EMULATED if emulated else features,

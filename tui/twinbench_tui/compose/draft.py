@@ -15,7 +15,7 @@ workloads = [{name = "syscall"}]
 """
 
 
-class Section(NamedTuple):
+class DraftPart(NamedTuple):
     kind: Literal["plan", "arm", "workload", "stop"]
     key: str  # as the plan's errors name it
     label: str
@@ -38,27 +38,27 @@ class Draft:
     def text(self) -> str:
         return tomlkit.dumps({key: value for key, value in self.document.items() if value})
 
-    def sections(self) -> list[Section]:
+    def parts(self) -> list[DraftPart]:
         document = self.document
         arms = [
-            Section("arm", f"arms.{name}", name, table, document["arms"], name)
+            DraftPart("arm", f"arms.{name}", name, table, document["arms"], name)
             for name, table in document.get("arms", {}).items()
         ]
         arms += [
-            Section("arm", f"factors.{factor}.{name}", f"{factor}: {name}", table, levels, name)
+            DraftPart("arm", f"factors.{factor}.{name}", f"{factor}: {name}", table, levels, name)
             for factor, levels in document.get("factors", {}).items()
             for name, table in levels.items()
         ]
         workloads = [
-            Section("workload", f"workloads[{number}]", table.get("name") or table["path"], table)
+            DraftPart("workload", f"workloads[{number}]", table.get("name") or table["path"], table)
             for number, table in enumerate(document["workloads"], 1)
         ]
-        plan = Section("plan", "plan", "Name and title", document)
-        return [plan, *arms, *workloads, Section("stop", "stop", "Budget", document["stop"])]
+        plan = DraftPart("plan", "plan", "Name and title", document)
+        return [plan, *arms, *workloads, DraftPart("stop", "stop", "Budget", document["stop"])]
 
-    def add_arm(self, beside: Section | None) -> Table:
+    def add_arm(self, beside: DraftPart | None) -> Table:
         """Or a level, in a plan of factors."""
-        arms = [each for each in self.sections() if each.kind == "arm"]
+        arms = [each for each in self.parts() if each.kind == "arm"]
         siblings = (beside if beside and beside.kind == "arm" else arms[-1]).siblings
         assert siblings is not None
         name = next(f"arm-{n}" for n in count(len(siblings) + 1) if f"arm-{n}" not in siblings)
@@ -73,33 +73,33 @@ class Draft:
         self.document["workloads"].append(table)
         return table
 
-    def remove(self, section: Section) -> str | None:
+    def remove(self, part: DraftPart) -> str | None:
         """Returns why not, if the plan cannot do without it."""
-        if section.kind == "workload":
-            others = [each for each in self.document["workloads"] if each is not section.table]
+        if part.kind == "workload":
+            others = [each for each in self.document["workloads"] if each is not part.table]
             self.document["workloads"] = others
-        elif section.siblings is None:
+        elif part.siblings is None:
             return "Only arms and workloads can be removed."
-        elif len(section.siblings) <= 2:
+        elif len(part.siblings) <= 2:
             return "A comparison needs two arms. Add another first."
         else:
-            del section.siblings[section.name]
+            del part.siblings[part.name]
             pairs = self._pairs()
-            pairs[:] = [pair for pair in pairs if not self._names(section, pair)]
+            pairs[:] = [pair for pair in pairs if not self._names(part, pair)]
         return None
 
     def rename(self, table: Table, name: str) -> str | None:
         """Returns why not, if the name is taken."""
-        section = next(each for each in self.sections() if each.table is table)
-        siblings, old = section.siblings, section.name
+        part = next(each for each in self.parts() if each.table is table)
+        siblings, old = part.siblings, part.name
         assert siblings is not None
         if name != old and name in siblings:
             return f"'{name}' is taken. Give each arm a name of its own."
         for pair in self._pairs():
             for index, arm in enumerate(pair):
                 levels = arm.split("/")
-                if levels[self._position(section) :][:1] == [old]:
-                    levels[self._position(section)] = name
+                if levels[self._position(part) :][:1] == [old]:
+                    levels[self._position(part)] = name
                     pair[index] = "/".join(levels)
         renamed = {name if key == old else key: value for key, value in siblings.items()}
         siblings.clear()
@@ -112,10 +112,10 @@ class Draft:
             pairs = self.document["compare"] = [pairs]
         return pairs  # type: ignore[no-any-return]
 
-    def _position(self, section: Section) -> int:
+    def _position(self, part: DraftPart) -> int:
         """Of its name within a crossed arm's, such as on/large."""
         factors = self.document.get("factors", {}).values()
-        return next((at for at, levels in enumerate(factors) if levels is section.siblings), 0)
+        return next((at for at, levels in enumerate(factors) if levels is part.siblings), 0)
 
-    def _names(self, section: Section, pair: list[str]) -> bool:
-        return any(arm.split("/")[self._position(section) :][:1] == [section.name] for arm in pair)
+    def _names(self, part: DraftPart, pair: list[str]) -> bool:
+        return any(arm.split("/")[self._position(part) :][:1] == [part.name] for arm in pair)

@@ -9,8 +9,8 @@ from textual.content import Content
 
 from twinbench_tui.compose.arm_fields import arm_fields
 from twinbench_tui.compose.checking import Review, locate
-from twinbench_tui.compose.choices import Choices
-from twinbench_tui.compose.draft import Draft, Section, Table
+from twinbench_tui.compose.choices import HostChoices
+from twinbench_tui.compose.draft import Draft, DraftPart, Table
 from twinbench_tui.compose.fields import plan_fields, stop_fields, workload_fields
 from twinbench_tui.compose.outline import ADD_ARM, identify, outline
 from twinbench_tui.content import block, line, titled
@@ -22,7 +22,7 @@ _ROOM_FOR_TOML = 160  # columns
 
 
 class Editor(Horizontal):
-    def __init__(self, draft: Draft, choices: Choices) -> None:
+    def __init__(self, draft: Draft, choices: HostChoices) -> None:
         super().__init__()
         self._draft, self._choices = draft, choices
         self.menu, self._holder = Menu(classes="panel"), Container(id="fields", classes="panel")
@@ -35,9 +35,9 @@ class Editor(Horizontal):
         self.clash: str | None = None  # a name that was typed, and that the draft cannot hold
 
     @property
-    def section(self) -> Section | None:
-        sections = self._draft.sections()
-        return next((each for each in sections if identify(each) == self.menu.selected), None)
+    def part(self) -> DraftPart | None:
+        parts = self._draft.parts()
+        return next((each for each in parts if identify(each) == self.menu.selected), None)
 
     def compose(self) -> ComposeResult:
         yield from (self.menu, self._holder, self._toml)
@@ -51,22 +51,22 @@ class Editor(Horizontal):
         self._toml.display = self.size.width >= _ROOM_FOR_TOML
 
     def show_review(self, review: Review | None, select: Table | None = None) -> None:
-        self._review, sections = review, self._draft.sections()
-        at_fault, key = locate(review.key, sections) if review and review.key else (None, "")
-        self.menu.offer(outline(sections, at_fault), None if select is None else str(id(select)))
+        self._review, parts = review, self._draft.parts()
+        at_fault, key = locate(review.key, parts) if review and review.key else (None, "")
+        self.menu.offer(outline(parts, at_fault), None if select is None else str(id(select)))
         problems = {"name": self.clash} if self.clash else {}
         if review and at_fault and identify(at_fault) == self._shown:
             problems[key if self._form.has_field(key) else key.partition(".")[0]] = review.text
         self._form.show_problems(problems)
         if self._toml.display:
             self._toml.redraw()
-        section = self.section
-        kind = section.kind if section and section.kind in ("arm", "workload") else ""
+        part = self.part
+        kind = part.kind if part and part.kind in ("arm", "workload") else ""
         self._holder.border_title = (
-            titled(kind.capitalize(), line(section.label))
-            if section and kind
-            else titled(section.label)
-            if section
+            titled(kind.capitalize(), line(part.label))
+            if part and kind
+            else titled(part.label)
+            if part
             else Content()
         )
 
@@ -88,19 +88,17 @@ class Editor(Horizontal):
             self.show_review(self._review)
 
     def _fields(self) -> list[Field | str]:
-        section = self.section
-        if section is None:
+        part = self.part
+        if part is None:
             what = "another arm" if self.menu.selected == ADD_ARM else "one of the workloads"
             return [f"Press Enter to add {what}."]
-        table = section.table
-        if section.kind == "arm":
-            return arm_fields(section, self._choices, partial(self._rename, table))
-        if section.kind == "workload":
+        table = part.table
+        if part.kind == "arm":
+            return arm_fields(part, self._choices, partial(self._rename, table))
+        if part.kind == "workload":
             own = "run" in table or "path" in table
-            return workload_fields(
-                table, None if own else self._choices.workloads.get(section.label)
-            )
-        return plan_fields(self._draft) if section.kind == "plan" else stop_fields(table)
+            return workload_fields(table, None if own else self._choices.workloads.get(part.label))
+        return plan_fields(self._draft) if part.kind == "plan" else stop_fields(table)
 
     def _rename(self, table: Table, name: str) -> None:
         self.clash = self._draft.rename(table, name)

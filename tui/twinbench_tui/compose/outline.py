@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from textual.content import Content
 
 from twinbench_tui import styles
-from twinbench_tui.compose.choices import Choices
-from twinbench_tui.compose.draft import Section
+from twinbench_tui.compose.choices import HostChoices
+from twinbench_tui.compose.draft import DraftPart
 from twinbench_tui.content import left, line
 from twinbench_tui.screen import EVERYWHERE
 from twinbench_tui.widgets.menu import Option
@@ -34,20 +34,20 @@ HELP = {
 }
 
 
-def identify(section: Section) -> str:
+def identify(part: DraftPart) -> str:
     """By its table, which outlasts a new name or number."""
-    return str(id(section.table))
+    return str(id(part.table))
 
 
-def outline(sections: Sequence[Section], at_fault: Section | None) -> list[Option]:
+def outline(parts: Sequence[DraftPart], at_fault: DraftPart | None) -> list[Option]:
     def listed(kind: str) -> list[Option]:
         options = []
-        for index, section in enumerate(each for each in sections if each.kind == kind):
-            control = kind == "arm" and not index and section.key.startswith("arms.")
+        for index, part in enumerate(each for each in parts if each.kind == kind):
+            control = kind == "arm" and not index and part.key.startswith("arms.")
             note = line("control" * control, styles.MUTED)
-            if at_fault and at_fault.table is section.table:
+            if at_fault and at_fault.table is part.table:
                 note = line("✗", styles.BAD)
-            options.append(Option(identify(section), line(section.label), note))
+            options.append(Option(identify(part), line(part.label), note))
         return options
 
     def title(text: str) -> Option:
@@ -66,7 +66,7 @@ def outline(sections: Sequence[Section], at_fault: Section | None) -> list[Optio
     ]
 
 
-def workload_options(choices: Choices) -> list[Option]:
+def workload_options(choices: HostChoices) -> list[Option]:
     rows: list[tuple[str, str, str]] = [
         (name, each.title, each.area) for name, each in choices.workloads.items()
     ]

@@ -15,13 +15,13 @@ from twinbench import paths
 from twinbench.service.plans import named_plans, open_plan
 from twinbench_tui import styles
 from twinbench_tui.compose.checking import Review, locate, plan_path, review
-from twinbench_tui.compose.choices import Choices, read_choices
+from twinbench_tui.compose.choices import HostChoices, read_choices
 from twinbench_tui.compose.draft import Draft
 from twinbench_tui.compose.editor import Editor
 from twinbench_tui.compose.outline import ADD_ARM, ADD_WORKLOAD, HELP, OWN_COMMAND, workload_options
 from twinbench_tui.content import apart, block, line
 from twinbench_tui.dialogs.confirm import Confirm
-from twinbench_tui.dialogs.page import Page
+from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.dialogs.picker import Picker
 from twinbench_tui.dialogs.saving import save_file
 from twinbench_tui.screen import FullScreen, explain, heading
@@ -40,7 +40,7 @@ Started = Callable[[Path], object]
 def open_composer(screen: Screen[None], source: Path | None, started: Started) -> None:
     """A shipped plan is copied under a new name, so that it stays in the list."""
 
-    def read() -> tuple[Draft, Choices]:
+    def read() -> tuple[Draft, HostChoices]:
         stem, taken = f"my-{source.stem if source else 'plan'}", named_plans()
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         name = next(name for name in names if name not in taken)
@@ -49,7 +49,7 @@ def open_composer(screen: Screen[None], source: Path | None, started: Started) -
         shipped = source.parent == paths.SHIPPED_PLANS
         return Draft(name if shipped else source.stem, open_plan(str(source)).text), read_choices()
 
-    def show(found: tuple[Draft, Choices]) -> None:
+    def show(found: tuple[Draft, HostChoices]) -> None:
         if screen.app.screen is screen:
             screen.app.push_screen(ComposeScreen(*found, started))
 
@@ -74,7 +74,7 @@ class ComposeScreen(FullScreen):
         Binding("question_mark,f1", "help", "Help", tooltip="The keys"),
     ]
 
-    def __init__(self, draft: Draft, choices: Choices, started: Started) -> None:
+    def __init__(self, draft: Draft, choices: HostChoices, started: Started) -> None:
         super().__init__()
         self._draft, self._choices, self._started = draft, choices, started
         self._editor = Editor(draft, choices)
@@ -144,7 +144,7 @@ class ComposeScreen(FullScreen):
         self.set_focus(self._editor.menu)
 
     async def action_add_arm(self) -> None:
-        await self._editor.open(self._draft.add_arm(self._editor.section))
+        await self._editor.open(self._draft.add_arm(self._editor.part))
         self.on_edited()
 
     def action_add_workload(self) -> None:
@@ -158,15 +158,17 @@ class ComposeScreen(FullScreen):
         self.app.push_screen(Picker("Add which workload?", workload_options(self._choices)), chosen)
 
     async def action_delete(self) -> None:
-        if section := self._editor.section:
-            if why_not := self._draft.remove(section):
+        if part := self._editor.part:
+            if why_not := self._draft.remove(part):
                 tell(self, why_not)
                 return
             self._editor.menu.action_move(1)
             self.on_edited()
 
     def action_view(self) -> None:
-        self.app.push_screen(Page(line(f"{self._draft.name}.toml"), [block(self._draft.text())]))
+        self.app.push_screen(
+            TextPage(line(f"{self._draft.name}.toml"), [block(self._draft.text())])
+        )
 
     def action_save(self) -> None:
         self._save(lambda path: tell(self, f"Saved {path}"))
@@ -203,9 +205,9 @@ class ComposeScreen(FullScreen):
 
     def _go_to_fault(self, found: Review) -> None:
         tell(self, "Not saved: correct what is marked with ✗ first.")
-        section, key = locate(found.key or "", self._draft.sections())
-        if section:
-            self.call_later(self._editor.open, section.table, key)
+        part, key = locate(found.key or "", self._draft.parts())
+        if part:
+            self.call_later(self._editor.open, part.table, key)
 
     def action_back(self) -> None:
         def answered(confirmed: bool | None) -> None:
@@ -219,4 +221,4 @@ class ComposeScreen(FullScreen):
             self.app.push_screen(Confirm(Content("Leave without saving?"), consequence), answered)
 
     def action_help(self) -> None:
-        self.app.push_screen(Page(Content("Help"), explain(HELP)))
+        self.app.push_screen(TextPage(Content("Help"), explain(HELP)))

@@ -10,20 +10,20 @@ from twinbench.stats.figures import format_change, format_interval
 from twinbench.workloads.params import as_written
 from twinbench.workloads.ramps import offered_rates
 from twinbench_tui import styles
-from twinbench_tui.charts.plot import Range, Series, plot
+from twinbench_tui.charts.plot import Range, Trace, plot
 from twinbench_tui.content import GAP, apart, join, line, right, widest
-from twinbench_tui.detail.subject import MARKS, Subject, format_figure, name_metric, nothing
+from twinbench_tui.detail.data import MARKS, Detail, format_figure, name_metric, nothing
 
 
-def find_sweeps(subject: Subject) -> dict[str, list[Row]]:
+def sweeps_through(detail: Detail) -> dict[str, list[Row]]:
     """Each parameter that varies while the others stay as they are at this point."""
-    point = subject.entry.point
+    point = detail.entry.point
     rows = [
         row
-        for row in subject.result.judged_rows
+        for row in detail.result.judged_rows
         if row.point.workload == point.workload
-        and row.metric == subject.entry.metric
-        and row.comparison == subject.entry.comparison
+        and row.metric == detail.entry.metric
+        and row.comparison == detail.entry.comparison
         and row.point.params.keys() == point.params.keys()
     ]
     sweeps = {
@@ -33,16 +33,16 @@ def find_sweeps(subject: Subject) -> dict[str, list[Row]]:
     return {name: found for name, found in sweeps.items() if len(found) > 1}
 
 
-def draw_curve(subject: Subject, width: int, height: int) -> list[Content]:
-    sweeps = find_sweeps(subject)
+def draw_curve(detail: Detail, width: int, height: int) -> list[Content]:
+    sweeps = sweeps_through(detail)
     if not sweeps:
         return nothing("This point is part of no sweep or ramp. A list of values makes one.")
-    name = sorted(sweeps, key=lambda name: -len(sweeps[name]))[subject.turn % len(sweeps)]
-    rows, metric = sweeps[name], subject.entry.metric
+    name = sorted(sweeps, key=lambda name: -len(sweeps[name]))[detail.turn % len(sweeps)]
+    rows, metric = sweeps[name], detail.entry.metric
     places = [at / (len(rows) - 1) for at in range(len(rows))]
     pairs = [(at, row.means) for at, row in zip(places, rows, strict=True)]
     series = [
-        Series(
+        Trace(
             mark,
             style,
             [(at, value) for at, both in pairs if (value := both[side]) is not None],
@@ -58,29 +58,26 @@ def draw_curve(subject: Subject, width: int, height: int) -> list[Content]:
     tall = max(height - 2 - len(rows), min(height - 1, 11))
     about = f"{name_metric(metric)} by {name}" + ", logarithmic" * across.logarithmic
     return [
-        apart(subject.legend(), line(about, styles.MUTED), width),
+        apart(detail.legend(), line(about, styles.MUTED), width),
         *plot(series, across, partial(format_figure, metric), ticks, (width, tall)),
-        *_table(subject, name, rows),
+        *_table(detail, name, rows),
     ]
 
 
-def _table(subject: Subject, name: str, rows: Sequence[Row]) -> list[Content]:
+def _table(detail: Detail, name: str, rows: Sequence[Row]) -> list[Content]:
     table = [
-        [
-            line(each, styles.MUTED)
-            for each in (name, *subject.arms, "change", "interval", "verdict")
-        ]
+        [line(each, styles.MUTED) for each in (name, *detail.arms, "change", "interval", "verdict")]
     ]
     for row in rows:
         judgement, value = row.judgement, as_written(row.point.params[name])
-        rates = offered_rates(row.point, subject.result.status.saturation).values()
+        rates = offered_rates(row.point, detail.result.status.saturation).values()
         if value.endswith("%") and (rate := next(iter(rates), 0)):
             value += f" = {rate:,}/s"
         look = "" if judgement.rounds else styles.PROVISIONAL
         verdict = judgement.verdict if judgement.rounds else "provisional" * bool(row.provisional)
         table.append(
             [
-                line(value, styles.BADGE * (row.point.index == subject.entry.point.index)),
+                line(value, styles.BADGE * (row.point.index == detail.entry.point.index)),
                 *(line(format_figure(row.metric, each), look) for each in row.means),
                 line(format_change(judgement.change)),
                 line(format_interval(judgement.interval)),

@@ -9,20 +9,20 @@ from twinbench.stats.figures import format_change, format_interval
 from twinbench.stats.judge import Judgement
 from twinbench.workloads.definition import Metric
 from twinbench_tui import styles
-from twinbench_tui.charts.interval_bar import Axis
-from twinbench_tui.charts.plot import Range, Series, plot
+from twinbench_tui.charts.interval_bar import ChangeAxis
+from twinbench_tui.charts.plot import Range, Trace, plot
 from twinbench_tui.content import GAP, join, left, line, right, widest
-from twinbench_tui.detail.subject import Subject, format_figure, name_metric, nothing
+from twinbench_tui.detail.data import Detail, format_figure, name_metric, nothing
 
 _WIDEST_BAR = 101
 _NARROWEST_BAR = 11
 _VAST = 8  # times as wide as the latest interval
 
 
-def draw_rounds(subject: Subject, width: int, height: int) -> list[Content]:
+def draw_rounds(detail: Detail, width: int, height: int) -> list[Content]:
     """With the interval's ends up close, which the table's bars are too coarse for."""
-    steps = judge_each_round(subject.entry.source, subject.result.deltas)
-    table = _list_rounds(subject, steps, width)
+    steps = judge_each_round(detail.entry.source, detail.result.deltas)
+    table = _list_rounds(detail, steps, width)
     found = [
         (number, each.change or 0, each.interval) for number, _, each in steps if each.interval
     ]
@@ -32,10 +32,10 @@ def draw_rounds(subject: Subject, width: int, height: int) -> list[Content]:
     if len(found) < 2:
         return table
     places = [at / (len(found) - 1) for at in range(len(found))]
-    sign = -1 if subject.entry.metric.better == "higher" else 1
+    sign = -1 if detail.entry.metric.better == "higher" else 1
     values = [(sign * low, sign * change, sign * high) for _, change, (low, high) in found]
     series = [
-        Series(
+        Trace(
             mark, style, [(at, each[part]) for at, each in zip(places, values, strict=True)], True
         )
         for part, (mark, style) in enumerate(
@@ -53,13 +53,13 @@ def draw_rounds(subject: Subject, width: int, height: int) -> list[Content]:
     return [*table, Content(), legend, *chart]
 
 
-def tabulate_rounds(subject: Subject, width: int) -> list[Content]:
-    steps = judge_each_round(subject.entry.source, subject.result.deltas)
-    return _list_rounds(subject, steps, width)
+def tabulate_rounds(detail: Detail, width: int) -> list[Content]:
+    steps = judge_each_round(detail.entry.source, detail.result.deltas)
+    return _list_rounds(detail, steps, width)
 
 
 def _list_rounds(
-    subject: Subject, steps: Sequence[tuple[int, float | None, Judgement]], width: int
+    detail: Detail, steps: Sequence[tuple[int, float | None, Judgement]], width: int
 ) -> list[Content]:
     if not steps:
         return nothing("No round of this point is complete yet.")
@@ -67,18 +67,18 @@ def _list_rounds(
     for number, alone, judgement in steps:
         texts = (str(number), "void" if alone is None else format_change(alone))
         rows.append([*map(line, texts), *_change(judgement)])
-    judged = [(each, each.verdict, subject.entry.metric) for _, _, each in steps]
-    return _table(subject, rows, judged, width)
+    judged = [(each, each.verdict, detail.entry.metric) for _, _, each in steps]
+    return _table(detail, rows, judged, width)
 
 
-def draw_metrics(subject: Subject, width: int, _height: int) -> list[Content]:
-    entry = subject.entry
+def draw_metrics(detail: Detail, width: int, _height: int) -> list[Content]:
+    entry = detail.entry
     found = [
         row
-        for row in subject.result.rows
+        for row in detail.result.rows
         if row.point.index == entry.point.index and row.comparison == entry.comparison
     ]
-    rows = [[line(name) for name in ("metric", *subject.arms, "change", "interval")]]
+    rows = [[line(name) for name in ("metric", *detail.arms, "change", "interval")]]
     for row in found:
         judgement, metric = row.judgement, row.metric
         values = [
@@ -90,7 +90,7 @@ def draw_metrics(subject: Subject, width: int, _height: int) -> list[Content]:
     judged = [(row.judgement, row.judgement.verdict * row.judged, row.metric) for row in found]
     note = "A workload's `judge` key gives more metrics a verdict."
     note = note if found[1:] else "It has no secondary metrics."
-    table = _table(subject, rows, judged, width)
+    table = _table(detail, rows, judged, width)
     return [*table, *nothing(note)]
 
 
@@ -109,7 +109,7 @@ def _secondary(row: Row) -> list[Content]:
 
 
 def _table(
-    subject: Subject,
+    detail: Detail,
     rows: list[list[Content]],
     judged: Sequence[tuple[Judgement, str, Metric]],
     width: int,
@@ -120,7 +120,7 @@ def _table(
     judgements = [judgement for judgement, _, _ in judged]
     changes = [each.change for each in judgements if each.change is not None]
     changes += [bound for each in judgements[-1:] for bound in each.interval or ()]
-    axis = Axis.fitting(changes, subject.result.spec.plan.stop.margin, min(room, _WIDEST_BAR))
+    axis = ChangeAxis.fitting(changes, detail.result.spec.plan.stop.margin, min(room, _WIDEST_BAR))
     ends = [(axis.scale(), line("verdict"))]
     for judgement, verdict, metric in judged:
         style = styles.VERDICTS.get(verdict, "")

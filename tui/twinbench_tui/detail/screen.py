@@ -14,16 +14,16 @@ from twinbench.stats.figures import format_interval
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, join, left, line, titled
-from twinbench_tui.detail.curve import draw_curve, find_sweeps
+from twinbench_tui.detail.curve import draw_curve, sweeps_through
+from twinbench_tui.detail.data import Detail, Records, nothing, read_records
 from twinbench_tui.detail.rounds import draw_metrics, draw_rounds, tabulate_rounds
-from twinbench_tui.detail.subject import Records, Subject, nothing, read_records
 from twinbench_tui.detail.texts import draw_console, draw_output, name_guests
 from twinbench_tui.detail.trials import draw_spread, draw_trials
-from twinbench_tui.dialogs.page import Page
+from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.screen import EVERYWHERE, FullScreen, explain
 from twinbench_tui.tasks import in_background
 from twinbench_tui.watching.banner import Banner
-from twinbench_tui.watching.entries import Entry, format_live, list_entries
+from twinbench_tui.watching.entries import TableEntry, format_live, list_entries
 from twinbench_tui.watching.notices import describe_notices
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.footer import footer
@@ -70,11 +70,11 @@ class DetailScreen(FullScreen):
     ]
 
     def __init__(
-        self, latest: Callable[[], Result], entries: Sequence[Entry], entry: Entry
+        self, latest: Callable[[], Result], entries: Sequence[TableEntry], entry: TableEntry
     ) -> None:
         super().__init__()
         self._latest, self._names = latest, [each.name for each in entries]
-        self._subject, self._view = Subject(latest(), entry, Records()), "Trials"
+        self._detail, self._view = Detail(latest(), entry, Records()), "Trials"
         self._reading, self._loaded = False, False
         self._banner, self._head = Banner(latest()), Drawing(self._draw_head, classes="bar")
         self._body = Pager(self._draw_body, classes="panel")
@@ -87,12 +87,12 @@ class DetailScreen(FullScreen):
         self.set_interval(POLL_SECONDS, self._poll)
 
     def _poll(self) -> None:
-        if self._news(self._latest()) != self._news(self._subject.result):
+        if self._news(self._latest()) != self._news(self._detail.result):
             self._read()
 
     def _news(self, result: Result) -> object:
         """Whatever comes with new consoles, or with new trials that this view shows."""
-        point, status = self._subject.entry.point.index, result.status
+        point, status = self._detail.entry.point.index, result.status
         rows = [row for row in result.rows if row.point.index == point or self._view == "Curve"]
         phase = status.activity.phase if self._view in ("Output", "Console") else None
         return status.state, phase, result.rounds, result.arms, rows
@@ -100,7 +100,7 @@ class DetailScreen(FullScreen):
     def _read(self) -> None:
         if not self._reading:
             self._reading = True
-            result, point = self._latest(), self._subject.entry.point.index
+            result, point = self._latest(), self._detail.entry.point.index
             work = partial(read_records, result, point)
             in_background(self, work, partial(self._show, result, point), self._fail)
 
@@ -112,18 +112,18 @@ class DetailScreen(FullScreen):
 
     def _show(self, result: Result, point: int, records: Records) -> None:
         self._reading = False
-        if point != self._subject.entry.point.index:
+        if point != self._detail.entry.point.index:
             self._read()
             return
-        entry = _find(result, self._subject.entry.name)
-        self._subject, self._loaded = Subject(result, entry, records, self._subject.turn), True
+        entry = _find(result, self._detail.entry.name)
+        self._detail, self._loaded = Detail(result, entry, records, self._detail.turn), True
         self._banner.show_result(result)
         self._redraw()
 
     def _redraw(self, rewind: bool = False) -> None:
         self._head.redraw()
         self._body.redraw()
-        note = name_guests(self._subject) if self._view == "Console" else ""
+        note = name_guests(self._detail) if self._view == "Console" else ""
         self._body.set_title(titled(self._view, note))
         if rewind:
             go = self._body.scroll_end if self._view == "Console" else self._body.scroll_home
@@ -131,7 +131,7 @@ class DetailScreen(FullScreen):
             self.refresh_bindings()
 
     def _draw_head(self, width: int) -> list[Content]:
-        entry = self._subject.entry
+        entry = self._detail.entry
         judgement, style = entry.judgement, styles.VERDICTS.get(entry.verdict, styles.PROVISIONAL)
         figures = [
             line(format_live(entry.change, entry.provisional), style),
@@ -153,22 +153,22 @@ class DetailScreen(FullScreen):
         """Where there is room, the first view takes in the next two."""
         if not self._loaded:
             return nothing("Reading…")
-        subject, height = self._subject, self._body.size.height
+        detail, height = self._detail, self._body.size.height
         if self._view != "Trials" or width < 160 or height < 40:
-            return _VIEWS[self._view][0](subject, width, height)
+            return _VIEWS[self._view][0](detail, width, height)
         half, lower = width // 2 - 2, height * 2 // 5
-        spread, rounds = draw_spread(subject, half, lower), tabulate_rounds(subject, half)
+        spread, rounds = draw_spread(detail, half, lower), tabulate_rounds(detail, half)
         rounds = rounds[:1] + rounds[1:][1 - lower :]
         beside = [
             left(Content.assemble(*spread[at : at + 1]), half + 4)
             + Content.assemble(*rounds[at : at + 1])
             for at in range(lower)
         ]
-        return [*draw_trials(subject, width, height - lower - 1), Content(), *beside]
+        return [*draw_trials(detail, width, height - lower - 1), Content(), *beside]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "other_parameter":
-            return self._view == "Curve" and len(find_sweeps(self._subject)) > 1
+            return self._view == "Curve" and len(sweeps_through(self._detail)) > 1
         if action == "step_entry":
             return len(self._names) > 1
         return action != "other_guest" or self._view == "Console"
@@ -181,14 +181,14 @@ class DetailScreen(FullScreen):
         self.action_view(list(_VIEWS).index(self._view) + step)
 
     def action_step_entry(self, step: int) -> None:
-        subject = self._subject
-        name = self._names[(self._names.index(subject.entry.name) + step) % len(self._names)]
-        self._subject, self._loaded = replace(subject, entry=_find(subject.result, name)), False
+        detail = self._detail
+        name = self._names[(self._names.index(detail.entry.name) + step) % len(self._names)]
+        self._detail, self._loaded = replace(detail, entry=_find(detail.result, name)), False
         self._redraw(rewind=True)
         self._read()
 
     def action_other_guest(self) -> None:
-        self._subject = replace(self._subject, turn=self._subject.turn + 1)
+        self._detail = replace(self._detail, turn=self._detail.turn + 1)
         self._redraw(rewind=True)
 
     action_other_parameter = action_other_guest
@@ -196,13 +196,13 @@ class DetailScreen(FullScreen):
     def action_warnings(self) -> None:
         result = self._latest()
         self.app.push_screen(
-            Page(Content("Warnings"), describe_notices(result, result.status.failure))
+            TextPage(Content("Warnings"), describe_notices(result, result.status.failure))
         )
 
     def action_help(self) -> None:
         views = {name: about for name, (_, about) in _VIEWS.items()}
-        self.app.push_screen(Page(Content("Help"), explain({"Keys": _KEYS, "Views": views})))
+        self.app.push_screen(TextPage(Content("Help"), explain({"Keys": _KEYS, "Views": views})))
 
 
-def _find(result: Result, name: str) -> Entry:
+def _find(result: Result, name: str) -> TableEntry:
     return next(entry for entry in list_entries(result) if entry.name == name)

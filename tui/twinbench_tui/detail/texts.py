@@ -7,16 +7,16 @@ from twinbench.text import printable
 from twinbench.workloads.counters import SYSTEM_CALLS
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, line
-from twinbench_tui.detail.subject import Subject, nothing
+from twinbench_tui.detail.data import Detail, nothing
 
 _MOST_LINES = 400  # of one trial
 _NOT_IMPORTED = "Imported trials come with their numbers alone."
 
 
-def draw_output(subject: Subject, width: int, _height: int) -> list[Content]:
-    lines, imported = [], subject.result.spec.imported
-    for number, state, trial in reversed(subject.records.outputs):
-        if trial.arm not in subject.arms or (imported and not trial.problem):
+def draw_output(detail: Detail, width: int, _height: int) -> list[Content]:
+    lines, imported = [], detail.result.spec.imported
+    for number, state, trial in reversed(detail.records.outputs):
+        if trial.arm not in detail.arms or (imported and not trial.problem):
             continue
         kind = "warm-up" if trial.warmup else "trial"
         counting = trial.warmup and SYSTEM_CALLS.name in trial.metrics
@@ -35,25 +35,23 @@ def draw_output(subject: Subject, width: int, _height: int) -> list[Content]:
     return [line("The latest trials, newest first.", styles.MUTED), *lines]
 
 
-def list_guests(subject: Subject) -> list[str]:
+def list_guests(detail: Detail) -> list[str]:
     """The comparison's own come first."""
-    consoles = subject.records.consoles
-    return [name for name in dict.fromkeys([*subject.arms, *consoles]) if name in consoles]
+    consoles = detail.records.consoles
+    return [name for name in dict.fromkeys([*detail.arms, *consoles]) if name in consoles]
 
 
-def name_guests(subject: Subject) -> Content:
-    guests = list_guests(subject)
-    at = subject.turn % max(len(guests), 1)
+def name_guests(detail: Detail) -> Content:
+    guests = list_guests(detail)
+    at = detail.turn % max(len(guests), 1)
     others = (line(name, styles.MUTED) for name in guests[at + 1 :] + guests[:at])
     return join(GAP, [*(line(name, styles.BADGE) for name in guests[at : at + 1]), *others])
 
 
-def draw_console(subject: Subject, width: int, _height: int) -> list[Content]:
-    if not (guests := list_guests(subject)):
-        return nothing(
-            _NOT_IMPORTED if subject.result.spec.imported else "No guest has booted yet."
-        )
-    text = subject.records.consoles[guests[subject.turn % len(guests)]]
+def draw_console(detail: Detail, width: int, _height: int) -> list[Content]:
+    if not (guests := list_guests(detail)):
+        return nothing(_NOT_IMPORTED if detail.result.spec.imported else "No guest has booted yet.")
+    text = detail.records.consoles[guests[detail.turn % len(guests)]]
     return list(map(Content, _wrap(text, width))) or nothing("This guest printed nothing.")
 
 

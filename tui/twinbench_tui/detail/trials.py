@@ -10,25 +10,25 @@ from twinbench.stats.figures import format_value
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.charts.histogram import histogram
-from twinbench_tui.charts.plot import BOTH, Range, Series, plot
+from twinbench_tui.charts.plot import BOTH, Range, Trace, plot
 from twinbench_tui.content import GAP, apart, line
-from twinbench_tui.detail.subject import MARKS, Subject, format_figure, name_metric, nothing
+from twinbench_tui.detail.data import MARKS, Detail, format_figure, name_metric, nothing
 
 _NONE = "No valid trial of this point yet."
 
 
-def draw_trials(subject: Subject, width: int, height: int) -> list[Content]:
-    trials, metric = _trials(subject), subject.entry.metric
-    if not (values := _values(subject, trials)):
+def draw_trials(detail: Detail, width: int, height: int) -> list[Content]:
+    trials, metric = _trials(detail), detail.entry.metric
+    if not (values := _values(detail, trials)):
         return nothing(_NONE)
     last = max(len(trials) - 1, 1)
     series = [
-        Series(
+        Trace(
             mark,
             style,
             [(at / last, value) for at, value in values.items() if trials[at].trial.arm == arm],
         )
-        for (mark, style), arm in zip(MARKS, subject.arms, strict=True)
+        for (mark, style), arm in zip(MARKS, detail.arms, strict=True)
     ]
     across = _range(list(values.values()))
     invalid = [(at / last, across.low) for at, each in enumerate(trials) if each.trial.problem]
@@ -40,9 +40,9 @@ def draw_trials(subject: Subject, width: int, height: int) -> list[Content]:
         f"x {len(invalid)} invalid" * bool(invalid),
         _beyond(list(values.values()), across),
     ]
-    legend = subject.legend() + GAP + Content.styled("  ".join(filter(None, notes)), styles.MUTED)
+    legend = detail.legend() + GAP + Content.styled("  ".join(filter(None, notes)), styles.MUTED)
     chart = plot(
-        [*series, Series("x", styles.BAD, invalid)],
+        [*series, Trace("x", styles.BAD, invalid)],
         across,
         partial(format_figure, metric),
         {at: name for name, at in starts.items()},
@@ -51,12 +51,12 @@ def draw_trials(subject: Subject, width: int, height: int) -> list[Content]:
     return [apart(legend, line(f"{name_metric(metric)} by round", styles.MUTED), width), *chart]
 
 
-def draw_spread(subject: Subject, width: int, height: int) -> list[Content]:
-    trials, unit = _trials(subject), subject.entry.metric.unit
-    if not (values := _values(subject, trials)):
+def draw_spread(detail: Detail, width: int, height: int) -> list[Content]:
+    trials, unit = _trials(detail), detail.entry.metric.unit
+    if not (values := _values(detail, trials)):
         return nothing(_NONE)
     across, lines = _range(list(values.values())), []
-    for (mark, style), arm in zip(MARKS, subject.arms, strict=True):
+    for (mark, style), arm in zip(MARKS, detail.arms, strict=True):
         own = sorted(value for at, value in values.items() if trials[at].trial.arm == arm)
         text = plural(len(own), "trial")
         if own:
@@ -79,18 +79,18 @@ def draw_spread(subject: Subject, width: int, height: int) -> list[Content]:
     return [*lines, *(Content.styled(text, styles.MUTED) for text in ("".join(axis), names))]
 
 
-def _trials(subject: Subject) -> list[RoundTrial]:
+def _trials(detail: Detail) -> list[RoundTrial]:
     """Those that count, or may yet."""
-    states = ("complete", "running") if subject.result.live else ("complete",)
+    states = ("complete", "running") if detail.result.live else ("complete",)
     return [
         each
-        for each in subject.records.trials
-        if each.state in states and not each.trial.warmup and each.trial.arm in subject.arms
+        for each in detail.records.trials
+        if each.state in states and not each.trial.warmup and each.trial.arm in detail.arms
     ]
 
 
-def _values(subject: Subject, trials: list[RoundTrial]) -> dict[int, float]:
-    name = subject.entry.metric.name
+def _values(detail: Detail, trials: list[RoundTrial]) -> dict[int, float]:
+    name = detail.entry.metric.name
     return {
         at: each.trial.metrics[name]
         for at, each in enumerate(trials)

@@ -22,7 +22,7 @@ class _Body(VerticalScroll):
     ]
 
 
-class Page(ModalScreen[None]):
+class TextPage(ModalScreen[None]):
     BINDINGS = [Binding("escape,q,enter,question_mark", "dismiss", "Close")]
 
     def __init__(self, title: Content, items: Iterable[Item]) -> None:

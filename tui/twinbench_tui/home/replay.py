@@ -11,7 +11,7 @@ from textual.screen import Screen
 from twinbench.errors import InputError, TwinbenchError
 from twinbench.service.plans import DEFAULT_ARMS, named_plans, open_plan, plan_for_replay
 from twinbench_tui.compose.checking import plan_path
-from twinbench_tui.compose.choices import Choices, read_choices
+from twinbench_tui.compose.choices import HostChoices, read_choices
 from twinbench_tui.compose.draft import Draft
 from twinbench_tui.compose.screen import ComposeScreen, Started
 from twinbench_tui.content import block
@@ -27,7 +27,7 @@ _HEAD_BYTES = 100  # a footprint says early what it is
 
 
 def offer_replay(screen: Screen[None], started: Started) -> None:
-    def composed(found: tuple[Draft, Choices] | None) -> None:
+    def composed(found: tuple[Draft, HostChoices] | None) -> None:
         if found:
             screen.app.push_screen(ComposeScreen(*found, started))
 
@@ -38,7 +38,7 @@ def offer_replay(screen: Screen[None], started: Started) -> None:
     in_background(screen, lambda: (_find_footprints(), list(named_plans())), ask)
 
 
-class AskFootprint(Ask[tuple[Draft, Choices]]):
+class AskFootprint(Ask[tuple[Draft, HostChoices]]):
     def __init__(self, footprints: list[str], plans: list[str]) -> None:
         arms = DEFAULT_ARMS if DEFAULT_ARMS in plans else plans[0]
         self._values = values = {"footprint": next(iter(footprints), ""), "arms of": arms}
@@ -55,7 +55,7 @@ class AskFootprint(Ask[tuple[Draft, Choices]]):
         work = partial(_compose, self._values["footprint"].strip(), self._values["arms of"])
         ask_host(self, work, self._composed, self._refuse)
 
-    def _composed(self, found: tuple[Draft, Choices]) -> None:
+    def _composed(self, found: tuple[Draft, HostChoices]) -> None:
         if self.is_active:
             self.dismiss(found)
 
@@ -63,7 +63,7 @@ class AskFootprint(Ask[tuple[Draft, Choices]]):
         self.form.show_problems({"footprint": in_words(error)})
 
 
-def _compose(footprint: str, arms: str) -> tuple[Draft, Choices]:
+def _compose(footprint: str, arms: str) -> tuple[Draft, HostChoices]:
     if not footprint:
         raise InputError("Write the path of a file that `twinbench record` saved.")
     name = re.sub(r"[^\w.+-]", "-", f"replay-{Path(footprint).stem}")[:60]

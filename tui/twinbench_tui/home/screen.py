@@ -19,7 +19,7 @@ from twinbench_tui.appliance.screen import ApplianceScreen, needs_a_word
 from twinbench_tui.bill.starting import offer_bill, offer_remote_bill
 from twinbench_tui.compose.screen import open_composer
 from twinbench_tui.content import apart, line, titled
-from twinbench_tui.dialogs.page import Page
+from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.home.help import describe_home
 from twinbench_tui.home.host import ThisHost, describe_host, draw_host, read_host
 from twinbench_tui.home.images import offer_build
@@ -104,7 +104,7 @@ class HomeScreen(FullScreen):
             self._title.redraw()
             self._host_pane.redraw()
             if then_show and self.app.screen is self:
-                self.app.push_screen(Page(Content("This host"), describe_host(host)))
+                self.app.push_screen(TextPage(Content("This host"), describe_host(host)))
 
         ask_host(self, lambda: read_host(bool(live_run_files())), examined)
 
@@ -226,7 +226,7 @@ class HomeScreen(FullScreen):
     def action_doctor(self) -> None:
         """Shows what is known at once, and looks again for the next time."""
         if self._host:
-            self.app.push_screen(Page(Content("This host"), describe_host(self._host)))
+            self.app.push_screen(TextPage(Content("This host"), describe_host(self._host)))
         self._examine(then_show=self._host is None)
 
     def action_build(self) -> None:
@@ -243,4 +243,4 @@ class HomeScreen(FullScreen):
         self._filter.action_drop()
 
     def action_help(self) -> None:
-        self.app.push_screen(Page(Content("Help"), describe_home(self._on_appliance)))
+        self.app.push_screen(TextPage(Content("Help"), describe_home(self._on_appliance)))

@@ -19,8 +19,8 @@ from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import apart, line
 from twinbench_tui.dialogs.confirm import Confirm
-from twinbench_tui.dialogs.page import Page
-from twinbench_tui.feed import Changed, Feed, Unreadable
+from twinbench_tui.dialogs.page import TextPage
+from twinbench_tui.feed import Changed, Feed, ReadFailed
 from twinbench_tui.hosts.columns import draw_heads, draw_note
 from twinbench_tui.live import screen as live
 from twinbench_tui.results.columns import columns_that_fit, draw_comparisons, draw_facts
@@ -107,7 +107,7 @@ class HostsScreen(FullScreen):
             self.refresh_bindings()
         self._show()
 
-    def on_unreadable(self, message: Unreadable) -> None:
+    def on_read_failed(self, message: ReadFailed) -> None:
         self._unreadable = message.error
         self._show()
 
@@ -181,7 +181,7 @@ class HostsScreen(FullScreen):
         self.app.push_screen(Export(list(self._results)))
 
     def action_help(self) -> None:
-        self.app.push_screen(Page(Content("Help"), explain(_HELP)))
+        self.app.push_screen(TextPage(Content("Help"), explain(_HELP)))
 
     def _send(self, command: Command, words: str) -> None:
         run_files = list(self._results)

@@ -11,11 +11,11 @@ from twinbench.analysis.rows import Row
 from twinbench.plan.model import Plan
 from twinbench.stats.figures import format_interval, format_value
 from twinbench_tui import styles
-from twinbench_tui.charts.interval_bar import Axis
+from twinbench_tui.charts.interval_bar import ChangeAxis
 from twinbench_tui.charts.sparkline import sparkline
 from twinbench_tui.content import join, left, line, right
 from twinbench_tui.live.grouping import TableLine
-from twinbench_tui.watching.entries import Entry, format_live
+from twinbench_tui.watching.entries import TableEntry, format_live
 
 _MARKER = 2
 _INDENT = 2
@@ -38,7 +38,7 @@ class Columns:
     interval: int
     rounds: int
     this_round: int
-    axis: Axis
+    axis: ChangeAxis
 
     @classmethod
     def fitting(cls, width: int, lines: Sequence[TableLine], margin: float) -> Self:
@@ -59,7 +59,7 @@ class Columns:
         ]
         name = max(min(max([12, *names]), room - _NARROWEST_BAR), 4)
         changes = [each.change for each in entries if each.change is not None]
-        axis = Axis.fitting(changes, margin, min(room - name, _WIDEST_BAR))
+        axis = ChangeAxis.fitting(changes, margin, min(room - name, _WIDEST_BAR))
         return cls(gap, name, value, interval, rounds, this_round, axis)
 
     def heading(self, plan: Plan) -> Content:
@@ -120,7 +120,7 @@ def room_for_names(width: int) -> int:
     return width // 5 if width < _LARGE else width // 4
 
 
-def _value(entry: Entry, value: float | None, long_units: bool) -> str:
+def _value(entry: TableEntry, value: float | None, long_units: bool) -> str:
     """A unit that would crowd the row is left to the caption."""
     if value is None:
         return ""

@@ -20,7 +20,7 @@ from twinbench_tui.live.columns import Columns, room_for_names
 from twinbench_tui.live.grouping import group_by_verdict, group_entries, list_flat
 from twinbench_tui.live.ordering import ORDERS, PLAN_ORDER, sort_entries
 from twinbench_tui.live.table import ComparisonTable
-from twinbench_tui.watching.entries import Entry, count_verdicts, format_live, list_entries
+from twinbench_tui.watching.entries import TableEntry, count_verdicts, format_live, list_entries
 from twinbench_tui.widgets.lines import Lines
 
 
@@ -140,7 +140,7 @@ class Comparisons(Vertical):
         return titled("Comparisons", order, join(Content(", "), tally), margin)
 
 
-def _caption(entry: Entry, width: int) -> Content:
+def _caption(entry: TableEntry, width: int) -> Content:
     """What the row has no room for, with the least missed last."""
     judgement, metric = entry.judgement, entry.metric
     parts = [line(entry.name, styles.STRONG)]

@@ -7,18 +7,18 @@ from typing import NamedTuple
 from twinbench.analysis.rows import Row
 from twinbench.plan.model import Plan
 from twinbench.workloads.params import as_written
-from twinbench_tui.watching.entries import Entry
+from twinbench_tui.watching.entries import TableEntry
 
 _VERDICTS = ("worse", "better", "differs", "undecided", "same")
 
 
 class TableLine(NamedTuple):
     name: str
-    entry: Entry | None = None  # None for a heading
+    entry: TableEntry | None = None  # None for a heading
     indented: bool = False
 
 
-def group_entries(plan: Plan, entries: Sequence[Entry], room: int) -> list[TableLine]:
+def group_entries(plan: Plan, entries: Sequence[TableEntry], room: int) -> list[TableLine]:
     """`room` is the most that a name can take."""
     if len(plan.comparisons) > 1:
         return _by_point(plan, entries)
@@ -27,11 +27,11 @@ def group_entries(plan: Plan, entries: Sequence[Entry], room: int) -> list[Table
     return _by_workload(entries)
 
 
-def list_flat(entries: Sequence[Entry], room: int) -> list[TableLine]:
+def list_flat(entries: Sequence[TableEntry], room: int) -> list[TableLine]:
     return [TableLine(_brief(entry, room), entry) for entry in entries]
 
 
-def group_by_verdict(entries: Sequence[Entry], room: int) -> list[TableLine]:
+def group_by_verdict(entries: Sequence[TableEntry], room: int) -> list[TableLine]:
     lines = []
     for verdict in dict.fromkeys([*_VERDICTS, *(entry.verdict for entry in entries)]):
         if found := [entry for entry in entries if entry.verdict == verdict]:
@@ -40,7 +40,7 @@ def group_by_verdict(entries: Sequence[Entry], room: int) -> list[TableLine]:
     return lines
 
 
-def _brief(entry: Entry, room: int) -> str:
+def _brief(entry: TableEntry, room: int) -> str:
     """With no heading to lean on, a long name keeps what tells it from its neighbours."""
     point = entry.point
     if len(entry.name) <= room or not isinstance(entry.source, Row):
@@ -52,7 +52,7 @@ def _brief(entry: Entry, room: int) -> str:
     return f"{workload} {telling}"
 
 
-def _by_point(plan: Plan, entries: Sequence[Entry]) -> list[TableLine]:
+def _by_point(plan: Plan, entries: Sequence[TableEntry]) -> list[TableLine]:
     one_control = len({pair.control for pair in plan.comparisons}) == 1
     lines = []
     for label, group in groupby(entries, key=lambda entry: entry.point.label):
@@ -69,7 +69,7 @@ def _by_point(plan: Plan, entries: Sequence[Entry]) -> list[TableLine]:
     return lines
 
 
-def _by_workload(entries: Sequence[Entry]) -> list[TableLine]:
+def _by_workload(entries: Sequence[TableEntry]) -> list[TableLine]:
     """The heading names the parameters, and each row gives their values."""
     lines = []
     for (workload, *params), group in groupby(
@@ -84,5 +84,5 @@ def _by_workload(entries: Sequence[Entry]) -> list[TableLine]:
     return lines
 
 
-def _other_metric(entry: Entry) -> list[str]:
+def _other_metric(entry: TableEntry) -> list[str]:
     return [entry.metric.name] * (entry.metric != entry.point.definition.primary)

@@ -22,7 +22,7 @@ _REQUESTS = {
 }
 
 
-class Progress(Pane):
+class ProgressPane(Pane):
     _request: Order | None = None
 
     def show_request(self, order: Order | None) -> None:

@@ -14,12 +14,12 @@ from twinbench.model.requests import Order
 from twinbench_tui.bill.screen import BillScreen
 from twinbench_tui.detail.screen import DetailScreen
 from twinbench_tui.dialogs.keys import KeyMenu
-from twinbench_tui.dialogs.page import Page
-from twinbench_tui.feed import Changed, Feed, Unreadable
+from twinbench_tui.dialogs.page import TextPage
+from twinbench_tui.feed import Changed, Feed, ReadFailed
 from twinbench_tui.live.arms import Arms, describe_arms
 from twinbench_tui.live.comparisons import Comparisons
 from twinbench_tui.live.help import describe_screen
-from twinbench_tui.live.progress import Progress
+from twinbench_tui.live.progress import ProgressPane
 from twinbench_tui.live.steering import Controls
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
@@ -75,7 +75,7 @@ class LiveScreen(FullScreen):
         self._feed = Feed(result, self.post_message)
         self._banner, self._arms = Banner(result), Arms(result)
         self._comparisons, self._notices = Comparisons(result), Notices(result)
-        self._progress = Progress(result)
+        self._progress = ProgressPane(result)
         self._steering = Controls(self, self._progress)
 
     def compose(self) -> ComposeResult:
@@ -98,7 +98,7 @@ class LiveScreen(FullScreen):
     def on_changed(self, message: Changed) -> None:
         self._show(message.result)
 
-    def on_unreadable(self, message: Unreadable) -> None:
+    def on_read_failed(self, message: ReadFailed) -> None:
         self._notices.show_unreadable(message.error)
 
     @on(Comparisons.Selected)
@@ -216,14 +216,14 @@ class LiveScreen(FullScreen):
         self._comparisons.start_filter()
 
     def action_arms(self) -> None:
-        self.app.push_screen(Page(Content("Arms"), describe_arms(self._result)))
+        self.app.push_screen(TextPage(Content("Arms"), describe_arms(self._result)))
 
     def action_warnings(self) -> None:
         items = describe_notices(self._result, self._notices.failure)
-        self.app.push_screen(Page(Content("Warnings"), items))
+        self.app.push_screen(TextPage(Content("Warnings"), items))
 
     def action_help(self) -> None:
-        self.app.push_screen(Page(Content("Help"), describe_screen(self._result)))
+        self.app.push_screen(TextPage(Content("Help"), describe_screen(self._result)))
 
     def _stay(self) -> None:
         """An operator who has turned to something else is not thrown out when the run ends."""

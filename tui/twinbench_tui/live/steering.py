@@ -17,7 +17,7 @@ from twinbench_tui.content import line
 from twinbench_tui.dialogs.ask import AskRounds
 from twinbench_tui.dialogs.confirm import Confirm
 from twinbench_tui.dialogs.picker import Picker
-from twinbench_tui.live.progress import Progress
+from twinbench_tui.live.progress import ProgressPane
 from twinbench_tui.tasks import complain, in_background, tell
 
 _SUGGESTED_ROUNDS = 4
@@ -26,7 +26,7 @@ _SUGGESTED_ROUNDS = 4
 class Controls:
     """An order's effect shows when it reaches the run's file, the same for every viewer."""
 
-    def __init__(self, screen: Screen[None], progress: Progress) -> None:
+    def __init__(self, screen: Screen[None], progress: ProgressPane) -> None:
         self._screen, self._progress = screen, progress
 
     @property

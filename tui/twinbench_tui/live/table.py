@@ -10,7 +10,7 @@ from textual.message import Message
 
 from twinbench_tui.live.columns import Columns
 from twinbench_tui.live.grouping import TableLine
-from twinbench_tui.watching.entries import Entry
+from twinbench_tui.watching.entries import TableEntry
 from twinbench_tui.widgets.lines import Lines
 
 
@@ -40,11 +40,11 @@ class ComparisonTable(Lines, can_focus=True):
         self._drawn: dict[int, tuple[object, Content]] = {}
 
     @property
-    def selected(self) -> Entry | None:
+    def selected(self) -> TableEntry | None:
         return self._lines[self._rows[self._cursor]].entry if self._rows else None
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[TableEntry]:
         return [each.entry for each in self._lines if each.entry]
 
     def show_rows(self, lines: Sequence[TableLine], columns: Columns) -> None:

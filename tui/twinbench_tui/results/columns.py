@@ -13,7 +13,7 @@ from twinbench.stats.figures import format_change, format_interval, format_share
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, left, line, right
-from twinbench_tui.watching.entries import Entry, list_entries
+from twinbench_tui.watching.entries import TableEntry, list_entries
 from twinbench_tui.widgets.filter import matches
 
 NAME = 14
@@ -82,14 +82,14 @@ def draw_comparisons(results: Sequence[Result], query: str, width: int) -> list[
     return lines if keys else [*lines, Content(), line("Nothing matches.", styles.CAUTION)]
 
 
-def _key(entry: Entry) -> tuple[str, str]:
+def _key(entry: TableEntry) -> tuple[str, str]:
     source: Row | InteractionRow = entry.source
     if isinstance(source, InteractionRow):
         return name_interaction(source), entry.point.label
     return f"{source.comparison.arm} against {source.comparison.control}", source.label
 
 
-def _point(label: str, entries: Sequence[Entry | None], width: int) -> Iterator[Content]:
+def _point(label: str, entries: Sequence[TableEntry | None], width: int) -> Iterator[Content]:
     name, room = _widths(len(entries), width)
     if len(label) > name:
         yield line(label)
@@ -99,7 +99,7 @@ def _point(label: str, entries: Sequence[Entry | None], width: int) -> Iterator[
         yield across(line("" if index else label), row, width)
 
 
-def _cell(entry: Entry | None, one_line: bool) -> list[Content]:
+def _cell(entry: TableEntry | None, one_line: bool) -> list[Content]:
     if entry is None:
         return [line("not in this run", styles.MUTED)] + [Content()] * (not one_line)
     style, judgement = styles.VERDICTS.get(entry.verdict, ""), entry.judgement

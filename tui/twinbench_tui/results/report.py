@@ -15,7 +15,7 @@ from twinbench.report.sections import write_parts
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import apart, line
-from twinbench_tui.dialogs.page import Page
+from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.fleet import AskFleet
 from twinbench_tui.screen import EVERYWHERE, FullScreen, explain, heading
@@ -123,7 +123,7 @@ class ResultsScreen(FullScreen):
         self.app.push_screen(Export([result.file for result in self._results], self._fleet))
 
     def action_help(self) -> None:
-        self.app.push_screen(Page(Content("Help"), explain(_HELP)))
+        self.app.push_screen(TextPage(Content("Help"), explain(_HELP)))
 
 
 def _style(text_line: TextLine, shift: int) -> Content:

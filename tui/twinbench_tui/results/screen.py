@@ -11,7 +11,7 @@ from textual.widgets import Input
 from twinbench.analysis.result import Result
 from twinbench_tui import styles
 from twinbench_tui.content import apart, line
-from twinbench_tui.dialogs.page import Page
+from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.results.columns import columns_that_fit, draw_columns, draw_heading
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
@@ -102,4 +102,4 @@ class SideBySide(FullScreen):
             self.dismiss()
 
     def action_help(self) -> None:
-        self.app.push_screen(Page(Content("Help"), explain(_HELP)))
+        self.app.push_screen(TextPage(Content("Help"), explain(_HELP)))

@@ -20,7 +20,7 @@ from twinbench.service.starting import start_run
 from twinbench_tui import styles
 from twinbench_tui.content import block, join, line
 from twinbench_tui.dialogs.ask import Ask, read_rounds, rounds_hint
-from twinbench_tui.dialogs.page import Page
+from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.tasks import ask_host, in_background, in_words
 from twinbench_tui.widgets.form import entry
 
@@ -101,7 +101,7 @@ class Start(Ask[Path]):
     def action_details(self) -> None:
         if self._preview:
             lines = (line(text) for text in self._preview.whole.splitlines())
-            self.app.push_screen(Page(Content("As it would run"), lines))
+            self.app.push_screen(TextPage(Content("As it would run"), lines))
 
     def _options(self) -> RunOptions | None:
         given, problems = {}, {}

@@ -15,7 +15,7 @@ from twinbench.workloads.points import Point
 
 
 @dataclass(frozen=True)
-class Entry:
+class TableEntry:
     """One row. Until a round counts, its numbers come from the round under way."""
 
     source: Row | InteractionRow
@@ -53,21 +53,21 @@ class Entry:
         return all(word in text for word in query.casefold().split())
 
 
-def list_entries(result: Result) -> list[Entry]:
+def list_entries(result: Result) -> list[TableEntry]:
     """In the plan's order, with each point's interactions after its comparisons."""
     entries = [_comparison(result, row) for row in result.judged_rows]
     entries += [_interaction(result, row) for row in result.interactions]
     return sorted(entries, key=lambda entry: entry.point.index)
 
 
-def count_verdicts(entries: Iterable[Entry]) -> Counter[str]:
+def count_verdicts(entries: Iterable[TableEntry]) -> Counter[str]:
     return Counter(entry.verdict for entry in entries)
 
 
-def _comparison(result: Result, row: Row) -> Entry:
+def _comparison(result: Result, row: Row) -> TableEntry:
     judgement, this_round = row.judgement, row.provisional_change
     control, arm = row.means
-    return Entry(
+    return TableEntry(
         source=row,
         name=name_row(result.spec, row),
         verdict=_verdict(result, row, under_way=this_round is not None),
@@ -79,8 +79,8 @@ def _comparison(result: Result, row: Row) -> Entry:
     )
 
 
-def _interaction(result: Result, row: InteractionRow) -> Entry:
-    return Entry(
+def _interaction(result: Result, row: InteractionRow) -> TableEntry:
+    return TableEntry(
         source=row,
         name=f"{row.point.label} interaction: {name_interaction(row)}",
         verdict=_verdict(result, row, under_way=False),

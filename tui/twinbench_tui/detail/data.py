@@ -11,7 +11,7 @@ from twinbench.store.reader import Run
 from twinbench.workloads.definition import Metric
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, line
-from twinbench_tui.watching.entries import Entry
+from twinbench_tui.watching.entries import TableEntry
 
 MOST_TRIALS = 4000
 MOST_OUTPUTS = 60
@@ -26,9 +26,9 @@ class Records:
 
 
 @dataclass(frozen=True)
-class Subject:
+class Detail:
     result: Result
-    entry: Entry
+    entry: TableEntry
     records: Records
     turn: int = 0  # which guest or which parameter, counted round and round
 

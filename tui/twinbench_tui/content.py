@@ -61,3 +61,25 @@ def titled(name: str, *notes: Content | str) -> Content:
         if note
     ]
     return join(Content(" · "), [Content.styled(name, styles.STRONG), *said])
+
+
+def named(name: str, width: int, about: str) -> Content:
+    """For a list in which the names make a column."""
+    return left(line(name, styles.STRONG), width) + line(about)
+
+
+def hanging(term: Content, text: Content, indent: int, width: int) -> list[Content]:
+    """The text is wrapped beside its term."""
+    parts = text.wrap(max(width - indent, 10))
+    return [left(Content() if at else term, indent) + part for at, part in enumerate(parts)]
+
+
+def wrap_at_most(text: Content, width: int, most: int) -> list[Content]:
+    lines = text.wrap(width)
+    if len(lines) > most:
+        lines[most - 1] = lines[most - 1].truncate(width - 2) + " …"
+    return lines[:most]
+
+
+def sentences(problem: str, hint: str | None) -> str:
+    return f"{problem.rstrip('.')}. {hint or ''}".strip()

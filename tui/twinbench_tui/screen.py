@@ -10,7 +10,10 @@ from textual.widgets import Footer
 
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, line
-from twinbench_tui.dialogs.page import Item
+from twinbench_tui.dialogs.page import Item, TextPage
+from twinbench_tui.widgets.drawing import Drawing
+
+Help = Mapping[str, Mapping[str, str]]  # headings, each with terms and their meanings
 
 _ROOMY = 180  # columns, from which the footer has room for every key
 _TIGHT = 100
@@ -22,6 +25,7 @@ EVERYWHERE = {
 
 class FullScreen(Screen[None]):
     lesser: frozenset[str] = frozenset()  # actions that a narrow footer leaves to the help
+    help: Help = {}
 
     @property
     def active_bindings(self) -> dict[str, ActiveBinding]:
@@ -40,14 +44,25 @@ class FullScreen(Screen[None]):
             keys.compact = self.size.width < _TIGHT
         self.refresh_bindings()
 
+    def redraw(self) -> None:
+        for drawing in self.query(Drawing):
+            drawing.redraw()
+
+    def push_if_active(self, screen: Screen[None]) -> None:
+        """For what took a while to read: the operator may have gone elsewhere by now."""
+        if self.is_active:
+            self.app.push_screen(screen)
+
+    def action_help(self) -> None:
+        self.app.push_screen(TextPage("Help", explain(self.help)))
+
 
 def heading(title: str) -> Content:
     name = Content.styled("twinbench", f"{styles.STRONG} {styles.ACTIVE}")
     return name + GAP + line(title, styles.STRONG)
 
 
-def explain(sections: Mapping[str, Mapping[str, str]]) -> Iterable[Item]:
-    """A help page: headings, each with terms and their meanings."""
+def explain(sections: Help) -> Iterable[Item]:
     for index, (title, terms) in enumerate(sections.items()):
         if index:
             yield Content()

@@ -17,7 +17,7 @@ from twinbench.service.starting import start_run
 from twinbench.store.catalog import run_files
 from twinbench_tui.app import TwinbenchApp
 from twinbench_tui.hosts.screen import HostsScreen
-from twinbench_tui.live import screen as live
+from twinbench_tui.watching import screen as watching
 
 LOST = Failure(message="The connection to qemu+ssh://south/system was lost.")
 
@@ -84,7 +84,7 @@ async def test_each_key_reaches_the_hosts_that_it_applies_to(runs, view_hosts, m
 
 
 async def test_the_screen_is_left_only_once_every_host_has_ended(runs, view_hosts, monkeypatch):
-    monkeypatch.setattr(live, "LINGER_SECONDS", 0.01)
+    monkeypatch.setattr(watching, "LINGER_SECONDS", 0.01)
     async with view_hosts(leave_when_done=True) as viewer:
         runs[0].end("failed", LOST)
         runs[1].end("finished")

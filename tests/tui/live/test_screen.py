@@ -8,7 +8,7 @@ from twinbench.execution.control import listen, serve_orders
 from twinbench.model.status import Failure
 from twinbench.service import steering
 from twinbench_tui import feed
-from twinbench_tui.live import screen
+from twinbench_tui.watching import screen
 from twinbench_tui.widgets.lines import Lines
 
 

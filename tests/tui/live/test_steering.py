@@ -7,7 +7,7 @@ import pytest
 
 from twinbench.store.catalog import list_runs
 from twinbench.store.reader import Run
-from twinbench_tui.live import screen
+from twinbench_tui.watching import screen
 
 
 @pytest.fixture

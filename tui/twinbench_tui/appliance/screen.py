@@ -16,10 +16,9 @@ from twinbench.machines.metal.firmware import vouch_for_boot_order
 from twinbench.store.catalog import live_run_files
 from twinbench_tui import styles
 from twinbench_tui.appliance.scratch import choose_scratch
-from twinbench_tui.content import apart, left, line
-from twinbench_tui.dialogs.confirm import Confirm
-from twinbench_tui.dialogs.page import TextPage
-from twinbench_tui.screen import EVERYWHERE, FullScreen, explain, heading
+from twinbench_tui.content import apart, hanging, line
+from twinbench_tui.dialogs.confirm import confirm
+from twinbench_tui.screen import EVERYWHERE, FullScreen, heading
 from twinbench_tui.tasks import in_background, tell
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.footer import footer
@@ -46,6 +45,7 @@ def needs_a_word() -> bool:
 
 
 class ApplianceScreen(FullScreen):
+    help = _HELP
     lesser = frozenset({"boots_first"})
     BINDINGS = [
         Binding("escape,q,enter", "app.home", "Home", tooltip="Go to the plans and runs"),
@@ -85,9 +85,9 @@ class ApplianceScreen(FullScreen):
         rows = [(name, text, "") for name, text in self._status.describe().items()]
         rows += [("Notice", text, styles.CAUTION) for text in reversed(self._status.notices)]
         return [
-            left(line("" if number else name, styles.STRONG), _LABEL_WIDTH) + part
+            each
             for name, text, style in rows
-            for number, part in enumerate(line(text, style).wrap(width - _LABEL_WIDTH))
+            for each in hanging(line(name, styles.STRONG), line(text, style), _LABEL_WIDTH, width)
         ]
 
     def action_connect(self) -> None:
@@ -120,16 +120,12 @@ class ApplianceScreen(FullScreen):
         self._go_down("Power off?", boot_menu.power_off)
 
     def action_boots_first(self) -> None:
-        def answered(yes: bool | None) -> None:
-            if yes:
-                in_background(self, vouch_for_boot_order, lambda _: self._look())
-
-        consequence = line("If not, a plan that reboots it will start the host's own system.")
-        question = Content("Does this host boot the stick first, unasked?")
-        self.app.push_screen(Confirm(question, consequence), answered)
-
-    def action_help(self) -> None:
-        self.app.push_screen(TextPage(Content("Help"), explain(_HELP)))
+        confirm(
+            self,
+            "Does this host boot the stick first, unasked?",
+            "If not, a plan that reboots it will start the host's own system.",
+            lambda: in_background(self, vouch_for_boot_order, lambda _: self._look()),
+        )
 
     def _reboot_into(self, hypervisor: boot_menu.Hypervisor) -> None:
         question = f"Reboot into {boot_menu.NAMES[hypervisor]}?"
@@ -142,10 +138,9 @@ class ApplianceScreen(FullScreen):
                 consequence = "ALL RUNS AND REPORTS WILL BE LOST, since they are in RAM."
             elif measuring:
                 consequence = "A run is going on. It keeps its complete rounds, and can be resumed."
-            self.app.push_screen(Confirm(Content(question), line(consequence)), answered)
+            confirm(self, question, consequence, go)
 
-        def answered(yes: bool | None) -> None:
-            if yes:
-                in_background(self, act, lambda _: tell(self, "The host is shutting down."))
+        def go() -> None:
+            in_background(self, act, lambda _: tell(self, "The host is shutting down."))
 
         in_background(self, lambda: bool(live_run_files()), ask)

@@ -14,7 +14,7 @@ from twinbench.service.proposing import check_alone, propose_run
 from twinbench.text import plural
 from twinbench.verify.refusals import Refusal
 from twinbench_tui.compose.draft import DraftPart
-from twinbench_tui.content import roughly
+from twinbench_tui.content import roughly, sentences
 
 
 class Review(NamedTuple):
@@ -43,9 +43,9 @@ def review(name: str, text: str) -> Review:
         proposal = propose_run(plan_file, RunOptions())[0].proposal
         assert proposal
     except PlanError as error:
-        return Review(_sentences(error.problem, error.hint), error.key, sound)
+        return Review(sentences(error.problem, error.hint), error.key, sound)
     except TwinbenchError as error:
-        return Review(_sentences(error.message, error.hint), "", sound)
+        return Review(sentences(error.message, error.hint), "", sound)
     summary = (
         f"{plural(len(proposal.plan.arms), 'arm')}, "
         f"{plural(len(proposal.points), 'point')} at scale {proposal.scale}: at most "
@@ -70,7 +70,7 @@ def _refuse(plan: Plan, refusal: Refusal) -> Review:
     key = "xen_cmdline" if problem.setting and problem.setting in arm.xen_cmdline else "cmdline"
     where = "" if arm.levels else f"arms.{arm.name}.{key}"
     about = f"{problem.setting}: {problem.reason}" if where else refusal.text
-    return Review(_sentences(about, problem.fix), where, savable=False)
+    return Review(sentences(about, problem.fix), where, savable=False)
 
 
 def _alike(plan: Plan) -> list[str]:
@@ -80,7 +80,3 @@ def _alike(plan: Plan) -> list[str]:
         if plan.arm(pair.control).model_dump(exclude={"name", "levels"})
         == plan.arm(pair.arm).model_dump(exclude={"name", "levels"})
     ]
-
-
-def _sentences(problem: str, hint: str | None) -> str:
-    return f"{problem.rstrip('.')}. {hint or ''}".strip()

@@ -60,15 +60,7 @@ class Editor(Horizontal):
         self._form.show_problems(problems)
         if self._toml.display:
             self._toml.redraw()
-        part = self.part
-        kind = part.kind if part and part.kind in ("arm", "workload") else ""
-        self._holder.border_title = (
-            titled(kind.capitalize(), line(part.label))
-            if part and kind
-            else titled(part.label)
-            if part
-            else Content()
-        )
+        self._holder.border_title = _title(self.part)
 
     async def open(self, table: Table | None = None, key: str | None = None) -> None:
         """Go into the fields of that part, or of the selected one."""
@@ -102,3 +94,9 @@ class Editor(Horizontal):
 
     def _rename(self, table: Table, name: str) -> None:
         self.clash = self._draft.rename(table, name)
+
+
+def _title(part: DraftPart | None) -> Content:
+    if part and part.kind in ("arm", "workload"):
+        return titled(part.kind.capitalize(), line(part.label))
+    return titled(part.label) if part else Content()

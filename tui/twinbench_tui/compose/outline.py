@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 
-from textual.content import Content
-
 from twinbench_tui import styles
 from twinbench_tui.compose.choices import HostChoices
 from twinbench_tui.compose.draft import DraftPart
-from twinbench_tui.content import left, line
+from twinbench_tui.content import line, named
 from twinbench_tui.screen import EVERYWHERE
 from twinbench_tui.widgets.menu import Option
 
 ADD_ARM, ADD_WORKLOAD, OWN_COMMAND = "add an arm", "add a workload", "(command)"
+_NAME = 18  # columns
 
 HELP = {
     "In the outline": {
@@ -67,15 +66,8 @@ def outline(parts: Sequence[DraftPart], at_fault: DraftPart | None) -> list[Opti
 
 
 def workload_options(choices: HostChoices) -> list[Option]:
-    rows: list[tuple[str, str, str]] = [
-        (name, each.title, each.area) for name, each in choices.workloads.items()
+    options = [
+        Option(name, named(name, _NAME, each.title), line(each.area, styles.MUTED))
+        for name, each in choices.workloads.items()
     ]
-    rows.append((OWN_COMMAND, "A command of your own", ""))
-    return [
-        Option(
-            name,
-            left(line(name, styles.STRONG), 18) + line(title),
-            Content.styled(area, styles.MUTED),
-        )
-        for name, title, area in rows
-    ]
+    return [*options, Option(OWN_COMMAND, named(OWN_COMMAND, _NAME, "A command of your own"))]

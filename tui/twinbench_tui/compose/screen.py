@@ -8,7 +8,6 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.screen import Screen
 from textual.timer import Timer
 
 from twinbench import paths
@@ -20,12 +19,13 @@ from twinbench_tui.compose.draft import Draft
 from twinbench_tui.compose.editor import Editor
 from twinbench_tui.compose.outline import ADD_ARM, ADD_WORKLOAD, HELP, OWN_COMMAND, workload_options
 from twinbench_tui.content import apart, block, line
-from twinbench_tui.dialogs.confirm import Confirm
+from twinbench_tui.dialogs.confirm import confirm
+from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.dialogs.picker import Picker
 from twinbench_tui.dialogs.saving import save_file
-from twinbench_tui.screen import FullScreen, explain, heading
-from twinbench_tui.starting.start import Start
+from twinbench_tui.screen import FullScreen, heading
+from twinbench_tui.starting.start import Start, Started
 from twinbench_tui.tasks import ask_host, tell
 from twinbench_tui.widgets.drawing import Drawing
 from twinbench_tui.widgets.footer import footer
@@ -34,10 +34,8 @@ QUIET_SECONDS = 0.4  # after a key, before the draft is checked
 _IN_OUTLINE = ("edit", "add_arm", "add_workload", "delete", "view", "save", "run", "back")
 _IN_FIELDS = ("to_outline", "save_from_field", "run_from_field")
 
-Started = Callable[[Path], object]
 
-
-def open_composer(screen: Screen[None], source: Path | None, started: Started) -> None:
+def open_composer(screen: FullScreen, source: Path | None, started: Started) -> None:
     """A shipped plan is copied under a new name, so that it stays in the list."""
 
     def read() -> tuple[Draft, HostChoices]:
@@ -49,14 +47,11 @@ def open_composer(screen: Screen[None], source: Path | None, started: Started) -
         shipped = source.parent == paths.SHIPPED_PLANS
         return Draft(name if shipped else source.stem, open_plan(str(source)).text), read_choices()
 
-    def show(found: tuple[Draft, HostChoices]) -> None:
-        if screen.app.screen is screen:
-            screen.app.push_screen(ComposeScreen(*found, started))
-
-    ask_host(screen, read, show)
+    ask_host(screen, read, lambda found: screen.push_if_active(ComposeScreen(*found, started)))
 
 
 class ComposeScreen(FullScreen):
+    help = HELP
     AUTO_FOCUS = "Menu"
     lesser = frozenset({"view"})
     BINDINGS = [
@@ -148,14 +143,13 @@ class ComposeScreen(FullScreen):
         self.on_edited()
 
     def action_add_workload(self) -> None:
-        async def chosen(name: str | None) -> None:
-            if name:
-                table = self._draft.add_workload("my-job" if name == OWN_COMMAND else name)
-                table.update({"run": "true"} if name == OWN_COMMAND else {})
-                await self._editor.open(table)
-                self.on_edited()
+        async def chosen(name: str) -> None:
+            table = self._draft.add_workload("my-job" if name == OWN_COMMAND else name)
+            table.update({"run": "true"} if name == OWN_COMMAND else {})
+            await self._editor.open(table)
+            self.on_edited()
 
-        self.app.push_screen(Picker("Add which workload?", workload_options(self._choices)), chosen)
+        open_dialog(self, Picker("Add which workload?", workload_options(self._choices)), chosen)
 
     async def action_delete(self) -> None:
         if part := self._editor.part:
@@ -166,20 +160,17 @@ class ComposeScreen(FullScreen):
             self.on_edited()
 
     def action_view(self) -> None:
-        self.app.push_screen(
-            TextPage(line(f"{self._draft.name}.toml"), [block(self._draft.text())])
-        )
+        self.app.push_screen(TextPage(f"{self._draft.name}.toml", [block(self._draft.text())]))
 
     def action_save(self) -> None:
         self._save(lambda path: tell(self, f"Saved {path}"))
 
     def action_run(self) -> None:
-        def started(run_file: Path | None) -> None:
-            if run_file:
-                self.dismiss()
-                self._started(run_file)
+        def started(run_file: Path) -> None:
+            self.dismiss()
+            self._started(run_file)
 
-        self._save(lambda path: self.app.push_screen(Start(path), started))
+        self._save(lambda path: open_dialog(self, Start(path), started))
 
     action_save_from_field, action_run_from_field = action_save, action_run
 
@@ -210,15 +201,8 @@ class ComposeScreen(FullScreen):
             self.call_later(self._editor.open, part.table, key)
 
     def action_back(self) -> None:
-        def answered(confirmed: bool | None) -> None:
-            if confirmed:
-                self.dismiss()
-
         if self._state() == self._kept:
             self.dismiss()
         else:
-            consequence = Content("The changes to this plan would be lost.")
-            self.app.push_screen(Confirm(Content("Leave without saving?"), consequence), answered)
-
-    def action_help(self) -> None:
-        self.app.push_screen(TextPage(Content("Help"), explain(HELP)))
+            consequence = "The changes to this plan would be lost."
+            confirm(self, "Leave without saving?", consequence, self.dismiss)

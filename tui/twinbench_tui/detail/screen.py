@@ -20,7 +20,7 @@ from twinbench_tui.detail.rounds import draw_metrics, draw_rounds, tabulate_roun
 from twinbench_tui.detail.texts import draw_console, draw_output, name_guests
 from twinbench_tui.detail.trials import draw_spread, draw_trials
 from twinbench_tui.dialogs.page import TextPage
-from twinbench_tui.screen import EVERYWHERE, FullScreen, explain
+from twinbench_tui.screen import EVERYWHERE, FullScreen
 from twinbench_tui.tasks import in_background
 from twinbench_tui.watching.banner import Banner
 from twinbench_tui.watching.entries import TableEntry, format_live, list_entries
@@ -52,6 +52,7 @@ class DetailScreen(FullScreen):
     """`latest` gives the run as the live screen has it, and `entries` are in that one's order."""
 
     AUTO_FOCUS = "Pager"
+    help = {"Keys": _KEYS, "Views": {name: about for name, (_, about) in _VIEWS.items()}}
     lesser = frozenset({"warnings"})
     BINDINGS = [
         Binding("right,l,tab", "step_view(1)", "View", key_display="←→", tooltip="The next view"),
@@ -195,13 +196,7 @@ class DetailScreen(FullScreen):
 
     def action_warnings(self) -> None:
         result = self._latest()
-        self.app.push_screen(
-            TextPage(Content("Warnings"), describe_notices(result, result.status.failure))
-        )
-
-    def action_help(self) -> None:
-        views = {name: about for name, (_, about) in _VIEWS.items()}
-        self.app.push_screen(TextPage(Content("Help"), explain({"Keys": _KEYS, "Views": views})))
+        self.app.push_screen(TextPage("Warnings", describe_notices(result, result.status.failure)))
 
 
 def _find(result: Result, name: str) -> TableEntry:

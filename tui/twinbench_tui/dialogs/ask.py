@@ -1,6 +1,6 @@
 """A small form in a dialog."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from textual.app import ComposeResult
@@ -10,8 +10,10 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
+from twinbench.errors import InputError, TwinbenchError
 from twinbench.plan.units import MAX_ROUNDS
-from twinbench_tui.content import block, line
+from twinbench_tui.content import line
+from twinbench_tui.tasks import in_words
 from twinbench_tui.widgets.footer import footer
 from twinbench_tui.widgets.form import Field, Form, entry
 
@@ -40,25 +42,36 @@ class Ask(ModalScreen[Answer]):
     def accept(self) -> None:
         raise NotImplementedError
 
+    def refuse(self, key: str, error: TwinbenchError) -> None:
+        self.form.show_problems({key: in_words(error)})
 
-class AskRounds(Ask[int]):
-    def __init__(self, title: str, consequence: str, suggestion: int, least: int = 1) -> None:
-        self._values, self._least = {"rounds": str(suggestion)}, least
-        super().__init__(title, block(consequence), [entry(self._values, "rounds")])
+
+class AskOne(Ask[Answer]):
+    """A single field. `read` makes the answer of its text, or raises InputError."""
+
+    def __init__(
+        self,
+        title: str,
+        text: Content,
+        key: str,
+        read: Callable[[str], Answer],
+        *,
+        value: str = "",
+        help: str = "",
+        blank: str = "",
+    ) -> None:
+        self._field, self._read = entry({key: value}, key, help, blank), read
+        super().__init__(title, text, [self._field])
 
     def accept(self) -> None:
-        rounds = read_rounds(self._values["rounds"], self._least)
-        if rounds is None:
-            self.form.show_problems({"rounds": rounds_hint(self._least)})
-        else:
-            self.dismiss(rounds)
+        try:
+            self.dismiss(self._read(self._field.read()))
+        except InputError as error:
+            self.refuse(self._field.key, error)
 
 
-def read_rounds(text: str, least: int = 1) -> int | None:
+def read_rounds(text: str, least: int = 1) -> int:
     text = text.strip()
-    valid = text.isdecimal() and len(text) < 10 and least <= int(text) <= MAX_ROUNDS
-    return int(text) if valid else None
-
-
-def rounds_hint(least: int = 1) -> str:
-    return f"Write a whole number from {least} to {MAX_ROUNDS}."
+    if not (text.isdecimal() and len(text) < 10 and least <= int(text) <= MAX_ROUNDS):
+        raise InputError(f"Write a whole number from {least} to {MAX_ROUNDS}.")
+    return int(text)

@@ -7,8 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import ModalScreen
 
-from twinbench_tui import styles
-from twinbench_tui.content import left, line
+from twinbench_tui.content import line, named
 from twinbench_tui.widgets.footer import footer
 from twinbench_tui.widgets.menu import Menu, Option
 
@@ -27,16 +26,11 @@ class KeyMenu(ModalScreen[str]):
         yield from (self._menu, footer())
 
     def on_mount(self) -> None:
-        self._menu.offer(
-            [
-                Option(
-                    each.action,
-                    left(line(self.app.get_key_display(each), styles.STRONG), 3)
-                    + line(each.tooltip),
-                )
-                for each in self._keys
-            ]
-        )
+        options = [
+            Option(each.action, named(self.app.get_key_display(each), 3, each.tooltip))
+            for each in self._keys
+        ]
+        self._menu.offer(options)
 
     def on_key(self, event: events.Key) -> None:
         if action := next((each.action for each in self._keys if each.key == event.key), None):

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
-from twinbench_tui.content import widest
+from twinbench_tui.content import line, widest
 from twinbench_tui.widgets.footer import footer
 
 Item = Content | tuple[Content, Content]  # a paragraph, or a term and what it means
@@ -25,10 +25,9 @@ class _Body(VerticalScroll):
 class TextPage(ModalScreen[None]):
     BINDINGS = [Binding("escape,q,enter,question_mark", "dismiss", "Close")]
 
-    def __init__(self, title: Content, items: Iterable[Item]) -> None:
+    def __init__(self, title: str, items: Iterable[Item]) -> None:
         super().__init__()
-        self._title = title
-        self._items = list(items)
+        self._title, self._items = line(title), list(items)
 
     def compose(self) -> ComposeResult:
         indent = widest(item[0] for item in self._items if isinstance(item, tuple)) + 2

@@ -1,15 +1,14 @@
 """Writes a file, and asks before it replaces one."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from textual.content import Content
 from textual.widget import Widget
 
 from twinbench.errors import TwinbenchError
 from twinbench.writing import write_durably
-from twinbench_tui.content import line
-from twinbench_tui.dialogs.confirm import Confirm
+from twinbench_tui.dialogs.confirm import confirm
 from twinbench_tui.tasks import in_background
 
 
@@ -30,15 +29,12 @@ def save_file(
         write_durably(path, text)
         return True
 
-    def answered(confirmed: bool | None) -> None:
-        if confirmed:
-            save_file(widget, path, make_text, saved, failed, replace=True)
-
     def written(done: bool) -> None:
         if done:
             saved()
         else:
-            consequence = line(f"{path} exists. What it holds now would be lost.")
-            widget.app.push_screen(Confirm(Content("Replace this file?"), consequence), answered)
+            again = partial(save_file, widget, path, make_text, saved, failed, replace=True)
+            consequence = f"{path} exists. What it holds now would be lost."
+            confirm(widget, "Replace this file?", consequence, again)
 
     in_background(widget, write, written, failed)

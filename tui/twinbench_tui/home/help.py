@@ -1,9 +1,6 @@
 """The first screen's help."""
 
-from collections.abc import Iterable
-
-from twinbench_tui.dialogs.page import Item
-from twinbench_tui.screen import EVERYWHERE, explain
+from twinbench_tui.screen import EVERYWHERE, Help
 
 HELP = {
     "From here to a report": {
@@ -34,7 +31,7 @@ HELP = {
 }
 
 
-def describe_home(on_appliance: bool) -> Iterable[Item]:
+def describe_home(on_appliance: bool) -> Help:
     absent = "b" if on_appliance else "a"
     keys = {key: meaning for key, meaning in HELP["Keys"].items() if key != absent}
-    return explain(HELP | {"Keys": keys})
+    return HELP | {"Keys": keys}

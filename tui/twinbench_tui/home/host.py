@@ -12,7 +12,7 @@ from twinbench.service.doctor import host as checks
 from twinbench.service.doctor.check import Check
 from twinbench.text import plural
 from twinbench_tui import styles
-from twinbench_tui.content import block, left, line
+from twinbench_tui.content import block, hanging, left, line
 from twinbench_tui.dialogs.page import Item
 
 _SIGNS = {"ok": ("✓", styles.GOOD), "warning": ("!", styles.CAUTION), "problem": ("✗", styles.BAD)}
@@ -62,10 +62,8 @@ def draw_host(host: ThisHost | None, width: int, in_full: bool) -> list[Content]
     for item in (*brief, Content(), *describe_host(host)):
         if isinstance(item, Content):
             lines += item.wrap(width) or [item]
-            continue
-        indent = _LABEL if item in brief else 27
-        for index, part in enumerate(item[1].wrap(max(width - indent, 10))):
-            lines.append(left(Content() if index else item[0], indent) + part)
+        else:
+            lines += hanging(*item, _LABEL if item in brief else 27, width)
     return lines
 
 

@@ -12,8 +12,9 @@ from twinbench.progress import Progress
 from twinbench.service.builder import Builder
 from twinbench.store.catalog import live_run_files
 from twinbench_tui import styles
-from twinbench_tui.content import left, line
-from twinbench_tui.dialogs.confirm import Confirm
+from twinbench_tui.content import line, named
+from twinbench_tui.dialogs.confirm import confirm
+from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.dialogs.picker import Picker
 from twinbench_tui.starting.building import Building
 from twinbench_tui.tasks import in_background, tell
@@ -28,18 +29,17 @@ def offer_build(screen: Screen[None], when_built: Callable[[], object]) -> None:
         options = [
             Option(
                 name,
-                left(line(name, styles.STRONG), 9) + line(definition.description),
+                named(name, 9, definition.description),
                 line(state or "not built", styles.MUTED),
             )
             for name, (definition, state) in images.items()
         ]
 
-        def chosen(name: str | None) -> None:
-            if name:
-                definition, state = images[name]
-                _confirm(screen, definition, state is not None, measuring, when_built)
+        def chosen(name: str) -> None:
+            definition, state = images[name]
+            _confirm(screen, definition, state is not None, measuring, when_built)
 
-        screen.app.push_screen(Picker("Build which image?", options), chosen)
+        open_dialog(screen, Picker("Build which image?", options), chosen)
 
     in_background(screen, lambda: (_list_images(), bool(live_run_files())), offer)
 
@@ -67,14 +67,12 @@ def _confirm(
         builder.run(definition, progress, refresh)
         return True
 
-    def ended(built: bool | None) -> None:
-        if built:
-            tell(screen, f"Image {definition.name} is ready.")
-            when_built()
+    def built(_: bool) -> None:
+        tell(screen, f"Image {definition.name} is ready.")
+        when_built()
 
-    def build(confirmed: bool | None) -> None:
-        if confirmed:
-            screen.app.push_screen(Building(f"Building image {definition.name}", work), ended)
+    def build() -> None:
+        open_dialog(screen, Building(f"Building image {definition.name}", work), built)
 
     reasons = [
         "It is built already. A new one takes today's packages, so runs that used the old one "
@@ -82,7 +80,6 @@ def _confirm(
         "A run is measuring, and a build would disturb it." * measuring,
     ]
     if any(reasons):
-        question = line(f"Build image {definition.name} anyway?")
-        screen.app.push_screen(Confirm(question, line(" ".join(reasons))), build)
+        confirm(screen, f"Build image {definition.name} anyway?", " ".join(reasons), build)
     else:
-        build(True)
+        build()

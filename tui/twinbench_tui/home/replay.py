@@ -8,15 +8,17 @@ from pathlib import Path
 
 from textual.screen import Screen
 
-from twinbench.errors import InputError, TwinbenchError
+from twinbench.errors import InputError
 from twinbench.service.plans import DEFAULT_ARMS, named_plans, open_plan, plan_for_replay
 from twinbench_tui.compose.checking import plan_path
 from twinbench_tui.compose.choices import HostChoices, read_choices
 from twinbench_tui.compose.draft import Draft
-from twinbench_tui.compose.screen import ComposeScreen, Started
+from twinbench_tui.compose.screen import ComposeScreen
 from twinbench_tui.content import block
 from twinbench_tui.dialogs.ask import Ask
-from twinbench_tui.tasks import ask_host, in_background, in_words
+from twinbench_tui.dialogs.opening import open_dialog
+from twinbench_tui.starting.start import Started
+from twinbench_tui.tasks import ask_host, in_background
 from twinbench_tui.widgets.form import entry
 
 _ABOUT = """\
@@ -27,13 +29,12 @@ _HEAD_BYTES = 100  # a footprint says early what it is
 
 
 def offer_replay(screen: Screen[None], started: Started) -> None:
-    def composed(found: tuple[Draft, HostChoices] | None) -> None:
-        if found:
-            screen.app.push_screen(ComposeScreen(*found, started))
+    def compose(found: tuple[Draft, HostChoices]) -> None:
+        screen.app.push_screen(ComposeScreen(*found, started))
 
     def ask(found: tuple[list[str], list[str]]) -> None:
-        if screen.app.screen is screen:
-            screen.app.push_screen(AskFootprint(*found), composed)
+        if screen.is_active:
+            open_dialog(screen, AskFootprint(*found), compose)
 
     in_background(screen, lambda: (_find_footprints(), list(named_plans())), ask)
 
@@ -53,14 +54,11 @@ class AskFootprint(Ask[tuple[Draft, HostChoices]]):
 
     def accept(self) -> None:
         work = partial(_compose, self._values["footprint"].strip(), self._values["arms of"])
-        ask_host(self, work, self._composed, self._refuse)
+        ask_host(self, work, self._composed, partial(self.refuse, "footprint"))
 
     def _composed(self, found: tuple[Draft, HostChoices]) -> None:
         if self.is_active:
             self.dismiss(found)
-
-    def _refuse(self, error: TwinbenchError) -> None:
-        self.form.show_problems({"footprint": in_words(error)})
 
 
 def _compose(footprint: str, arms: str) -> tuple[Draft, HostChoices]:

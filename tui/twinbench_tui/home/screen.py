@@ -1,6 +1,7 @@
 """Where an operator starts, and comes back to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from textual import on
@@ -18,7 +19,8 @@ from twinbench_tui import styles
 from twinbench_tui.appliance.screen import ApplianceScreen, needs_a_word
 from twinbench_tui.bill.starting import offer_bill, offer_remote_bill
 from twinbench_tui.compose.screen import open_composer
-from twinbench_tui.content import apart, line, titled
+from twinbench_tui.content import apart, line, titled, wrap_at_most
+from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.home.help import describe_home
 from twinbench_tui.home.host import ThisHost, describe_host, draw_host, read_host
@@ -68,6 +70,7 @@ class HomeScreen(FullScreen):
         super().__init__()
         self._host: ThisHost | None = None
         self._on_appliance = is_appliance()
+        self.help = describe_home(self._on_appliance)
         # The appliance's own key takes doctor's room, which the host's pane names anyway.
         self.lesser = self._lesser = HomeScreen.lesser | (
             {"doctor"} if self._on_appliance else set()
@@ -101,10 +104,9 @@ class HomeScreen(FullScreen):
     def _examine(self, then_show: bool = False) -> None:
         def examined(host: ThisHost) -> None:
             self._host = host
-            self._title.redraw()
-            self._host_pane.redraw()
-            if then_show and self.app.screen is self:
-                self.app.push_screen(TextPage(Content("This host"), describe_host(host)))
+            self.redraw()
+            if then_show:
+                self.push_if_active(TextPage("This host", describe_host(host)))
 
         ask_host(self, lambda: read_host(bool(live_run_files())), examined)
 
@@ -118,11 +120,8 @@ class HomeScreen(FullScreen):
         return draw_host(self._host, width, self.has_class("-roomy"))
 
     def _draw_caption(self, width: int) -> list[Content]:
-        lines = (self._runs if self._on_runs else self._plans).describe().wrap(width)
-        most = max(self._caption.size.height, 1)
-        if len(lines) > most:
-            lines[most - 1] = lines[most - 1].truncate(width - 2) + " …"
-        return lines[:most]
+        text = (self._runs if self._on_runs else self._plans).describe()
+        return wrap_at_most(text, width, max(self._caption.size.height, 1))
 
     @property
     def _on_runs(self) -> bool:
@@ -157,24 +156,25 @@ class HomeScreen(FullScreen):
 
     def action_start(self) -> None:
         if self._plans.file:
-            self.app.push_screen(Start(self._plans.file), self._started)
+            open_dialog(self, Start(self._plans.file), self._started)
 
     def action_open(self) -> None:
-        self._watch(self._runs.file)
+        if self._runs.file:
+            self._watch(self._runs.file)
 
-    def _started(self, run_file: Path | None) -> None:
-        if run_file:
-            self._examine()  # it may have built an image
+    def _started(self, run_file: Path) -> None:
+        self._examine()  # it may have built an image
         self._watch(run_file)
 
-    def _watch(self, run_file: Path | None) -> None:
+    def _watch(self, run_file: Path) -> None:
         def opened(results: Sequence[Result]) -> None:
-            chosen = [result.file for result in results].index(run_file or Path())
-            if self.app.screen is self:
-                self.app.push_screen(screen_for(results, leave_when_done=False, chosen=chosen))
+            chosen = [result.file for result in results].index(run_file)
+            self.push_if_active(screen_for(results, leave_when_done=False, chosen=chosen))
 
-        if run_file:
-            in_background(self, lambda: read_results(with_other_hosts(run_file)), opened)
+        in_background(self, lambda: read_results(with_other_hosts(run_file)), opened)
+
+    def _open(self, files: list[Path], screen: Callable[[list[Result]], FullScreen]) -> None:
+        in_background(self, partial(read_results, files), lambda x: self.push_if_active(screen(x)))
 
     def action_edit(self) -> None:
         if self._plans.file:
@@ -196,28 +196,20 @@ class HomeScreen(FullScreen):
         self._runs.toggle_mark()
 
     def action_compare(self) -> None:
-        def opened(results: Sequence[Result]) -> None:
-            if self.app.screen is self:
-                self.app.push_screen(SideBySide(results))
-
         files = list(self._runs.marked)
         if len(files) == 1 and self._runs.file and self._runs.file not in files:
             files.append(self._runs.file)
         if len(files) < 2:
             tell(self, "Mark two or more runs with Space first.")
         else:
-            in_background(self, lambda: read_results(files), opened)
+            self._open(files, SideBySide)
 
     def _chosen_runs(self) -> list[Path]:
         return list(self._runs.marked or filter(None, [self._runs.file]))
 
     def action_results(self) -> None:
-        def opened(results: Sequence[Result]) -> None:
-            if self.app.screen is self:
-                self.app.push_screen(ResultsScreen(results))
-
         if files := self._chosen_runs():
-            in_background(self, lambda: read_results(files), opened)
+            self._open(files, ResultsScreen)
 
     def action_export(self) -> None:
         if files := self._chosen_runs():
@@ -226,21 +218,17 @@ class HomeScreen(FullScreen):
     def action_doctor(self) -> None:
         """Shows what is known at once, and looks again for the next time."""
         if self._host:
-            self.app.push_screen(TextPage(Content("This host"), describe_host(self._host)))
+            self.app.push_screen(TextPage("This host", describe_host(self._host)))
         self._examine(then_show=self._host is None)
 
     def action_build(self) -> None:
         offer_build(self, self._examine)
 
     def action_appliance(self) -> None:
-        if self.app.screen is self:
-            self.app.push_screen(ApplianceScreen())
+        self.push_if_active(ApplianceScreen())
 
     def action_filter(self) -> None:
         self._filter.open()
 
     def action_clear_filter(self) -> None:
         self._filter.action_drop()
-
-    def action_help(self) -> None:
-        self.app.push_screen(TextPage(Content("Help"), describe_home(self._on_appliance)))

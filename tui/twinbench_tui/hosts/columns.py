@@ -10,7 +10,7 @@ from twinbench.report.decision import WORDS
 from twinbench.report.wording import describe_activity
 from twinbench.text import plural
 from twinbench_tui import styles
-from twinbench_tui.content import line
+from twinbench_tui.content import line, wrap_at_most
 from twinbench_tui.results.columns import across
 
 _NOTE_LINES = 2
@@ -39,10 +39,8 @@ def draw_note(result: Result, width: int) -> list[Content]:
     text = line(describe_activity(spec, status, result.rounds))
     if status.failure:
         text = line(status.failure.message, styles.BAD)
-    lines = (line(f"{spec.host_name}:", styles.STRONG) + Content(" ") + text).wrap(width)
-    if len(lines) > _NOTE_LINES:
-        lines[_NOTE_LINES - 1] = lines[_NOTE_LINES - 1].truncate(width - 2) + " …"
-    return [*lines, Content()][:_NOTE_LINES]
+    text = line(f"{spec.host_name}:", styles.STRONG) + Content(" ") + text
+    return [*wrap_at_most(text, width, _NOTE_LINES), Content()][:_NOTE_LINES]
 
 
 def _state(result: Result) -> Content:

@@ -1,32 +1,31 @@
 """A column for each host. The keys steer them all, and Enter opens one."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 from textual.screen import Screen
-from textual.timer import Timer
 
 from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
-from twinbench.host.affinity import make_way_for
 from twinbench.model.requests import Command, Order
 from twinbench.service.group import blame_hosts
 from twinbench.service.steering import applies_to, steer
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import apart, line
-from twinbench_tui.dialogs.confirm import Confirm
-from twinbench_tui.dialogs.page import TextPage
-from twinbench_tui.feed import Changed, Feed, ReadFailed
+from twinbench_tui.dialogs.confirm import confirm
+from twinbench_tui.feed import Changed, ReadFailed
 from twinbench_tui.hosts.columns import draw_heads, draw_note
-from twinbench_tui.live import screen as live
+from twinbench_tui.live.screen import LiveScreen
 from twinbench_tui.results.columns import columns_that_fit, draw_comparisons, draw_facts
 from twinbench_tui.results.export import Export
-from twinbench_tui.screen import EVERYWHERE, FullScreen, explain, heading
+from twinbench_tui.screen import EVERYWHERE, heading
 from twinbench_tui.tasks import complain, in_background, in_words, tell
+from twinbench_tui.watching.screen import FollowingScreen
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.footer import footer
 
@@ -48,12 +47,13 @@ _HELP = {
 }
 
 
-class OneHost(live.LiveScreen):
+class OneHost(LiveScreen):
     CSS_PATH = "../live/screen.tcss"
     BINDINGS = [Binding("h,escape", "dismiss", "Hosts", tooltip="All hosts, side by side")]
 
 
-class HostsScreen(FullScreen):
+class HostsScreen(FollowingScreen):
+    help = _HELP
     AUTO_FOCUS = "Pager"
     lesser = frozenset({"export"})
     BINDINGS = [
@@ -72,12 +72,9 @@ class HostsScreen(FullScreen):
     def __init__(
         self, results: Sequence[Result], *, leave_when_done: bool, chosen: int = 0
     ) -> None:
-        super().__init__()
         self._results = {result.file: result for result in results}
-        self._feeds = [Feed(result, self.post_message) for result in self._results.values()]
+        super().__init__(list(self._results.values()), leave_when_done)
         self._chosen, self._first = chosen, 0
-        self._leave_when_done = leave_when_done
-        self._leaving: Timer | None = None
         self._unreadable: TwinbenchError | None = None
 
     def compose(self) -> ComposeResult:
@@ -90,15 +87,7 @@ class HostsScreen(FullScreen):
         yield footer()
 
     def on_mount(self) -> None:
-        for feed, result in zip(self._feeds, self._results.values(), strict=True):
-            feed.start()
-            if result.live:
-                make_way_for(result.spec.host)
         self._show()
-
-    def on_unmount(self) -> None:
-        for feed in self._feeds:
-            feed.close()
 
     def on_changed(self, message: Changed) -> None:
         before = self._results[message.result.file]
@@ -112,10 +101,9 @@ class HostsScreen(FullScreen):
         self._show()
 
     def _show(self) -> None:
-        for drawing in self.query(Drawing):
-            drawing.redraw()
-        if self._leave_when_done and not self._leaving and not self._takes("stop"):
-            self._leaving = self.set_timer(live.LINGER_SECONDS, self.app.exit)
+        self.redraw()
+        if not self._takes("stop"):
+            self.leave_if_asked()
 
     @property
     def _host(self) -> Result:
@@ -157,31 +145,23 @@ class HostsScreen(FullScreen):
         self._show()
 
     def action_open(self) -> None:
-        self._stay()
-        self.app.push_screen(OneHost(self._host, leave_when_done=False))
+        self.turn_to(OneHost(self._host, leave_when_done=False))
 
     def action_pause(self) -> None:
         self._send("pause", "Each host pauses after its trial or boot under way.")
 
     def action_resume(self) -> None:
         if not self._takes("stop"):
-            self._stay()
+            self.stay()
         self._send("resume", "Resuming…")
 
     def action_stop(self) -> None:
-        question = Content("Stop the run on every host?")
-        consequence = line("Each keeps its complete rounds, and r goes on from there.")
-        self.app.push_screen(
-            Confirm(question, consequence),
-            lambda confirmed: self._send("stop", "Stopping…") if confirmed else None,
-        )
+        consequence = "Each keeps its complete rounds, and r goes on from there."
+        stop = partial(self._send, "stop", "Stopping…")
+        confirm(self, "Stop the run on every host?", consequence, stop)
 
     def action_export(self) -> None:
-        self._stay()
-        self.app.push_screen(Export(list(self._results)))
-
-    def action_help(self) -> None:
-        self.app.push_screen(TextPage(Content("Help"), explain(_HELP)))
+        self.turn_to(Export(list(self._results)))
 
     def _send(self, command: Command, words: str) -> None:
         run_files = list(self._results)
@@ -193,13 +173,8 @@ class HostsScreen(FullScreen):
             whole_host=True,
         )
 
-    def _stay(self) -> None:
-        self._leave_when_done = False
-        if self._leaving:
-            self._leaving.stop()
-
 
 def screen_for(results: Sequence[Result], leave_when_done: bool, chosen: int = 0) -> Screen[None]:
     if len(results) == 1:
-        return live.LiveScreen(results[0], leave_when_done=leave_when_done)
+        return LiveScreen(results[0], leave_when_done=leave_when_done)
     return HostsScreen(results, leave_when_done=leave_when_done, chosen=chosen)

@@ -1,13 +1,10 @@
 """The keys of the live screen, and how to read it."""
 
-from collections.abc import Iterator
-
 from twinbench.analysis.result import Result
 from twinbench.report.decision import name_limit
 from twinbench.stats.figures import format_share
 from twinbench.stats.interval import FIRST_INTERVAL
-from twinbench_tui.dialogs.page import Item
-from twinbench_tui.screen import EVERYWHERE, explain
+from twinbench_tui.screen import EVERYWHERE, Help
 
 _KEYS = {
     "↑ ↓, Enter": "Select a row; see its trials, rounds, output and consoles.",
@@ -30,7 +27,7 @@ _STEERING = {
 }
 
 
-def describe_screen(result: Result) -> Iterator[Item]:
+def describe_screen(result: Result) -> Help:
     margin = format_share(result.spec.plan.stop.margin)
     signs = {
         "━━●━━": "The change and its 95% interval, valid however often you look.",
@@ -51,4 +48,4 @@ def describe_screen(result: Result) -> Iterator[Item]:
         "differs": "Of an interaction: the two changes are not alike.",
         "undecided": "Too early or too noisy to say. It does not mean no difference.",
     }
-    yield from explain({"Keys": _KEYS, "Signs": signs, "Steering": _STEERING, "Verdicts": verdicts})
+    return {"Keys": _KEYS, "Signs": signs, "Steering": _STEERING, "Verdicts": verdicts}

@@ -5,8 +5,6 @@ from dataclasses import replace
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.content import Content
-from textual.timer import Timer
 
 from twinbench.analysis.result import Result
 from twinbench.host.affinity import make_way_for
@@ -14,8 +12,9 @@ from twinbench.model.requests import Order
 from twinbench_tui.bill.screen import BillScreen
 from twinbench_tui.detail.screen import DetailScreen
 from twinbench_tui.dialogs.keys import KeyMenu
+from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.dialogs.page import TextPage
-from twinbench_tui.feed import Changed, Feed, ReadFailed
+from twinbench_tui.feed import Changed, ReadFailed
 from twinbench_tui.live.arms import Arms, describe_arms
 from twinbench_tui.live.comparisons import Comparisons
 from twinbench_tui.live.help import describe_screen
@@ -23,17 +22,17 @@ from twinbench_tui.live.progress import ProgressPane
 from twinbench_tui.live.steering import Controls
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
-from twinbench_tui.screen import FullScreen
+from twinbench_tui.screen import explain
 from twinbench_tui.watching.banner import Banner
 from twinbench_tui.watching.notices import Notices, describe_notices
+from twinbench_tui.watching.screen import FollowingScreen
 from twinbench_tui.widgets.footer import footer
 
-LINGER_SECONDS = 2.0
 _STEERING = ("pause", "resume", "stop", "skip", "spend", "add_rounds", "queue")
 _OTHER_LINES = 17  # all but the arms and the table's rows
 
 
-class LiveScreen(FullScreen):
+class LiveScreen(FollowingScreen):
     CSS_PATH = "screen.tcss"
     AUTO_FOCUS = "ComparisonTable"
     lesser = frozenset(
@@ -66,13 +65,10 @@ class LiveScreen(FullScreen):
     ]
 
     def __init__(self, result: Result, *, leave_when_done: bool) -> None:
-        super().__init__()
+        super().__init__([result], leave_when_done)
         self._result = result
         if result.spec.plan.bill:
             self.lesser |= {"results"}
-        self._leave_when_done = leave_when_done
-        self._leaving: Timer | None = None
-        self._feed = Feed(result, self.post_message)
         self._banner, self._arms = Banner(result), Arms(result)
         self._comparisons, self._notices = Comparisons(result), Notices(result)
         self._progress = ProgressPane(result)
@@ -84,12 +80,6 @@ class LiveScreen(FullScreen):
 
     def on_mount(self) -> None:
         self._show(self._result)
-        self._feed.start()
-        if self._result.live:
-            make_way_for(self._result.spec.host)
-
-    def on_unmount(self) -> None:
-        self._feed.close()
 
     def on_resize(self) -> None:
         # Whichever result is the latest by then: the feed sends none of them twice.
@@ -114,8 +104,8 @@ class LiveScreen(FullScreen):
             self.refresh_bindings()
             if result.live:
                 make_way_for(result.spec.host)
-        if self._leave_when_done and not result.live and self._leaving is None:
-            self._leaving = self.set_timer(LINGER_SECONDS, self.app.exit)
+        if not result.live:
+            self.leave_if_asked()
 
     def _lines_for_arms(self) -> int:
         """What the table does not need, but enough for the first differences."""
@@ -145,7 +135,7 @@ class LiveScreen(FullScreen):
 
     def action_resume(self) -> None:
         if not self._result.live:
-            self._stay()
+            self.stay()
         self._steering.send(Order("resume"))
 
     def action_stop(self) -> None:
@@ -157,22 +147,18 @@ class LiveScreen(FullScreen):
 
     def action_spend(self) -> None:
         if entry := self._comparisons.table.selected:
-            self._stay()
+            self.stay()
             self._steering.focus(entry.point.workload)
 
     def action_add_rounds(self) -> None:
-        self._stay()
+        self.stay()
         self._steering.add_rounds()
 
     def action_queue(self) -> None:
-        self._stay()
+        self.stay()
         self._steering.queue()
 
     def action_menu(self) -> None:
-        async def chosen(action: str | None) -> None:
-            if action:
-                await self.run_action(action)
-
         entry = self._comparisons.table.selected
         workload = entry.point.workload if entry else "a workload"
         keys = [
@@ -180,26 +166,22 @@ class LiveScreen(FullScreen):
             for _, binding, _, _ in self.active_bindings.values()
             if binding.action in _STEERING
         ]
-        self.app.push_screen(KeyMenu("Steer this run", keys), chosen)
+        open_dialog(self, KeyMenu("Steer this run", keys), self.run_action)
 
     def action_detail(self) -> None:
         table = self._comparisons.table
         if entry := table.selected:
-            self._stay()
-            self.app.push_screen(DetailScreen(lambda: self._result, table.entries, entry))
+            self.turn_to(DetailScreen(lambda: self._result, table.entries, entry))
 
     def action_results(self) -> None:
-        self._stay()
-        self.app.push_screen(ResultsScreen([self._result]))
+        self.turn_to(ResultsScreen([self._result]))
 
     def action_bill(self) -> None:
         if bill := self._result.spec.plan.bill:
-            self._stay()
-            self.app.push_screen(BillScreen(lambda: self._result, bill))
+            self.turn_to(BillScreen(lambda: self._result, bill))
 
     def action_export(self) -> None:
-        self._stay()
-        self.app.push_screen(Export([self._result.file]))
+        self.turn_to(Export([self._result.file]))
 
     def action_sort(self) -> None:
         self._comparisons.next_order()
@@ -216,17 +198,11 @@ class LiveScreen(FullScreen):
         self._comparisons.start_filter()
 
     def action_arms(self) -> None:
-        self.app.push_screen(TextPage(Content("Arms"), describe_arms(self._result)))
+        self.app.push_screen(TextPage("Arms", describe_arms(self._result)))
 
     def action_warnings(self) -> None:
         items = describe_notices(self._result, self._notices.failure)
-        self.app.push_screen(TextPage(Content("Warnings"), items))
+        self.app.push_screen(TextPage("Warnings", items))
 
     def action_help(self) -> None:
-        self.app.push_screen(TextPage(Content("Help"), describe_screen(self._result)))
-
-    def _stay(self) -> None:
-        """An operator who has turned to something else is not thrown out when the run ends."""
-        self._leave_when_done = False
-        if self._leaving:
-            self._leaving.stop()
+        self.app.push_screen(TextPage("Help", explain(describe_screen(self._result))))

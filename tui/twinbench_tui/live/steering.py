@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from textual.content import Content
 from textual.screen import Screen
 
 from twinbench.analysis.decision import decide
@@ -13,9 +12,10 @@ from twinbench.errors import TwinbenchError
 from twinbench.model.requests import Order
 from twinbench.service.steering import steer
 from twinbench.text import plural
-from twinbench_tui.content import line
-from twinbench_tui.dialogs.ask import AskRounds
-from twinbench_tui.dialogs.confirm import Confirm
+from twinbench_tui.content import block
+from twinbench_tui.dialogs.ask import AskOne, read_rounds
+from twinbench_tui.dialogs.confirm import confirm
+from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.dialogs.picker import Picker
 from twinbench_tui.live.progress import ProgressPane
 from twinbench_tui.tasks import complain, in_background, tell
@@ -43,15 +43,15 @@ class Controls:
         in_background(self._screen, work, lambda _: None, refused, whole_host=True)
 
     def stop(self) -> None:
-        def answered(confirmed: bool | None) -> None:
-            if confirmed and self._result.live:
+        def stop_if_live() -> None:
+            if self._result.live:
                 self.send(Order("stop"))
 
-        consequence = line(
+        consequence = (
             f"It keeps {plural(self._result.rounds, 'complete round')} and discards the one under "
             f"way. `twinbench resume {self._result.spec.id}` goes on from there, and so does p."
         )
-        self._screen.app.push_screen(Confirm(Content("Stop this run?"), consequence), answered)
+        confirm(self._screen, "Stop this run?", consequence, stop_if_live)
 
     def skip(self, workload: str) -> None:
         """Or take it back."""
@@ -70,10 +70,8 @@ class Controls:
         )
         if focused := self._result.focus is not None:
             consequence += " 0 goes back to all workloads."
-        dialog = AskRounds(
-            f"Spend rounds on {workload}", consequence, _SUGGESTED_ROUNDS, not focused
-        )
-        self._ask(dialog, lambda rounds: Order("focus", rounds, workload))
+        order = partial(Order, "focus", workload=workload)
+        self._ask(f"Spend rounds on {workload}", consequence, order, least=0 if focused else 1)
 
     def add_rounds(self) -> None:
         result = self._result
@@ -84,7 +82,7 @@ class Controls:
             consequence += " Points that settle still leave early." * (not budget.exact)
         consequence += " Intervals stay valid however many are added."
         suggestion = (not result.live and decide(result).more_rounds) or _SUGGESTED_ROUNDS
-        self._ask(AskRounds("Add rounds", consequence, suggestion), lambda n: Order("extend", n))
+        self._ask("Add rounds", consequence, partial(Order, "extend"), suggestion)
 
     def queue(self) -> None:
         from twinbench_tui.starting.plans import Listed, list_plans, plan_options
@@ -92,22 +90,26 @@ class Controls:
 
         screen = self._screen
 
-        def started(run_file: Path | None) -> None:
-            if run_file:
-                state = "is queued behind this one" if self._result.live else "has started"
-                tell(screen, f"Run {run_file.stem} {state}. Press h to see all runs.")
-
-        def chosen(plan: str | None) -> None:
-            if plan:
-                screen.app.push_screen(Start(Path(plan)), started)
+        def started(run_file: Path) -> None:
+            state = "is queued behind this one" if self._result.live else "has started"
+            tell(screen, f"Run {run_file.stem} {state}. Press h to see all runs.")
 
         def offer(plans: list[Listed]) -> None:
-            options = plan_options(plans, with_time=False)
-            screen.app.push_screen(Picker("Queue which plan?", options), chosen)
+            picker = Picker("Queue which plan?", plan_options(plans, with_time=False))
+            open_dialog(
+                screen, picker, lambda plan: open_dialog(screen, Start(Path(plan)), started)
+            )
 
         in_background(screen, list_plans, offer)
 
-    def _ask(self, dialog: AskRounds, order: Callable[[int], Order]) -> None:
-        self._screen.app.push_screen(
-            dialog, lambda rounds: None if rounds is None else self.send(order(rounds))
-        )
+    def _ask(
+        self,
+        title: str,
+        consequence: str,
+        order: Callable[[int], Order],
+        suggestion: int = _SUGGESTED_ROUNDS,
+        least: int = 1,
+    ) -> None:
+        read = partial(read_rounds, least=least)
+        dialog = AskOne(title, block(consequence), "rounds", read, value=str(suggestion))
+        open_dialog(self._screen, dialog, lambda rounds: self.send(order(rounds)))

@@ -6,14 +6,14 @@ from textual.content import Content
 
 from twinbench.analysis.decision import decide
 from twinbench.analysis.result import Result
-from twinbench.analysis.rows import InteractionRow, Row
+from twinbench.analysis.rows import InteractionRow
 from twinbench.report.decision import WORDS
-from twinbench.report.wording import name_interaction
+from twinbench.report.wording import name_interaction, name_pair
 from twinbench.stats.figures import format_change, format_interval, format_share
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, left, line, right
-from twinbench_tui.watching.entries import TableEntry, list_entries
+from twinbench_tui.watching.entries import TableEntry, format_live, list_entries
 from twinbench_tui.widgets.filter import matches
 
 NAME = 14
@@ -51,10 +51,6 @@ def draw_heading(results: Sequence[Result], width: int) -> list[Content]:
     return [across(Content(), cells, width)]
 
 
-def draw_columns(results: Sequence[Result], query: str, width: int) -> list[Content]:
-    return [*draw_facts(results, width), *draw_comparisons(results, query, width)]
-
-
 def draw_facts(results: Sequence[Result], width: int) -> list[Content]:
     lines = []
     for name, read in _FACTS.items():
@@ -83,10 +79,10 @@ def draw_comparisons(results: Sequence[Result], query: str, width: int) -> list[
 
 
 def _key(entry: TableEntry) -> tuple[str, str]:
-    source: Row | InteractionRow = entry.source
+    source = entry.source
     if isinstance(source, InteractionRow):
         return name_interaction(source), entry.point.label
-    return f"{source.comparison.arm} against {source.comparison.control}", source.label
+    return name_pair(source.comparison), source.label
 
 
 def _point(label: str, entries: Sequence[TableEntry | None], width: int) -> Iterator[Content]:
@@ -105,7 +101,7 @@ def _cell(entry: TableEntry | None, one_line: bool) -> list[Content]:
     style, judgement = styles.VERDICTS.get(entry.verdict, ""), entry.judgement
     change, verdict = line(format_change(judgement.change), style), line(entry.verdict, style)
     if entry.provisional and entry.change is not None:
-        change = line(f"~{format_change(entry.change)}", styles.PROVISIONAL)
+        change = line(format_live(entry.change), styles.PROVISIONAL)
     interval = line(format_interval(judgement.interval), styles.MUTED)
     if one_line:
         return [join(GAP, [right(change, 7), left(interval, 18), verdict])]

@@ -16,7 +16,7 @@ from twinbench.service.reports import ReportOptions, read_results
 from twinbench_tui.content import line
 from twinbench_tui.dialogs.ask import Ask
 from twinbench_tui.dialogs.saving import save_file
-from twinbench_tui.tasks import in_words, tell
+from twinbench_tui.tasks import tell
 from twinbench_tui.widgets.form import Field, entry
 
 _REDACT = "Hide the host's name, folders, env and setup."
@@ -68,7 +68,7 @@ class Export(Ask[None]):
             limit = self._values["limit"].strip()
             gate = Gate(parse_percent(limit)) if limit else None
         except InputError as error:
-            self.form.show_problems({"limit": in_words(error)})
+            self.refuse("limit", error)
             return
         options = ReportOptions(self._fleet, gate, self._values["redact"] == "yes")
 
@@ -82,8 +82,8 @@ class Export(Ask[None]):
             if self.is_active:
                 self.dismiss()
 
-        save_file(self, path, make_text, saved, self._refuse)
+        save_file(self, path, make_text, saved, self._refuse_file)
 
-    def _refuse(self, error: TwinbenchError) -> None:
-        self.form.show_problems({"file": in_words(error)})
+    def _refuse_file(self, error: TwinbenchError) -> None:
+        self.refuse("file", error)
         self.form.enter("file")

@@ -6,7 +6,6 @@ from twinbench.plan.units import parse_percent
 from twinbench.stats.figures import format_share
 from twinbench_tui.content import block
 from twinbench_tui.dialogs.ask import Ask
-from twinbench_tui.tasks import in_words
 from twinbench_tui.widgets.form import entry
 
 
@@ -34,7 +33,7 @@ class AskFleet(Ask[Fleet]):
             key = "target"
             fleet = Fleet(fleet.hosts, fleet.utilisation, self._read_share(key))
         except InputError as error:
-            self.form.show_problems({key: in_words(error)})
+            self.refuse(key, error)
             self.form.enter(key)
         else:
             self.dismiss(fleet)

@@ -15,10 +15,10 @@ from twinbench.report.sections import write_parts
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import apart, line
-from twinbench_tui.dialogs.page import TextPage
+from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.fleet import AskFleet
-from twinbench_tui.screen import EVERYWHERE, FullScreen, explain, heading
+from twinbench_tui.screen import EVERYWHERE, FullScreen, heading
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.footer import footer
 
@@ -47,6 +47,7 @@ _HELP = {
 
 
 class ResultsScreen(FullScreen):
+    help = _HELP
     AUTO_FOCUS = "Pager"
     BINDINGS = [
         Binding("n", "turn(1)", "Section", key_display="n p", tooltip="Go to the next section"),
@@ -66,11 +67,10 @@ class ResultsScreen(FullScreen):
         self._fleet: Fleet | None = None
         self._starts: dict[int, str] = {}  # line -> the section that begins there
         self._shift = self._overhang = 0
-        self._title = Drawing(self._draw_title, classes="bar")
         self._pager = Pager(self._draw, classes="bar")
 
     def compose(self) -> ComposeResult:
-        yield from (self._title, self._pager, footer())
+        yield from (Drawing(self._draw_title, classes="bar"), self._pager, footer())
 
     def _draw_title(self, width: int) -> list[Content]:
         labels = dict.fromkeys(each.name.upper() for x in self._results for each in x.labels)
@@ -108,22 +108,17 @@ class ResultsScreen(FullScreen):
         self._pager.scroll_to(y=(later or starts)[0], animate=False)
 
     def action_fleet(self) -> None:
-        def given(fleet: Fleet | None) -> None:
-            if fleet:
-                self._fleet = fleet
-                self._parts = write_parts([replace(each, fleet=fleet) for each in self._results])
-                self._title.redraw()
-                self._pager.redraw()
-                first = next(at for at, name in self._starts.items() if name == "capacity")
-                self._pager.scroll_to(y=first, animate=False)
+        def given(fleet: Fleet) -> None:
+            self._fleet = fleet
+            self._parts = write_parts([replace(each, fleet=fleet) for each in self._results])
+            self.redraw()
+            first = next(at for at, name in self._starts.items() if name == "capacity")
+            self._pager.scroll_to(y=first, animate=False)
 
-        self.app.push_screen(AskFleet(self._fleet), given)
+        open_dialog(self, AskFleet(self._fleet), given)
 
     def action_export(self) -> None:
         self.app.push_screen(Export([result.file for result in self._results], self._fleet))
-
-    def action_help(self) -> None:
-        self.app.push_screen(TextPage(Content("Help"), explain(_HELP)))
 
 
 def _style(text_line: TextLine, shift: int) -> Content:

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 
-from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.widgets import Input
 
 from twinbench.analysis.result import Result
 from twinbench_tui import styles
 from twinbench_tui.content import apart, line
-from twinbench_tui.dialogs.page import TextPage
-from twinbench_tui.results.columns import columns_that_fit, draw_columns, draw_heading
+from twinbench_tui.results.columns import (
+    columns_that_fit,
+    draw_comparisons,
+    draw_facts,
+    draw_heading,
+)
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
-from twinbench_tui.screen import EVERYWHERE, FullScreen, explain, heading
+from twinbench_tui.screen import EVERYWHERE, FullScreen, heading
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.filter import Filter
 from twinbench_tui.widgets.footer import footer
@@ -37,6 +39,7 @@ _HELP = {
 
 
 class SideBySide(FullScreen):
+    help = _HELP
     AUTO_FOCUS = "Pager"
     BINDINGS = [
         Binding("right,l", "shift(1)", "More runs", key_display="←→"),
@@ -55,9 +58,7 @@ class SideBySide(FullScreen):
     def compose(self) -> ComposeResult:
         yield Drawing(self._draw_title, classes="bar")
         yield Drawing(lambda width: draw_heading(self._shown(), width - 1), classes="panel -open")
-        yield Pager(
-            lambda width: draw_columns(self._shown(), self._filter.value, width), classes="bar"
-        )
+        yield Pager(self._draw_table, classes="bar")
         yield from (self._filter, footer())
 
     def _fit(self) -> int:
@@ -74,17 +75,19 @@ class SideBySide(FullScreen):
             apart(heading("Runs side by side"), line(f"{which}never pooled", styles.MUTED), width)
         ]
 
-    @on(Input.Changed)
-    def _redraw(self) -> None:
-        for drawing in self.query(Drawing):
-            drawing.redraw()
+    def _draw_table(self, width: int) -> list[Content]:
+        shown = self._shown()
+        return [*draw_facts(shown, width), *draw_comparisons(shown, self._filter.value, width)]
+
+    def on_input_changed(self) -> None:
+        self.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "shift" or self._fit() < len(self._results)
 
     def action_shift(self, step: int) -> None:
         self._first += step
-        self._redraw()
+        self.redraw()
 
     def action_results(self) -> None:
         self.app.push_screen(ResultsScreen(self._results))
@@ -100,6 +103,3 @@ class SideBySide(FullScreen):
             self._filter.action_drop()
         else:
             self.dismiss()
-
-    def action_help(self) -> None:
-        self.app.push_screen(TextPage(Content("Help"), explain(_HELP)))

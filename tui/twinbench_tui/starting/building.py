@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -15,7 +15,7 @@ from twinbench.progress import Progress, Update
 from twinbench.service.builder import Builder
 from twinbench_tui import styles
 from twinbench_tui.content import apart, block, line
-from twinbench_tui.dialogs.confirm import Confirm
+from twinbench_tui.dialogs.confirm import confirm
 from twinbench_tui.tasks import in_background
 from twinbench_tui.widgets.drawing import Drawing
 from twinbench_tui.widgets.footer import footer
@@ -24,12 +24,12 @@ Outcome = TypeVar("Outcome")
 _LOG_LINES = 8
 
 
-class Building(ModalScreen[Outcome], Generic[Outcome]):
+class Building(ModalScreen[Outcome]):
     """Ends with what `work` returns, or with None if that failed or was cancelled."""
 
     BINDINGS = [
         Binding("escape,q", "cancel", "Cancel"),
-        Binding("escape,q,enter", "close", "Close"),
+        Binding("escape,q,enter", "dismiss", "Close"),
     ]
 
     def __init__(self, title: str, work: Callable[[Builder, Progress], Outcome]) -> None:
@@ -94,14 +94,8 @@ class Building(ModalScreen[Outcome], Generic[Outcome]):
         return lines + [line(text, styles.MUTED) for text in self._output.copy()]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return {"cancel": not self._failure, "close": bool(self._failure)}.get(action, True)
+        return {"cancel": not self._failure, "dismiss": bool(self._failure)}.get(action, True)
 
     def action_cancel(self) -> None:
-        consequence = Content("What has been built so far is thrown away.")
-        self.app.push_screen(
-            Confirm(Content("Cancel the build?"), consequence),
-            lambda confirmed: self._builder.cancel() if confirmed else None,
-        )
-
-    def action_close(self) -> None:
-        self.dismiss()
+        consequence = "What has been built so far is thrown away."
+        confirm(self, "Cancel the build?", consequence, self._builder.cancel)

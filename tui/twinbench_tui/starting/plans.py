@@ -13,7 +13,7 @@ from twinbench.plan.hidden import hide_shared
 from twinbench.service.plans import named_plans, open_plan
 from twinbench.service.proposing import propose_run
 from twinbench_tui import styles
-from twinbench_tui.content import left, line, right, roughly
+from twinbench_tui.content import left, line, right, roughly, sentences
 from twinbench_tui.widgets.menu import Option
 
 _FIRST = "demo"  # the quickest way to a first result
@@ -42,7 +42,9 @@ def list_plans() -> list[Listed]:
             plan = hide_shared(opened.plan)
             plans.append(Listed(file, plan.title, plan.description, opened.text))
         except TwinbenchError as error:
-            plans.append(Listed(file, "cannot be read", problem=_why(error)))
+            plans.append(
+                Listed(file, "cannot be read", problem=sentences(error.detail, error.hint))
+            )
     return sorted(plans, key=lambda plan: (not plan.saved, plan.file.stem != _FIRST))
 
 
@@ -53,7 +55,7 @@ def estimate(plan: Listed) -> Listed:
         assert offer.proposal
         return replace(plan, seconds=offer.proposal.outlook.most_seconds)
     except TwinbenchError as error:
-        return replace(plan, problem=_why(error))
+        return replace(plan, problem=sentences(error.detail, error.hint))
 
 
 def plan_options(plans: Sequence[Listed], with_time: bool = True) -> list[Option]:
@@ -66,7 +68,3 @@ def plan_options(plans: Sequence[Listed], with_time: bool = True) -> list[Option
         text = left(line(plan.file.stem, styles.STRONG), width) + origin + line(plan.title)
         options.append(Option(str(plan.file), text, note if with_time else Content()))
     return options
-
-
-def _why(error: TwinbenchError) -> str:
-    return f"{error.detail.rstrip('.')}. {error.hint or ''}"

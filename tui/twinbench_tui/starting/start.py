@@ -18,17 +18,13 @@ from twinbench.service.preview import format_offers, summarise_offers
 from twinbench.service.proposing import Offer, propose_run
 from twinbench.service.starting import start_run
 from twinbench_tui import styles
-from twinbench_tui.content import block, join, line
-from twinbench_tui.dialogs.ask import Ask, read_rounds, rounds_hint
+from twinbench_tui.content import block, join, line, sentences
+from twinbench_tui.dialogs.ask import Ask, read_rounds
 from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.tasks import ask_host, in_background, in_words
 from twinbench_tui.widgets.form import entry
 
-
-def _read_rounds(text: str) -> int:
-    if (rounds := read_rounds(text)) is None:
-        raise InputError(rounds_hint())
-    return rounds
+Started = Callable[[Path], object]  # with the new run's file
 
 
 def _read_hosts(text: str) -> tuple[str, ...]:
@@ -45,7 +41,7 @@ class _Option(NamedTuple):
 
 # By their names in `RunOptions`.
 OPTIONS = {
-    "rounds": _Option("rounds", "--rounds", _read_rounds, "until settled, within the plan's limit"),
+    "rounds": _Option("rounds", "--rounds", read_rounds, "until settled, within the plan's limit"),
     "seconds": _Option(
         "time limit", "--budget", parse_duration, "the plan's; or such as 30m or 8h"
     ),
@@ -101,7 +97,7 @@ class Start(Ask[Path]):
     def action_details(self) -> None:
         if self._preview:
             lines = (line(text) for text in self._preview.whole.splitlines())
-            self.app.push_screen(TextPage(Content("As it would run"), lines))
+            self.app.push_screen(TextPage("As it would run", lines))
 
     def _options(self) -> RunOptions | None:
         given, problems = {}, {}
@@ -110,7 +106,7 @@ class Start(Ask[Path]):
                 if text := self._values[option.label].strip():
                     given[name] = option.read(text)
             except InputError as error:
-                problems[option.label] = f"{error.message.rstrip('.')}. {error.hint or ''}".strip()
+                problems[option.label] = sentences(error.message, error.hint)
         self.form.show_problems(problems)
         return None if problems else RunOptions(**given)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 from textual.content import Content, Span
@@ -71,7 +72,7 @@ def plot(
 
     for each in series:
         shares = [(across, values.share(value)) for across, value in each.points]
-        for (x0, y0), (x1, y1) in zip(shares, shares[1:], strict=False) if each.joined else ():  # noqa: RUF007
+        for (x0, y0), (x1, y1) in pairwise(shares) if each.joined else ():
             steps = max(round((x1 - x0) * columns), 1)
             for step in range(steps):
                 at = place(x0 + (x1 - x0) * step / steps, y0 + (y1 - y0) * step / steps)

@@ -1,12 +1,15 @@
 """All that the views of one comparison draw from."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from textual.content import Content
 
 from twinbench.analysis.result import Result
+from twinbench.analysis.rows import judge_each_round
 from twinbench.model.records import RoundTrial
 from twinbench.stats.figures import format_value
+from twinbench.stats.judge import Judgement
 from twinbench.store.reader import Run
 from twinbench.workloads.definition import Metric
 from twinbench_tui import styles
@@ -35,6 +38,10 @@ class Detail:
     @property
     def arms(self) -> tuple[str, str]:
         return self.entry.comparison.control, self.entry.comparison.arm
+
+    @cached_property
+    def steps(self) -> list[tuple[int, float | None, Judgement]]:
+        return judge_each_round(self.entry.source, self.result.deltas)
 
     def legend(self) -> Content:
         marks = zip(MARKS, self.arms, strict=True)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from textual.content import Content
 
-from twinbench.analysis.rows import Row, judge_each_round
+from twinbench.analysis.rows import Row
+from twinbench.report.wording import format_figures
 from twinbench.stats.figures import format_change, format_interval
 from twinbench.stats.judge import Judgement
 from twinbench.workloads.definition import Metric
@@ -21,8 +22,7 @@ _VAST = 8  # times as wide as the latest interval
 
 def draw_rounds(detail: Detail, width: int, height: int) -> list[Content]:
     """With the interval's ends up close, which the table's bars are too coarse for."""
-    steps = judge_each_round(detail.entry.source, detail.result.deltas)
-    table = _list_rounds(detail, steps, width)
+    steps, table = detail.steps, tabulate_rounds(detail, width)
     found = [
         (number, each.change or 0, each.interval) for number, _, each in steps if each.interval
     ]
@@ -34,13 +34,10 @@ def draw_rounds(detail: Detail, width: int, height: int) -> list[Content]:
     places = [at / (len(found) - 1) for at in range(len(found))]
     sign = -1 if detail.entry.metric.better == "higher" else 1
     values = [(sign * low, sign * change, sign * high) for _, change, (low, high) in found]
+    marks = [("○", styles.MUTED), ("●", styles.ACTIVE), ("○", styles.MUTED)]
     series = [
-        Trace(
-            mark, style, [(at, each[part]) for at, each in zip(places, values, strict=True)], True
-        )
-        for part, (mark, style) in enumerate(
-            [("○", styles.MUTED), ("●", styles.ACTIVE), ("○", styles.MUTED)]
-        )
+        Trace(mark, style, list(zip(places, along, strict=True)), joined=True)
+        for (mark, style), along in zip(marks, zip(*values, strict=True), strict=True)
     ]
     shown = [value for each in values for value in each]
     ticks = {at: str(number) for at, (number, _, _) in zip(places, found, strict=True)}
@@ -54,14 +51,7 @@ def draw_rounds(detail: Detail, width: int, height: int) -> list[Content]:
 
 
 def tabulate_rounds(detail: Detail, width: int) -> list[Content]:
-    steps = judge_each_round(detail.entry.source, detail.result.deltas)
-    return _list_rounds(detail, steps, width)
-
-
-def _list_rounds(
-    detail: Detail, steps: Sequence[tuple[int, float | None, Judgement]], width: int
-) -> list[Content]:
-    if not steps:
+    if not (steps := detail.steps):
         return nothing("No round of this point is complete yet.")
     rows = [[line(name) for name in ("round", "alone", "so far", "interval")]]
     for number, alone, judgement in steps:
@@ -100,12 +90,10 @@ def _change(judgement: Judgement) -> list[Content]:
 
 
 def _secondary(row: Row) -> list[Content]:
-    """A ratio means nothing where values include zero."""
-    difference, bounds = row.judgement.difference, row.judgement.difference_interval
-    if difference is None:
+    if row.judgement.difference is None:
         return _change(row.judgement)
-    interval = f"{bounds.low:+.3g} to {bounds.high:+.3g}" if bounds else "none yet"
-    return [line(f"{difference:+.3g} {row.metric.unit}"), line(interval)]
+    change, interval = format_figures(row)
+    return [line(change), line(interval if row.judgement.difference_interval else "none yet")]
 
 
 def _table(

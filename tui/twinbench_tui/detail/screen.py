@@ -10,7 +10,6 @@ from textual.content import Content
 
 from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
-from twinbench.stats.figures import format_interval
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, join, left, line, titled
@@ -77,11 +76,10 @@ class DetailScreen(FullScreen):
         self._latest, self._names = latest, [each.name for each in entries]
         self._detail, self._view = Detail(latest(), entry, Records()), "Trials"
         self._reading, self._loaded = False, False
-        self._banner, self._head = Banner(latest()), Drawing(self._draw_head, classes="bar")
-        self._body = Pager(self._draw_body, classes="panel")
+        self._banner, self._body = Banner(latest()), Pager(self._draw_body, classes="panel")
 
     def compose(self) -> ComposeResult:
-        yield from (self._banner, self._head, self._body, footer())
+        yield from (self._banner, Drawing(self._draw_head, classes="bar"), self._body, footer())
 
     def on_mount(self) -> None:
         self._read()
@@ -122,8 +120,7 @@ class DetailScreen(FullScreen):
         self._redraw()
 
     def _redraw(self, rewind: bool = False) -> None:
-        self._head.redraw()
-        self._body.redraw()
+        self.redraw()
         note = name_guests(self._detail) if self._view == "Console" else ""
         self._body.set_title(titled(self._view, note))
         if rewind:
@@ -136,7 +133,7 @@ class DetailScreen(FullScreen):
         judgement, style = entry.judgement, styles.VERDICTS.get(entry.verdict, styles.PROVISIONAL)
         figures = [
             line(format_live(entry.change, entry.provisional), style),
-            line(format_interval(judgement.interval) if judgement.interval else ""),
+            line(entry.interval_text),
             line(entry.verdict, f"{style} {styles.STRONG}"),
         ]
         tabs = [

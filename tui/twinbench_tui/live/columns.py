@@ -9,7 +9,7 @@ from textual.content import Content
 
 from twinbench.analysis.rows import Row
 from twinbench.plan.model import Plan
-from twinbench.stats.figures import format_interval, format_value
+from twinbench.stats.figures import format_value
 from twinbench_tui import styles
 from twinbench_tui.charts.interval_bar import ChangeAxis
 from twinbench_tui.charts.sparkline import sparkline
@@ -96,13 +96,12 @@ class Columns:
         else:  # it has no values, and a long name
             name = left(line(table_line.name), self.name - indent + 2 * (self.value + self.gap))
             values = []
-        interval = format_interval(judgement.interval) if judgement.interval else ""
         rounds = sparkline(entry.history, self.rounds, 2 * self.axis.margin)
         cells = [
             (name.stylize(styles.BADGE) if selected else name).pad_left(indent),
             *values,
             right(line(format_live(entry.change, entry.provisional), colour), _CHANGE),
-            right(line(interval), self.interval),
+            right(line(entry.interval_text), self.interval),
             self.axis.bar(entry.change, judgement.interval, colour, entry.metric.better),
             left(line(entry.verdict, f"{colour} {styles.STRONG * judgement.settled}"), _VERDICT),
             left(line(rounds, styles.MUTED), self.rounds),

@@ -1,5 +1,8 @@
 """The table, with its heading, its filter and a caption for the selected row."""
 
+from collections import Counter
+from dataclasses import dataclass
+
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -11,7 +14,7 @@ from textual.widgets import Input
 from twinbench.analysis.result import Result
 from twinbench.analysis.rows import Row
 from twinbench.plan.model import Comparison
-from twinbench.stats.figures import format_interval, format_share
+from twinbench.stats.figures import format_share
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.text import plural
 from twinbench_tui import styles
@@ -20,31 +23,27 @@ from twinbench_tui.live.columns import Columns, room_for_names
 from twinbench_tui.live.grouping import group_by_verdict, group_entries, list_flat
 from twinbench_tui.live.ordering import ORDERS, PLAN_ORDER, sort_entries
 from twinbench_tui.live.table import ComparisonTable
-from twinbench_tui.watching.entries import TableEntry, count_verdicts, format_live, list_entries
+from twinbench_tui.watching.entries import TableEntry, format_live, list_entries
+from twinbench_tui.widgets.filter import matches
 from twinbench_tui.widgets.lines import Lines
 
 
 class Comparisons(Vertical):
     BINDINGS = [Binding("escape", "clear_filter", "Clear filter")]
 
+    @dataclass
     class Selected(Message):
-        def __init__(self, comparison: Comparison) -> None:
-            super().__init__()
-            self.comparison = comparison
+        comparison: Comparison
 
     def __init__(self, result: Result) -> None:
         super().__init__(classes="panel")
         self._result = result
         self._entries = list_entries(result)
-        self._heading, self._table, self._caption = Lines(), ComparisonTable(), Lines()
+        self._heading, self.table, self._caption = Lines(), ComparisonTable(), Lines()
         self._filter = Input(placeholder="words of a name or a verdict", compact=True, id="filter")
         self._filter.cursor_blink = False
         self._selected: Comparison | None = None
         self._order, self._by_verdict = PLAN_ORDER, False
-
-    @property
-    def table(self) -> ComparisonTable:
-        return self._table
 
     def next_order(self) -> None:
         orders = list(ORDERS)
@@ -57,10 +56,10 @@ class Comparisons(Vertical):
 
     def _rearrange(self) -> None:
         self._draw()
-        self._table.action_move_to_end(-1)
+        self.table.action_move_to_end(-1)
 
     def compose(self) -> ComposeResult:
-        yield from (self._heading, self._table, self._caption, self._filter)
+        yield from (self._heading, self.table, self._caption, self._filter)
 
     def show_result(self, result: Result) -> None:
         before, self._result = self._result, result
@@ -69,7 +68,7 @@ class Comparisons(Vertical):
         if result.rows is not before.rows or left_out[0] != left_out[1]:
             self._entries = list_entries(result)
             self._draw()
-        self._table.mark_measuring(status.activity.point if status.state == "running" else None)
+        self.table.mark_measuring(status.activity.point if status.state == "running" else None)
 
     def start_filter(self) -> None:
         self._filter.display = True
@@ -79,7 +78,7 @@ class Comparisons(Vertical):
     @on(Input.Blurred)
     def _end_filter(self) -> None:
         self._filter.display = False
-        self._table.focus()
+        self.table.focus()
 
     def action_clear_filter(self) -> None:
         self._filter.clear()
@@ -91,8 +90,9 @@ class Comparisons(Vertical):
     @on(Input.Changed)
     @on(ComparisonTable.Resized)
     def _draw(self) -> None:
-        plan, width = self._result.spec.plan, self._table.line_width
-        entries = [entry for entry in self._entries if entry.matches(self._filter.value)]
+        plan, width = self._result.spec.plan, self.table.line_width
+        query = self._filter.value
+        entries = [each for each in self._entries if matches(query, f"{each.name} {each.verdict}")]
         entries, room = sort_entries(entries, self._order), room_for_names(width)
         if self._by_verdict:
             lines = group_by_verdict(entries, room)
@@ -102,7 +102,7 @@ class Comparisons(Vertical):
             lines = list_flat(entries, room)
         columns = Columns.fitting(width, lines, plan.stop.margin)
         self._heading.show([columns.heading(plan)])
-        self._table.show_rows(lines, columns)
+        self.table.show_rows(lines, columns)
         title = self._title(len(entries))
         if title.markup != self.border_title:
             self.border_title = title
@@ -110,11 +110,11 @@ class Comparisons(Vertical):
 
     @on(ComparisonTable.Moved)
     def _follow_cursor(self) -> None:
-        entry = self._table.selected
+        entry = self.table.entry
         if entry is None:
             self._caption.show([line("Nothing matches. Esc clears the filter.", styles.CAUTION)])
             return
-        self._caption.show([_caption(entry, self._table.line_width)])
+        self._caption.show([_caption(entry, self.table.line_width)])
         if entry.comparison != self._selected:
             self._selected = entry.comparison
             self.post_message(self.Selected(entry.comparison))
@@ -131,7 +131,7 @@ class Comparisons(Vertical):
             if not result.live:
                 wait = f"an interval needs {FIRST_INTERVAL} rounds"
             return titled("Comparisons", order, line(wait), margin)
-        counts = count_verdicts(self._entries)
+        counts = Counter(entry.verdict for entry in self._entries)
         tally = [
             line(f"{counts[verdict]} {verdict}", style)
             for verdict, style in styles.VERDICTS.items()
@@ -154,7 +154,7 @@ def _caption(entry: TableEntry, width: int) -> Content:
         parts.append(line(plural(judgement.rounds, "round") + settled, styles.MUTED))
     if judgement.rounds and entry.this_round is not None:
         parts.append(line(f"this round {format_live(entry.this_round)}", styles.PROVISIONAL))
-    interval = line(format_interval(judgement.interval) if judgement.interval else "")
+    interval = line(entry.interval_text)
     room = width - interval.cell_length - 1
     dot = Content.styled(" · ", styles.MUTED)
     while len(parts) > 1 and join(dot, parts).cell_length > room:

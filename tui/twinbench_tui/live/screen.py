@@ -142,11 +142,11 @@ class LiveScreen(FollowingScreen):
         self._steering.stop()
 
     def action_skip(self) -> None:
-        if entry := self._comparisons.table.selected:
+        if entry := self._comparisons.table.entry:
             self._steering.skip(entry.point.workload)
 
     def action_spend(self) -> None:
-        if entry := self._comparisons.table.selected:
+        if entry := self._comparisons.table.entry:
             self.stay()
             self._steering.focus(entry.point.workload)
 
@@ -159,7 +159,7 @@ class LiveScreen(FollowingScreen):
         self._steering.queue()
 
     def action_menu(self) -> None:
-        entry = self._comparisons.table.selected
+        entry = self._comparisons.table.entry
         workload = entry.point.workload if entry else "a workload"
         keys = [
             replace(binding, tooltip=binding.tooltip.replace("the selected workload", workload))
@@ -170,7 +170,7 @@ class LiveScreen(FollowingScreen):
 
     def action_detail(self) -> None:
         table = self._comparisons.table
-        if entry := table.selected:
+        if entry := table.entry:
             self.turn_to(DetailScreen(lambda: self._result, table.entries, entry))
 
     def action_results(self) -> None:

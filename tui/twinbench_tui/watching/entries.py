@@ -1,14 +1,12 @@
 """A result's comparisons and interactions, as what their rows will say."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from twinbench.analysis.result import Result
 from twinbench.analysis.rows import InteractionRow, Row, name_row
 from twinbench.plan.model import Comparison
 from twinbench.report.wording import name_interaction
-from twinbench.stats.figures import format_change
+from twinbench.stats.figures import format_change, format_interval
 from twinbench.stats.judge import Judgement
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point
@@ -44,13 +42,13 @@ class TableEntry:
         return self.judgement.rounds == 0
 
     @property
+    def interval_text(self) -> str:
+        return format_interval(self.judgement.interval) if self.judgement.interval else ""
+
+    @property
     def comparison(self) -> Comparison:
         source = self.source
         return source.comparison if isinstance(source, Row) else source.interaction.second
-
-    def matches(self, query: str) -> bool:
-        text = f"{self.name} {self.verdict}".casefold()
-        return all(word in text for word in query.casefold().split())
 
 
 def list_entries(result: Result) -> list[TableEntry]:
@@ -58,10 +56,6 @@ def list_entries(result: Result) -> list[TableEntry]:
     entries = [_comparison(result, row) for row in result.judged_rows]
     entries += [_interaction(result, row) for row in result.interactions]
     return sorted(entries, key=lambda entry: entry.point.index)
-
-
-def count_verdicts(entries: Iterable[TableEntry]) -> Counter[str]:
-    return Counter(entry.verdict for entry in entries)
 
 
 def _comparison(result: Result, row: Row) -> TableEntry:

@@ -32,7 +32,7 @@ class Notices(Pane):
         return self._unreadable or (status.failure if status.state == "failed" else None)
 
     def show_unreadable(self, error: TwinbenchError) -> None:
-        self._unreadable = Failure(message=error.message, hint=error.hint)
+        self._unreadable = Failure.of(error)
         self.draw()
 
     def show_result(self, result: Result) -> None:
@@ -59,20 +59,18 @@ class Notices(Pane):
 
 def describe_notices(result: Result, failure: Failure | None) -> Iterator[Item]:
     """The failure, the decision, labels, warnings and operators' actions, with nothing cut."""
-    items: list[Item] = []
     if failure:
-        items.append(block(failure.message, styles.BAD))
-        items += [block(failure.hint or "", styles.STRONG), Content()]
+        yield block(failure.message, styles.BAD)
+        yield from (block(failure.hint or "", styles.STRONG), Content())
     ruling = decide(result)
     word = line(WORDS[ruling.decision], styles.DECISIONS[ruling.decision])
-    items.append((word, block(" ".join(state_decision(result, ruling)))))
-    items += [(line(label.name, styles.CAUTION), line(label.text)) for label in result.labels]
-    items += [(line("warning", styles.CAUTION), block(text)) for text in result.warnings]
+    yield word, block(" ".join(state_decision(result, ruling)))
+    yield from ((line(label.name, styles.CAUTION), line(label.text)) for label in result.labels)
+    yield from ((line("warning", styles.CAUTION), block(text)) for text in result.warnings)
     for event in result.events:
         if event.kind != "warning":
             clock = time.strftime("%H:%M:%S", time.localtime(event.time))
-            items.append((line(clock, styles.MUTED), block(event.text)))
-    yield from items
+            yield line(clock, styles.MUTED), block(event.text)
     if not (failure or result.warnings):
         yield line("There are no warnings.")
 

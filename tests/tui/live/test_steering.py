@@ -54,7 +54,10 @@ async def test_the_menu_spends_rounds_on_one_workload_and_every_viewer_sees_it(h
     async with held() as viewer:
         await viewer.press("p", "m")
         await viewer.sees("Spend the next rounds on syscall")
-        await viewer.press("f", "2", "enter")
+        await viewer.press("f", "0", "enter")
+        await viewer.sees("Write a whole number from 1 to")
+        await viewer.write("2")
+        await viewer.press("enter")
         await viewer.sees("Changing the next rounds…")
         host.gate.set()
         await viewer.sees("PAUSED", "only syscall in rounds 2 to 3")

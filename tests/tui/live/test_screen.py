@@ -42,7 +42,7 @@ async def test_p_pauses_and_then_resumes(make_run, view, sent):
 async def test_commands_reach_the_runners_socket(make_run, view):
     run, received = make_run(), []
     with listen(run.path) as listener:
-        serve_orders(listener, lambda command, *_: received.append(command))
+        serve_orders(listener, lambda order: received.append(order.command))
         async with view(run) as viewer:
             await viewer.press("p")
             await viewer.until(lambda: received == ["pause"])

@@ -4,7 +4,8 @@ from tests.support.runs import PAIR, SIXTY_POINTS
 from tests.tui.viewer import LARGE, SMALL
 from twinbench import paths
 
-LAST_KEYS = ("? Help", "f1 Help", "esc Close", "esc Cancel")  # of a footer that is not cut off
+# Of a footer that is not cut off.
+LAST_KEYS = ("? Help", "f1 Help", "esc Close", "esc Cancel", "f2 Details")
 
 
 @pytest.mark.parametrize("size", [SMALL, LARGE])

@@ -10,6 +10,7 @@ from textual.content import Content
 
 from twinbench.plan.units import format_duration
 from twinbench.text import one_line, printable
+from twinbench_tui import styles
 
 GAP = Content("  ")
 
@@ -50,3 +51,35 @@ def roughly(seconds: float) -> str:
 
 def widest(contents: Iterable[Content]) -> int:
     return max((content.cell_length for content in contents), default=0)
+
+
+def titled(name: str, *notes: Content | str) -> Content:
+    """A pane's title, then whichever of the notes say something."""
+    said = [
+        note if isinstance(note, Content) else Content.styled(note, styles.MUTED)
+        for note in notes
+        if note
+    ]
+    return join(Content(" · "), [Content.styled(name, styles.STRONG), *said])
+
+
+def named(name: str, width: int, about: str) -> Content:
+    """For a list in which the names make a column."""
+    return left(line(name, styles.STRONG), width) + line(about)
+
+
+def hanging(term: Content, text: Content, indent: int, width: int) -> list[Content]:
+    """The text is wrapped beside its term."""
+    parts = text.wrap(max(width - indent, 10))
+    return [left(Content() if at else term, indent) + part for at, part in enumerate(parts)]
+
+
+def wrap_at_most(text: Content, width: int, most: int) -> list[Content]:
+    lines = text.wrap(width)
+    if len(lines) > most:
+        lines[most - 1] = lines[most - 1].truncate(width - 2) + " …"
+    return lines[:most]
+
+
+def sentences(problem: str, hint: str | None) -> str:
+    return f"{problem.rstrip('.')}. {hint or ''}".strip()

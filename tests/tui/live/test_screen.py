@@ -8,7 +8,7 @@ from twinbench.execution.control import listen, serve_orders
 from twinbench.model.status import Failure
 from twinbench.service import steering
 from twinbench_tui import feed
-from twinbench_tui.live import screen
+from twinbench_tui.watching import screen
 from twinbench_tui.widgets.lines import Lines
 
 
@@ -42,7 +42,7 @@ async def test_p_pauses_and_then_resumes(make_run, view, sent):
 async def test_commands_reach_the_runners_socket(make_run, view):
     run, received = make_run(), []
     with listen(run.path) as listener:
-        serve_orders(listener, lambda command, *_: received.append(command))
+        serve_orders(listener, lambda order: received.append(order.command))
         async with view(run) as viewer:
             await viewer.press("p")
             await viewer.until(lambda: received == ["pause"])
@@ -196,7 +196,7 @@ async def test_a_new_trial_repaints_only_its_own_lines(make_run, view, monkeypat
         run.begin_round()
         run.measure(1, trials=2)
         await viewer.sees("trial 2 of 16", "▶")
-        assert set(painted) == {"ComparisonTable", "Progress"}
+        assert set(painted) == {"ComparisonTable", "ProgressPane"}
         assert painted.count("ComparisonTable") <= 2
 
 

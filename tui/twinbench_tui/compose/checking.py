@@ -13,8 +13,8 @@ from twinbench.plan.reader import read_plan
 from twinbench.service.proposing import check_alone, propose_run
 from twinbench.text import plural
 from twinbench.verify.refusals import Refusal
-from twinbench_tui.compose.draft import Section
-from twinbench_tui.content import roughly
+from twinbench_tui.compose.draft import DraftPart
+from twinbench_tui.content import roughly, sentences
 
 
 class Review(NamedTuple):
@@ -43,9 +43,9 @@ def review(name: str, text: str) -> Review:
         proposal = propose_run(plan_file, RunOptions())[0].proposal
         assert proposal
     except PlanError as error:
-        return Review(_sentences(error.problem, error.hint), error.key, sound)
+        return Review(sentences(error.problem, error.hint), error.key, sound)
     except TwinbenchError as error:
-        return Review(_sentences(error.message, error.hint), "", sound)
+        return Review(sentences(error.message, error.hint), "", sound)
     summary = (
         f"{plural(len(proposal.plan.arms), 'arm')}, "
         f"{plural(len(proposal.points), 'point')} at scale {proposal.scale}: at most "
@@ -54,14 +54,14 @@ def review(name: str, text: str) -> Review:
     return Review(summary, warnings=(*_alike(plan), *proposal.warnings))
 
 
-def locate(key: str, sections: Sequence[Section]) -> tuple[Section | None, str]:
-    """The section that a key is in, and the rest of the key."""
+def locate(key: str, parts: Sequence[DraftPart]) -> tuple[DraftPart | None, str]:
+    """The part that a key is in, and the rest of the key."""
     if key in ("title", "description"):
         key = f"plan.{key}"
-    for section in sorted(sections, key=lambda each: -len(each.key)):
-        if key == section.key or key.startswith(f"{section.key}."):
-            rest = key.removeprefix(section.key).removeprefix(".")
-            return section, re.sub(r"\[\d+\]", "", rest) or "name"
+    for part in sorted(parts, key=lambda each: -len(each.key)):
+        if key == part.key or key.startswith(f"{part.key}."):
+            rest = key.removeprefix(part.key).removeprefix(".")
+            return part, re.sub(r"\[\d+\]", "", rest) or "name"
     return None, ""
 
 
@@ -70,7 +70,7 @@ def _refuse(plan: Plan, refusal: Refusal) -> Review:
     key = "xen_cmdline" if problem.setting and problem.setting in arm.xen_cmdline else "cmdline"
     where = "" if arm.levels else f"arms.{arm.name}.{key}"
     about = f"{problem.setting}: {problem.reason}" if where else refusal.text
-    return Review(_sentences(about, problem.fix), where, savable=False)
+    return Review(sentences(about, problem.fix), where, savable=False)
 
 
 def _alike(plan: Plan) -> list[str]:
@@ -80,7 +80,3 @@ def _alike(plan: Plan) -> list[str]:
         if plan.arm(pair.control).model_dump(exclude={"name", "levels"})
         == plan.arm(pair.arm).model_dump(exclude={"name", "levels"})
     ]
-
-
-def _sentences(problem: str, hint: str | None) -> str:
-    return f"{problem.rstrip('.')}. {hint or ''}".strip()

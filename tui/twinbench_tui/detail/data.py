@@ -1,17 +1,20 @@
 """All that the views of one comparison draw from."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from textual.content import Content
 
 from twinbench.analysis.result import Result
+from twinbench.analysis.rows import judge_each_round
 from twinbench.model.records import RoundTrial
 from twinbench.stats.figures import format_value
+from twinbench.stats.judge import Judgement
 from twinbench.store.reader import Run
 from twinbench.workloads.definition import Metric
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, line
-from twinbench_tui.live.entries import Entry
+from twinbench_tui.watching.entries import TableEntry
 
 MOST_TRIALS = 4000
 MOST_OUTPUTS = 60
@@ -26,15 +29,19 @@ class Records:
 
 
 @dataclass(frozen=True)
-class Subject:
+class Detail:
     result: Result
-    entry: Entry
+    entry: TableEntry
     records: Records
     turn: int = 0  # which guest or which parameter, counted round and round
 
     @property
     def arms(self) -> tuple[str, str]:
         return self.entry.comparison.control, self.entry.comparison.arm
+
+    @cached_property
+    def steps(self) -> list[tuple[int, float | None, Judgement]]:
+        return judge_each_round(self.entry.source, self.result.deltas)
 
     def legend(self) -> Content:
         marks = zip(MARKS, self.arms, strict=True)

@@ -1,20 +1,19 @@
 """A result's comparisons and interactions, as what their rows will say."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from twinbench.analysis.result import Result
 from twinbench.analysis.rows import InteractionRow, Row, name_row
 from twinbench.plan.model import Comparison
 from twinbench.report.wording import name_interaction
+from twinbench.stats.figures import format_change, format_interval
 from twinbench.stats.judge import Judgement
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point
 
 
 @dataclass(frozen=True)
-class Entry:
+class TableEntry:
     """One row. Until a round counts, its numbers come from the round under way."""
 
     source: Row | InteractionRow
@@ -43,30 +42,26 @@ class Entry:
         return self.judgement.rounds == 0
 
     @property
+    def interval_text(self) -> str:
+        return format_interval(self.judgement.interval) if self.judgement.interval else ""
+
+    @property
     def comparison(self) -> Comparison:
         source = self.source
         return source.comparison if isinstance(source, Row) else source.interaction.second
 
-    def matches(self, query: str) -> bool:
-        text = f"{self.name} {self.verdict}".casefold()
-        return all(word in text for word in query.casefold().split())
 
-
-def list_entries(result: Result) -> list[Entry]:
+def list_entries(result: Result) -> list[TableEntry]:
     """In the plan's order, with each point's interactions after its comparisons."""
     entries = [_comparison(result, row) for row in result.judged_rows]
     entries += [_interaction(result, row) for row in result.interactions]
     return sorted(entries, key=lambda entry: entry.point.index)
 
 
-def count_verdicts(entries: Iterable[Entry]) -> Counter[str]:
-    return Counter(entry.verdict for entry in entries)
-
-
-def _comparison(result: Result, row: Row) -> Entry:
+def _comparison(result: Result, row: Row) -> TableEntry:
     judgement, this_round = row.judgement, row.provisional_change
     control, arm = row.means
-    return Entry(
+    return TableEntry(
         source=row,
         name=name_row(result.spec, row),
         verdict=_verdict(result, row, under_way=this_round is not None),
@@ -78,8 +73,8 @@ def _comparison(result: Result, row: Row) -> Entry:
     )
 
 
-def _interaction(result: Result, row: InteractionRow) -> Entry:
-    return Entry(
+def _interaction(result: Result, row: InteractionRow) -> TableEntry:
+    return TableEntry(
         source=row,
         name=f"{row.point.label} interaction: {name_interaction(row)}",
         verdict=_verdict(result, row, under_way=False),
@@ -97,3 +92,7 @@ def _verdict(result: Result, row: Row | InteractionRow, under_way: bool) -> str:
     if under_way:
         return "provisional"
     return "waiting" if result.live else "no data"
+
+
+def format_live(change: float | None, provisional: bool = True) -> str:
+    return "" if change is None else "~" * provisional + format_change(change)

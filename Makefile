@@ -62,7 +62,7 @@ check-replay: setup ## Record three workloads in a guest, and compare their repl
 	@$(WITH_KVM) "$(BIN)/python" tests/replay/check.py $(ARGS)
 
 screenshot: setup ## Draw the last run's live screen into docs/live.svg; ARGS names another run
-	"$(BIN)/python" -m twinbench_tui.screenshot $(ARGS)
+	"$(BIN)/python" -m tests.tui.screenshot $(ARGS)
 
 example-report: setup ## Write the last run's report to docs/example-report.html; ARGS names another
 	"$(BIN)/twinbench" report $(or $(ARGS),last) --redact --output docs/example-report.html

@@ -1,7 +1,7 @@
 import re
 from xml.etree import ElementTree
 
-from twinbench_tui import screenshot
+from tests.tui import screenshot
 
 
 def test_the_last_run_is_drawn_with_nothing_to_fetch(make_run, tmp_path):

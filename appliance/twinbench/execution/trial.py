@@ -40,13 +40,13 @@ class TrialRunner:
             failed = Trial(self._point.index, *step, started, 0.0, {}, problem)
             return TrialOutcome(failed._replace(output=_shorten(before.output)), {})
         collectors = [kind(self._point, arm) for kind in filter(None, (extra, *IN_EVERY_TRIAL))]
+        command = definition.trial.run
+        assert command is not None
         if definition.trial.on == "driver":
             assert self._driver
-            finished = self._run(
-                self._driver, definition.trial.run, self._environment.in_driver(step.arm)
-            )
+            finished = self._run(self._driver, command, self._environment.in_driver(step.arm))
         else:
-            finished = self._run(arm, definition.trial.run, self._environment.in_arm(step.arm))
+            finished = self._run(arm, command, self._environment.in_arm(step.arm))
         for collector in reversed(collectors):
             collector.stop(finished)
         after = self._run_aside(step.arm, definition.trial.after)

@@ -14,9 +14,8 @@ from twinbench.workloads.definition import Definition, Metric, Sizing, TrialTabl
 from twinbench.workloads.directions import Better, find_direction
 from twinbench.workloads.points import Point
 
-# A point must say how it is run. An imported one never is, and nothing shows these.
-_NEVER_RUN = Definition(name="imported", trial=TrialTable(run="false"))
-_NO_SIZING = Sizing(seconds=1, trials=2, warmup=0)
+_IMPORTED = Definition(name="imported", trial=TrialTable(run=None))
+_ASSUMED = Sizing(seconds=1, trials=2, warmup=0)  # to foresee rounds before any spread is known
 
 
 def find_points(source: Source, choices: Choices) -> dict[Place, Point]:
@@ -35,7 +34,7 @@ def find_points(source: Source, choices: Choices) -> dict[Place, Point]:
         judge = tuple(
             name for name in choices.judge or (terms.judge if terms else ()) if name in names
         )
-        found = {"metrics": metrics, "judge": judge, "area": (terms or _NEVER_RUN).area}
+        found = {"metrics": metrics, "judge": judge, "area": (terms or _IMPORTED).area}
         points[place] = Point(
             index=index,
             workload=place.workload,
@@ -43,9 +42,9 @@ def find_points(source: Source, choices: Choices) -> dict[Place, Point]:
             label=place.label,
             folder="",
             env={},
-            definition=_NEVER_RUN,
-            sizing=_NO_SIZING,
-        ).changed(definition=_NEVER_RUN.changed(**found))
+            definition=_IMPORTED,
+            sizing=_ASSUMED,
+        ).changed(definition=_IMPORTED.changed(**found))
     known = {name for by_metric in rows.values() for name in by_metric}
     for name in set(choices.judge) - known:
         raise InputError(

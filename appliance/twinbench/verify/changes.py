@@ -16,6 +16,7 @@ class Difference(Frozen):
     what: str
     control: str
     arm: str
+    cpu_flag: str | None = None  # where it is one
 
 
 def differences(a: Observation, b: Observation) -> tuple[Difference, ...]:
@@ -25,11 +26,13 @@ def differences(a: Observation, b: Observation) -> tuple[Difference, ...]:
         del control["memory"], arm["memory"]
     if a.kernel != b.kernel:  # another build goes without saying
         del control["kernel build"], arm["kernel build"]
+    flags = {_name_flag(flag): printable(flag) for flag in (*a.cpu_flags, *b.cpu_flags)}
     return tuple(
         Difference(
             what=printable(what),
             control=printable(control.get(what) or "absent"),
             arm=printable(arm.get(what) or "absent"),
+            cpu_flag=flags.get(what),
         )
         for what in control | arm
         if control.get(what, "") != arm.get(what, "")
@@ -51,4 +54,8 @@ def _facts(seen: Observation) -> dict[str, str]:
         facts |= {"xpti": xpti.text, "xpti pcid": "with PCID" if xpti.pcid else "without PCID"}
     facts |= read_summary(seen) | seen.parameters
     facts |= {name: line.strip() for name, line in sorted(seen.vulnerabilities.items())}
-    return facts | {f"cpu flag {flag}": "present" for flag in sorted(seen.cpu_flags)}
+    return facts | {_name_flag(flag): "present" for flag in sorted(seen.cpu_flags)}
+
+
+def _name_flag(flag: str) -> str:
+    return f"cpu flag {flag}"

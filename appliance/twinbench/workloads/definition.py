@@ -113,7 +113,7 @@ class Service(TomlTable):
 
 
 class TrialTable(TomlTable):
-    run: Shell
+    run: Shell | None  # None for trials that were imported
     on: Annotated[RunsOn, one_of(get_args(RunsOn), "guest")] = "arm"
     parser: Annotated[Parser, one_of(get_args(Parser), "parser")] = "pairs"
     timeout: Seconds | None = None

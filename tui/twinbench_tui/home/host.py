@@ -91,7 +91,7 @@ def _state(finding: Check | None) -> Content:
     if finding is None or finding.level == "ok":
         return line(finding.state if finding else "unknown")
     sign, style = _SIGNS[finding.level]
-    return line(f"{sign} {finding.state.replace('numbers will', 'numbers')}", style)
+    return line(f"{sign} {finding.state}", style)
 
 
 def _count_mitigations(host: ThisHost) -> Content:

@@ -15,7 +15,6 @@ from twinbench.verify.changes import Difference
 from twinbench_tui import styles
 from twinbench_tui.content import join, line
 
-_FLAG = "cpu flag "
 _MIB = 2**20
 
 
@@ -128,7 +127,7 @@ def _differences(
     rows: defaultdict[str, dict[str, Content]] = defaultdict(dict)
     for pair, differences in found.items():
         for each in differences:
-            if each.what in covered or each.what.startswith(_FLAG):
+            if each.what in covered or each.cpu_flag:
                 continue
             control, arm = each.control.split("; "), each.arm.split("; ")
             lost, new = set(control) - set(arm), set(arm) - set(control)
@@ -144,9 +143,9 @@ def _flags(found: Mapping[Comparison, Sequence[Difference]]) -> Fact:
     cells = {}
     for pair, differences in found.items():
         flags = [
-            ("+" if each.arm == "present" else "-") + each.what.removeprefix(_FLAG)
+            ("+" if each.arm == "present" else "-") + each.cpu_flag
             for each in differences
-            if each.what.startswith(_FLAG)
+            if each.cpu_flag
         ]
         cells[pair.arm] = line(" ".join(flags), styles.DIFFERENT)
     return Fact("cpu flags", cells, differs=True)

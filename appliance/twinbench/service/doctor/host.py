@@ -49,7 +49,7 @@ def _reach(uri: str | None) -> Iterator[Check]:
 
 def _capacity(host: Survey) -> Iterator[Check]:
     if host.why_no_kvm:
-        state = "EMULATION: numbers will describe the emulator, not this hardware."
+        state = "EMULATION: numbers describe the emulator, not this hardware."
         yield Check("warning", "accelerator", state, host.why_no_kvm)
     else:
         yield Check("ok", "accelerator", host.accelerator)

@@ -1,4 +1,4 @@
-"""Draws a stored run's live screen: python -m twinbench_tui.screenshot [RUN [FILE]]."""
+"""Draws a stored run's live screen: python -m tests.tui.screenshot [RUN [FILE]]."""
 
 import asyncio
 import os

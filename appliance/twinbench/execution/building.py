@@ -5,10 +5,7 @@ import signal
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from twinbench.build.for_plan import (
-    build_for_plan,
-    digest_own_files,
-)
+from twinbench.build.for_plan import build_for_plan, digest_own_files
 from twinbench.errors import RefusedError
 from twinbench.execution.steering import Steering
 from twinbench.model.spec import Unbuilt

@@ -21,9 +21,7 @@ TurnTaker = Callable[[RunWriter, Steering], contextlib.AbstractContextManager[No
 
 
 def run_job(
-    writer: RunWriter,
-    steering: Steering,
-    turn: TurnTaker = lambda *_: contextlib.nullcontext(),
+    writer: RunWriter, steering: Steering, turn: TurnTaker = lambda *_: contextlib.nullcontext()
 ) -> bool:
     """False if the run goes on after a reboot of this machine."""
     try:

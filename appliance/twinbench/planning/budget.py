@@ -10,14 +10,8 @@ from twinbench.model.status import Budget
 from twinbench.plan.units import format_duration
 from twinbench.planning.deadline import fit_points
 from twinbench.planning.estimate import estimate_round
+from twinbench.stats import power
 from twinbench.stats.interval import FIRST_INTERVAL
-from twinbench.stats.power import (
-    BOOT_SPREAD,
-    TRIAL_SPREAD,
-    assume_spread,
-    find_resolvable,
-    plan_rounds,
-)
 from twinbench.text import plural
 from twinbench.workloads.points import Point, count_family
 
@@ -33,10 +27,7 @@ class Outlook(NamedTuple):
 
 
 def fit_budget(
-    fit: Fit,
-    points: tuple[Point, ...],
-    rounds: int | None,
-    seconds: float | None,
+    fit: Fit, points: tuple[Point, ...], rounds: int | None, seconds: float | None
 ) -> tuple[tuple[Point, ...], Budget, Outlook, list[str]]:
     """`rounds` and `seconds` are the operator's. A deadline takes from trials, to keep boots."""
     plan = fit.plan
@@ -44,7 +35,7 @@ def fit_budget(
     estimate, cap = partial(estimate_round, fit), rounds or plan.stop.max_rounds
 
     def wanted(points: Sequence[Point]) -> int:
-        return rounds or min(plan_rounds(margin, _spread(points), family)[0], cap or 10**9)
+        return rounds or min(power.plan_rounds(margin, _spread(points), family)[0], cap or 10**9)
 
     if seconds:
         fitted = fit_points(points, seconds, lambda some: wanted(some) * estimate(some))
@@ -53,7 +44,7 @@ def fit_budget(
                 f"Trials were cut down towards {wanted(fitted)} rounds within the budget."
             )
         points = fitted
-    usual, most = plan_rounds(margin, _spread(points), family)
+    usual, most = power.plan_rounds(margin, _spread(points), family)
     budget = Budget(
         rounds=cap or most,
         exact=rounds is not None,
@@ -62,7 +53,7 @@ def fit_budget(
     )
     pace = estimate(points)
     fitting = max(math.floor(min((budget.seconds or math.inf) / pace, budget.rounds)), 1)
-    resolvable = find_resolvable(fitting, _spread(points), family)
+    resolvable = power.find_resolvable(fitting, _spread(points), family)
     outlook = Outlook(pace, fitting * pace, fitting, usual, resolvable)
     return points, budget, outlook, warnings + _warn_if_short(budget, outlook)
 
@@ -79,14 +70,15 @@ def describe_outlook(outlook: Outlook, margin: float) -> list[str]:
         usual = about(outlook.usual_rounds * outlook.round_seconds)
         lines.append(
             f"That can resolve a change of about {outlook.resolvable:.1%}, if boots differ by "
-            f"{BOOT_SPREAD:.0%} and trials by {TRIAL_SPREAD:.0%}. To call unchanged arms the same "
-            f"(within {margin * 100:g}%) then takes about {outlook.usual_rounds} rounds, {usual}."
+            f"{power.BOOT_SPREAD:.0%} and trials by {power.TRIAL_SPREAD:.0%}. To call unchanged "
+            f"arms the same (within {margin * 100:g}%) then takes about {outlook.usual_rounds} "
+            f"rounds, {usual}."
         )
     return lines
 
 
 def _spread(points: Sequence[Point]) -> float:
-    return assume_spread(min(point.sizing.trials for point in points))
+    return power.assume_spread(min(point.sizing.trials for point in points))
 
 
 def _warn_if_short(budget: Budget, outlook: Outlook) -> list[str]:

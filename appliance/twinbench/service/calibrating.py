@@ -14,15 +14,7 @@ from twinbench.progress import Progress, Update
 from twinbench.report.calibration.as_text import describe_run
 from twinbench.service.starting import launch_run
 from twinbench.service.steering import steer, tell_if_live, wait_for_runner
-from twinbench.store.calibration import (
-    owning_calibration,
-    read_calibration,
-    read_known_run,
-    read_tally,
-    save_calibration,
-    set_aside,
-    state_file,
-)
+from twinbench.store import calibration as store
 
 _ANEW = "Start another calibration with --anew."
 
@@ -51,10 +43,10 @@ def run_on_host(
     progress: Progress,
     note: Callable[[str], None],
 ) -> Calibration:
-    with owning_calibration():
+    with store.owning_calibration():
         calibration = _open(anew, uri, note)
         _set_counts(calibration, **counts)
-        save_calibration(calibration)
+        store.save_calibration(calibration)
         total, entries = count_runs(calibration), calibration.entries
         left = (
             f"Going on from run {len(entries)} of {total}" if entries else f"There are {total} runs"
@@ -62,7 +54,7 @@ def run_on_host(
         note(f"{left}. Watch one: twinbench attach last")
         try:
             for entry in run_calibration(calibration, _Launcher(command, progress)):
-                line = describe_run(read_known_run(entry))
+                line = describe_run(store.read_known_run(entry))
                 progress(Update(f"Run {entries.index(entry) + 1} of {total}, {line}"))
         except KeyboardInterrupt:
             raise TwinbenchError("Interrupted; complete rounds are kept.", GO_ON) from None
@@ -71,16 +63,16 @@ def run_on_host(
 
 def _open(anew: bool, uri: str | None, note: Callable[[str], None]) -> Calibration:
 
-    if state_file().exists() and not anew:
-        calibration = read_calibration(state_file())
+    if store.state_file().exists() and not anew:
+        calibration = store.read_calibration(store.state_file())
         if uri not in (None, calibration.uri):
             raise InputError(f"The calibration so far is of {calibration.uri}.", _ANEW)
         return calibration
     host = propose_effect(0, uri).host  # an unfit host shows before anything is stored
     if host.why_emulated:
         note(f"NO HARDWARE VIRTUALIZATION: guests will be emulated. {host.why_emulated}")
-    if state_file().exists():
-        note(f"The last calibration is kept: twinbench calibrate --report {set_aside()}")
+    if store.state_file().exists():
+        note(f"The last calibration is kept: twinbench calibrate --report {store.set_aside()}")
     return Calibration(uri=host.uri)
 
 
@@ -88,7 +80,7 @@ def _set_counts(calibration: Calibration, runs: int | None, planted_runs: int | 
     """Lowering one would let an operator end on a run of luck, and so would more A/A runs after a
     failure, since they raise the allowance."""
 
-    if runs and runs > calibration.runs and read_tally(calibration).outcome == "failed":
+    if runs and runs > calibration.runs and store.read_tally(calibration).outcome == "failed":
         raise InputError("This calibration has failed, and more runs cannot undo that.", _ANEW)
     for name, count in (("runs", runs), ("planted_runs", planted_runs)):
         if count is None:

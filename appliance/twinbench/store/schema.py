@@ -115,8 +115,7 @@ def open_tables(db: sqlite3.Connection, path: Path) -> Tables:
         raise sqlite3.DatabaseError("its header has the wrong format number")
     if found > FORMAT:
         raise StoreError(
-            f"{path} has format {found}, and this twinbench reads up to format {FORMAT}.",
-            _UPGRADE,
+            f"{path} has format {found}, and this twinbench reads up to format {FORMAT}.", _UPGRADE
         )
     return tables
 

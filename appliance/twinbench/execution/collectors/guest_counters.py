@@ -7,13 +7,7 @@ from twinbench.machines.protocols import Machine
 from twinbench.machines.replies import REPLY_SECONDS, Counters, Finished
 from twinbench.model.records import Trial
 from twinbench.stats.delta import is_usable
-from twinbench.workloads.counters import (
-    CONTEXT_SWITCHES,
-    PAGE_FAULTS,
-    SERVER_CPU,
-    SYSTEM_CPU,
-    USER_CPU,
-)
+from twinbench.workloads import counters
 from twinbench.workloads.definition import ELAPSED
 from twinbench.workloads.points import Point
 
@@ -37,16 +31,16 @@ class GuestCounters:
         metrics = {}
         if operations > 0 and trial.elapsed > 0:
             metrics = {
-                USER_CPU.name: used.user * 1e6 / operations,
-                SYSTEM_CPU.name: used.system * 1e6 / operations,
-                CONTEXT_SWITCHES.name: used.context_switches / trial.elapsed,
-                PAGE_FAULTS.name: used.page_faults / trial.elapsed,
+                counters.USER_CPU.name: used.user * 1e6 / operations,
+                counters.SYSTEM_CPU.name: used.system * 1e6 / operations,
+                counters.CONTEXT_SWITCHES.name: used.context_switches / trial.elapsed,
+                counters.PAGE_FAULTS.name: used.page_faults / trial.elapsed,
             }
-        if definition.primary == SERVER_CPU:
+        if definition.primary == counters.SERVER_CPU:
             if not 0 < operations < math.inf:
                 problem = "the output counts no operations"
             elif (cost := used.busy * 1e6 / operations) > 0 and is_usable(cost):
-                metrics[SERVER_CPU.name] = cost
+                metrics[counters.SERVER_CPU.name] = cost
             else:
                 problem = "the server used too little CPU time to measure"
         return trial.with_metrics(metrics)._replace(

@@ -22,8 +22,7 @@ log = logging.getLogger(__name__)
 EMULATED_MODEL = "Skylake-Server"
 # The one emulated CPU under which Xen starts all three kinds of domain. SMAP crashes dom0.
 EMULATED_XEN_CPU = Cpu(
-    model="qemu64",
-    add=("svm", "npt", "cx16", "popcnt", "ssse3", "sse4.1", "sse4.2", "rdrand"),
+    model="qemu64", add=("svm", "npt", "cx16", "popcnt", "ssse3", "sse4.1", "sse4.2", "rdrand")
 )
 
 

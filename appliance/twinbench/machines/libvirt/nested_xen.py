@@ -56,9 +56,7 @@ class NestedXenGuest(Guest):
             f"dom0_mem={DOM0_MIB}M,max:{DOM0_MIB}M dom0_max_vcpus=1 dom0_vcpus_pin"
         )
         boot = DirectBoot(
-            context.image_file("xen"),
-            initramfs,
-            f"{xen_words} {self.arm.xen_cmdline}".strip(),
+            context.image_file("xen"), initramfs, f"{xen_words} {self.arm.xen_cmdline}".strip()
         )
         # dom0's disks, then the arm's, which dom0 passes on as they are.
         disks = (*self._lean_disks(None), *self._lean_disks(self.arm.kernel), *self._direct_disks())

@@ -44,9 +44,7 @@ def find_obstacle(arm: Arm, host: Survey, with_driver: bool) -> Obstacle | None:
         )
     if host.accelerator == "xen" and (arm.cpu.model or arm.cpu.add):
         return Obstacle(
-            "cpu",
-            "Xen shows guests the host's CPU, and can only mask its features",
-            "Only mask.",
+            "cpu", "Xen shows guests the host's CPU, and can only mask its features", "Only mask."
         )
     return None
 

@@ -3,14 +3,7 @@
 import re
 from pathlib import Path
 
-from twinbench.host.appliance import (
-    STATE,
-    at,
-    boot_disk,
-    is_appliance,
-    is_volatile,
-    machine_name,
-)
+from twinbench.host.appliance import STATE, at, boot_disk, is_appliance, is_volatile, machine_name
 from twinbench.process import run_program
 from twinbench.writing import write_durably
 

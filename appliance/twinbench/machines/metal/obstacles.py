@@ -33,9 +33,7 @@ def find_host_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
         )
     if HostSettings.of(arm).smt_off and all(len(core.cpus) == 1 for core in host.cores):
         return Obstacle(
-            key,
-            "this host has no SMT to switch off",
-            "Enable it in the firmware, or remove nosmt.",
+            key, "this host has no SMT to switch off", "Enable it in the firmware, or remove nosmt."
         )
     return None
 

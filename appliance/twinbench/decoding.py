@@ -3,6 +3,9 @@
 import json
 import logging
 from pathlib import Path
+from typing import BinaryIO
+
+from twinbench.errors import InputError
 
 logging.getLogger("bs4.dammit").disabled = True  # it reports an empty file as a failure
 
@@ -21,3 +24,13 @@ def decode(content: bytes) -> str:
 def read_start(path: Path, size: int) -> bytes:
     with path.open("rb") as file:
         return file.read(size)
+
+
+def read_saved_output(file: BinaryIO, mebibytes: int, if_too_large: str) -> str:
+    """What another program printed, however a shell saved it."""
+    limit = mebibytes << 20
+    with InputError.explaining(f"{file.name} cannot be read", "Give the tool's saved output."):
+        content = file.read(limit + 1)
+    if len(content) > limit:
+        raise InputError(f"{file.name} is over {mebibytes} MiB.", if_too_large)
+    return decode(content).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,14 +1,24 @@
 """twinbench appliance: what the TUI's Appliance screen does, for serial lines and SSH."""
 
-from typing import Literal
+from dataclasses import asdict
+from typing import Any, Literal
 
 import click
 
 from twinbench.cli.output import json_option, note, show, show_json
 from twinbench.errors import InputError, RefusedError
 from twinbench.store.catalog import live_run_files
+from twinbench.text import columns
 
 _force_option = click.option("--force", is_flag=True, help="Even if that interrupts a run.")
+
+
+class _OnlyOnAppliance(click.Command):
+    def invoke(self, ctx: click.Context) -> Any:
+        from twinbench.host.appliance import require_appliance
+
+        require_appliance()
+        return super().invoke(ctx)
 
 
 @click.group()
@@ -16,17 +26,15 @@ def appliance() -> None:
     """On the bootable appliance: its address, its scratch disk and its power."""
 
 
+appliance.command_class = _OnlyOnAppliance
+
+
 @appliance.command()
 @json_option
 def status(as_json: bool) -> None:
     """Show the address, where reports go, and what this boot has to say."""
-    from dataclasses import asdict
-
     from twinbench.appliance.status import read_status
-    from twinbench.host.appliance import require_appliance
-    from twinbench.text import columns
 
-    require_appliance()
     found = read_status()
     if as_json:
         show_json(**asdict(found))
@@ -38,9 +46,7 @@ def status(as_json: bool) -> None:
 def connect() -> None:
     """Ask for an address by DHCP, until the next boot."""
     from twinbench.appliance import network
-    from twinbench.host import appliance as layout
 
-    layout.require_appliance()
     network.connect()
     note("Asking. `twinbench appliance status` shows the address once there is one.")
 
@@ -51,9 +57,7 @@ def connect() -> None:
 def scratch(name: str | None, erase: bool) -> None:
     """List the host's disks, or ERASE one to hold storage trials."""
     from twinbench.appliance.scratch import erase_for_scratch, find_disk, offer_disks
-    from twinbench.host import appliance as layout
 
-    layout.require_appliance()
     if name is None:
         show("\n".join(disk.describe() for disk in offer_disks()) or "The host has no other disk.")
         return
@@ -92,10 +96,8 @@ def power_off(force: bool) -> None:
 @appliance.command("boots-first")
 def boots_first() -> None:
     """Say that this host's BIOS boots the stick first, so that plans may reboot it."""
-    from twinbench.host import appliance as layout
     from twinbench.machines.metal import firmware
 
-    layout.require_appliance()
     firmware.vouch_for_boot_order()
     show("Plans may now reboot this host.")
 
@@ -104,15 +106,10 @@ def boots_first() -> None:
 def go_on() -> None:
     """For the appliance's own services."""
     from twinbench.appliance.unattended import do_what_is_due
-    from twinbench.host.appliance import require_appliance
 
-    require_appliance()
     do_what_is_due()
 
 
 def _refuse_if_measuring(force: bool) -> None:
-    from twinbench.host.appliance import require_appliance
-
-    require_appliance()
     if not force and (live := [path.stem for path in live_run_files()]):
         raise RefusedError(f"Run {live[0]} is going on.", "Stop it first, or add --force.")

@@ -2,14 +2,14 @@
 
 import dataclasses
 import sys
-import textwrap
+from textwrap import TextWrapper
 from typing import BinaryIO
 
 import click
 
 from twinbench.cli.options import host_option
 from twinbench.cli.output import json_option, show, show_json
-from twinbench.cli.saved_output import read_saved_output
+from twinbench.decoding import read_saved_output
 from twinbench.errors import InputError
 from twinbench.text import columns
 
@@ -30,13 +30,11 @@ def doctor(uri: str | None, as_json: bool) -> None:
     else:
         for finding in findings:
             head = f"{finding.level:<8} {finding.name:<15} "
+            wrapper = TextWrapper(80 - len(head), break_on_hyphens=False, break_long_words=False)
             for text in filter(None, (finding.state, finding.advice)):
-                indent = " " * len(head)
-                lines = textwrap.wrap(
-                    text, 80 - len(head), break_on_hyphens=False, break_long_words=False
-                )
-                show(head + f"\n{indent}".join(lines))
-                head = indent
+                for line in wrapper.wrap(text):
+                    show(head + line)
+                    head = " " * len(head)
         show("\nThis host can measure." if able else "\nFix the problems above before a run.")
     sys.exit(0 if able else 1)
 

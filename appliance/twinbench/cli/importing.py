@@ -1,6 +1,6 @@
 """twinbench import."""
 
-from typing import Literal
+from typing import Any
 
 import click
 
@@ -37,11 +37,7 @@ from twinbench.text import printable
 @json_option
 def import_(
     files: tuple[str, ...],
-    control: str | None,
-    compare: tuple[str, ...],
     margin: float | None,
-    better: Literal["higher", "lower"] | None,
-    judge: tuple[str, ...],
     title: str | None,
     decimal: str | None,
     param: tuple[str, ...],
@@ -49,6 +45,7 @@ def import_(
     by_file: bool,
     gate: Gate | None,
     as_json: bool,
+    **chosen: Any,
 ) -> None:
     """Judge trials measured elsewhere, and store them as a run.
 
@@ -75,10 +72,9 @@ def import_(
         raise click.BadParameter("It lies above 0% and below 100%.", param_hint="'--margin'")
     source = read_files(files, Layout(by_file, MARKS.get(decimal or ""), param, ignore))
     limit = gate.limit if gate else None
-    choices = Choices(control, compare, margin, title and printable(title), better, judge, limit)
+    choices = Choices(margin=margin, title=title and printable(title), limit=limit, **chosen)
     refuse_blind_gate(gate, is_control_assumed(source, choices))
-    [result] = read_results(
-        [import_trials(source, choices, typed_command())], ReportOptions(gate=gate)
-    )
+    run_file = import_trials(source, choices, typed_command())
+    [result] = read_results([run_file], ReportOptions(gate=gate))
     click.echo(render("json", [result]) if as_json else render_summary(result))
     conclude(result)

@@ -7,7 +7,6 @@ import io
 import os
 import signal
 import sys
-from types import FrameType
 from typing import NoReturn
 
 import click
@@ -64,7 +63,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     # As an exception, so that a build's clean-up runs.
-    signal.signal(signal.SIGTERM, _interrupt)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, _hang_up)
     try:
@@ -116,11 +115,7 @@ def _end_silently(status: int) -> NoReturn:
     sys.exit(status)
 
 
-def _interrupt(_number: int, _frame: FrameType | None) -> None:
-    raise KeyboardInterrupt
-
-
-def _hang_up(_number: int, _frame: FrameType | None) -> None:
+def _hang_up(*_: object) -> None:
     """Not an interrupt: a run that this command was following goes on without its terminal."""
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (sys.stdout, sys.stderr):

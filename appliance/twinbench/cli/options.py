@@ -33,23 +33,10 @@ def percent_option(*names: str, help: str) -> Callable[[Function], Function]:
     return click.option(*names, metavar="PERCENT", callback=_read_with(parse_percent), help=help)
 
 
-def _read_addresses(
-    _context: click.Context, _option: click.Parameter, uris: tuple[str, ...]
-) -> tuple[str, ...]:
+def _read_addresses(_context: object, _option: object, uris: tuple[str, ...]) -> tuple[str, ...]:
     from twinbench.service.addresses import read_address
 
     return tuple(map(read_address, filter(None, uris)))
-
-
-connect_option = click.option(
-    "--connect",
-    "uris",
-    metavar="URI",
-    multiple=True,
-    callback=_read_addresses,
-    help="The libvirt to use, such as qemu+ssh://HOST/system. "
-    "run, compare, replay and check take several.",
-)
 
 
 def host_option(help: str, if_several: str) -> Callable[[Function], Function]:
@@ -108,7 +95,15 @@ def workload_options(function: Function) -> Function:
 def plan_options(function: Function) -> Function:
     """Those that decide what a run does."""
     for option in (
-        connect_option,
+        click.option(
+            "--connect",
+            "uris",
+            metavar="URI",
+            multiple=True,
+            callback=_read_addresses,
+            help="The libvirt to use, such as qemu+ssh://HOST/system. "
+            "run, compare, replay and check take several.",
+        ),
         click.option(
             "--budget",
             "seconds",

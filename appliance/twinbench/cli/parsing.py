@@ -5,7 +5,7 @@ from typing import BinaryIO, get_args
 import click
 
 from twinbench.cli.output import json_option, show, show_json
-from twinbench.cli.saved_output import read_saved_output
+from twinbench.decoding import read_saved_output
 from twinbench.errors import InputError
 from twinbench.text import columns
 from twinbench.workloads.parsers.names import Tool

@@ -1,21 +1,15 @@
 """twinbench report."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from twinbench.analysis.gate import Gate
 from twinbench.cli.completion import complete_run
 from twinbench.cli.options import gate_option, percent_option
 from twinbench.cli.output import json_option, note
 from twinbench.errors import InputError
 from twinbench.report.formats import FORMATS, format_for, render
-
-if TYPE_CHECKING:
-    from twinbench.analysis.fleet import Fleet
-    from twinbench.analysis.gate import Gate
 
 
 @click.command()
@@ -56,12 +50,15 @@ def report(
     twinbench report last -o report.html
     twinbench report last --fleet 40 --utilisation 60% --target-utilisation 70%
     """
+    from twinbench.analysis.fleet import Fleet
     from twinbench.cli.ending import apply_gate
     from twinbench.service.reports import ReportOptions, read_results
     from twinbench.store.catalog import find_runs, refuse_missing_hosts
 
     kind = _choose_format(kind, output, as_json)
-    options = ReportOptions(_read_fleet(hosts, today, target), gate, redact)
+    if hosts is None and (today, target) != (None, None):
+        raise InputError("A utilisation needs a fleet.", "Give its size too, as in --fleet 40.")
+    options = ReportOptions(None if hosts is None else Fleet(hosts, today, target), gate, redact)
     results = read_results((file for name in names for file in find_runs(name)), options)
     text = render(kind, results)
     if output is None or output == Path("-"):
@@ -83,14 +80,6 @@ def _choose_format(kind: str | None, output: Path | None, as_json: bool) -> str:
         other = f"--format {kind}" if kind else f"-o {output}"
         raise click.UsageError(f"--json asks for JSON, and {other} for {chosen}. Leave out one.")
     return chosen
-
-
-def _read_fleet(hosts: int | None, today: float | None, target: float | None) -> Fleet | None:
-    from twinbench.analysis.fleet import Fleet
-
-    if hosts is None and (today, target) != (None, None):
-        raise InputError("A utilisation needs a fleet.", "Give its size too, as in --fleet 40.")
-    return None if hosts is None else Fleet(hosts, today, target)
 
 
 def _save(text: str, output: Path, force: bool) -> None:

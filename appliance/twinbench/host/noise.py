@@ -13,14 +13,10 @@ from twinbench.host.kernel_files import (
     read_text,
 )
 from twinbench.host.power import find_batteries
-from twinbench.model.check import Check
+from twinbench.model.check import Check, grade
 from twinbench.text import plural
 
 _SWAP_WATCH_SECONDS = 0.2
-
-
-def _found(name: str, ok: bool, state: str, advice: str) -> Check:
-    return Check("ok", name, state) if ok else Check("warning", name, state, advice)
 
 
 def _governor(root: Path) -> Check | None:
@@ -28,7 +24,7 @@ def _governor(root: Path) -> Check | None:
         return None
     state = f"CPUs scale by {', '.join(governors)}"
     advice = "Hold the clock steady: `sudo cpupower frequency-set -g performance`."
-    return _found("governor", governors == ["performance"], state, advice)
+    return grade("governor", governors == ["performance"], state, advice)
 
 
 def _turbo(root: Path, switch: str, off: int) -> Check | None:
@@ -36,7 +32,7 @@ def _turbo(root: Path, switch: str, off: int) -> Check | None:
         return None
     state = "turbo is off" if value == off else "turbo is on, so the clock follows the temperature"
     advice = f"Turn it off: `echo {off} | sudo tee /{CPUS}/{switch}`."
-    return _found("turbo", value == off, state, advice)
+    return grade("turbo", value == off, state, advice)
 
 
 def _smt(root: Path) -> Check | None:
@@ -47,7 +43,7 @@ def _smt(root: Path) -> Check | None:
         "Keep other work off this host. Turn SMT off only if it is off in production too, "
         "since it changes what mitigations cost."
     )
-    return _found("smt", not active, state, advice)
+    return grade("smt", not active, state, advice)
 
 
 def _load(root: Path) -> Check | None:
@@ -56,17 +52,17 @@ def _load(root: Path) -> Check | None:
     load, cpus = float(averages.split()[0]), len(facts.online_cpus(root))
     state = f"the load average is {load:.2f} on {plural(cpus, 'CPU')}"
     advice = "Stop other work before measuring; `top` shows what is running."
-    return _found("load", load <= max(0.5, cpus / 10), state, advice)
+    return grade("load", load <= max(0.5, cpus / 10), state, advice)
 
 
 def _battery(root: Path) -> Check | None:
     if not (batteries := find_batteries(root)):
         return None
     state = "this host is on mains power"
-    if draining := next((battery for battery in batteries if battery.discharging), None):
-        charge = "" if draining.percent is None else f", at {draining.percent}%"
-        state = f"this host is on battery{charge}"
-    return _found("battery", not draining, state, "Plug it in: a laptop on battery slows its CPU.")
+    if draining := [each for each in batteries if read_text(each / "status") == "Discharging"]:
+        percent = read_number(draining[0] / "capacity")
+        state = "this host is on battery" + ("" if percent is None else f", at {percent}%")
+    return grade("battery", not draining, state, "Plug it in: a laptop on battery slows its CPU.")
 
 
 def _power_profile(root: Path) -> Check | None:
@@ -74,23 +70,21 @@ def _power_profile(root: Path) -> Check | None:
         return None
     slow = profile in ("low-power", "quiet", "cool")
     advice = "Choose a faster one: `powerprofilesctl set performance`."
-    return _found("power profile", not slow, f"the power profile is {profile}", advice)
+    return grade("power profile", not slow, f"the power profile is {profile}", advice)
 
 
 def _throttling(root: Path) -> Check | None:
     if (count := throttle_count(root)) is None:
         return None
     state = f"the CPUs count {plural(count, 'slowdown')} since boot"
-    return _found(
-        "thermal throttling", count == 0, state, "Improve the cooling, or turn turbo off."
-    )
+    return grade("thermal throttling", count == 0, state, "Improve the cooling, or turn turbo off.")
 
 
 def _virtual_machine(root: Path) -> Check:
     virtual = facts.is_virtualized(root)
     state = f"this host is a {'virtual' if virtual else 'physical'} machine"
     advice = "Measure on a physical machine, or allow more rounds: its neighbours add noise."
-    return _found("virtual machine", not virtual, state, advice)
+    return grade("virtual machine", not virtual, state, advice)
 
 
 def _swapping(root: Path) -> Check | None:
@@ -104,7 +98,7 @@ def _swapping(root: Path) -> Check | None:
     time.sleep(_SWAP_WATCH_SECONDS)
     pages = (count_pages() or before) - before
     state = f"{plural(pages, 'page')} swapped in {_SWAP_WATCH_SECONDS} s"
-    return _found("swap", pages == 0, state, "Free some memory, or give the guests less.")
+    return grade("swap", pages == 0, state, "Free some memory, or give the guests less.")
 
 
 def find_noise(root: Path = ROOT) -> list[Check]:

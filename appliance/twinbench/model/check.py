@@ -12,3 +12,8 @@ class Check:
     name: str
     state: str
     advice: str = ""
+
+
+def grade(name: str, ok: bool, state: str, advice: str, otherwise: Level = "warning") -> Check:
+    """What is `ok` needs no advice."""
+    return Check("ok", name, state) if ok else Check(otherwise, name, state, advice)

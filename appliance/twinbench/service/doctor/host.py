@@ -11,7 +11,7 @@ from twinbench.host.placement import default_vcpus, place
 from twinbench.machines.address import is_local
 from twinbench.machines.local_queue import HERE
 from twinbench.machines.registry import open_backend
-from twinbench.model.check import Check
+from twinbench.model.check import Check, grade
 from twinbench.model.host import Survey
 from twinbench.plan.units import format_size
 from twinbench.process import run_program
@@ -56,15 +56,10 @@ def _capacity(host: Survey) -> Iterator[Check]:
     yield Check("ok", "arm types", ", ".join(host.virts))
     placement = place(host.cores, default_vcpus(host.cores))
     state = "; ".join(f"{who} on {','.join(map(str, cpus))}" for who, cpus in placement)
-    if len(host.cores) < 3:
-        yield Check("warning", "cpus", state, "With under 3 cores, some of them share one.")
-    else:
-        yield Check("ok", "cpus", state)
+    yield grade("cpus", len(host.cores) >= 3, state, "With under 3 cores, some of them share one.")
     state = f"{format_size(host.free_memory)} available"
-    if host.free_memory < _SMALLEST_PAIR:
-        yield Check("warning", "memory", state, "Set a small `memory` in each arm.")
-    else:
-        yield Check("ok", "memory", state)
+    advice = "Set a small `memory` in each arm."
+    yield grade("memory", host.free_memory >= _SMALLEST_PAIR, state, advice)
 
 
 def _find_jitter() -> float:
@@ -79,8 +74,5 @@ def _noise() -> Iterator[Check]:
     yield from find_noise()
     jitter = _find_jitter()
     state = f"a fixed piece of work varies by {jitter:.1%}"
-    if jitter > _NOISY_JITTER:
-        advice = "Verdicts will take more rounds. `twinbench run noise` shows what can be resolved."
-        yield Check("warning", "jitter", state, advice)
-    else:
-        yield Check("ok", "jitter", state)
+    advice = "Verdicts will take more rounds. `twinbench run noise` shows what can be resolved."
+    yield grade("jitter", jitter <= _NOISY_JITTER, state, advice)

@@ -12,7 +12,7 @@ from twinbench.build.rootfs import KEYRING
 from twinbench.errors import TwinbenchError
 from twinbench.host.appliance import is_appliance
 from twinbench.host.storage import nearest_existing
-from twinbench.model.check import Check, Level
+from twinbench.model.check import Check, Level, grade
 from twinbench.plan.units import format_size
 from twinbench.process import find_program
 
@@ -60,11 +60,8 @@ def examine_software() -> Iterator[Check]:
     cache = paths.cache()
     free = shutil.disk_usage(nearest_existing(cache)).free
     state = f"{format_size(free)} free for {cache}"
-    if free < SPACE_NEEDED:
-        advice = f"A build needs {format_size(SPACE_NEEDED)}. TWINBENCH_CACHE moves the cache."
-        yield Check(needed_now, "disk", state, advice)
-    else:
-        yield Check("ok", "disk", state)
+    advice = f"A build needs {format_size(SPACE_NEEDED)}. TWINBENCH_CACHE moves the cache."
+    yield grade("disk", free >= SPACE_NEEDED, state, advice, needed_now)
 
 
 def _missing(programs: dict[str, str]) -> dict[str, str]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
+from twinbench.errors import TwinbenchError
 from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
 from twinbench.machines.replies import Parameters
@@ -86,23 +88,39 @@ class Fit(NamedTuple):
     warnings: list[str]
 
 
-class Resource(NamedTuple):
-    """Something of a run's on a host, which is a leftover unless that run is live."""
+@dataclass
+class Item:
+    """One thing that can be removed."""
 
     kind: str
     name: str
-    size: int
+    size: int  # bytes on disk
     remove: Callable[[], None]
+    removed: bool = False
+    problem: str | None = None
+
+    def try_to_remove(self) -> None:
+        try:
+            self.remove()
+        except TwinbenchError as error:
+            self.problem = error.message
+        except OSError as error:
+            self.problem = str(error)
+        self.removed = self.problem is None
+
+
+@dataclass(kw_only=True)
+class Resource(Item):
+    """Something of a run's on a host, which is a leftover unless that run is live."""
+
     run: str
     claim: Literal["live", "elsewhere"] | None  # of a runner, as far as the back end can tell
 
 
-class Upload(NamedTuple):
+@dataclass(kw_only=True)
+class Upload(Item):
     """A host's copy of a file in the cache."""
 
-    name: str
-    size: int
-    remove: Callable[[], None]
     digest: str
     whole: bool
 

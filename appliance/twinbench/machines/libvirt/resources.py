@@ -68,7 +68,7 @@ def find_resources(connection: libvirt.virConnect, pool: Pool) -> list[Resource]
         if match := _NAME.fullmatch(name):
             size = pool.size(name) if kind == "volume" else 0
             claim = _find_claim(match["prefix"], match["machine"])
-            found.append(Resource(kind, name, size, remove, match["run"], claim))
+            found.append(Resource(kind, name, size, remove, run=match["run"], claim=claim))
 
     with explained("list its guests"):
         domains = connection.listAllDomains(libvirt.VIR_CONNECT_LIST_DOMAINS_TRANSIENT)
@@ -94,7 +94,8 @@ def find_uploads(pool: Pool) -> Iterator[Upload]:
     for name in sorted({name.removesuffix(RECEIPT) for name in names}):
         if (match := _UPLOAD.fullmatch(name)) and not (BUILT_IN / "pool" / name).exists():
             remove, whole = partial(pool.delete_upload, name), {name, f"{name}{RECEIPT}"} <= names
-            yield Upload(name, pool.size(name), remove, match[1] or match[2], whole)
+            digest = match[1] or match[2]
+            yield Upload("volume", name, pool.size(name), remove, digest=digest, whole=whole)
 
 
 def _destroy(thing: libvirt.virDomain | libvirt.virNetwork) -> None:

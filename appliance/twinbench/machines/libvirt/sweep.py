@@ -20,14 +20,10 @@ from twinbench.machines.libvirt.volumes import Pool, pool_folder
 
 def sweep(connection: libvirt.virConnect, pool: Pool, prefix: str) -> None:
     """Try to remove every guest, bridge and volume whose name starts with `prefix`."""
-    failures = []
-    for each in find_resources(connection, pool):
-        try:
-            if each.name.startswith(prefix):
-                each.remove()
-        except HostError as error:
-            failures.append(error.message)
-    if failures:
+    ours = [each for each in find_resources(connection, pool) if each.name.startswith(prefix)]
+    for each in ours:
+        each.try_to_remove()
+    if failures := [each.problem for each in ours if each.problem]:
         raise HostError(
             f"Some of the run's guests or disks could not be removed: {'; '.join(failures)}",
             "See what is left with `twinbench clean`.",

@@ -1,31 +1,11 @@
-"""One thing that can be removed."""
+"""What can be removed, and what stays."""
 
 import contextlib
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from twinbench.errors import TwinbenchError
-
-
-@dataclass
-class Item:
-    kind: str
-    name: str
-    size: int  # bytes on disk
-    remove: Callable[[], None]
-    removed: bool = False
-    problem: str | None = None
-
-    def try_to_remove(self) -> None:
-        try:
-            self.remove()
-        except TwinbenchError as error:
-            self.problem = error.message
-        except OSError as error:
-            self.problem = str(error)
-        self.removed = self.problem is None
+from twinbench.machines.protocols import Item
 
 
 @dataclass

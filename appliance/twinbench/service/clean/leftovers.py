@@ -7,8 +7,8 @@ from pathlib import Path
 from twinbench import paths
 from twinbench.build.cache import remove_built, work_folder
 from twinbench.build.inventory import list_abandoned
-from twinbench.machines.protocols import Resource
-from twinbench.service.clean.items import Inventory, Item, size_on_disk
+from twinbench.machines.protocols import Item, Resource
+from twinbench.service.clean.items import Inventory, size_on_disk
 from twinbench.store.catalog import run_file_of
 from twinbench.store.leftovers import SUFFIXES, remove_leftovers
 from twinbench.store.ownership import is_owned, private_file
@@ -23,7 +23,7 @@ def add_left_on_host(inventory: Inventory, resources: Sequence[Resource]) -> boo
         if reason := _why_keep(each):
             kept[each.run] = f"The guests and disks of run {each.run}: {reason}."
         else:
-            inventory.items.append(Item(each.kind, each.name, each.size, each.remove))
+            inventory.items.append(each)
     inventory.kept += kept.values()
     return bool(kept)
 

@@ -8,12 +8,7 @@ from twinbench.machines.local_queue import HERE, take_turn
 from twinbench.machines.registry import open_backend
 from twinbench.service.clean.items import Inventory
 from twinbench.service.clean.leftovers import add_left_on_host, find_left_files
-from twinbench.service.clean.unneeded import (
-    Needs,
-    add_unneeded_folders,
-    find_needs,
-    find_unneeded_uploads,
-)
+from twinbench.service.clean.unneeded import Needs, add_unneeded_folders, find_needs
 
 
 class _Busy(Exception):
@@ -29,8 +24,9 @@ def tidy(uri: str | None, *, remove: bool, images: bool, finished: bool) -> Inve
         try:
             resources, uploads = stack.enter_context(backend.list_stored())
             in_use = add_left_on_host(inventory, resources)
-            if idle and not in_use:
-                inventory.items += find_unneeded_uploads(uploads, needs)
+            for each in uploads if idle and not in_use else ():
+                if not each.whole or (needs and each.digest not in needs.digests):
+                    inventory.items.append(each)
         except HostError as error:
             inventory.problems.append(error.message)
         inventory.items += find_left_files()

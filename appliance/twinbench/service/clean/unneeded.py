@@ -1,6 +1,5 @@
 """Images and kernels, in the cache and in libvirt's folder, that no stored run needs."""
 
-from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -9,9 +8,9 @@ from twinbench.build.boot_files import kernel_folders, own_image_folders
 from twinbench.build.cache import remove_built
 from twinbench.build.image import image_folder
 from twinbench.build.inventory import list_built
-from twinbench.machines.protocols import Upload
+from twinbench.machines.protocols import Item
 from twinbench.model.spec import Built
-from twinbench.service.clean.items import Inventory, Item, size_on_disk
+from twinbench.service.clean.items import Inventory, size_on_disk
 from twinbench.store.catalog import run_files
 from twinbench.store.reader import Run
 
@@ -30,7 +29,7 @@ def find_needs(release_finished: bool) -> Needs:
         with Run(run_file) as run:
             state = run.status().state
             over = state == "finished" or (state == "failed" and not run.round_seconds())
-            if not (release_finished and over and not run.is_live()):
+            if run.spec.built and not (release_finished and over and not run.is_live()):
                 _add_needs(needs, run_file.stem, run.spec.built)
     return needs
 
@@ -46,16 +45,7 @@ def add_unneeded_folders(inventory: Inventory, needs: Needs) -> None:
             inventory.items.append(Item(kind, str(folder), size_on_disk(folder), remove))
 
 
-def find_unneeded_uploads(uploads: Iterable[Upload], needs: Needs | None) -> Iterator[Item]:
-    """Those that were cut short, and with `needs` also whole ones that are not among them."""
-    for each in uploads:
-        if not each.whole or (needs and each.digest not in needs.digests):
-            yield Item("volume", each.name, each.size, each.remove)
-
-
-def _add_needs(needs: Needs, run: str, built: Built | None) -> None:
-    if not built:
-        return
+def _add_needs(needs: Needs, run: str, built: Built) -> None:
     folders = {*kernel_folders(built).values(), *own_image_folders(built).values()}
     needs.digests.update(folder.name for folder in folders)
     needs.digests.update(digest[:16] for digest in built.image.digests.values())

@@ -93,7 +93,7 @@ class MadeUpHost:
 
         def run():
             with stack:
-                run_job(writer, steering, wait_for_turn)
+                run_job(writer, steering, wait_for_turn(writer, steering))
 
         self._runners.append((steering, threading.Thread(target=run, daemon=True)))
         self._runners[-1][1].start()

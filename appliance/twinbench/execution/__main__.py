@@ -6,7 +6,6 @@ import os
 import signal
 import socket
 import sys
-from functools import partial
 from pathlib import Path
 
 from twinbench.execution.control import serve_orders
@@ -31,7 +30,7 @@ def main(run_file: Path, lock: int, listener: int, *places: int) -> None:
         serve_orders(socket.socket(fileno=listener), steering.submit)
         writer.update(pid=os.getpid())
         passed_on = [socket.socket(fileno=place) for place in places]
-        is_over = run_job(writer, steering, partial(wait_for_turn, passed_on=passed_on))
+        is_over = run_job(writer, steering, wait_for_turn(writer, steering, passed_on))
     private_file(run_file, ".sock").unlink(missing_ok=True)
     if is_appliance() and is_over:
         os.close(lock)

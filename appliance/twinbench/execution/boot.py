@@ -1,7 +1,7 @@
 """The start of a round: every arm boots afresh, and must prove what it is before any trial."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from twinbench.build.boot_files import kernel_folders, name_kernel
@@ -10,8 +10,9 @@ from twinbench.execution.checker import run_checker
 from twinbench.execution.module_parameters import with_parameters
 from twinbench.execution.together import side_by_side
 from twinbench.host.secrets import read_secrets
-from twinbench.machines.protocols import Lab, Machine
+from twinbench.machines.protocols import Machine
 from twinbench.machines.replies import REPLY_SECONDS, Missing, Parameters, run_command
+from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.words import Word, holds
 from twinbench.model.records import Boot
 from twinbench.model.spec import Spec
@@ -24,44 +25,41 @@ from twinbench.verify.outcomes import Problem
 from twinbench.verify.refusals import Refusal, refuse
 from twinbench.verify.tidy import tidied
 
+DRIVER = "(driver)"  # no arm can have this name
 _SETUP_SECONDS = 900
 
 
 def boot_machines(
-    spec: Spec, lab: Lab, order: Sequence[str], with_driver: bool, earlier: Mapping[str, Boot]
+    spec: Spec, machines: Mapping[str, Machine], earlier: Mapping[str, Boot]
 ) -> dict[str, Boot]:
-    """Returns with all of them paused. `earlier` holds each arm's last boot in this run."""
-    machines: dict[str | None, Machine] = {name: lab.arms[name] for name in order}
-    if with_driver and lab.driver:
-        machines[None] = lab.driver
+    """In that order, and leaves them paused. `earlier` holds each arm's last boot in this run."""
     started, built = time.monotonic(), spec.built
     assert built
     for machine in machines.values():
         machine.start()
 
-    def finish(name: str | None) -> Boot | None:
+    def examine(arm: Arm, machine: Machine, seen: Observation) -> Boot:
+        _check_programs(spec, arm, machine)
+        seen = tidied(seen, arm.env).changed(setup_done=_run_setup(spec.plan, arm, machine))
+        named = name_kernel(arm)
+        kernel = built.kernels[named].release if named else None
+        folder = kernel_folders(built).get(named or "")
+        seen = with_parameters(seen, spec.plan.arms, arm, partial(_ask_parameters, machine), folder)
+        boot = Boot(
+            arm=arm.name,
+            seconds=time.monotonic() - started,
+            observation=seen,
+            verification=verify_arm(arm, seen, kernel=kernel),
+            checker=earlier[arm.name].checker if arm.name in earlier else None,
+        )
+        if spec.plan.checker and boot.checker is None:
+            return boot.changed(checker=run_checker(machine))
+        return boot
+
+    def finish(name: str) -> Boot | None:
         machine = machines[name]
-        seen, boot = machine.finish_boot(), None
-        if name is not None:
-            arm = spec.plan.arm(name)
-            _check_programs(spec, arm, machine)
-            setup_done = _run_setup(arm, machine, read_secrets(spec.plan))
-            seen = tidied(seen, arm.env).changed(setup_done=setup_done)
-            named = name_kernel(arm)
-            kernel = built.kernels[named].release if named else None
-            folder = kernel_folders(built).get(named or "")
-            seen = with_parameters(
-                seen, spec.plan.arms, arm, partial(_ask_parameters, machine), folder
-            )
-            boot = Boot(
-                arm=name,
-                seconds=time.monotonic() - started,
-                observation=seen,
-                verification=verify_arm(arm, seen, kernel=kernel),
-                checker=earlier[name].checker if name in earlier else None,
-            )
-            if spec.plan.checker and boot.checker is None:
-                boot = boot.changed(checker=run_checker(machine))
+        seen = machine.finish_boot()
+        boot = None if name == DRIVER else examine(spec.plan.arm(name), machine, seen)
         machine.set_paused(True)
         return boot
 
@@ -107,17 +105,11 @@ def _ask_parameters(machine: Machine, names: list[str]) -> Parameters:
     return machine.agent.call("read_parameters", Parameters, REPLY_SECONDS, names=names)
 
 
-def _run_setup(arm: Arm, machine: Machine, secrets: Mapping[str, str]) -> bool:
+def _run_setup(plan: Plan, arm: Arm, machine: Machine) -> bool:
     if arm.setup is None:
         return False
-    finished = run_command(
-        machine.agent,
-        arm.setup,
-        folder=".",
-        env=arm.env | dict(secrets),
-        timeout=_SETUP_SECONDS,
-        keep="boot",
-    )
+    env = arm.env | read_secrets(plan)
+    finished = run_command(machine.agent, arm.setup, env=env, timeout=_SETUP_SECONDS, keep="boot")
     if finished.status:
         hint = "Correct the command. It runs as root, under sh, with no network."
         error = RefusedError(f"The setup of arm {arm.name} {finished.describe_failure()}", hint)

@@ -27,7 +27,7 @@ class _Entry(BaseModel):
 
 def run_checker(machine: Machine) -> Checker:
     """Its exit status is its verdict, so only its output tells whether it worked."""
-    finished = run_command(machine.agent, _COMMAND, folder=".", env={}, timeout=_SECONDS)
+    finished = run_command(machine.agent, _COMMAND, env={}, timeout=_SECONDS)
     try:
         last_line = finished.stdout.strip().rpartition("\n")[2]
         entries = TypeAdapter(list[_Entry]).validate_json(last_line)

@@ -50,17 +50,12 @@ def listen(run_file: Path) -> socket.socket:
 def serve_orders(listener: socket.socket, handle: Callable[[Order], None]) -> None:
     def loop() -> None:
         while listener.fileno() >= 0:
-            with contextlib.suppress(OSError, ValueError):
-                _serve_one(listener.accept()[0], handle)
+            with contextlib.suppress(OSError, ValueError), listener.accept()[0] as client:
+                client.settimeout(2)
+                handle(TypeAdapter(Order).validate_json(client.recv(_MAX_LINE)))
+                client.sendall(b'{"ok": true}\n')
 
     threading.Thread(target=loop, name="control", daemon=True).start()
-
-
-def _serve_one(client: socket.socket, handle: Callable[[Order], None]) -> None:
-    with client:
-        client.settimeout(2)
-        handle(TypeAdapter(Order).validate_json(client.recv(_MAX_LINE)))
-        client.sendall(b'{"ok": true}\n')
 
 
 @contextlib.contextmanager

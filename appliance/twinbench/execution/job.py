@@ -1,8 +1,7 @@
 """A runner's whole life: whatever happens in between, the run's file ends in a true state."""
 
-import contextlib
 import logging
-from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 from twinbench.errors import Rebooting, RunEnded, StoreError, TwinbenchError
 from twinbench.execution.loop import run_rounds
@@ -17,15 +16,13 @@ from twinbench.store.writer import RunWriter
 
 log = logging.getLogger(__name__)
 
-TurnTaker = Callable[[RunWriter, Steering], contextlib.AbstractContextManager[None]]
-
 
 def run_job(
-    writer: RunWriter, steering: Steering, turn: TurnTaker = lambda *_: contextlib.nullcontext()
+    writer: RunWriter, steering: Steering, turn: AbstractContextManager[None] | None = None
 ) -> bool:
     """False if the run goes on after a reboot of this machine."""
     try:
-        with space_in_reserve(writer.path), turn(writer, steering):
+        with space_in_reserve(writer.path), turn or nullcontext():
             backend = open_backend(writer.spec.measured.host.uri)
             schedule = ByBoot if writer.spec.by_boot else Interleaved
             run_rounds(writer, steering, schedule(writer, steering, backend))

@@ -75,9 +75,8 @@ def _begin(writer: RunWriter, steering: Steering, retries: Retries) -> Attempt |
 
 def _complete(writer: RunWriter, attempt: Attempt, trials: Sequence[Trial], seconds: float) -> None:
     if trials:
-        writer.complete_attempt(
-            attempt.id, seconds, find_deltas(writer.spec, trials, finished=True)
-        )
+        deltas = find_deltas(writer.spec, trials, finished=True)
+        writer.complete_attempt(attempt.id, seconds, deltas)
     else:
         writer.discard_unfinished("all of its workloads were skipped")
     failing = find_failing_points(writer.spec, writer.deltas(), writer.invalid_trials())

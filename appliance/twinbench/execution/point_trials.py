@@ -15,7 +15,7 @@ from twinbench.execution.together import pause_all
 from twinbench.execution.trial import TrialOutcome, TrialRunner
 from twinbench.machines.protocols import Lab
 from twinbench.model.records import Trial
-from twinbench.model.status import Activity
+from twinbench.model.status import Activity, Phase
 from twinbench.stats.delta import MAX_VALUE
 from twinbench.stats.schedule import Step
 from twinbench.store.writer import RunWriter
@@ -26,7 +26,7 @@ PILOT_TRIALS = 3
 
 
 class PointTrials:
-    """`show` is told what is happening and how many scheduled steps are done."""
+    """`report` is told what is happening and how many scheduled steps are done."""
 
     def __init__(
         self,
@@ -35,10 +35,10 @@ class PointTrials:
         steering: Steering,
         attempt: int,
         point: Point,
-        show: Callable[[Activity], None],
+        report: Callable[[Activity], None],
     ) -> None:
         self._writer, self._lab, self._steering = writer, lab, steering
-        self._attempt, self._point, self._show = attempt, point, show
+        self._attempt, self._point, self._report = attempt, point, report
         self._steps_done, self._control = 0, writer.spec.plan.arms[0].name
         self._runner = self._measure_at({})
         self.stored: list[Trial] = []  # without their output
@@ -48,7 +48,7 @@ class PointTrials:
         self._steering.between_trials(partial(pause_all, self._lab))
         fresh = not servers.serves(point)
         if fresh and point.definition.server:
-            self._show(Activity(phase="preparing", point=point.index))
+            self._show("preparing")
         unable = servers.switch_to(point)
         if not unable:
             for number in range(point.sizing.first_warmup if fresh else 0):
@@ -90,9 +90,7 @@ class PointTrials:
             if self._control not in self._lab.arms:
                 return "the control's pilot found no saturation"
             pilots = self._run_pilots("finding its saturation")
-            rates = [
-                found.get(SATURATION_METRIC, 0) for trial, found in pilots if not trial.problem
-            ]
+            rates = [x.found.get(SATURATION_METRIC, 0) for x in pilots if not x.trial.problem]
             if not rates or not 0 < (rate := statistics.median(rates)) <= MAX_VALUE:
                 cause = pilots[-1].trial.problem or f"it printed no {SATURATION_METRIC}"
                 return f"the pilot found no saturation: {cause}"
@@ -133,17 +131,14 @@ class PointTrials:
 
     def _trial(self, step: Step, detail: str, extra: type[Collector] | None = None) -> TrialOutcome:
         self._steering.between_trials(partial(pause_all, self._lab))
-        self._show(
-            Activity(
-                phase="warming up" if step.warmup and not extra else "measuring",
-                point=self._point.index,
-                detail=detail,
-                steps_done=self._steps_done,
-            )
-        )
+        self._show("warming up" if step.warmup and not extra else "measuring", detail)
         outcome = self._runner.run_trial(step, extra)
         self._store(outcome.trial)
         return outcome
+
+    def _show(self, phase: Phase, detail: str = "") -> None:
+        point, done = self._point.index, self._steps_done
+        self._report(Activity(phase=phase, detail=detail, point=point, steps_done=done))
 
     def _store(self, trial: Trial) -> None:
         self._writer.add_trial(self._attempt, trial)

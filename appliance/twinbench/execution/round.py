@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from twinbench.execution.boot import boot_machines, refuse_unverified, warn_of_ignored_words
+from twinbench.execution.boot import DRIVER, boot_machines, refuse_unverified, warn_of_ignored_words
 from twinbench.execution.host_watch import warn_of_noise
 from twinbench.execution.point_trials import PointTrials
 from twinbench.execution.servers import Servers
@@ -20,8 +20,6 @@ from twinbench.model.status import Activity
 from twinbench.stats.schedule import Step, schedule_trials
 from twinbench.store.writer import RunWriter
 from twinbench.workloads.points import Point
-
-DRIVER = "(driver)"  # no arm can have this name
 
 
 def list_steps(spec: Spec, number: int, point: Point) -> list[Step]:
@@ -61,22 +59,22 @@ class Round:
                     self._steering.take_orders()
                     self._writer.set_aside(self._attempt, due[0].index)
                     del self._schedule[due.popleft().index]
-                    self._pass_over_skipped(due)
+                    while due and due[0].workload in self._writer.status().skipped:
+                        del self._schedule[due.popleft().index]
         warn_of_noise(self._writer, self._trials, throttled)
         return self._trials
 
     def _measure_in_one_boot(self, due: deque[Point], add_to_boot: Callable[[Boot], Boot]) -> None:
         """Takes each point from `due` once it is done."""
-        with_driver = any(point.definition.needs_driver for point in due)
-        machines: dict[str, Machine] = dict(self._lab.arms)
-        if with_driver and self._lab.driver:
+        machines = {name: self._lab.arms[name] for name in self._boot_order}
+        if self._lab.driver and any(point.definition.needs_driver for point in due):
             machines[DRIVER] = self._lab.driver
         with contextlib.ExitStack() as stack:
             stack.callback(side_by_side, lambda machine: machine.stop(), machines.values(), ())
             stack.callback(self._store_consoles, machines)
             self._show(Activity(phase="booting"))
             earlier = self._writer.latest_boots()
-            boots = boot_machines(self._spec, self._lab, self._boot_order, with_driver, earlier)
+            boots = boot_machines(self._spec, machines, earlier)
             boots = {name: add_to_boot(boot) for name, boot in boots.items()}
             if len(due) == len(self._points):  # a round stores each arm's first boot
                 for boot in boots.values():
@@ -103,18 +101,10 @@ class Round:
         self._trials += trials.stored
         self._steps_done += len(self._schedule[point.index])
 
-    def _pass_over_skipped(self, due: deque[Point]) -> None:
-        skipped = self._writer.status().skipped
-        while due and due[0].workload in skipped:
-            del self._schedule[due.popleft().index]
-
     def _store_consoles(self, machines: dict[str, Machine]) -> None:
         for name, machine in machines.items():
             self._writer.set_console(self._attempt, name, machine.console.text())
 
     def _show(self, activity: Activity) -> None:
-        progress = {
-            "steps_done": self._steps_done + activity.steps_done,
-            "steps": sum(map(len, self._schedule.values())),
-        }
-        self._writer.update(activity=activity.changed(**progress))
+        done, steps = self._steps_done + activity.steps_done, sum(map(len, self._schedule.values()))
+        self._writer.update(activity=activity.changed(steps_done=done, steps=steps))

@@ -1,6 +1,7 @@
 """A round's servers and back ends. Only those that the current point needs are up."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
+from typing import Any
 
 from twinbench.execution.environment import Environment
 from twinbench.execution.together import side_by_side
@@ -81,42 +82,26 @@ def why_down(machine: Machine, service: Service | None) -> str | None:
     return None
 
 
-def _stop(machines: Iterable[Machine]) -> None:
+def _stop(machines: Collection[Machine]) -> None:
     def stop(machine: Machine) -> None:
         machine.set_paused(False)
         machine.agent.call("stop_service", Done, REPLY_SECONDS, name=_NAME)
         machine.set_paused(True)
 
-    machines = list(machines)
     side_by_side(stop, machines, machines)
 
 
 def _start(machine: Machine, service: Service, folder: str, env: dict[str, str]) -> str | None:
     machine.set_paused(False)
+    terms: dict[str, Any] = {"folder": folder, "env": env, "timeout": service.timeout}
     if service.prepare:
-        finished = run_command(
-            machine.agent,
-            service.prepare,
-            folder=folder,
-            env=env,
-            timeout=service.timeout,
-            keep=_NAME,
-        )
+        finished = run_command(machine.agent, service.prepare, **terms, keep=_NAME)
         if finished.status:
             return f"could not be prepared: it {finished.describe_failure()}"
     if service.start:
+        terms |= {"name": _NAME, "command": service.start, "ready": service.ready}
         try:
-            machine.agent.call(
-                "start_service",
-                Done,
-                service.timeout + REPLY_SECONDS,
-                name=_NAME,
-                command=service.start,
-                ready=service.ready,
-                folder=folder,
-                env=env,
-                timeout=service.timeout,
-            )
+            machine.agent.call("start_service", Done, service.timeout + REPLY_SECONDS, **terms)
         except AgentRefusedError as error:
             return f"did not start: {error.message}"
     return None

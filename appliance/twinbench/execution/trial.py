@@ -40,13 +40,7 @@ class TrialRunner:
             failed = Trial(self._point.index, *step, started, 0.0, {}, problem)
             return TrialOutcome(failed._replace(output=_shorten(before.output)), {})
         collectors = [kind(self._point, arm) for kind in filter(None, (extra, *IN_EVERY_TRIAL))]
-        if definition.trial.on == "driver":
-            assert self._driver
-            finished = self._run(
-                self._driver, definition.trial.run, self._environment.in_driver(step.arm)
-            )
-        else:
-            finished = self._run(arm, definition.trial.run, self._environment.in_arm(step.arm))
+        finished = self._run(step.arm, definition.trial.run, definition.trial.on == "driver")
         for collector in reversed(collectors):
             collector.stop(finished)
         after = self._run_aside(step.arm, definition.trial.after)
@@ -77,8 +71,7 @@ class TrialRunner:
         for collector in reversed(collectors):
             trial = collector.add_to(trial, reading.found)
         trouble = trial.problem and (self._find_outage(arm) or trial.problem)
-        trial = trial._replace(problem=trouble, output=output)
-        return TrialOutcome(trial, reading.found)
+        return TrialOutcome(trial._replace(problem=trouble, output=output), reading.found)
 
     def _wake(self, name: str) -> Machine:
         lab = self._environment.lab
@@ -90,18 +83,15 @@ class TrialRunner:
         return lab.arms[name]
 
     def _run_aside(self, arm: str, command: str | None, keep: str | None = None) -> Finished | None:
-        if command is None:
-            return None
-        return self._run(
-            self._environment.lab.arms[arm], command, self._environment.in_arm(arm), keep
-        )
+        return None if command is None else self._run(arm, command, False, keep)
 
-    def _run(
-        self, machine: Machine, command: str, env: dict[str, str], keep: str | None = None
-    ) -> Finished:
-        folder = self._environment.folder
+    def _run(self, arm: str, command: str, on_driver: bool, keep: str | None = None) -> Finished:
+        place = self._environment
+        machine = self._driver if on_driver else place.lab.arms[arm]
+        assert machine
+        env = place.in_driver(arm) if on_driver else place.in_arm(arm)
         return run_command(
-            machine.agent, command, folder=folder, env=env, timeout=self._timeout(), keep=keep
+            machine.agent, command, folder=place.folder, env=env, timeout=self._timeout(), keep=keep
         )
 
     def _timeout(self) -> float:

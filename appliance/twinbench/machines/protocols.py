@@ -67,7 +67,7 @@ class LabRequest(NamedTuple):
     work: Path  # an empty folder that lasts as long as the lab
     checkpoint: Callable[[], None]  # for every wait: it raises once the run should end
     wait_behind: WaitBehind
-    progress: Progress
+    progress: Progress = lambda _: None
 
 
 class Obstacle(NamedTuple):

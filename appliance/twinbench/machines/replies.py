@@ -87,19 +87,11 @@ def run_command(
     agent: AgentClient,
     command: str,
     *,
-    folder: str,
+    folder: str = ".",
     env: Mapping[str, str],
     timeout: float,
     keep: str | None = None,
 ) -> Finished:
     """What it leaves running ends with it, unless it is to be kept under a name."""
-    return agent.call(
-        "run",
-        Finished,
-        timeout + REPLY_SECONDS,
-        command=command,
-        folder=folder,
-        env=dict(env),
-        timeout=timeout,
-        keep=keep,
-    )
+    request = {"command": command, "folder": folder, "env": dict(env), "timeout": timeout}
+    return agent.call("run", Finished, timeout + REPLY_SECONDS, **request, keep=keep)

@@ -52,22 +52,17 @@ def open_lone_machine(
     """It waits for its turn like a run, which its boot would disturb. Nothing is stored."""
     tell_once = functools.cache(progress)
 
-    def while_waiting(ahead: int, _step_aside: Callable[[], None]) -> None:
+    def while_waiting(ahead: int, _step_aside: object) -> None:
         checkpoint()
         tell_once(Update(f"Waiting for its turn: {plural(ahead, 'run')} ahead on this host"))
 
+    def wait_behind(runs: list[str], step_aside: object) -> None:
+        while_waiting(len(runs), step_aside)
+
     spec = replace(proposal, points=(), driver=None).specify(secrets.token_hex(4), ())
-    uri = proposal.host.uri
+    uri, arms = proposal.host.uri, (spec.plan.arm(arm),)
     with take_turn(uri, "probe", while_waiting), tempfile.TemporaryDirectory() as work:
-        request = LabRequest(
-            spec,
-            (spec.plan.arm(arm),),
-            proposal.files,
-            Path(work),
-            checkpoint,
-            lambda runs, step_aside: while_waiting(len(runs), step_aside),
-            lambda _: None,
-        )
+        request = LabRequest(spec, arms, proposal.files, Path(work), checkpoint, wait_behind)
         with open_backend(uri).open_lab(request) as lab:
             try:
                 lab.arms[arm].prepare()

@@ -20,10 +20,8 @@ class Interleaved:
 
     @contextlib.contextmanager
     def open(self) -> Iterator[None]:
-        writer = self._writer
-        with open_run_lab(
-            writer, self._steering, self._backend, writer.spec.plan.arms
-        ) as self._lab:
+        writer, arms = self._writer, self._writer.spec.plan.arms
+        with open_run_lab(writer, self._steering, self._backend, arms) as self._lab:
             # Since it was queued, or by the update that made it fail.
             refuse_changed_host(writer, self._backend)
             prepare_all(self._lab)

@@ -33,12 +33,8 @@ class Disk:
 
     def describe(self) -> str:
         held = ", ".join(f"{each.kind} {each.label}".strip() for each in self.volumes)
-        facts = (
-            self.model,
-            self.serial,
-            f"{self.size / 1e9:.0f} GB",
-            f"holds {held or 'no file system'}",
-        )
+        size = f"{self.size / 1e9:.0f} GB"
+        facts = (self.model, self.serial, size, f"holds {held or 'no file system'}")
         return f"{self.path}: {', '.join(filter(None, facts))}"
 
 
@@ -71,12 +67,9 @@ def _disk(device: dict[str, Any]) -> Disk:
 
 def find_seed() -> Volume | None:
     """A partition of a fixed disk is the host's own, whatever its label."""
-    seeds = (
-        volume
-        for disk in list_disks()
-        for volume in disk.volumes
-        if volume.label.lower() == "cidata"
-        and volume.kind in ("iso9660", "vfat")
-        and (volume.path == disk.path or disk.on_usb)
-    )
-    return next(seeds, None)
+    for disk in list_disks():
+        for volume in disk.volumes:
+            is_seed = volume.label.lower() == "cidata" and volume.kind in ("iso9660", "vfat")
+            if is_seed and (volume.path == disk.path or disk.on_usb):
+                return volume
+    return None

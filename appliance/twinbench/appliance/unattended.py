@@ -96,8 +96,6 @@ def _switch_to(hypervisor: boot_menu.Hypervisor) -> None:
 def _note_cloud_init_errors() -> None:
     stages = json.loads(read_text(at("run/cloud-init/status.json")) or "{}").get("v1", {})
     for stage in (each for each in stages.values() if isinstance(each, dict)):
-        for error in (
-            *stage.get("errors", ()),
-            *stage.get("recoverable_errors", {}).get("WARNING", ()),
-        ):
+        warnings = stage.get("recoverable_errors", {}).get("WARNING", ())
+        for error in (*stage.get("errors", ()), *warnings):
             add_notice(f"user-data: cloud-init says: {error[:400]}")

@@ -47,7 +47,7 @@ class AgentClient:
     """`arm` is None for the driver. `checkpoint` is called in every wait, and may raise."""
 
     def __init__(self, arm: str | None, console: Console, checkpoint: Callable[[], None]) -> None:
-        self._arm, self._console, self._checkpoint = arm, console, checkpoint
+        self._arm, self.console, self._checkpoint = arm, console, checkpoint
         self.find_cause: Callable[[], tuple[FaultKind, str] | None] = lambda: None
         self._send: Callable[[bytes], None] = lambda _data: None
         self._decoder = Decoder()
@@ -63,7 +63,7 @@ class AgentClient:
 
     def on_data(self, data: bytes) -> None:
         decoded = self._decoder.feed(data)
-        self._console.add(decoded.other_text)
+        self.console.add(decoded.other_text)
         with self._changed:
             for message in decoded.messages:
                 if self._reply is None and message.get("id") == self._awaited:
@@ -100,7 +100,7 @@ class AgentClient:
         self._expect(self._last_id)
         self._send(encode(request))
         answer = self._await(request, wait, f"during '{operation}'")
-        if self._console.out_of_memory:  # the agent lives, but its kernel has killed something
+        if self.console.out_of_memory:  # the agent lives, but its kernel has killed something
             raise self.failure("ran out of memory", "out-of-memory", f"during '{operation}'")
         if isinstance(refusal := answer.get("error"), str):
             raise AgentRefusedError(printable(refusal[-2000:]))
@@ -111,16 +111,16 @@ class AgentClient:
 
     def failure(self, what: str, kind: FaultKind = "misbehaved", when: str = "") -> MachineError:
         """`what` and `kind` are how it looks; its console or its hypervisor may know better."""
-        if self._console.out_of_memory:
+        if self.console.out_of_memory:
             kind, what = "out-of-memory", "ran out of memory"
-        elif self._console.panicked:
+        elif self.console.panicked:
             kind, what = "panicked", "panicked"
         else:
             kind, what = self.find_cause() or (kind, what)
         who = "The driver" if self._arm is None else f"Arm {self._arm}"
         hint = _HINTS.get(kind, "Check its kernel, command line and memory against that output.")
         cause = f"{who} {what} {when}".strip()
-        return MachineError(cause, hint, kind, self._arm, self._console.summary())
+        return MachineError(cause, hint, kind, self._arm, self.console.summary())
 
     def _expect(self, reply_id: int) -> None:
         with self._changed:
@@ -136,7 +136,7 @@ class AgentClient:
                 if self._reply is not None:
                     return self._reply
                 damaged, self._damaged = self._damaged, False
-            if self._console.panicked or self._ended:
+            if self.console.panicked or self._ended:
                 time.sleep(_PANIC_DRAIN_SECONDS)
                 raise self.failure("stopped", "stopped", when)
             if self._decoder.overrun:

@@ -44,13 +44,12 @@ def start_run(
         # Another host's points stand in until this one has its own.
         asked = {key: getattr(options, key) for key in ("rounds", "scale", "seconds")}
         origin = Pending(uri=str(uri), folder=str(like.plan_file.folder), **asked)
+        pending = spec.changed(plan=like.plan_file.plan, origin=origin)
         hint = f"{answer.hint or ''} Then: twinbench resume {spec.id}".strip()
         failure = Failure.of(answer).changed(hint=hint)
         status = Status(state="failed", budget=like.budget, failure=failure, limit=like.limit)
         with owning(file):
-            create_run(
-                file, spec.changed(plan=like.plan_file.plan, origin=origin), status, like.files
-            )
+            create_run(file, pending, status, like.files)
     return files
 
 

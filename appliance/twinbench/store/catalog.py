@@ -59,10 +59,11 @@ def find_runs(name: str) -> list[Path]:
         return with_other_hosts(find_run(name))
     matches = [path for path in run_files() if name and path.stem.startswith(name)]
     if len(matches) > 1 and not os.path.isfile(name):  # noqa: PTH113
-        for each in map(summarise, matches):
+        readable = [each for each in map(summarise, matches) if each.problem is None]
+        for each in readable:
             if each.group and each.group.startswith(name):
                 members = with_other_hosts(each.file)
-                if each.group == name or set(members) >= set(filter(_is_readable, matches)):
+                if each.group == name or all(other.file in members for other in readable):
                     return members
     return [find_run(name)]
 
@@ -81,10 +82,6 @@ def refuse_missing_hosts(run_files: Sequence[Path]) -> None:
         for path in folder.glob(f"{group}??{_SUFFIX}") if group else ():
             if problem := summarise(path).problem:
                 raise StoreError(f"One host is missing. {problem}", "Restore its file from a copy.")
-
-
-def _is_readable(path: Path) -> bool:
-    return summarise(path).problem is None
 
 
 def run_files() -> list[Path]:

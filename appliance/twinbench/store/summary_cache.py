@@ -38,7 +38,8 @@ def recall_summaries(run_files: Iterable[Path], memory: Path) -> list[Summary]:
             fields = vars(summary).keys() - {"run", "file", "rounds"}
             kept[digest] = {name: getattr(summary, name) for name in fields}
     if kept != known:
-        _save(memory, kept)
+        with contextlib.suppress(OSError):  # it is as private as the runs
+            write_durably(memory, json.dumps([kept, checksum(kept)]), private=True)
     return summaries
 
 
@@ -65,9 +66,3 @@ def _load(memory: Path) -> dict[str, Any]:
         return dict(kept) if checksum(kept) == expected else {}
     except (OSError, ValueError, TypeError):
         return {}
-
-
-def _save(memory: Path, kept: dict[str, Any]) -> None:
-    """As private as the runs."""
-    with contextlib.suppress(OSError):
-        write_durably(memory, json.dumps([kept, checksum(kept)]), private=True)

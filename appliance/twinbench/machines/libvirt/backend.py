@@ -19,14 +19,15 @@ from twinbench.machines.libvirt.survey import survey_host
 from twinbench.machines.libvirt.volumes import Pool, pool_folder
 from twinbench.machines.metal.obstacles import refuse_on_appliance
 from twinbench.machines.metal.rebooter import ApplianceRebooter
-from twinbench.machines.protocols import Fit, Lab, LabRequest, Obstacle, Resource, Upload
+from twinbench.machines.protocols import Fit, Lab, LabRequest, Resource, Upload
 from twinbench.model.host import HostSetup, Placement, Survey
-from twinbench.plan.model import Arm, Plan
+from twinbench.plan.model import Plan
 from twinbench.workloads.points import Point
 
 
 class LibvirtBackend:
     rebooter = ApplianceRebooter()
+    find_obstacle = staticmethod(find_obstacle)
 
     def __init__(self, uri: str | None) -> None:
         self.uri = uri or default_uri()
@@ -34,17 +35,13 @@ class LibvirtBackend:
     def survey(self, plan: Plan | None = None) -> Survey:
         with connect(self.uri) as connection:
             # Some distributions package it apart, and every guest's disks need it.
-            with explained(
-                "reach its storage driver", "Install that driver, and start its daemon."
-            ):
+            hint = "Install that driver, and start its daemon."
+            with explained("reach its storage driver", hint):
                 connection.numOfStoragePools()
             survey = survey_host(connection, self.uri)
             if plan:
                 check_cpu_names(connection, plan)
         return survey
-
-    def find_obstacle(self, arm: Arm, survey: Survey, with_driver: bool) -> Obstacle | None:
-        return find_obstacle(arm, survey, with_driver)
 
     def fit(self, plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
         fit = fit_plan(plan, points, survey)

@@ -7,7 +7,6 @@ import libvirt
 
 from twinbench.agent.frames import CHANNEL_NAME
 from twinbench.machines.agent_client import AgentClient
-from twinbench.machines.console import Console
 from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.domain_events import DomainEvents
 from twinbench.machines.libvirt.domain_xml import DomainSpec, domain_xml
@@ -23,7 +22,6 @@ class Domain:
         self,
         connection: libvirt.virConnect,
         machine: DomainSpec,
-        console: Console,
         agent: AgentClient,
         cleanup: contextlib.ExitStack,
     ) -> None:
@@ -44,7 +42,7 @@ class Domain:
             if machine.on_xen:  # Xen's driver has no channels: the agent shares the console
                 channel = serial
             else:
-                cleanup.callback(Stream(serial, console.add, lambda: None).close)
+                cleanup.callback(Stream(serial, agent.console.add, lambda: None).close)
                 channel = connection.newStream(libvirt.VIR_STREAM_NONBLOCK)
                 self._domain.openChannel(CHANNEL_NAME, channel)
             stream = Stream(channel, agent.on_data, self._events.on_stream_end)

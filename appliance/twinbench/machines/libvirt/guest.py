@@ -33,6 +33,7 @@ class Guest:
 
     def __init__(self, context: LabContext, arm: Arm, allocation: Allocation[Interface]) -> None:
         self.context, self.arm, self.allocation = context, arm, allocation
+        self._on_xen = context.host.accelerator == "xen"
         self._cleanup = contextlib.ExitStack()
         self._domain: Domain | None = None
         self._leaving: futures.Future[None] | None = None
@@ -55,7 +56,7 @@ class Guest:
             self._domain.set_paused(paused)
 
     def set_pinned(self, pinned: bool) -> None:
-        if not self._domain or self.context.host.accelerator == "xen":
+        if not self._domain or self._on_xen:
             return
         placement, cpus = self.context.host.placement, self._host_cpus()
         if pinned:
@@ -65,8 +66,8 @@ class Guest:
             self._domain.pin([anywhere] * len(cpus), anywhere)
 
     def read_waits(self) -> list[float]:
-        on_qemu = self.context.host.accelerator != "xen"  # Xen tells the guest itself, as steal
-        return self._domain.read_waits() if self._domain and on_qemu else []
+        # Xen tells the guest itself, as steal.
+        return self._domain.read_waits() if self._domain and not self._on_xen else []
 
     def stop(self) -> None:
         """libvirt takes up to seconds to see QEMU go, which the next boot need not wait for,
@@ -80,18 +81,13 @@ class Guest:
     def _machine(self) -> DomainSpec:
         """Hook: the libvirt domain of one boot."""
         context, arm = self.context, self.arm
-        on_xen = context.host.accelerator == "xen"
         # The decompressor also randomises the kernel's layout, as in real use. It is skipped where
         # it takes seconds, and where there is no firmware to run it.
         image = context.kernel_image(arm.kernel, unpacked=arm.virt not in ("kvm", "xen-hvm"))
-        return self._describe(
-            (*self._lean_disks(arm.kernel), *self._direct_disks()),
-            DirectBoot(
-                context.kernel_file(arm.kernel, image),
-                context.kernel_file(arm.kernel, "initramfs"),
-                kernel_cmdline("hvc0" if on_xen else "ttyS0", arm.cmdline),
-            ),
-        )
+        disks = (*self._lean_disks(arm.kernel), *self._direct_disks())
+        kernel, initramfs = (context.kernel_file(arm.kernel, name) for name in (image, "initramfs"))
+        cmdline = kernel_cmdline("hvc0" if self._on_xen else "ttyS0", arm.cmdline)
+        return self._describe(disks, DirectBoot(kernel, initramfs, cmdline))
 
     def _settle(self) -> Observation:
         """Once the arm's own agent is up. Guests boot unpinned, so that they boot side by side."""
@@ -119,7 +115,7 @@ class Guest:
             boot=boot,
             cards=self.allocation.cards,
             # libvirt's Python binding cannot pin a running Xen domain.
-            pins=self._host_cpus() if self.context.host.accelerator == "xen" else (),
+            pins=self._host_cpus() if self._on_xen else (),
             # In every arm, so that the key is all that differs.
             hashing=self.arm in self.context.arms
             and any(arm.hash_key for arm in self.context.arms),
@@ -138,9 +134,7 @@ class Guest:
         """In the order that the initramfs expects."""
         root = self._overlay(self.context.image_file("disk.qcow2"))
         shared = self.context.kernel_file(kernel, "modules.img"), self.context.payload()
-        if (
-            self.context.host.accelerator == "xen"
-        ):  # QEMU 10's Xen back end fails on read-only disks
+        if self._on_xen:  # QEMU 10's Xen back end fails on read-only disks
             return root, *(self._overlay(path, "raw") for path in shared)
         return root, *map(Disk, shared)
 
@@ -158,9 +152,7 @@ class Guest:
 
     def _launch(self, machine: DomainSpec) -> None:
         self._reset()
-        self._domain = Domain(
-            self.context.connection, machine, self.console, self.agent, self._cleanup
-        )
+        self._domain = Domain(self.context.connection, machine, self.agent, self._cleanup)
 
     def _reset(self) -> None:
         self.console = Console()

@@ -67,15 +67,10 @@ def open_lab(request: LabRequest, host: HostSetup) -> Iterator[Lab]:
             allocation = Allocation(arm.name, host.placement.arms, cards, disk_size(spec.points))
             machines[arm.name] = make_machine(context, arm, allocation)
         cards = tuple(link.driver for link in links.values())
-        yield Lab(
-            machines,
-            Guest(context, driver, Allocation(None, host.placement.driver, cards))
-            if driver
-            else None,
-            {name: (link.arm.address, link.driver.address) for name, link in links.items()},
-            SCRATCH,
-            DIRECT_SCRATCH,
-        )
+        allocation = Allocation(None, host.placement.driver, cards)
+        driving = Guest(context, driver, allocation) if driver else None
+        addresses = {name: (link.arm.address, link.driver.address) for name, link in links.items()}
+        yield Lab(machines, driving, addresses, SCRATCH, DIRECT_SCRATCH)
 
 
 def make_machine(context: LabContext, arm: Arm, allocation: Allocation[Interface]) -> Machine:

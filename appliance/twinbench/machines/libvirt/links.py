@@ -12,7 +12,7 @@ from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.xml import element, to_text
 from twinbench.machines.set_up import Card
 
-_FIRST_PORT = 20000
+_PORTS = 20000, 20001  # the arm's and the driver's
 
 
 @dataclass(frozen=True)
@@ -33,16 +33,11 @@ def udp_link(number: int) -> Link:
     A random one of loopback's 16 million addresses avoids other users, with no probing.
     """
     host = f"127.{1 + secrets.randbelow(254)}.{secrets.randbelow(256)}.{1 + secrets.randbelow(254)}"
-    arm, driver = (
-        element(
-            "source",
-            element("local", address=host, port=_FIRST_PORT + end),
-            address=host,
-            port=_FIRST_PORT + 1 - end,
-        )
-        for end in (0, 1)
-    )
-    return _link(number, None, "udp", arm, driver)
+
+    def source(own: int, other: int) -> Element:
+        return element("source", element("local", address=host, port=own), address=host, port=other)
+
+    return _link(number, None, "udp", source(*_PORTS), source(*reversed(_PORTS)))
 
 
 @contextlib.contextmanager

@@ -78,12 +78,8 @@ class NestedXenGuest(Guest):
         arm = self.arm
         assert arm.vcpus and arm.memory
         image = self.context.kernel_image(arm.kernel, unpacked=arm.virt != "xen-hvm")
-        disks = zip(
-            XEN_DISKS,
-            "defg" if self.allocation.disk else "def",
-            ("rw", "ro", "ro", "rw"),
-            strict=False,
-        )
+        letters = "defg" if self.allocation.disk else "def"
+        disks = zip(XEN_DISKS, letters, ("rw", "ro", "ro", "rw"), strict=False)
         settings: dict[str, object] = {
             "name": "arm",
             "type": arm.virt.removeprefix("xen-"),

@@ -27,7 +27,7 @@ def read_remote_facts(
     connection: libvirt.virConnect, capabilities: ElementTree.Element, uri: str
 ) -> HostFacts:
     _, memory, cpus, *_ = connection.getInfo()
-    flags = read_remote_flags(connection, capabilities)
+    flags = _read_flags(connection, capabilities)
     microcode = capabilities.find("host/cpu/microcode")
     siblings = {cpu.get("siblings", "") for cpu in capabilities.iterfind("host/topology//cpu")}
     return HostFacts.model_validate(
@@ -47,7 +47,7 @@ def read_remote_facts(
     )
 
 
-def read_remote_flags(
+def _read_flags(
     connection: libvirt.virConnect, capabilities: ElementTree.Element
 ) -> frozenset[str] | None:
     """By libvirt's names. The capabilities list only those that the nearest model lacks."""

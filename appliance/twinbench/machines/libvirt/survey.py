@@ -1,7 +1,9 @@
 """What a host can run, as its libvirt tells it."""
 
+import contextlib
 import os
 import re
+from collections.abc import Collection
 from xml.etree import ElementTree
 
 import libvirt
@@ -13,11 +15,7 @@ from twinbench.host.kvm import why_no_kvm
 from twinbench.host.noise import find_power_saving
 from twinbench.machines.address import is_local
 from twinbench.machines.libvirt.connection import explained
-from twinbench.machines.libvirt.remote_facts import (
-    describe_unknown,
-    read_remote_facts,
-    read_remote_flags,
-)
+from twinbench.machines.libvirt.remote_facts import describe_unknown, read_remote_facts
 from twinbench.machines.metal.firmware import NOT_THE_APPLIANCE, why_no_reboots
 from twinbench.mitigations.observation import XenHost
 from twinbench.model.host import Accelerator, Core, Survey
@@ -43,7 +41,7 @@ def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
         accelerator: Accelerator
         xen, no_kvm = None, None
         remote = None if is_local(uri) else read_remote_facts(connection, capabilities, uri)
-        flags = read_remote_flags(connection, capabilities) if remote else facts.read_cpu_flags()
+        flags = remote.cpu_flags if remote else facts.read_cpu_flags()
         if driver == "Xen":
             accelerator, xen = "xen", _xen_host(uri, versions["xen"])
             offered = {guest.findtext("os_type") for guest in guests}
@@ -75,11 +73,11 @@ def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
 
 
 def _why_no_kvm(
-    uri: str, guests: list[ElementTree.Element], flags: frozenset[str] | None
+    uri: str, guests: list[ElementTree.Element], flags: Collection[str] | None
 ) -> str | None:
     offered = any(guest.find("arch/domain[@type='kvm']") is not None for guest in guests)
     # libvirt takes any /dev/kvm for the real thing, even a software one on a CPU without the means.
-    able = flags is None or bool(flags & {"vmx", "svm"})
+    able = flags is None or "vmx" in flags or "svm" in flags
     if offered and able:
         return None
     if is_local(uri) and (obstacle := why_no_kvm()):
@@ -151,15 +149,13 @@ def _is_guest(accelerator: str, uri: str, capabilities: ElementTree.Element) -> 
 
 def _xen_host(uri: str, version: str) -> XenHost:
     """libvirt knows neither Xen's command line nor its log; root in dom0 can ask Xen itself."""
-    if not is_local(uri):
-        return XenHost(version=version, cmdline="")
-    try:
-        cmdline = run_program(["xl", "info", "xen_commandline"]).strip()
-        log = run_program(["xl", "dmesg"])
-    except ProgramError:
-        return XenHost(version=version, cmdline="")
-    # Only the boot's own account: later lines are about other people's domains.
-    return XenHost(version=version, cmdline=cmdline, log=re.split(r"Freed \d+kB init", log)[0])
+    if is_local(uri):
+        with contextlib.suppress(ProgramError):
+            cmdline = run_program(["xl", "info", "xen_commandline"]).strip()
+            # Only the boot's own account: later lines are about other people's domains.
+            log = re.split(r"Freed \d+kB init", run_program(["xl", "dmesg"]))[0]
+            return XenHost(version=version, cmdline=cmdline, log=log)
+    return XenHost(version=version, cmdline="")
 
 
 def _version(number: int) -> str:

@@ -48,10 +48,7 @@ def swept_at_exit(connection: libvirt.virConnect, uri: str, prefix: str) -> Iter
             threading.Thread(target=sweeper.communicate, daemon=True).start()
 
 
-def _main(uri: str, prefix: str) -> None:
+if __name__ == "__main__":
+    uri, prefix = sys.argv[1:]
     with connect_patiently(uri) as connection:
         sweep(connection, Pool(connection, pool_folder(uri)), prefix)
-
-
-if __name__ == "__main__":
-    _main(*sys.argv[1:])

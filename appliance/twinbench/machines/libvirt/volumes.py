@@ -177,22 +177,18 @@ class Pool:
 
     def _send(self, source: Path, volume: libvirt.virStorageVol, on_sent: OnSent) -> None:
         size = source.stat().st_size
-        with source.open("rb") as file, self._stream() as stream:
-            volume.upload(stream, 0, 0)
-            while data := file.read(_CHUNK):
-                stream.send(data)
-                on_sent(file.tell(), size)
-
-    @contextlib.contextmanager
-    def _stream(self) -> Iterator[libvirt.virStream]:
-        stream = self._connection.newStream()
-        try:
-            yield stream
-        except BaseException:
-            with contextlib.suppress(libvirt.libvirtError):
-                stream.abort()
-            raise
-        stream.finish()
+        with source.open("rb") as file:
+            stream = self._connection.newStream()
+            try:
+                volume.upload(stream, 0, 0)
+                while data := file.read(_CHUNK):
+                    stream.send(data)
+                    on_sent(file.tell(), size)
+            except BaseException:
+                with contextlib.suppress(libvirt.libvirtError):
+                    stream.abort()
+                raise
+            stream.finish()
 
 
 @contextlib.contextmanager
@@ -208,6 +204,4 @@ def _find_qemu_user(connection: libvirt.virConnect) -> str | None:
     """Its number. Xen's driver names none, and runs QEMU as root."""
     capabilities = ElementTree.fromstring(connection.getCapabilities())
     label = capabilities.findtext("host/secmodel[model='dac']/baselabel")  # +107:+107
-    if label:
-        return label.partition(":")[0].lstrip("+")
-    return None
+    return label.partition(":")[0].lstrip("+") if label else None

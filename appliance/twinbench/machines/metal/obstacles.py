@@ -21,9 +21,8 @@ def find_host_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
         problem = f"this arm measures the host itself, which takes a reboot. {cause.rstrip('.')}"
         return Obstacle(key, problem, hint)
     if metal and host.accelerator == "xen":
-        return Obstacle(
-            key, "under Xen no system runs on the bare host", "Switch the appliance to KVM."
-        )
+        problem = "under Xen no system runs on the bare host"
+        return Obstacle(key, problem, "Switch the appliance to KVM.")
     if metal and (arm.image or arm.hash_key or arm.cpu != Cpu()):
         key = "image" if arm.image else "hash_key" if arm.hash_key else "cpu"
         return Obstacle(key, "a metal arm has no virtual hardware to change", "Remove it.")

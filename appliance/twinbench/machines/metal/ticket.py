@@ -42,10 +42,8 @@ def arrive() -> Ticket | None:
 def use_ticket(run_file: Path) -> Ticket | None:
     """The one that this boot arrived with, if it is that run's. It can be used once."""
     path = at(THIS_BOOT, _NAME)
-    if (
-        not path.exists()
-        or (ticket := Ticket.model_validate_json(path.read_text())).run_file != run_file
-    ):
+    ticket = Ticket.model_validate_json(path.read_text()) if path.exists() else None
+    if not ticket or ticket.run_file != run_file:
         return None
     path.unlink()
     return ticket

@@ -24,12 +24,11 @@ from twinbench.errors import TwinbenchError
 @json_option
 def calibrate(
     file: Path | None,
-    runs: int | None,
-    planted_runs: int | None,
     report: bool,
     anew: bool,
     uri: str | None,
     as_json: bool,
+    **counts: int | None,
 ) -> None:
     """Check the verdicts on this host, with runs whose true change is known.
 
@@ -49,7 +48,7 @@ def calibrate(
     from twinbench.report.calibration.as_text import describe_outcome, render
     from twinbench.store import calibration as store
 
-    if report and (anew or uri or runs or planted_runs is not None):
+    if report and (anew or uri or any(count is not None for count in counts.values())):
         raise click.UsageError("--report runs nothing, so it takes only --json and FILE.")
     if file and not report:
         raise click.UsageError("FILE is for --report: a calibration that was set aside is over.")
@@ -59,8 +58,7 @@ def calibrate(
         from twinbench.service.calibrating import run_on_host
 
         with build_progress() as progress:
-            asked = {"runs": runs, "planted_runs": planted_runs}
-            calibration = run_on_host(uri, anew, asked, typed_command(), progress, note)
+            calibration = run_on_host(uri, anew, counts, typed_command(), progress, note)
     tally, others = store.read_tally(calibration), store.earlier_files()
     show_json(**describe_calibration(tally, others)) if as_json else show(render(tally, others))
     if tally.outcome == "failed":

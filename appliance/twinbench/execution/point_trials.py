@@ -90,7 +90,7 @@ class PointTrials:
             if self._control not in self._lab.arms:
                 return "the control's pilot found no saturation"
             pilots = self._run_pilots("finding its saturation")
-            rates = [x.found.get(SATURATION_METRIC, 0) for x in pilots if not x.trial.problem]
+            rates = [got.get(SATURATION_METRIC, 0) for trial, got in pilots if not trial.problem]
             if not rates or not 0 < (rate := statistics.median(rates)) <= MAX_VALUE:
                 cause = pilots[-1].trial.problem or f"it printed no {SATURATION_METRIC}"
                 return f"the pilot found no saturation: {cause}"

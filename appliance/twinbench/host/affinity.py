@@ -15,7 +15,7 @@ _AT_START = os.sched_getaffinity(0)
 def off_the_guests_cpus(host: HostSetup | None) -> Iterator[None]:
     """Applies to this thread and to those it starts, so enter it before starting any."""
     allowed = os.sched_getaffinity(0)
-    if not (spare := host and allowed & host.spare_cpus):
+    if not (spare := _spare(host, allowed)):
         yield
         return
     os.sched_setaffinity(0, spare)
@@ -27,7 +27,7 @@ def off_the_guests_cpus(host: HostSetup | None) -> Iterator[None]:
 
 def make_way_for(host: HostSetup | None) -> None:
     """For a run that turns up later: moves the threads that are already there."""
-    if spare := host and _AT_START & host.spare_cpus:
+    if spare := _spare(host, _AT_START):
         for thread in threading.enumerate():
             if thread.name != ROAMING and thread.native_id:
                 with contextlib.suppress(OSError):  # it has ended meanwhile
@@ -38,3 +38,7 @@ def use_all_cpus() -> None:
     """For this thread."""
     with contextlib.suppress(OSError):
         os.sched_setaffinity(0, _AT_START)
+
+
+def _spare(host: HostSetup | None, allowed: set[int]) -> set[int]:
+    return allowed & host.spare_cpus if host else set()

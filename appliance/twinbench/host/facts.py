@@ -80,6 +80,16 @@ def smt_active(root: Path = ROOT) -> bool | None:
     return None if active is None else bool(active)
 
 
+def find_batteries(root: Path = ROOT) -> list[Path]:
+    """Their folders in sysfs. Empty unless this is a laptop."""
+    return [
+        supply
+        for supply in sorted((root / "sys/class/power_supply").glob("*"))
+        # A wireless mouse has a battery too, with the scope of a device.
+        if read_text(supply / "type") == "Battery" and read_text(supply / "scope") != "Device"
+    ]
+
+
 def is_xen_dom0(root: Path = ROOT) -> bool:
     return "control_d" in (read_text(root / "proc/xen/capabilities") or "")
 

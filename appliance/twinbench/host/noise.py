@@ -12,7 +12,6 @@ from twinbench.host.kernel_files import (
     read_per_cpu,
     read_text,
 )
-from twinbench.host.power import find_batteries
 from twinbench.model.check import Check, grade
 from twinbench.text import plural
 
@@ -56,7 +55,7 @@ def _load(root: Path) -> Check | None:
 
 
 def _battery(root: Path) -> Check | None:
-    if not (batteries := find_batteries(root)):
+    if not (batteries := facts.find_batteries(root)):
         return None
     state = "this host is on mains power"
     if draining := [each for each in batteries if read_text(each / "status") == "Discharging"]:

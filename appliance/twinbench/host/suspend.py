@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from twinbench.errors import MachineError, SuspendError
+from twinbench.host.facts import find_batteries
 from twinbench.host.kernel_files import ROOT
-from twinbench.host.power import find_batteries
 from twinbench.process import find_program
 
 log = logging.getLogger(__name__)

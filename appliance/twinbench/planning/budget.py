@@ -1,19 +1,22 @@
 """How many rounds a run gets, and what size of change those should resolve."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from twinbench.machines.protocols import Fit
 from twinbench.model.status import Budget
 from twinbench.plan.units import format_duration
-from twinbench.planning.deadline import fit_points
 from twinbench.planning.estimate import estimate_round
 from twinbench.stats import power
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.text import plural
 from twinbench.workloads.points import Point, count_family
+
+_FEWEST_TRIALS = 4  # two mirrored pairs
+_STEPS = 200  # enough to take the longest and the most trials down to their floors
+_STEP = 0.93
 
 
 class Outlook(NamedTuple):
@@ -38,7 +41,7 @@ def fit_budget(
         return rounds or min(power.plan_rounds(margin, _spread(points), family)[0], cap or 10**9)
 
     if seconds:
-        fitted = fit_points(points, seconds, lambda some: wanted(some) * estimate(some))
+        fitted = _cut_to_fit(points, seconds, lambda some: wanted(some) * estimate(some))
         if fitted != points:
             warnings.append(
                 f"Trials were cut down towards {wanted(fitted)} rounds within the budget."
@@ -75,6 +78,33 @@ def describe_outlook(outlook: Outlook, margin: float) -> list[str]:
             f"rounds, {usual}."
         )
     return lines
+
+
+def _cut_to_fit(
+    points: Sequence[Point], seconds: float, estimate: Callable[[Sequence[Point]], float]
+) -> tuple[Point, ...]:
+    """The least cut that brings the `estimate` within `seconds`, or else the deepest there is."""
+    fitted = tuple(points)
+    for step in range(1, _STEPS + 1):
+        if estimate(fitted) <= seconds:
+            break
+        fitted = tuple(_cut(point, _STEP**step) for point in points)
+    return fitted
+
+
+def _cut(point: Point, share: float) -> Point:
+    """No trial gets shorter than at smoke scale, where its checks are known to hold."""
+    sizing = point.sizing
+    shortest = min(sizing.seconds, point.definition.sizing("smoke").seconds)
+    seconds = max(sizing.seconds * share, shortest)
+    changes = {
+        # Some tools take only whole seconds.
+        "seconds": float(round(seconds)) if seconds >= 1 else round(seconds, 3),
+        "trials": max(2 * round(sizing.trials * share / 2), min(sizing.trials, _FEWEST_TRIALS)),
+        "warmup": max(round(sizing.warmup * share), min(sizing.warmup, 1)),
+    }
+    changes["seconds"] = min(max(changes["seconds"], shortest), sizing.seconds)
+    return point.changed(sizing=sizing.changed(**changes))
 
 
 def _spread(points: Sequence[Point]) -> float:

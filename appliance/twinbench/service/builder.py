@@ -27,10 +27,8 @@ class Builder:
         self.cancelled = False
 
     def run(self, definition: ImageDefinition, progress: Progress, refresh: bool = False) -> None:
-        failure = (
-            "The build ended early.",
-            f"Try `twinbench build guest --image {definition.name}`.",
-        )
+        hint = f"Try `twinbench build guest --image {definition.name}`."
+        failure = BuildError("The build ended early.", hint)
         with subprocess.Popen(
             [*_COMMAND, definition.model_dump_json(), str(int(refresh))],
             stdin=subprocess.DEVNULL,
@@ -47,9 +45,9 @@ class Builder:
                 if kind == "progress":
                     progress(Update(*fields))
                 else:
-                    failure = tuple(fields)
+                    failure = BuildError(*fields)
         if child.returncode:
-            raise BuildError(*failure)
+            raise failure
 
     def cancel(self) -> None:
         self.cancelled = True

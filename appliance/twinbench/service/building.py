@@ -1,8 +1,7 @@
 """Builds that are no run's own. They use every core, so they wait for the runs before them."""
 
-import functools
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from twinbench.build.cache import Made, find_built
 from twinbench.build.image import Image
@@ -17,7 +16,7 @@ def build_between_runs(build: Callable[[Progress], Made], progress: Progress) ->
     if (built := find_built(build)) is not None:
         return built
     waiting = Update("Waiting for the runs on this host to end, since a build disturbs them")
-    tell_once = functools.cache(progress)
+    tell_once = cache(progress)
     with take_turn(HERE, "build", lambda *_: tell_once(waiting)):
         return build(progress)
 

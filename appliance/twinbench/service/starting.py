@@ -72,11 +72,7 @@ def launch_run(run_file: Path, spec: Spec, proposal: Proposal, progress: Progres
 
 
 def hand_over(
-    run_file: Path,
-    lock: int,
-    spec: Spec,
-    places: tuple[QueuePlace, QueuePlace],
-    progress: Progress | None,
+    run_file: Path, lock: int, spec: Spec, places: Sequence[QueuePlace], progress: Progress | None
 ) -> None:
     """Given `progress`, the caller has a terminal on which sudo may ask for a password."""
     if progress and needs_terminal(spec) and not build_in_foreground(run_file, places[0], progress):

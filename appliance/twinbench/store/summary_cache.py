@@ -38,8 +38,8 @@ def recall_summaries(run_files: Iterable[Path], memory: Path) -> list[Summary]:
             fields = vars(summary).keys() - {"run", "file", "rounds"}
             kept[digest] = {name: getattr(summary, name) for name in fields}
     if kept != known:
-        with contextlib.suppress(OSError):  # it is as private as the runs
-            write_durably(memory, json.dumps([kept, checksum(kept)]), private=True)
+        with contextlib.suppress(OSError):
+            write_durably(memory, json.dumps([kept, checksum(kept)]), private=True)  # as runs are
     return summaries
 
 

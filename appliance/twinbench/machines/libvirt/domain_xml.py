@@ -58,6 +58,7 @@ class DomainSpec:
 
 def domain_xml(machine: DomainSpec) -> str:
     pins = [element("vcpupin", vcpu=vcpu, cpuset=cpu) for vcpu, cpu in enumerate(machine.pins)]
+    features = () if machine.virt == "xen-pv" else ("acpi", "apic", "pae")
     devices = _xen_devices(machine) if machine.on_xen else _qemu_devices(machine)
     return to_text(
         element(
@@ -68,7 +69,7 @@ def domain_xml(machine: DomainSpec) -> str:
             element("vcpu", str(machine.vcpus)),
             element("cputune", *pins) if pins else None,
             _os(machine),
-            element("features", *map(element, _features(machine))),
+            element("features", *map(element, features)),
             _cpu(machine),
             # A guest that panics reboots, and so vanishes at once instead of hanging.
             *(element(f"on_{event}", "destroy") for event in ("poweroff", "reboot", "crash")),
@@ -117,10 +118,6 @@ def _os(machine: DomainSpec) -> Element:
     if machine.boot:
         parts = [element(tag, text) for tag, text in machine.boot._asdict().items()]
     return element("os", element("type", kind, arch="x86_64", machine=board), *parts)
-
-
-def _features(machine: DomainSpec) -> tuple[str, ...]:
-    return () if machine.virt == "xen-pv" else ("acpi", "apic", "pae")
 
 
 def _disk(disk: Disk, device: str, bus: str, form: str = "disk", **driver: str) -> Element:

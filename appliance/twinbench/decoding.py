@@ -28,9 +28,9 @@ def read_start(path: Path, size: int) -> bytes:
 
 def read_saved_output(file: BinaryIO, mebibytes: int, if_too_large: str) -> str:
     """What another program printed, however a shell saved it."""
-    limit = mebibytes << 20
-    with InputError.explaining(f"{file.name} cannot be read", "Give the tool's saved output."):
+    name, limit = getattr(file, "name", "<stdin>"), mebibytes << 20
+    with InputError.explaining(f"{name} cannot be read", "Give the tool's saved output."):
         content = file.read(limit + 1)
     if len(content) > limit:
-        raise InputError(f"{file.name} is over {mebibytes} MiB.", if_too_large)
+        raise InputError(f"{name} is over {mebibytes} MiB.", if_too_large)
     return decode(content).replace("\r\n", "\n").replace("\r", "\n")

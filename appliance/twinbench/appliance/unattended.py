@@ -10,14 +10,7 @@ from twinbench.appliance.delivery import deliver_notices, deliver_reports
 from twinbench.appliance.instructions import Instructions, read_instructions
 from twinbench.appliance.job_queue import JobQueue
 from twinbench.appliance.notices import add_notice, noted
-from twinbench.host.appliance import (
-    STATE,
-    THIS_BOOT,
-    at,
-    is_volatile,
-    machine_name,
-    scratch_in_use,
-)
+from twinbench.host.appliance import STATE, THIS_BOOT, at, is_volatile, machine_name, scratch_in_use
 from twinbench.host.kernel_files import read_text
 from twinbench.machines.metal import boot_menu, firmware
 from twinbench.machines.metal.ticket import arrive, is_leaving
@@ -103,8 +96,6 @@ def _switch_to(hypervisor: boot_menu.Hypervisor) -> None:
 def _note_cloud_init_errors() -> None:
     stages = json.loads(read_text(at("run/cloud-init/status.json")) or "{}").get("v1", {})
     for stage in (each for each in stages.values() if isinstance(each, dict)):
-        for error in (
-            *stage.get("errors", ()),
-            *stage.get("recoverable_errors", {}).get("WARNING", ()),
-        ):
+        warnings = stage.get("recoverable_errors", {}).get("WARNING", ())
+        for error in (*stage.get("errors", ()), *warnings):
             add_notice(f"user-data: cloud-init says: {error[:400]}")

@@ -44,13 +44,12 @@ def start_run(
         # Another host's points stand in until this one has its own.
         asked = {key: getattr(options, key) for key in ("rounds", "scale", "seconds")}
         origin = Pending(uri=str(uri), folder=str(like.plan_file.folder), **asked)
+        pending = spec.changed(plan=like.plan_file.plan, origin=origin)
         hint = f"{answer.hint or ''} Then: twinbench resume {spec.id}".strip()
         failure = Failure.of(answer).changed(hint=hint)
         status = Status(state="failed", budget=like.budget, failure=failure, limit=like.limit)
         with owning(file):
-            create_run(
-                file, spec.changed(plan=like.plan_file.plan, origin=origin), status, like.files
-            )
+            create_run(file, pending, status, like.files)
     return files
 
 
@@ -73,11 +72,7 @@ def launch_run(run_file: Path, spec: Spec, proposal: Proposal, progress: Progres
 
 
 def hand_over(
-    run_file: Path,
-    lock: int,
-    spec: Spec,
-    places: tuple[QueuePlace, QueuePlace],
-    progress: Progress | None,
+    run_file: Path, lock: int, spec: Spec, places: Sequence[QueuePlace], progress: Progress | None
 ) -> None:
     """Given `progress`, the caller has a terminal on which sudo may ask for a password."""
     if progress and needs_terminal(spec) and not build_in_foreground(run_file, places[0], progress):

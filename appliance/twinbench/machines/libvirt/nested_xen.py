@@ -56,9 +56,7 @@ class NestedXenGuest(Guest):
             f"dom0_mem={DOM0_MIB}M,max:{DOM0_MIB}M dom0_max_vcpus=1 dom0_vcpus_pin"
         )
         boot = DirectBoot(
-            context.image_file("xen"),
-            initramfs,
-            f"{xen_words} {self.arm.xen_cmdline}".strip(),
+            context.image_file("xen"), initramfs, f"{xen_words} {self.arm.xen_cmdline}".strip()
         )
         # dom0's disks, then the arm's, which dom0 passes on as they are.
         disks = (*self._lean_disks(None), *self._lean_disks(self.arm.kernel), *self._direct_disks())
@@ -80,12 +78,8 @@ class NestedXenGuest(Guest):
         arm = self.arm
         assert arm.vcpus and arm.memory
         image = self.context.kernel_image(arm.kernel, unpacked=arm.virt != "xen-hvm")
-        disks = zip(
-            XEN_DISKS,
-            "defg" if self.allocation.disk else "def",
-            ("rw", "ro", "ro", "rw"),
-            strict=False,
-        )
+        letters = "defg" if self.allocation.disk else "def"
+        disks = zip(XEN_DISKS, letters, ("rw", "ro", "ro", "rw"), strict=False)
         settings: dict[str, object] = {
             "name": "arm",
             "type": arm.virt.removeprefix("xen-"),

@@ -20,14 +20,10 @@ from twinbench.machines.libvirt.volumes import Pool, pool_folder
 
 def sweep(connection: libvirt.virConnect, pool: Pool, prefix: str) -> None:
     """Try to remove every guest, bridge and volume whose name starts with `prefix`."""
-    failures = []
-    for each in find_resources(connection, pool):
-        try:
-            if each.name.startswith(prefix):
-                each.remove()
-        except HostError as error:
-            failures.append(error.message)
-    if failures:
+    ours = [each for each in find_resources(connection, pool) if each.name.startswith(prefix)]
+    for each in ours:
+        each.try_to_remove()
+    if failures := [each.problem for each in ours if each.problem]:
         raise HostError(
             f"Some of the run's guests or disks could not be removed: {'; '.join(failures)}",
             "See what is left with `twinbench clean`.",
@@ -52,10 +48,7 @@ def swept_at_exit(connection: libvirt.virConnect, uri: str, prefix: str) -> Iter
             threading.Thread(target=sweeper.communicate, daemon=True).start()
 
 
-def _main(uri: str, prefix: str) -> None:
+if __name__ == "__main__":
+    uri, prefix = sys.argv[1:]
     with connect_patiently(uri) as connection:
         sweep(connection, Pool(connection, pool_folder(uri)), prefix)
-
-
-if __name__ == "__main__":
-    _main(*sys.argv[1:])

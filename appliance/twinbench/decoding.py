@@ -2,7 +2,6 @@
 
 import json
 import logging
-from pathlib import Path
 from typing import BinaryIO
 
 from twinbench.errors import InputError
@@ -19,11 +18,6 @@ def decode(content: bytes) -> str:
 
     encodings = [json.detect_encoding(content), "cp1252", "latin-1"]
     return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
-
-
-def read_start(path: Path, size: int) -> bytes:
-    with path.open("rb") as file:
-        return file.read(size)
 
 
 def read_saved_output(file: BinaryIO, mebibytes: int, if_too_large: str) -> str:

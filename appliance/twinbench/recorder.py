@@ -378,7 +378,7 @@ def check_output(file: Path, force: bool) -> None:
 
 
 def save(file: Path, text: str) -> None:
-    """Whole or not at all, like `twinbench.writing`, which this one file cannot import."""
+    """Whole or not at all, like `twinbench.files`, which this one file cannot import."""
     if is_stream(file):
         with file.open("a") as stream:
             stream.write(text)

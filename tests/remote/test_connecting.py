@@ -41,7 +41,7 @@ def test_a_login_that_reaches_only_libvirt_leaves_the_kernel_unknown(north):
         proposal = propose(plan_for_cmdlines("", "pti=on", ["syscall"]), RunOptions(), north.uri)
     finally:
         keys.write_text(unrestricted)
-    assert [proposal.host.facts[name] for name in ("kernel", "vulnerabilities")] == [None] * 2
+    assert (proposal.host.facts.kernel, proposal.host.facts.vulnerabilities) == (None, None)
     assert any("own kernel, mitigations" in warning for warning in proposal.warnings)
 
 

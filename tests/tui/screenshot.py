@@ -8,9 +8,9 @@ from pathlib import Path
 
 from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
+from twinbench.files import write_durably
 from twinbench.service.reports import read_results
 from twinbench.store.catalog import find_run
-from twinbench.writing import write_durably
 from twinbench_tui.app import TwinbenchApp
 from twinbench_tui.live.screen import LiveScreen
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from twinbench.appliance.notices import add_error, add_notice, read_notices
 from twinbench.errors import TwinbenchError
+from twinbench.files import write_durably
 from twinbench.host.appliance import REPORTS, STICK, at, is_volatile, writable
 from twinbench.host.kernel_files import read_text
 from twinbench.report.formats import FORMATS, render, suffix_of
@@ -15,7 +16,6 @@ from twinbench.store.copying import copy_run
 from twinbench.store.ownership import is_owned, private_file
 from twinbench.store.reader import Run
 from twinbench.store.results import read_result
-from twinbench.writing import write_durably
 
 
 def deliver_reports() -> None:

@@ -7,6 +7,7 @@ from twinbench import paths
 from twinbench.appliance.instructions import Instructions, Job
 from twinbench.appliance.notices import add_error, add_notice
 from twinbench.errors import TwinbenchError
+from twinbench.files import write_durably
 from twinbench.host.appliance import STATE, at, machine_name
 from twinbench.model.requests import Order, RunOptions
 from twinbench.plan.model import Frozen
@@ -16,7 +17,6 @@ from twinbench.service.proposing import propose_run
 from twinbench.service.starting import start_run
 from twinbench.service.steering import steer
 from twinbench.store.summary import summarise
-from twinbench.writing import write_durably
 
 _MOST_RESUMES = 3  # a run that itself takes the host down must not do so for ever
 

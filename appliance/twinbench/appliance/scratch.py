@@ -8,10 +8,10 @@ from pathlib import Path
 
 from twinbench.appliance.disks import Disk, list_disks
 from twinbench.errors import InputError, RefusedError
+from twinbench.files import write_durably
 from twinbench.host.appliance import BUILT_IN, POOL, STATE, THIS_BOOT, at, scratch_in_use
 from twinbench.process import run_program
 from twinbench.store.catalog import live_run_files
-from twinbench.writing import write_durably
 
 _LEAST_BYTES = 2 << 30
 

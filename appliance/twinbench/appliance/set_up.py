@@ -13,7 +13,7 @@ from twinbench.appliance.network import allow_dhcp, name_cards
 from twinbench.appliance.notices import add_notice, noted
 from twinbench.appliance.typed_yaml import MAX_BYTES
 from twinbench.appliance.user_data import UserData, read_user_data, read_yaml
-from twinbench.decoding import read_start
+from twinbench.files import read_start
 from twinbench.host.appliance import STICK, THIS_BOOT, at, machine_name
 from twinbench.process import run_program
 

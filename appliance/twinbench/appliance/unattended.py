@@ -10,13 +10,13 @@ from twinbench.appliance.delivery import deliver_notices, deliver_reports
 from twinbench.appliance.instructions import Instructions, read_instructions
 from twinbench.appliance.job_queue import JobQueue
 from twinbench.appliance.notices import add_notice, noted
+from twinbench.files import write_durably
 from twinbench.host.appliance import STATE, THIS_BOOT, at, is_volatile, machine_name, scratch_in_use
 from twinbench.host.kernel_files import read_text
 from twinbench.machines.metal import boot_menu, firmware
 from twinbench.machines.metal.ticket import arrive, is_leaving
 from twinbench.service.plans import open_plan
 from twinbench.store.catalog import live_run_files
-from twinbench.writing import write_durably
 
 
 def do_what_is_due() -> None:

@@ -7,7 +7,6 @@ import click
 
 from twinbench.cli.output import json_option, note, show, show_json
 from twinbench.errors import InputError, RefusedError
-from twinbench.store.catalog import live_run_files
 from twinbench.text import columns
 
 _force_option = click.option("--force", is_flag=True, help="Even if that interrupts a run.")
@@ -111,5 +110,7 @@ def go_on() -> None:
 
 
 def _refuse_if_measuring(force: bool) -> None:
+    from twinbench.store.catalog import live_run_files
+
     if not force and (live := [path.stem for path in live_run_files()]):
         raise RefusedError(f"Run {live[0]} is going on.", "Stop it first, or add --force.")

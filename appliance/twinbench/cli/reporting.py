@@ -83,8 +83,8 @@ def _choose_format(kind: str | None, output: Path | None, as_json: bool) -> str:
 
 
 def _save(text: str, output: Path, force: bool) -> None:
+    from twinbench.files import write_durably
     from twinbench.report.target import refuse_target
-    from twinbench.writing import write_durably
 
     with InputError.explaining(f"Cannot write {output}", "Choose another."):
         refuse_target(output, force)

@@ -4,12 +4,12 @@ import re
 import tomllib
 from pathlib import Path
 
-from twinbench.decoding import decode, read_start
+from twinbench.decoding import decode
 from twinbench.errors import InputError
+from twinbench.files import is_stream, read_start
 from twinbench.plan.document import MAX_BYTES
 from twinbench.store.ownership import is_owned
 from twinbench.store.schema import APPLICATION_ID
-from twinbench.writing import is_stream
 
 _ELSEWHERE = "Write the report somewhere else."
 

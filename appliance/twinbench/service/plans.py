@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from twinbench import paths
-from twinbench.decoding import decode, read_start
+from twinbench.decoding import decode
 from twinbench.errors import InputError
+from twinbench.files import read_start
 from twinbench.model.requests import PlanFile
 from twinbench.plan.document import MAX_BYTES, read_toml
 from twinbench.plan.reader import read_plan

@@ -12,13 +12,13 @@ from twinbench.analysis.calibration import KnownRun, Tally
 from twinbench.analysis.result import Result
 from twinbench.analysis.rows import judge_each_round
 from twinbench.errors import InputError, StoreError
+from twinbench.files import write_durably
 from twinbench.model.calibration import Calibration, CalibrationRun
 from twinbench.stats.calibration import Course, Look, find_usual_change
 from twinbench.store.catalog import run_file_of
 from twinbench.store.ownership import owning
 from twinbench.store.reader import Run
 from twinbench.store.results import read_result
-from twinbench.writing import write_durably
 
 
 def state_file() -> Path:

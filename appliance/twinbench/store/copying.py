@@ -5,11 +5,11 @@ import sqlite3
 from pathlib import Path
 
 from twinbench.errors import InputError, StoreError
+from twinbench.files import is_stream, replacing
 from twinbench.store.connection import connect
 from twinbench.store.ownership import is_owned
 from twinbench.store.reader import Run
 from twinbench.store.schema import explained
-from twinbench.writing import is_stream, replacing
 
 
 def copy_run(source: Path, target: Path) -> int:

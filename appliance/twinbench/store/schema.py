@@ -9,8 +9,8 @@ from pathlib import Path
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from twinbench.decoding import read_start
 from twinbench.errors import StoreError
+from twinbench.files import read_start
 from twinbench.stats.delta import Delta, Side
 from twinbench.store.checksums import FIRST_FORMAT, Row, Tables
 

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from twinbench import __version__
+from twinbench.files import write_durably
 from twinbench.store.checksums import Tables, checksum
 from twinbench.store.connection import connect
 from twinbench.store.ownership import is_owned
 from twinbench.store.summary import Summary, summarise
-from twinbench.writing import write_durably
 
 _HEADER = "SELECT * FROM pragma_application_id, pragma_user_version"
 _ROUNDS = "SELECT round, seconds FROM {attempts} WHERE state = 'complete' ORDER BY id"

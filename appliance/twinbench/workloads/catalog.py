@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from twinbench import paths
-from twinbench.decoding import read_start
 from twinbench.errors import InputError, PlanError
+from twinbench.files import read_start
 from twinbench.plan.document import MAX_BYTES, read_toml
 from twinbench.plan.schema import Mistake, choose, validate
 from twinbench.plan.units import quoted

@@ -7,7 +7,7 @@ from pathlib import Path
 from textual.widget import Widget
 
 from twinbench.errors import TwinbenchError
-from twinbench.writing import write_durably
+from twinbench.files import write_durably
 from twinbench_tui.dialogs.confirm import confirm
 from twinbench_tui.tasks import in_background
 

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from twinbench.files import write_durably
 from twinbench.host.appliance import STATE, at, boot_disk, is_appliance, is_volatile, machine_name
 from twinbench.process import run_program
-from twinbench.writing import write_durably
 
 NOT_THE_APPLIANCE = (
     "twinbench reboots no host but its own appliance.",

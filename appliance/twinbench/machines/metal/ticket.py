@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from twinbench.files import write_durably
 from twinbench.host.appliance import STATE, THIS_BOOT, at
 from twinbench.model.records import Attempt
 from twinbench.plan.model import Frozen
-from twinbench.writing import write_durably
 
 _NAME = "ticket.json"
 

@@ -1,4 +1,4 @@
-"""Replacing a file so that a full disk, a kill or a power cut leaves the old one or the new."""
+"""Reading only the start of a file, and replacing one so that a crash leaves the old or the new."""
 
 import contextlib
 import errno
@@ -74,3 +74,8 @@ def _flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def read_start(path: Path, size: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(size)

@@ -41,7 +41,7 @@ def test_the_page_of_studies_gives_each_plans_true_size(name, tmp_path, monkeypa
         ("plans.md", definition.Sizing),
         ("own-workloads.md", definition.Definition),
         ("own-workloads.md", definition.Service),
-        ("own-workloads.md", definition.Trial),
+        ("own-workloads.md", definition.TrialTable),
         ("own-workloads.md", definition.Metric),
     ],
 )

@@ -20,7 +20,7 @@ def main():
     if unknown := [part for part in parts if part not in PARTS]:
         parser.error(f"there is no part '{unknown[0]}'; choose from {', '.join(PARTS)}")
     guests = "emulated guests" if why_no_kvm() else "KVM"
-    print(f"{read_facts()['cpu_model']}, {os.cpu_count()} CPUs, {guests}.")
+    print(f"{read_facts().cpu_model}, {os.cpu_count()} CPUs, {guests}.")
     for part in parts:
         print(f"\n{part} (load average {os.getloadavg()[0]:.1f})", flush=True)
         with tempfile.TemporaryDirectory(prefix="twinbench-bench-") as work:

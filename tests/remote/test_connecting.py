@@ -26,10 +26,10 @@ def test_a_plan_is_fitted_to_what_libvirt_and_the_login_tell(north):
     bench, facts = proposal.host, proposal.host.facts
     assert (bench.uri, bench.hostname) == (north.uri, f"{north.name}.test")
     assert (bench.accelerator, proposal.scale) == ("qemu", "smoke")
-    assert facts["cpus"] == os.cpu_count() and "sse2" in facts["cpu_flags"]
+    assert facts.cpus == os.cpu_count() and "sse2" in facts.cpu_flags
     here = read_facts()  # the made-up machine shares this kernel
     for name in ("kernel", "boot_id", "governor", "vulnerabilities"):
-        assert facts[name] == here[name]
+        assert getattr(facts, name) == getattr(here, name)
     assert any("load and its heat are unknown" in warning for warning in proposal.warnings)
 
 

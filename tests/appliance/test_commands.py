@@ -6,8 +6,7 @@ from click.testing import CliRunner
 from twinbench.appliance.scratch import erase_as_ordered, mount_known_scratch
 from twinbench.cli.appliance import appliance
 from twinbench.errors import InputError
-from twinbench.host import appliance as layout
-from twinbench.host.appliance import scratch_in_use
+from twinbench.host.appliance import THIS_BOOT, at, scratch_in_use
 from twinbench.machines.metal import boot_menu
 from twinbench.machines.metal.firmware import why_no_reboots
 
@@ -18,7 +17,7 @@ def run(*words, typed=None):
 
 @pytest.mark.parametrize("words", ["reboot", "power-off", "scratch sdb --erase", "connect", "next"])
 def test_any_other_host_is_left_alone(made_up, words):
-    layout.at(layout.THIS_BOOT, "boot-disk").unlink()
+    at(THIS_BOOT, "boot-disk").unlink()
     assert "This is not the appliance" in run(*words.split()).exception.message
     assert made_up.ran == []
 
@@ -56,7 +55,7 @@ def test_user_data_erases_only_a_disk_that_it_names_uniquely_and_only_once(made_
 
 
 def test_a_bios_host_is_rebooted_by_plans_only_once_the_operator_vouches_for_it(made_up):
-    shutil.rmtree(layout.at("sys/firmware"))
+    shutil.rmtree(at("sys/firmware"))
     assert "boots-first" in why_no_reboots()[1]
     run("boots-first")
     assert why_no_reboots() is None

@@ -15,7 +15,7 @@ from twinbench.errors import RunEnded
 from twinbench.execution import queueing
 from twinbench.execution.queueing import wait_for_turn
 from twinbench.execution.steering import Steering
-from twinbench.machines import local_queue as turn
+from twinbench.machines import local_queue
 from twinbench.model.requests import Order
 from twinbench.model.spec import Unbuilt
 from twinbench.report.wording import describe_activity
@@ -50,12 +50,12 @@ class Queued(threading.Thread):
 @pytest.fixture
 def queue(tmp_path, monkeypatch):
     """Four runs behind one that has the host; how to end that one; and who was served."""
-    monkeypatch.setattr(turn, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(local_queue, "POLL_SECONDS", 0.01)
     bench, served = make_host(uri=f"qemu+ssh://{secrets.token_hex(8)}.invalid/system"), []
     with contextlib.ExitStack() as stack:
         first = stack.enter_context(contextlib.ExitStack())
         first.enter_context(
-            turn.take_turn(bench.uri, "build", lambda *_: pytest.fail("it was free"))
+            local_queue.take_turn(bench.uri, "build", lambda *_: pytest.fail("it was free"))
         )
         runs = [stack.enter_context(MadeUpRun(tmp_path / f"{n}.db", bench=bench)) for n in "abcd"]
         waiting = [Queued(run, served) for run in runs]
@@ -76,8 +76,8 @@ def test_runs_are_served_in_the_order_they_came(queue):
 def test_the_queue_says_who_is_ahead_and_for_how_long(queue):
     waiting, _, _ = queue
     spec = waiting[0].made.spec
-    with turn.QueuePlace(spec.host.uri, "late", 90):
-        places = turn.read_queue(turn.name_queue(spec.host.uri))
+    with local_queue.QueuePlace(spec.host.uri, "late", 90):
+        places = local_queue.read_queue(local_queue.name_queue(spec.host.uri))
     assert [place.what for place in places] == ["build", *"abcd", "late"]
     assert [place.has_turn for place in places] == [True] + [False] * 5
     assert (places[0].seconds_left, places[-1].seconds_left) == (None, 90)
@@ -91,7 +91,10 @@ def test_a_run_keeps_the_place_that_it_was_submitted_with_through_its_build(tmp_
 
     def look(*_):
         seen.append(
-            [[each.what for each in turn.read_queue(turn.name_queue(uri))] for uri in (here, bench)]
+            [
+                [each.what for each in local_queue.read_queue(local_queue.name_queue(uri))]
+                for uri in (here, bench)
+            ]
         )
 
     monkeypatch.setattr(queueing, "build_for_run", look)
@@ -101,8 +104,8 @@ def test_a_run_keeps_the_place_that_it_was_submitted_with_through_its_build(tmp_
         with queueing.take_places(run.writer.spec) as places:
             passed_on = [socket.socket(fileno=os.dup(place.fileno())) for place in places]
         with (
-            turn.QueuePlace(here, "later"),
-            turn.QueuePlace(bench, "later"),
+            local_queue.QueuePlace(here, "later"),
+            local_queue.QueuePlace(bench, "later"),
             wait_for_turn(run.writer, Steering(run.writer), passed_on),
         ):
             look()

@@ -11,7 +11,7 @@ from twinbench.machines.libvirt import remote
 from twinbench.machines.libvirt.connection import connect, explained
 from twinbench.model.requests import RunOptions
 from twinbench.planning.proposal import propose
-from twinbench.service.doctor.host import examine
+from twinbench.service.doctor.checks import examine
 from twinbench.service.plans import plan_for_cmdlines
 
 

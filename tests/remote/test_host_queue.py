@@ -90,7 +90,7 @@ def test_a_run_waits_for_the_guests_of_another_run_and_for_no_others(north):
     with connect(north.uri) as connection:
         _, ours = (
             connection.createXML(PAUSED_GUEST.format(name), PAUSED | GONE_WITH_ITS_CONNECTION)
-            for name in ("mail-server", "tb-11111111-abcd-123456")
+            for name in ("mail-server", "tb-11111111-abcdef0123-arm")
         )
         with on_host(north.uri, "2", lambda runs, _: (waits.append(runs), ours.destroy())):
             assert [each.name() for each in connection.listAllDomains()] == ["mail-server"]

@@ -2,8 +2,7 @@ import pytest
 
 from tests.support.hosts import GIB, MadeUpBackend, emulating_host, kvm_host
 from twinbench.errors import HostError
-from twinbench.service.doctor import host as checks
-from twinbench.service.doctor import software
+from twinbench.service.doctor import checks, software
 
 
 @pytest.fixture

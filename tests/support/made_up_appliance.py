@@ -5,7 +5,7 @@ import shutil
 
 from twinbench.appliance import disks, network, scratch, set_up, status
 from twinbench.build import definition
-from twinbench.host import appliance as layout
+from twinbench.host import appliance
 from twinbench.machines.metal import boot_menu, firmware
 
 DISKS = [
@@ -25,15 +25,15 @@ class MadeUpAppliance:
     def __init__(self, root, monkeypatch):
         self.root, self.ran, self.disks = root, [], list(DISKS)
         self.on_reboot = lambda: None
-        monkeypatch.setattr(layout, "ROOT", root)
-        for module in (boot_menu, disks, firmware, layout, network, scratch, set_up, status):
+        monkeypatch.setattr(appliance, "ROOT", root)
+        for module in (boot_menu, disks, firmware, appliance, network, scratch, set_up, status):
             monkeypatch.setattr(module, "run_program", self._run)
         for module in (scratch, definition):
             monkeypatch.setattr(module, "BUILT_IN", root / "built-in")
         folders = "data/state data/ssh esp/grub etc/cloud proc stick/plans stick/workloads"
         for folder in (*folders.split(), "built-in/pool", "built-in/cache/images/full-1234"):
             (root / folder).mkdir(parents=True)
-        for folder in (layout.POOL, "sys/firmware/efi/efivars"):
+        for folder in (appliance.POOL, "sys/firmware/efi/efivars"):
             (root / folder).mkdir(parents=True)
         self.boot()
 
@@ -43,10 +43,10 @@ class MadeUpAppliance:
         self.entry = once.read_text() if once.exists() and obey else ""
         once.unlink(missing_ok=True)
         (self.root / "proc/cmdline").write_text(self.entry.replace("'", ""))
-        shutil.rmtree(layout.at(layout.THIS_BOOT), ignore_errors=True)
-        layout.at(layout.THIS_BOOT).mkdir(parents=True)
-        layout.at(layout.THIS_BOOT, "boot-disk").write_text("/dev/sda")
-        layout.at(layout.THIS_BOOT, "orders.json").write_text(json.dumps(orders or {}))
+        shutil.rmtree(appliance.at(appliance.THIS_BOOT), ignore_errors=True)
+        appliance.at(appliance.THIS_BOOT).mkdir(parents=True)
+        appliance.at(appliance.THIS_BOOT, "boot-disk").write_text("/dev/sda")
+        appliance.at(appliance.THIS_BOOT, "orders.json").write_text(json.dumps(orders or {}))
         self.ran.clear()
 
     def has_run(self, *words):

@@ -24,7 +24,7 @@ from twinbench.model.requests import Order
 from twinbench.planning import proposal
 from twinbench.progress import Update
 from twinbench.service import builder, starting
-from twinbench.service.doctor import host as checks
+from twinbench.service.doctor import checks
 from twinbench.store.writer import RunWriter
 
 FINDINGS = [

@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.observations import MIB, guest, told, xen_guest
 from twinbench.verify.arms import verify_arm
+from twinbench.verify.host import verify_host
+from twinbench.verify.outcomes import Verification
 
 
 def test_type_kernel_and_size_are_checked():
@@ -48,3 +50,10 @@ def test_an_hvm_guest_must_use_its_pv_disk_driver():
 
 def test_what_a_guest_says_cannot_drive_the_terminal():
     assert "\x1b" not in told(verify_arm(*guest(virt="\x1b[2Jkvm")).problems)
+
+
+def test_what_is_said_of_a_host_quotes_it_unchanged():
+    arm, seen = guest(kernel="6.1.0-guest")
+    found = verify_host(arm, seen, Verification(), kernel="6.12.40-amd64", usual_cpus=2)
+    assert "host kernel=6.12.40-amd64" in told(found.problems)
+    assert "runs 6.1.0-guest" in told(found.problems)

@@ -21,7 +21,7 @@ _LISTING_MEBIBYTES = 1
 @json_option
 def doctor(uri: str | None, as_json: bool) -> None:
     """Can this host measure, how noisy is it, and what should be fixed?"""
-    from twinbench.service.doctor.host import examine
+    from twinbench.service.doctor.checks import examine
 
     findings = examine(uri)
     able = all(finding.level != "problem" for finding in findings)

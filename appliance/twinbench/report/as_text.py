@@ -8,6 +8,7 @@ from twinbench.analysis.result import Result
 from twinbench.report.blocks import (
     Block,
     Bullets,
+    Cell,
     Code,
     Decided,
     Facts,
@@ -28,6 +29,7 @@ _WIDTH = 80
 class TextLine(NamedTuple):
     text: str
     kind: str = ""  # for a screen to style it by: its kind of block, or a paragraph's tone
+    cells: Sequence[Cell] = ()  # of a table's line
 
 
 def render(results: Sequence[Result]) -> str:
@@ -48,7 +50,7 @@ def lay_out(section: Section, width: int) -> list[TextLine]:
         close = isinstance(block, Notice) and isinstance(before, Notice | Title)
         if found and lines and not close and not isinstance(before, Heading):
             lines.append(TextLine(""))
-        lines += [TextLine(printable(line.text).rstrip(), line.kind) for line in found]
+        lines += [line._replace(text=printable(line.text).rstrip()) for line in found]
         before = block
     return lines
 
@@ -86,19 +88,21 @@ def _lines(block: Block, width: int) -> Iterator[TextLine]:
         case Code():
             yield from (TextLine(line, "code") for line in block.text.splitlines())
         case Table():
-            yield from (TextLine(line, "table") for line in _tabulate(block))
+            yield from _tabulate(block)
 
 
-def _tabulate(table: Table) -> list[str]:
+def _tabulate(table: Table) -> Iterator[TextLine]:
     header, right, lines = table.without_bars()
     rows = [list(map(one_line, header))]
-    headings = {}
+    headings, cells_at = {}, {}
     for cells, minor in lines:
         texts = [one_line(cell.text) for cell in cells]
         if cells[0].tone == "strong" and not any(texts[1:]):  # it must not widen its column
             headings[len(rows)], texts[0] = f"{texts[0]}:", ""
+        cells_at[len(rows)] = cells
         rows.append(["  " * minor + texts[0], *texts[1:]])
         details = [one_line(cell.detail) for cell in cells]
         if any(details):
             rows.append([f"  {details[0]}", *details[1:]])
-    return [headings.get(at, line) for at, line in enumerate(columns(rows, right).split("\n"))]
+    for at, line in enumerate(columns(rows, right).split("\n")):
+        yield TextLine(headings.get(at, line), "table", cells_at.get(at, ()))

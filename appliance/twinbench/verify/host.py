@@ -45,5 +45,4 @@ def _side(arm: Arm, seen: Observation) -> ArmSeen:
 
 
 def _of_host(problem: Problem) -> Problem:
-    reason = problem.reason.replace("guest", "host")
-    return Problem(setting=f"host {problem.setting}", reason=reason, fix=problem.fix)
+    return problem.changed(setting=f"host {problem.setting}")

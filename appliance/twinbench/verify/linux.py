@@ -110,7 +110,7 @@ def _check_hidden_flag(request: Request, seen: Observation) -> CheckResult:
     if flag in seen.cpu_flags:
         return Problem(
             setting=request.text,
-            reason=f"The guest's CPU flags still hold {flag}.",
+            reason=f"The machine's CPU flags still hold {flag}.",
             fix=f"Mask {flag} in the arm's `cpu` instead.",
         )
     # The flag is gone either way. Only the log tells whether it was ever there.
@@ -129,6 +129,6 @@ def _check_nosmt(request: Request, arm: Arm, seen: Observation) -> CheckResult:
         return Checked(request.text)
     return Problem(
         setting=request.text,
-        reason="It took no CPU offline: the guest sees no sibling threads.",
+        reason="It took no CPU offline: the machine sees no sibling threads.",
         fix=causes.SMT_IS_THE_HOSTS,
     )

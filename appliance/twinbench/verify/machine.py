@@ -63,7 +63,7 @@ def check_kernel(kernel: str, seen: Observation) -> CheckResult:
         return Checked(f"kernel={kernel}")
     return Problem(
         setting=f"kernel={kernel}",
-        reason=f"The guest runs {seen.kernel}.",
+        reason=f"The machine runs {seen.kernel}.",
         fix="Choose a kernel from `twinbench kernels`, or check which one your own image boots.",
     )
 

@@ -84,7 +84,7 @@ def _explain(setting: str, requests: list[Request], seen: Observation) -> Proble
         return _explain_isolation(setting, seen)
     fix = "Remove it, or give both arms the same word."
     if switch.name == "nosmt" or "nosmt" in request.options:
-        reason = "No CPU went offline: the guests see no sibling threads."
+        reason = "No CPU went offline: the machines see no sibling threads."
         fix = causes.SMT_IS_THE_HOSTS
     elif switch.name == "mitigations":
         reason = "It changed no mitigation: on this CPU, both arms run with the same ones."

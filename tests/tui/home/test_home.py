@@ -7,7 +7,7 @@ from twinbench import paths
 from twinbench.errors import BuildError, HostError
 from twinbench.progress import Update
 from twinbench.service.builder import Builder
-from twinbench.service.doctor import host as checks
+from twinbench.service.doctor import checks
 from twinbench.store.catalog import list_runs
 from twinbench.store.reader import Run
 from twinbench_tui.app import TwinbenchApp

@@ -65,3 +65,14 @@ async def test_a_wide_table_moves_sideways(make_run, view):
         assert "verdict" not in viewer.text
         await viewer.press("right", "right", "right", "right")
         await viewer.sees("COMPARISONS", "verdict")
+
+
+async def test_a_verdict_is_coloured_and_an_arm_named_like_one_is_not(make_run, view):
+    plan = BIND.replace("arms.off", "arms.better")
+    async with view(lossy(make_run, plan), size=(120, 200)) as viewer:
+        await viewer.press("r")
+        await viewer.sees("COMPARISONS")
+        at = viewer.lines.index(viewer.line_with("workload", "better", "verdict"))
+        plain = viewer.style_of("workload", below=at).color
+        assert viewer.style_of("better", below=at).color == plain
+        assert viewer.style_of("worse", below=at).color != plain

@@ -9,7 +9,7 @@ from textual.content import Content
 from twinbench.host.facts import read_facts, read_vulnerabilities
 from twinbench.mitigations.states import Mitigation, describe
 from twinbench.model.check import Check
-from twinbench.service.doctor import host as checks
+from twinbench.service.doctor import checks
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import block, hanging, left, line

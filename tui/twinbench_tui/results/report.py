@@ -1,6 +1,5 @@
 """The report, to be read on the screen: its decision first, and capacity for a fleet."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,7 +23,6 @@ from twinbench_tui.widgets.footer import footer
 
 _WIDEST_TEXT = 100
 _STEP = 16  # columns
-_VERDICT = re.compile(r"(?<= )(?:worse|better|same|differs)\b")
 _STYLES = {
     "title": f"{styles.STRONG} {styles.ACTIVE}",
     "heading": styles.STRONG,
@@ -123,10 +121,12 @@ class ResultsScreen(FullScreen):
 
 def _style(text_line: TextLine, shift: int) -> Content:
     """Only what cannot be wrapped moves sideways."""
-    text, kind = text_line
+    text, kind, cells = text_line
     if kind not in ("table", "code"):
         return Content.styled(text, _STYLES.get(kind, ""))
-    content = Content(text := text.expandtabs()[shift:])
-    for match in _VERDICT.finditer(text if kind == "table" else ""):
-        content = content.stylize(styles.VERDICTS[match[0]], *match.span())
-    return content
+    content = Content(text.expandtabs())
+    for cell in cells:
+        if style := styles.VERDICTS.get(cell.tone):
+            start = text.rfind(cell.text)
+            content = content.stylize(style, start, start + len(cell.text))
+    return content[shift:]

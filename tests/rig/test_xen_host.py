@@ -52,7 +52,7 @@ def test_guests_of_a_killed_runner_are_removed_without_auto_destroy(rig):
     )
     rig.shell("until [ $(xenstore-list /local/domain | wc -l) = 3 ]; do sleep 5; done", 600)
     rig.shell("pkill -KILL -f 'twinbench[.]execution'")
-    rig.wait_for_end_of("hypervisor[.]sweep")
+    rig.wait_for_end_of("libvirt[.]sweep")
 
     assert leftovers(rig) == []
     assert rig.report(run)["state"] == "interrupted"

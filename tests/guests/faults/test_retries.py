@@ -93,7 +93,8 @@ def test_a_run_outlasts_what_is_done_to_its_guests_and_its_daemon(host):
 def test_a_guest_whose_disk_fills_the_hosts_is_not_taken_for_hung(host):
     [image] = host.cache.glob("images/*/disk.qcow2")
     needed = sum(file.stat().st_size for file in (image, *host.cache.glob("kernels/*/*")))
-    mount = f'mount -t tmpfs -o size={needed + (48 << 20)} small "$0" && exec "$@"'
+    options = f"size={needed + (48 << 20)},uid={host.cache.stat().st_uid}"
+    mount = f'mount -t tmpfs -o {options} small "$0" && exec "$@"'
     host.stop()
     host.start(before=["unshare", "--mount", "sh", "-c", mount, host.volumes])
 

@@ -1,13 +1,15 @@
 """The keys of an arm, which a factor's level shares."""
 
+import contextlib
 import re
 import unicodedata
 from typing import Annotated, Any, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from twinbench.errors import InputError
 from twinbench.plan.cpu import CpuTable, merge_cpus, split_cpu
-from twinbench.plan.model import Scale, Virt
+from twinbench.plan.model import Devices, Scale, Virt
 from twinbench.plan.schema import (
     Count,
     Mistake,
@@ -18,6 +20,7 @@ from twinbench.plan.schema import (
     one_of,
     with_unit,
 )
+from twinbench.plan.sysctl import read_sysctls
 from twinbench.plan.units import format_size, parse_size, quoted
 
 MAX_ARMS = 64
@@ -25,6 +28,7 @@ MAX_CMDLINE = 1024  # x86 keeps 2048 characters, and the boot needs some of them
 MIN_MEMORY = 64 * 1024**2
 MAX_MEMORY = 64 * 1024**4
 
+PAGE_SIZES = (2 << 20, 1 << 30)
 _VIRT_ALIASES = {"pv": "xen-pv", "pvh": "xen-pvh", "hvm": "xen-hvm"}
 
 
@@ -84,6 +88,17 @@ def _memory(value: object) -> int:
     return size
 
 
+def _page_size(value: object) -> int | None:
+    word = str(value).strip().lower()
+    if word in ("true", "false"):
+        return PAGE_SIZES[0] if word == "true" else None
+    with contextlib.suppress(InputError):
+        if (size := parse_size(value)) in PAGE_SIZES:
+            return size
+    hint = 'Write "2M" or "1G"; true is "2M", and false is ordinary memory.'
+    raise Mistake(f"{quoted(value)} is not a size of huge page", hint)
+
+
 def _hash_key(key: str) -> str:
     digits = key.strip().lower().replace(":", "")
     if not re.fullmatch("[0-9a-f]{80}", digits):
@@ -133,13 +148,18 @@ class ArmTable(TomlTable):
     virt: Annotated[Virt, BeforeValidator(_virt)] = "auto"
     cpu: _Cpu = CpuTable()
     vcpus: Annotated[Count, Field(ge=1, le=1024)] | None = None
+    threads: Annotated[Count, Field(ge=1, le=8)] | None = None
     memory: Annotated[int, BeforeValidator(_memory)] | None = None
+    hugepages: Annotated[int | None, BeforeValidator(_page_size)] = None
+    devices: Annotated[Devices, one_of(get_args(Devices), "kind of devices")] = "paravirtual"
+    sysctl: Annotated[dict[str, str], Field(max_length=128), BeforeValidator(read_sysctls)] = {}
     env: Annotated[_Env, Field(max_length=128)] = {}
     setup: Shell | None = None
     image: _Line | None = None
     xen_cmdline: _Cmdline = ""
     host_cmdline: _Cmdline = ""
     host_kernel: _Line | None = None
+    microcode: _Line | None = None
     hash_key: Annotated[str, AfterValidator(_hash_key)] | None = None
     optional: bool = False
     scales: Annotated[tuple[ScaleName, ...], Field(min_length=1), OneOrMany] = get_args(Scale)

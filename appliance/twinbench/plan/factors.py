@@ -54,7 +54,7 @@ def _merge(key: str, earlier: Any, later: Any) -> Any:
         return earlier or later
     if key == "scales":
         return tuple(scale for scale in earlier if scale in later)
-    if key == "env":
+    if key in ("env", "sysctl"):
         for variable in later:
             _agree(earlier.get(variable, later[variable]), later[variable], variable)
         return earlier | later

@@ -5,6 +5,7 @@ from typing import Literal, Self, get_args
 from pydantic import BaseModel, ConfigDict
 
 Virt = Literal["auto", "kvm", "qemu", "xen-pv", "xen-pvh", "xen-hvm", "metal"]
+Devices = Literal["paravirtual", "emulated"]
 Scale = Literal["smoke", "standard", "full"]
 Scalar = bool | int | float | str
 
@@ -42,13 +43,18 @@ class Arm(Frozen):
     virt: Virt = "auto"
     cpu: Cpu = Cpu()
     vcpus: int | None = None
+    threads: int | None = None  # vCPUs to a core, as the guest sees them
     memory: int | None = None  # bytes
+    hugepages: int | None = None  # the size of the host's reserved pages that hold its memory
+    devices: Devices = "paravirtual"
+    sysctl: dict[str, str] = {}
     env: dict[str, str] = {}
     setup: str | None = None
     image: str | None = None
     xen_cmdline: str = ""
     host_cmdline: str = ""
     host_kernel: str | None = None
+    microcode: str | None = None  # of the host: "firmware", "debian" or a file
     hash_key: str | None = None  # the network card's receive-hash key, in hexadecimal
     levels: dict[str, str] = {}  # factor -> level, for an arm crossed from factors
     optional: bool = False  # left out, with a warning, on a host that cannot run it

@@ -11,6 +11,7 @@ _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x
 _CONTROL = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_CMDLINE_WORD = re.compile(r'(?:[^\s"]|"[^"]*"?)+')
 
 
 def printable(text: str) -> str:
@@ -20,6 +21,11 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(printable(text).split())
+
+
+def split_cmdline(cmdline: str) -> list[str]:
+    """As Linux splits it: at spaces outside double quotes."""
+    return _CMDLINE_WORD.findall(cmdline)
 
 
 def last_lines(text: str, count: int = 15) -> str:

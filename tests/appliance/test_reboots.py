@@ -179,6 +179,28 @@ def test_a_guest_fills_both_threads_of_its_cores_when_an_arm_switches_smt_off(pr
     assert (sorted(placement.arms), placement.driver) == ([5, 6, 7, 13, 14, 15], (2, 3, 4))
 
 
+@pytest.mark.parametrize("words", ["l1tf=full", "mitigations=auto,nosmt", "retbleed=ibpb,nosmt"])
+def test_a_word_that_may_stop_smt_fills_both_threads_and_needs_no_smt(proposed, words):
+    host = kvm_host(**CAN_REBOOT)
+    assert proposed({"host_cmdline": words}, host=host).host.by_boot
+    host = host.changed(cores=tuple(Core((cpu, cpu + 8), 0, False) for cpu in range(8)))
+    cpus = proposed({"host_cmdline": words}, host=host).host.placement.arms
+    assert {cpu ^ 8 for cpu in cpus} == set(cpus)
+
+
+def test_on_a_xen_host_only_xen_switches_smt_off(proposed):
+    host, arm = xen_host(**CAN_REBOOT), {"virt": "pv", "xen_cmdline": "smt=0"}
+    single = host.changed(cores=tuple(Core((cpu,), 0, False) for cpu in range(8)))
+    with pytest.raises(PlanError, match="no SMT"):
+        proposed(arm, host=single)
+
+    host = host.changed(cores=tuple(Core((cpu, cpu + 8), 0, False) for cpu in range(8)))
+    cpus = proposed(arm, host=host).host.placement.arms
+    assert {cpu ^ 8 for cpu in cpus} == set(cpus)
+    with pytest.raises(PlanError, match="only dom0"):
+        proposed({"virt": "pv", "host_cmdline": "nosmt"}, host=host)
+
+
 def test_a_native_xen_is_rebooted_only_for_words_that_it_lacks(proposed):
     host = xen_host(**CAN_REBOOT)
     assert not proposed({"virt": "pv", "xen_cmdline": "xpti=false"}, host=host).host.by_boot

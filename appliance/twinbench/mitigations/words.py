@@ -1,14 +1,13 @@
 """Command lines, split as Linux splits them."""
 
-import re
 from dataclasses import dataclass
 from itertools import takewhile
+
+from twinbench.text import split_cmdline
 
 # Of every guest. A panic reboots after the console has drained. A busy host can fail the kernel's
 # timer test. The ciphers' self-tests take a tenth of a boot, and leave nothing behind.
 COMMON_WORDS = "quiet panic=2 no_timer_check cryptomgr.notests"
-
-_WORD = re.compile(r'(?:[^\s"]|"[^"]*"?)+')
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Word:
 
 
 def split_words(cmdline: str) -> list[Word]:
-    return [Word(text) for text in _WORD.findall(cmdline)]
+    return [Word(text) for text in split_cmdline(cmdline)]
 
 
 def kernel_words(cmdline: str) -> list[Word]:

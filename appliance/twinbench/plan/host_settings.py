@@ -3,6 +3,7 @@
 from typing import Self
 
 from twinbench.plan.model import Arm, Frozen, Virt
+from twinbench.plan.smt import find_smt_switches, read_xen_smt
 
 
 class HostSettings(Frozen):
@@ -11,19 +12,24 @@ class HostSettings(Frozen):
     kernel: str | None
     cmdline: str
     xen_cmdline: str
+    on_xen: bool = False  # elsewhere, xen_cmdline is for a Xen inside a guest
 
     @classmethod
-    def of(cls, arm: Arm) -> Self:
+    def of(cls, arm: Arm, on_xen: bool = False) -> Self:
         metal = arm.virt == "metal"
         return cls(
             kernel=arm.host_kernel or (arm.kernel if metal else None),
             cmdline=f"{arm.host_cmdline} {arm.cmdline if metal else ''}".strip(),
             xen_cmdline=arm.xen_cmdline,
+            on_xen=on_xen,
         )
 
     @property
     def smt_off(self) -> bool:
-        return "nosmt" in self.cmdline
+        """Whether the host may lose its sibling threads. Under Xen, dom0 has no say in that."""
+        if self.on_xen:
+            return read_xen_smt(self.xen_cmdline) is False
+        return bool(find_smt_switches(self.cmdline))
 
 
 def touches_host(arm: Arm) -> bool:

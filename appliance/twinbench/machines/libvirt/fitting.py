@@ -29,7 +29,7 @@ def outer_memory(arms: Sequence[Arm]) -> int:
 def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     by_boot = any(_needs_reboot(arm, survey) for arm in plan.arms)
     # nosmt costs nothing to a guest whose sibling threads were idle anyway.
-    smt_off = any(HostSettings.of(arm).smt_off for arm in plan.arms)
+    smt_off = any(HostSettings.of(arm, bool(survey.xen)).smt_off for arm in plan.arms)
     per_core = threads_per_core(survey.cores) if smt_off else 1
     vcpus = per_core * (1 if survey.emulates(plan) else default_vcpus(survey.cores))
     roomy = survey.accelerator != "qemu" and survey.free_memory > (len(plan.arms) + 1) * 4 * _GIB

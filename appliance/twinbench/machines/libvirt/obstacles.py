@@ -2,7 +2,7 @@
 
 from twinbench.host.placement import default_vcpus
 from twinbench.machines.address import is_system
-from twinbench.machines.metal.obstacles import find_host_obstacle
+from twinbench.machines.metal.obstacles import find_host_obstacle, find_smt_obstacle
 from twinbench.machines.protocols import Obstacle
 from twinbench.model.host import Survey
 from twinbench.plan.host_settings import touches_host
@@ -14,6 +14,8 @@ _FIRST_LIBVIRT_WITH_RSS = [8, 3]
 
 def find_obstacle(arm: Arm, host: Survey, with_driver: bool) -> Obstacle | None:
     if touches_host(arm) and (obstacle := find_host_obstacle(arm, host)):
+        return obstacle
+    if obstacle := find_smt_obstacle(arm, host):
         return obstacle
     if arm.virt not in ("auto", "metal") and arm.virt not in host.virts:
         return Obstacle("virt", *_why_not_offered(arm.virt, host))

@@ -9,6 +9,7 @@ from twinbench.machines.protocols import Obstacle
 from twinbench.model.host import Survey
 from twinbench.plan.host_settings import HostSettings
 from twinbench.plan.model import Arm, Cpu, Plan
+from twinbench.plan.smt import find_smt_switches, read_xen_smt
 from twinbench.workloads.points import Point
 
 
@@ -30,11 +31,27 @@ def find_host_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
         return Obstacle(
             "kernel", "on metal, kernel and host_kernel are the same thing", "Remove one."
         )
-    if HostSettings.of(arm).smt_off and all(len(core.cpus) == 1 for core in host.cores):
-        return Obstacle(
-            key, "this host has no SMT to switch off", "Enable it in the firmware, or remove nosmt."
-        )
     return None
+
+
+def find_smt_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
+    """Only for words that do nothing but stop SMT. The others are judged by their effect."""
+    asked = HostSettings.of(arm, bool(host.xen))
+    nosmt = "nosmt" in find_smt_switches(asked.cmdline)
+    key = "host_cmdline" if "nosmt" in find_smt_switches(arm.host_cmdline) else "cmdline"
+    if host.xen and nosmt:
+        problem = "under Xen, nosmt reaches only dom0, and the host keeps its SMT"
+        return Obstacle(key, problem, 'Set xen_cmdline to "smt=0" instead.')
+    if host.xen and asked.smt_off and read_xen_smt(host.xen.cmdline) is not False:
+        key, word = "xen_cmdline", "the smt option"
+    elif nosmt:
+        word = "nosmt"
+    else:
+        return None
+    if any(len(core.cpus) > 1 for core in host.cores):
+        return None
+    hint = f"Enable it in the firmware, or remove {word}."
+    return Obstacle(key, "this host has no SMT to switch off", hint)
 
 
 def refuse_on_appliance(plan: Plan, points: Sequence[Point]) -> None:

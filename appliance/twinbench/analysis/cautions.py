@@ -42,10 +42,14 @@ def find_warnings(
     events: Iterable[Event],
     invalid: Iterable[Invalid],
     rows: Iterable[Row],
+    boots: Mapping[str, Boot],
 ) -> dict[object, str]:
     """Each under a key that stays the same while its counts grow."""
     warnings: dict[object, str] = {x.arm: x.text for x in find_failing_arms(spec, status.faults)}
     warnings |= {event.id: event.text for event in events if event.kind == "warning"}
+    caveats = {name: boot.verification.caveats for name, boot in boots.items()}
+    for caveat, arms in _by_sentence(caveats).items():
+        warnings["caveat", caveat] = f"In {arms}, {caveat}"
     for index, reason in status.dropped.items():
         warnings["dropped", index] = (
             f"{spec.points[index].label} was dropped from the run: {reason}"
@@ -67,3 +71,15 @@ def find_warnings(
         state = f" stay{'s' * (len(names) == 1)} undecided" * withheld
         warnings["doubted", withheld, *names] = f"{list_words(names)}{state}: {doubt}."
     return warnings
+
+
+def _by_sentence(of_arm: Mapping[str, Iterable[str]]) -> dict[str, str]:
+    """Each sentence once, with all the arms that it is about."""
+    arms: dict[str, list[str]] = {}
+    for name, sentences in of_arm.items():
+        for sentence in sentences:
+            arms.setdefault(sentence, []).append(name)
+    return {
+        sentence: f"arm{'s' * (len(names) > 1)} {list_words(names, len(names))}"
+        for sentence, names in arms.items()
+    }

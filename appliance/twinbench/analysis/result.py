@@ -147,7 +147,9 @@ def make_result(
         rows=rows,
         interactions=interactions,
         labels=cautions.find_labels(spec, boots),
-        keyed_warnings=cautions.find_warnings(spec, status, records.events, records.invalid, rows),
+        keyed_warnings=cautions.find_warnings(
+            spec, status, records.events, records.invalid, rows, boots
+        ),
         events=records.events,
         deltas=deltas,
         records=stored,

@@ -25,6 +25,7 @@ class Observation(Frozen):
     cpu_bugs: tuple[str, ...] = ()
     vulnerabilities: dict[str, str] = {}  # sysfs file name -> its line
     vcpus: int = 1  # online
+    threads: int | None = None  # online in each core
     memory: int = 0  # MemTotal in bytes, which is somewhat under what the guest was given
     kernel_log: str = ""  # the boot messages about parameters and mitigations
     disk_driver: str = ""  # of the root disk: virtio_blk, vbd, ...

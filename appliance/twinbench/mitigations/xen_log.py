@@ -31,6 +31,16 @@ def read_summary(seen: Observation) -> dict[str, str]:
     return dict(_SUMMARY.findall(_log(seen)))
 
 
+def count_parked(seen: Observation) -> int | None:
+    """The CPUs that Xen took offline as it booted, if its log can tell."""
+    log = _log(seen)
+    if parked := re.search(r"Parked (\d{1,5}) CPUs", log):
+        return int(parked[1])
+    # That line is of the level `info`, which Xen 4.17 leaves out unless it is asked.
+    verbose = seen.xen and re.search(r"(?<!\S)loglvl=(all|info|debug)", seen.xen.cmdline)
+    return 0 if verbose and "Brought up" in log else None
+
+
 def read_complaints(seen: Observation) -> dict[str, str]:
     """The parameters that Xen turned down, each with `unknown` or `has invalid value`."""
     return dict(re.findall(r'parameter "([^"]+)" (unknown|has invalid value)', _log(seen)))

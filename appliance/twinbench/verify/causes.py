@@ -5,11 +5,9 @@ import re
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.switches import SWITCHES, VERW, Request, read_requests
 from twinbench.verify.outcomes import Problem
+from twinbench.verify.siblings import explain_skipped_srso, skips_srso
 
 USE_XPTI = 'Xen isolates PV guests itself: set xen_cmdline to "xpti=false" or "xpti=true" instead.'
-SMT_IS_THE_HOSTS = (
-    "SMT belongs to the host. Switch it there, or compare arms with different `vcpus`."
-)
 NEEDS_AFFECTED_CPU = "Remove it, or use a host or a `cpu` model that is affected."
 NEEDS_XEN = "Set virt to xen-pv, xen-pvh or xen-hvm, or remove xen_cmdline."
 
@@ -72,6 +70,8 @@ def why_still_on(request: Request, seen: Observation) -> Problem:
 
 def why_not_on(request: Request, seen: Observation) -> Problem:
     switch = request.switch
+    if switch.name == "spec_rstack_overflow" and skips_srso(seen):
+        return explain_skipped_srso(request.text, seen)
     asked = read_requests(seen.cmdline)
     turned_off = {name for name, other in asked.items() if other.value == "off"}
     reason = f"It had no effect: {switch.file} says '{seen.vulnerabilities.get(switch.file, '')}'."

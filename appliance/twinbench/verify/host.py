@@ -16,7 +16,7 @@ def verify_host(
 ) -> Verification:
     """Adds to what was found in the guest. `kernel` is the release asked for, if any."""
     asked = _side(arm, seen).asked
-    # With a number of CPUs to fall short of, nosmt is checked by its effect.
+    # With a number of CPUs to fall short of, the loss of SMT is checked by its effect.
     asked = asked.changed(virt="auto", vcpus=usual_cpus)
     host = gather(chain([check_kernel(kernel, seen)] if kernel else [], check_cmdline(asked, seen)))
     if arm.virt == "metal":  # the same kernel has been asked already
@@ -24,12 +24,14 @@ def verify_host(
             checked=tuple(each for each in host.checked if each not in guest.checked),
             unchecked=tuple(each for each in host.unchecked if each not in guest.unchecked),
             forced=tuple(each for each in host.forced if each not in guest.forced),
+            caveats=tuple(each for each in host.caveats if each not in guest.caveats),
             problems=host.problems,
         )
     return Verification(
         checked=(*guest.checked, *(f"host {each}" for each in host.checked)),
         unchecked=(*guest.unchecked, *(f"host {each}" for each in host.unchecked)),
         forced=(*guest.forced, *(f"On the host: {each}" for each in host.forced)),
+        caveats=(*guest.caveats, *(f"the host's {each}" for each in host.caveats)),
         problems=(*guest.problems, *map(_of_host, host.problems)),
     )
 

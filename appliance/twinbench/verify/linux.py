@@ -15,6 +15,8 @@ from twinbench.plan.model import Arm
 from twinbench.verify import causes
 from twinbench.verify.outcomes import Checked, CheckResult, Forced, Problem, Unchecked
 from twinbench.verify.overall import check_overall
+from twinbench.verify.siblings import check_stibp, misses_stibp
+from twinbench.verify.smt import asks_for_no_smt, check_smt
 from twinbench.verify.spelling import find_misspelling, find_rejection
 
 # With `force` these make sysfs call the CPU affected, so whether it is can no longer be told.
@@ -52,15 +54,18 @@ def out_of_reach(request: Request, seen: Observation) -> str | None:
 
 def _check_request(request: Request, arm: Arm, seen: Observation) -> Iterator[CheckResult]:
     name = request.switch.name
+    if asks_for_no_smt(request):
+        yield from check_smt(request, arm, seen)
+    yield from check_stibp(request, seen)
     if name == "pti":
         yield from _check_isolation(request, seen)
     elif name == "mitigations":
         yield check_overall(request, seen)
     elif name in HIDES_FLAG:
         yield _check_hidden_flag(request, seen)
-    elif name == "nosmt":
-        yield _check_nosmt(request, arm, seen)
-    else:
+    elif name == "spectre_v2_user" and misses_stibp(request, seen):
+        yield Unchecked(request.text)
+    elif name != "nosmt":
         finding = _check_sysfs(request, seen)
         yield finding
         if name in _FORCE_THE_BUG and "force" in request.options and isinstance(finding, Checked):
@@ -119,16 +124,3 @@ def _check_hidden_flag(request: Request, seen: Observation) -> CheckResult:
     if seen.kernel_log.strip() or seen.virt == "qemu":
         return causes.no_such_feature(request.text, flag, seen.virt)
     return Unchecked(request.text)
-
-
-def _check_nosmt(request: Request, arm: Arm, seen: Observation) -> CheckResult:
-    if arm.virt == "metal" or arm.vcpus is None:
-        disabled = any("SMT disabled" in line for line in seen.vulnerabilities.values())
-        return Checked(request.text) if disabled else Unchecked(request.text)
-    if seen.vcpus < arm.vcpus:
-        return Checked(request.text)
-    return Problem(
-        setting=request.text,
-        reason="It took no CPU offline: the machine sees no sibling threads.",
-        fix=causes.SMT_IS_THE_HOSTS,
-    )

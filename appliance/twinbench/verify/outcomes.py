@@ -27,6 +27,7 @@ class Verification(Frozen):
     checked: tuple[str, ...] = ()  # settings seen by their effect
     unchecked: tuple[str, ...] = ()  # settings that were only delivered
     forced: tuple[str, ...] = ()  # sentences: costs that this host does not pay by default
+    caveats: tuple[str, ...] = ()  # sentences: what a setting did only in part
     problems: tuple[Problem, ...] = ()
 
     @property
@@ -49,7 +50,12 @@ class Forced:
     sentence: str
 
 
-CheckResult = Checked | Unchecked | Forced | Problem
+@dataclass(frozen=True)
+class Caveat:
+    sentence: str
+
+
+CheckResult = Checked | Unchecked | Forced | Caveat | Problem
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,7 @@ def gather(findings: Iterable[CheckResult]) -> Verification:
         checked=tuple(each.setting for each in unique if isinstance(each, Checked)),
         unchecked=tuple(each.setting for each in unique if isinstance(each, Unchecked)),
         forced=tuple(each.sentence for each in unique if isinstance(each, Forced)),
+        caveats=tuple(each.sentence for each in unique if isinstance(each, Caveat)),
         problems=tuple(each for each in unique if isinstance(each, Problem)),
     )
 

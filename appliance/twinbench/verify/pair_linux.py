@@ -11,9 +11,10 @@ from twinbench.mitigations.switches import (
     isolates,
     read_requests,
 )
-from twinbench.verify import causes
+from twinbench.verify import causes, siblings
 from twinbench.verify.linux import out_of_reach
 from twinbench.verify.outcomes import ArmSeen, Problem, against
+from twinbench.verify.smt import asks_for_no_smt, explain_same_threads
 
 # Switches that share a mechanism are judged as one: a portable plan names all of VERW's,
 # though few CPUs are affected by all.
@@ -43,7 +44,17 @@ def compare_switches(control: ArmSeen, arm: ArmSeen) -> Iterator[Problem]:
         elif "mitigations" in differing and SWITCHES[group[0]].file:
             continue  # beside mitigations=, a switch may be there to keep its mitigation equal
         elif _look_alike(group, differing, control.seen, arm.seen):
-            yield _explain(setting, [*second, *first], arm.seen)
+            skipped = group == ("spec_rstack_overflow",) and any(
+                siblings.skips_srso(side.seen) for side in (control, arm)
+            )
+            if not skipped:
+                yield _explain(setting, [*second, *first], arm.seen)
+            elif control.seen.threads == arm.seen.threads:  # else it keeps the mitigation equal
+                yield siblings.explain_skipped_srso(setting, arm.seen)
+        elif group == ("spectre_v2_user",) and control.seen.threads == arm.seen.threads:
+            for side, requests in ((control, first), (arm, second)):
+                if any(siblings.misses_stibp(request, side.seen) for request in requests):
+                    yield siblings.explain_missing_stibp(setting, side.seen)
 
 
 def _requests(side: ArmSeen, group: tuple[str, ...]) -> list[Request]:
@@ -54,10 +65,12 @@ def _look_alike(
     group: tuple[str, ...], differing: set[str], a: Observation, b: Observation
 ) -> bool:
     name = group[0]
+    same_cpus = (a.vcpus, a.threads) == (b.vcpus, b.threads)
+    a, b = siblings.without_idle_parts(a), siblings.without_idle_parts(b)
     if name in HIDES_FLAG:
         return (HIDES_FLAG[name] in a.cpu_flags) == (HIDES_FLAG[name] in b.cpu_flags)
     if name == "nosmt":
-        return a.vcpus == b.vcpus
+        return same_cpus
     if name == "pti":
         return isolates(a) == isolates(b) and SWITCHES[name].read(a) == SWITCHES[name].read(b)
     if not a.vulnerabilities or not b.vulnerabilities:
@@ -68,10 +81,10 @@ def _look_alike(
         same_lines = all(
             a.vulnerabilities.get(file) == b.vulnerabilities.get(file) for file in files
         )
-        return same_lines and a.vcpus == b.vcpus
+        return same_lines and same_cpus
     requests = (*read_requests(a.cmdline).values(), *read_requests(b.cmdline).values())
-    asks_nosmt = any(each.switch.name in group and "nosmt" in each.options for each in requests)
-    threads_went = asks_nosmt and a.vcpus != b.vcpus
+    asks_nosmt = any(each.switch.name in group and asks_for_no_smt(each) for each in requests)
+    threads_went = asks_nosmt and not same_cpus
     return not threads_went and all(SWITCHES[n].read(a) == SWITCHES[n].read(b) for n in group)
 
 
@@ -82,10 +95,12 @@ def _explain(setting: str, requests: list[Request], seen: Observation) -> Proble
         return causes.no_such_feature(setting, HIDES_FLAG[switch.name], seen.virt)
     if switch.name == "pti":
         return _explain_isolation(setting, seen)
+    if asks_for_no_smt(request):
+        return explain_same_threads(setting, request, seen)
     fix = "Remove it, or give both arms the same word."
-    if switch.name == "nosmt" or "nosmt" in request.options:
-        reason = "No CPU went offline: the machines see no sibling threads."
-        fix = causes.SMT_IS_THE_HOSTS
+    if seen.threads == 1 and "no_cross_thread" in request.options:
+        reason = "It changed no mitigation: the machines have no sibling threads to keep apart."
+        fix = siblings.how_to_get_siblings(seen)
     elif switch.name == "mitigations":
         reason = "It changed no mitigation: on this CPU, both arms run with the same ones."
     elif cause := out_of_reach(request, seen):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from twinbench.mitigations.xen_log import Xpti, read_summary, read_xpti
+from twinbench.mitigations.xen_log import Xpti, count_parked, read_summary, read_xpti
 from twinbench.plan.model import Arm
 from twinbench.verify.outcomes import ArmSeen, Problem, against
 from twinbench.verify.xen import SETTING_MARKS
@@ -56,6 +56,13 @@ def compare_xen(control: ArmSeen, arm: ArmSeen) -> Iterator[Problem]:
                 reason=cause,
                 fix="Compare pcid=false with pcid=true, on a host with PCID and INVPCID.",
             )
+    parked = count_parked(control.seen)
+    if ours.smt != theirs.smt and parked is not None and parked == count_parked(arm.seen):
+        yield Problem(
+            setting=_setting(control.asked, arm.asked, "smt"),
+            reason="Xen has the same CPUs online in both arms.",
+            fix="Compare smt=0 with smt=1, on a Xen host that has SMT.",
+        )
     items = {key for key, _ in ours.spec_ctrl.items() ^ theirs.spec_ctrl.items()}
     summary = read_summary(control.seen)
     if items & _LOGGED and summary and summary == read_summary(arm.seen):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from twinbench.mitigations.observation import Observation, XenHost
 from twinbench.mitigations.states import classify
 from twinbench.mitigations.words import Word, holds, split_words
-from twinbench.mitigations.xen_log import read_complaints, read_summary, read_xpti
+from twinbench.mitigations.xen_log import count_parked, read_complaints, read_summary, read_xpti
 from twinbench.plan.model import Arm
 from twinbench.verify import causes
 from twinbench.verify.outcomes import Checked, CheckResult, Forced, Problem, Unchecked
@@ -76,7 +76,12 @@ def _find_refusal(word: Word, seen: Observation) -> Problem | None:
 
 
 def _check_effect(word: Word, seen: Observation) -> CheckResult:
-    checks = {"xpti": _check_xpti, "pcid": _check_pcid, "spec_ctrl": _check_spec_ctrl}
+    checks = {
+        "xpti": _check_xpti,
+        "pcid": _check_pcid,
+        "smt": _check_smt,
+        "spec_ctrl": _check_spec_ctrl,
+    }
     check = checks.get(option_name(word))
     return check(word, read_options(word.text), seen) if check else Unchecked(word.text)
 
@@ -106,6 +111,20 @@ def _check_pcid(word: Word, asked: XenOptions, seen: Observation) -> CheckResult
     else:
         reason = "Xen runs without PCID: its CPU lacks PCID or INVPCID."
         fix = "Use a host with both. Emulation never offers them."
+    return Problem(setting=word.text, reason=reason, fix=fix)
+
+
+def _check_smt(word: Word, asked: XenOptions, seen: Observation) -> CheckResult:
+    parked = count_parked(seen)
+    if parked is None or (parked and seen.xen and "maxcpus=" in seen.xen.cmdline):
+        return Unchecked(word.text)
+    if asked.smt != bool(parked):
+        return Checked(word.text)
+    if parked:
+        reason, fix = f"Xen took {parked} CPUs offline.", "Remove any other smt= from its words."
+    else:
+        reason = "Xen took no CPU offline: its machine has no sibling threads."
+        fix = "Run it on the appliance under Xen, on a host that has SMT. Nested Xen gets none."
     return Problem(setting=word.text, reason=reason, fix=fix)
 
 

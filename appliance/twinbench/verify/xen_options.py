@@ -1,19 +1,21 @@
-"""Xen's xpti=, pcid= and spec-ctrl=, read as Xen reads them."""
+"""Xen's xpti=, pcid=, smt= and spec-ctrl=, read as Xen reads them."""
 
 from dataclasses import dataclass, field
 
 from twinbench.mitigations.switches import NAMES
 from twinbench.mitigations.words import Word, split_words
+from twinbench.plan.smt import read_xen_smt
 from twinbench.text import nearest
 from twinbench.verify.outcomes import Problem
 
-OPTIONS = ("xpti", "pcid", "spec_ctrl")
+OPTIONS = ("xpti", "pcid", "smt", "spec_ctrl")
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "enable", "1"), "true") | dict.fromkeys(
     ("false", "no", "off", "disable", "0"), "false"
 )
 _CHOICES = {
     "xpti": ("true", "false", "default", "dom0=true", "dom0=false", "domu=true", "domu=false"),
     "pcid": ("true", "false", "xpti=true", "xpti=false"),
+    "smt": ("true", "false"),
 }
 
 
@@ -23,6 +25,7 @@ class XenOptions:
 
     xpti: dict[str, bool] = field(default_factory=dict)  # dom0, domu
     pcid: str = "xpti=true"  # Xen's default: only for domains that run with XPTI
+    smt: bool = True
     spec_ctrl: dict[str, str] = field(default_factory=dict)  # a lone boolean has the key ""
 
     @property
@@ -38,7 +41,7 @@ def option_name(word: Word) -> str:
 
 
 def read_options(cmdline: str) -> XenOptions:
-    options = XenOptions()
+    options = XenOptions(smt=read_xen_smt(cmdline) is not False)
     for word in split_words(cmdline):
         for item in _items(word):
             key, _, value = item.partition("=") if "=" in item else ("", "", item)
@@ -66,7 +69,7 @@ def find_xen_misspelling(word: Word) -> Problem | None:
         return Problem(
             setting=word.text,
             reason="That is a switch of Linux, not of Xen.",
-            fix="Move it to cmdline. Xen's own are xpti=, pcid= and spec-ctrl=.",
+            fix="Move it to cmdline. Xen's own are xpti=, pcid=, smt= and spec-ctrl=.",
         )
     if name == "spec_ctrl" and "true" in _items(word):
         return Problem(

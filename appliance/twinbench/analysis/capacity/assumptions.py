@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from twinbench.analysis.capacity.needs import Need
 from twinbench.analysis.result import Result
 from twinbench.analysis.settings import differing_keys
-from twinbench.mitigations.words import split_words
+from twinbench.plan.host_settings import HostSettings
 from twinbench.plan.model import Arm
 from twinbench.plan.units import format_size
 from twinbench.stats.figures import format_share
@@ -33,6 +33,8 @@ def find_layers(result: Result, needs: Sequence[Need]) -> list[str] | None:
     plan = result.spec.plan
     pairs = {need.row.comparison for need in needs}
     found = {name for pair in pairs for name in _layers(plan.arm(pair.control), plan.arm(pair.arm))}
+    if any(_has_smt(result, pair.control) != _has_smt(result, pair.arm) for pair in pairs):
+        found.add("smt")
     return [name for name in _LAYERS if name in found]
 
 
@@ -81,15 +83,15 @@ def _layers(control: Arm, arm: Arm) -> Iterator[str]:
         else:
             on_metal = control.virt == arm.virt == "metal"
             yield "host" if key in _HOST_KEYS or on_metal else "guest"
-    if _smt_words(control) != _smt_words(arm):
-        yield "smt"
 
 
-def _smt_words(arm: Arm) -> set[str]:
-    """In a guest, nosmt leaves the host's threads as they are."""
-    own = arm.cmdline if arm.virt == "metal" else ""
-    words = split_words(f"{arm.host_cmdline} {arm.xen_cmdline} {own}")
-    return {word.bare for word in words if word.name == "smt" or "nosmt" in word.bare}
+def _has_smt(result: Result, arm: str) -> bool:
+    """Of the host, as it was seen: most words stop SMT only on some CPUs. dom0 cannot see it."""
+    boot, host = result.boot_of(arm), result.spec.host
+    on_xen = host is not None and host.accelerator == "xen"
+    if boot and boot.host_facts.smt is not None and not on_xen:
+        return boot.host_facts.smt
+    return not HostSettings.of(result.spec.plan.arm(arm), on_xen).smt_off
 
 
 def _describe_layers(layers: list[str], smt: bool | None) -> str:

@@ -1,5 +1,6 @@
 """Text from plans, guests and tools, made safe and helpful for a terminal."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Container, Iterable, Sequence
@@ -73,3 +74,10 @@ def list_words(words: Iterable[str], most: int = 5) -> str:
     if len(listed) > most:
         listed[most - 1 :] = [f"{len(listed) - most + 1} more"]
     return " and ".join(filter(None, (", ".join(listed[:-1]), *listed[-1:])))
+
+
+def list_ranges(numbers: Iterable[int]) -> str:
+    """As Linux and libvirt write CPUs: 0-3,8."""
+    runs = itertools.groupby(enumerate(sorted(set(numbers))), lambda pair: pair[1] - pair[0])
+    spans = ([number for _, number in run] for _, run in runs)
+    return ",".join(f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)

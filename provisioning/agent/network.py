@@ -42,5 +42,5 @@ def find_device(mac: str) -> str:
                 return device.name
         time.sleep(0.1)
     raise RequestError(
-        "its network card did not appear; the kernel needs virtio_net or xen-netfront"
+        "its network card did not appear; the kernel needs virtio_net, xen-netfront or e1000"
     )

@@ -33,9 +33,11 @@ def observe(env: dict[str, str]) -> Message:
         "cpu_bugs": cpu.get("bugs", "").split(),
         "vulnerabilities": {path.name: read_text(path) for path in sorted(folder.glob("*"))},
         "vcpus": os.sysconf("SC_NPROCESSORS_ONLN"),
+        "threads": _count_threads(),
         "memory": int(_fields(read_text("/proc/meminfo"))["MemTotal"].split()[0]) << 10,
         "kernel_log": "\n".join(log[:200]),
         "disk_driver": _disk_driver(),
+        "card_driver": _card_driver(),
         "env": _as_commands_see(env),
     }
 
@@ -87,6 +89,18 @@ def _disk_driver() -> str:
     block = Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}").resolve()
     drivers = (folder / "device" / "driver" for folder in (block, block.parent))
     return next((driver.resolve().name for driver in drivers if driver.exists()), "")
+
+
+def _card_driver() -> str:
+    """Of those that are up."""
+    cards = (x for x in Path("/sys/class/net").glob("*/") if int(read_text(x / "flags"), 16) & 1)
+    drivers = (card / "device" / "driver" for card in cards)
+    return " ".join(sorted({driver.resolve().name for driver in drivers if driver.exists()}))
+
+
+def _count_threads() -> int:
+    mask = read_text("/sys/devices/system/cpu/cpu0/topology/thread_siblings").replace(",", "")
+    return bin(int(mask or "1", 16)).count("1")
 
 
 def _as_commands_see(env: dict[str, str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any, Callable
 
-from . import commands, counters, network, observe, storage, xen
+from . import commands, counters, network, observe, storage, sysctl, xen
 from .frames import Decoder, Message, encode
 from .groups import GROUPS
 from .services import Services
@@ -26,6 +26,7 @@ def serve(reader: int, writer: int) -> None:
         "start_counting": system_calls.start,
         "stop_counting": system_calls.stop,
         "set_hash_key": network.set_hash_key,
+        "set_sysctls": sysctl.set_sysctls,
         "mount_disk": storage.mount_disk,
         "run": commands.run,
         "end_kept": commands.end_kept,

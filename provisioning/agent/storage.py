@@ -12,10 +12,14 @@ from .system import RequestError, read_text
 _FORMAT = "mke2fs -q -t ext4 -m 0 -N 32768 -J size=64 -E nodiscard,lazy_itable_init=0"
 
 
-def mount_disk(size: int, folder: str) -> Message:
-    """It is the last virtual disk, and is known by its size too."""
-    disks = sorted(Path("/sys/block").glob("*vd?"), key=lambda disk: disk.name)
-    if not disks or int(read_text(disks[-1] / "size")) * 512 != size:
+def mount_disk(size: int, folder: str, emulated: bool) -> Message:
+    """It is the last of its kind to have that size and no partition."""
+    disks = [
+        disk
+        for disk in sorted(Path("/sys/block").glob("sd?" if emulated else "*vd?"))
+        if int(read_text(disk / "size")) * 512 == size and not (disk / f"{disk.name}1").exists()
+    ]
+    if not disks:
         raise RequestError("its disk for storage trials did not appear")
     Path(folder).mkdir(parents=True, exist_ok=True)
     command = f'{_FORMAT} "$DEVICE" && exec mount -o noatime "$DEVICE" "$FOLDER"'

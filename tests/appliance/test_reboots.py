@@ -19,7 +19,7 @@ from twinbench.execution.steering import Steering
 from twinbench.machines.metal.boot_menu import is_going_down
 from twinbench.machines.metal.obstacles import refuse_on_appliance
 from twinbench.machines.metal.rebooter import ApplianceRebooter
-from twinbench.model.host import Core
+from twinbench.model.placement import Core
 from twinbench.model.requests import Order
 from twinbench.model.spec import Imported, Pending
 from twinbench.model.status import Budget, Status

@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.runs import make_host
 from twinbench.host.affinity import off_the_guests_cpus
-from twinbench.model.host import HostFacts, Placement
+from twinbench.model.host import HostFacts
+from twinbench.model.placement import Placement
 
 ALLOWED = os.sched_getaffinity(0)
 FIRST, ABSENT = min(ALLOWED), max(ALLOWED) + 1

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twinbench.host.placement import default_vcpus, place
-from twinbench.model.host import Core, Placement
+from twinbench.model.placement import Core, Placement
 
 
 def cores(numbers, node=0, small=False, sibling=None):

@@ -71,7 +71,7 @@ class Rig:
 
 
 @contextlib.contextmanager
-def boot_rig(work, hypervisor):
+def boot_rig(work, hypervisor, hardware=()):
     image, kernel = _build(str(HERE / "rig.toml"))
     overlay = work / "rig.qcow2"
     run_program(["qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", image.disk, overlay])
@@ -83,6 +83,7 @@ def boot_rig(work, hypervisor):
         *("-chardev", "stdio,id=agent,signal=off", "-device", "virtio-serial"),
         *("-device", "virtserialport,chardev=agent,name=twinbench"),
         *_boot_options(hypervisor, image, kernel),
+        *hardware,
     ]
     for disk in disks:
         kind = "qcow2" if disk == overlay else "raw"

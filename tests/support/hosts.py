@@ -9,7 +9,8 @@ from twinbench.machines.libvirt.obstacles import find_obstacle
 from twinbench.machines.metal.firmware import NOT_THE_APPLIANCE
 from twinbench.machines.registry import BACKENDS
 from twinbench.mitigations.observation import XenHost
-from twinbench.model.host import Core, Survey
+from twinbench.model.host import Survey
+from twinbench.model.placement import Core
 
 GIB = 1 << 30
 XEN_TYPES = ("xen-pv", "xen-pvh", "xen-hvm")
@@ -29,7 +30,7 @@ def kvm_host(cores=8, **changes):
         "why_no_reboots": NOT_THE_APPLIANCE,
         "versions": {"libvirt": "11.3.0", "qemu": "10.0.2"},
     }
-    return Survey(**fields | changes)
+    return Survey(**fields | {"remote": "facts" in changes} | changes)
 
 
 def emulating_host(**changes):

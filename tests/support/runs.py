@@ -12,8 +12,9 @@ import time
 
 from twinbench.analysis.deltas import find_deltas
 from twinbench.mitigations.observation import Observation
-from twinbench.model.host import HostFacts, HostSetup, Placement
+from twinbench.model.host import HostFacts, HostSetup
 from twinbench.model.image import Manifest
+from twinbench.model.placement import Placement
 from twinbench.model.records import Boot, Trial
 from twinbench.model.spec import Built, Measured, Member, Spec, StoredKernel
 from twinbench.model.status import Activity, Budget, Status

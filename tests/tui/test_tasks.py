@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.support.runs import make_host
-from twinbench.model.host import Placement
+from twinbench.model.placement import Placement
 from twinbench_tui.tasks import in_background
 
 CPUS = os.sched_getaffinity(0)

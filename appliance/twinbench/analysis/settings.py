@@ -4,7 +4,7 @@ from twinbench.plan.model import NOT_SETTINGS, Arm
 from twinbench.plan.units import format_size
 
 # Every arm has these filled in, so they say something only where arms differ.
-_ALWAYS_SET = ("virt", "vcpus", "memory")
+_ALWAYS_SET = ("virt", "vcpus", "threads", "memory", "devices")
 
 
 def list_settings(arm: Arm) -> dict[str, str]:
@@ -12,6 +12,8 @@ def list_settings(arm: Arm) -> dict[str, str]:
     worded = {
         "cpu": arm.cpu.text,
         "memory": arm.memory and format_size(arm.memory),
+        "hugepages": arm.hugepages and format_size(arm.hugepages),
+        "sysctl": " ".join(f"{name}={value}" for name, value in arm.sysctl.items()),
         "env": " ".join(f"{name}={value}" for name, value in arm.env.items()),
     }
     settings = arm.model_dump(exclude=NOT_SETTINGS) | worded
@@ -25,7 +27,8 @@ def differing_keys(one: Arm, other: Arm) -> list[str]:
 
 
 def chosen_settings(arm: Arm) -> dict[str, str]:
-    return {key: text for key, text in list_settings(arm).items() if key not in _ALWAYS_SET}
+    usual = set(_ALWAYS_SET) - ({"devices"} if arm.devices == "emulated" else set())
+    return {key: text for key, text in list_settings(arm).items() if key not in usual}
 
 
 def name_with_settings(arm: Arm, other: Arm) -> str:
@@ -33,7 +36,7 @@ def name_with_settings(arm: Arm, other: Arm) -> str:
     own = {name: value for name, value in arm.env.items() if other.env.get(name) != value}
     settings = list_settings(arm.changed(env=own))
     apart = ", ".join(
-        settings[key] if key in ("cmdline", "virt", "env") else f"{key} {settings[key]}"
+        settings[key] if key in ("cmdline", "virt", "env", "sysctl") else f"{key} {settings[key]}"
         for key in differing_keys(arm, other)
         if key in settings
     )

@@ -16,28 +16,31 @@ DRIVERS = (
     "xen-netfront",
     "ext4",
 )
+EMULATED_DRIVERS = ("ata_piix", "sd_mod", "e1000")  # loaded only in a guest with such devices
 _UNPACKERS = {".xz": ["xz", "-d"], ".zst": ["zstd", "-dq", "--rm"], ".gz": ["gzip", "-d"]}
 
 
 def make_initramfs(root: Path, release: str, busybox: Path, work: Path, output: Path) -> None:
     """`root` holds lib/modules/RELEASE, which depmod has been through."""
     tree = work / "initramfs"
-    for folder in ("bin", "dev", "modules", "proc", "root"):
+    for folder in ("bin", "dev", "emulated", "modules", "proc", "root"):
         (tree / folder).mkdir(parents=True)
     for source, name in ((busybox, "bin/busybox"), (INIT, "init")):
         shutil.copyfile(source, tree / name)
         (tree / name).chmod(0o755)
-    for number, module in enumerate(_modules_in_order(root, release)):
-        copy = Path(shutil.copy(module, tree / "modules" / f"{number:02}-{module.name}"))
+    usual = _modules_in_order(root, release, DRIVERS)
+    for number, module in enumerate(_modules_in_order(root, release, DRIVERS + EMULATED_DRIVERS)):
+        place = tree / ("modules" if module in usual else "emulated")
+        copy = Path(shutil.copy(module, place / f"{number:02}-{module.name}"))
         if copy.suffix in _UNPACKERS:  # here, since it is many times slower under emulation
             run_program([*_UNPACKERS[copy.suffix], copy])
     script = 'find . | cpio --quiet -o -H newc -R 0:0 -O "$0"'
     run_program(["sh", "-c", script, output], cwd=tree)
 
 
-def _modules_in_order(root: Path, release: str) -> list[Path]:
+def _modules_in_order(root: Path, release: str, drivers: tuple[str, ...]) -> list[Path]:
     modules = []
-    for driver in DRIVERS:
+    for driver in drivers:
         command = ["modprobe", "-C", "/dev/null", "-d", str(root), "-S", release, "--show-depends"]
         try:
             lines = run_program([*command, driver]).splitlines()

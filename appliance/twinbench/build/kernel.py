@@ -32,7 +32,8 @@ class Kernel:
 
 def build_kernel(source: KernelSource, image: Image, progress: Progress) -> Kernel:
     busybox = image.manifest.digests["busybox"]
-    digest = digest_inputs(_RECIPE, source.digest(), initramfs.INIT, busybox, *initramfs.DRIVERS)
+    drivers = (*initramfs.DRIVERS, *initramfs.EMULATED_DRIVERS)
+    digest = digest_inputs(_RECIPE, source.digest(), initramfs.INIT, busybox, *drivers)
 
     def build(work: Path, output: Path) -> None:
         progress(Update(f"Preparing kernel {source.name} for direct boot"))

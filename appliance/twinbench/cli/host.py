@@ -1,14 +1,16 @@
 """twinbench doctor and twinbench mitigations."""
 
 import dataclasses
+import shlex
 import sys
+from pathlib import Path
 from textwrap import TextWrapper
 from typing import BinaryIO
 
 import click
 
 from twinbench.cli.options import host_option
-from twinbench.cli.output import json_option, show, show_json
+from twinbench.cli.output import json_option, note, show, show_json
 from twinbench.decoding import read_saved_output
 from twinbench.errors import InputError
 from twinbench.text import columns
@@ -18,10 +20,17 @@ _LISTING_MEBIBYTES = 1
 
 @click.command()
 @host_option("The libvirt to examine.", "For several, give them to `twinbench check`.")
+@click.option(
+    "--save",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Also describe the host in this file, for `check PLAN --host FILE`.",
+)
 @json_option
-def doctor(uri: str | None, as_json: bool) -> None:
+def doctor(uri: str | None, save: Path | None, as_json: bool) -> None:
     """Can this host measure, how noisy is it, and what should be fixed?"""
     from twinbench.service.doctor.checks import examine
+    from twinbench.service.proposing import save_host
 
     findings = examine(uri)
     able = all(finding.level != "problem" for finding in findings)
@@ -36,6 +45,9 @@ def doctor(uri: str | None, as_json: bool) -> None:
                     show(head + line)
                     head = " " * len(head)
         show("\nThis host can measure." if able else "\nFix the problems above before a run.")
+    if save:
+        save_host(uri, save)
+        note(f"Saved. To plan for this host: twinbench check PLAN --host {shlex.quote(str(save))}")
     sys.exit(0 if able else 1)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,15 +19,22 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("plan", shell_complete=complete_plan)
 @plan_options
+@click.option(
+    "--host",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Check it for the host that `doctor --save` described in this file.",
+)
 @json_option
-def check(plan: str, as_json: bool, **options: Any) -> None:
+def check(plan: str, host: Path | None, as_json: bool, **options: Any) -> None:
     """Validate a plan, expand it and estimate its time, without booting anything."""
     from twinbench.model.requests import RunOptions
     from twinbench.service.plans import open_plan
     from twinbench.service.preview import describe_offers, format_offers
-    from twinbench.service.proposing import propose_run, refuse_down
+    from twinbench.service.proposing import propose_for_file, propose_run, refuse_down
 
-    offers = propose_run(open_plan(plan), RunOptions(**options))
+    plan_file, asked = open_plan(plan), RunOptions(**options)
+    offers = propose_for_file(plan_file, asked, host) if host else propose_run(plan_file, asked)
     show_json(**describe_offers(offers)) if as_json else show(format_offers(offers))
     refuse_down(offers)
 

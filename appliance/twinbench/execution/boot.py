@@ -8,6 +8,7 @@ from twinbench.build.boot_files import kernel_folders, name_kernel
 from twinbench.errors import RefusedError
 from twinbench.execution.checker import run_checker
 from twinbench.execution.module_parameters import with_parameters
+from twinbench.execution.sysctls import with_sysctls
 from twinbench.execution.together import side_by_side
 from twinbench.host.secrets import read_secrets
 from twinbench.machines.protocols import Machine
@@ -41,6 +42,7 @@ def boot_machines(
     def examine(arm: Arm, machine: Machine, seen: Observation) -> Boot:
         _check_programs(spec, arm, machine)
         seen = tidied(seen, arm.env).changed(setup_done=_run_setup(spec.plan, arm, machine))
+        seen = with_sysctls(seen, spec.plan, arm, machine)
         named = name_kernel(arm)
         kernel = built.kernels[named].release if named else None
         folder = kernel_folders(built).get(named or "")

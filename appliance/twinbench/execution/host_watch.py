@@ -28,7 +28,7 @@ def refuse_changed_host(run: RunWriter, backend: Backend) -> None:
     before = {name: getattr(host, name) for name in ("hostname", "accelerator", "versions")}
     changed = [name for name, value in before.items() if getattr(now, name) != value]
     if facts := run.latest_host() or host.facts:
-        current = now.facts or read_facts()
+        current = now.facts if now.remote else read_facts()
         known = facts.kernel and current.kernel
         compared = [name for name in _FIXED_FACTS if known or name not in _OF_THE_KERNEL]
         changed += [name for name in compared if _read(facts, name) != _read(current, name)]

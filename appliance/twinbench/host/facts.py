@@ -1,5 +1,6 @@
 """What a run records about its host, so that its numbers can be understood elsewhere."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from twinbench.errors import TwinbenchError
@@ -27,12 +28,14 @@ def read_facts(root: Path = ROOT) -> HostFacts:
         cmdline=read_text(root / "proc/cmdline"),
         boot_id=read_text(root / "proc/sys/kernel/random/boot_id"),
         cpu_model=cpu.get("model name"),
+        cpu_flags=tuple(cpu.get("flags", "").split()),
         microcode=cpu.get("microcode"),
         cpus=len(online_cpus(root)),
         memory=_read_memory(root, "MemTotal"),
         smt=smt_active(root),
         governor=",".join(read_governors(root)) or None,
         halt_poll_ns=read_number(root / "sys/module/kvm/parameters/halt_poll_ns"),
+        isolated=tuple(sorted(isolated_cpus(root))),
         virtualized=is_virtualized(root),
         vulnerabilities=read_vulnerabilities(root),
         housekeeping=_read_housekeeping(root),
@@ -64,6 +67,10 @@ def efficiency_cpus(root: Path = ROOT) -> frozenset[int]:
 
 def online_cpus(root: Path = ROOT) -> frozenset[int]:
     return read_cpu_list(root / CPUS / "online")
+
+
+def isolated_cpus(root: Path = ROOT) -> frozenset[int]:
+    return read_cpu_list(root / CPUS / "isolated") | read_cpu_list(root / CPUS / "nohz_full")
 
 
 def read_cpu_flags(root: Path = ROOT) -> frozenset[str]:
@@ -122,3 +129,9 @@ def _list_timers() -> tuple[str, ...] | None:
     except ProgramError:
         return None
     return tuple(line.split()[0] for line in listing.splitlines() if line.strip())
+
+
+def count_threads(cpus: Collection[int], root: Path = ROOT) -> int:
+    """The most of those CPUs that are on one core."""
+    siblings = (read_cpu_list(root / CPUS / f"cpu{n}/topology/thread_siblings_list") for n in cpus)
+    return max(1, *(len(each.intersection(cpus)) for each in siblings))

@@ -1,5 +1,6 @@
 """Reading /proc and /sys, where any file may be absent or refuse to be read."""
 
+import re
 from pathlib import Path
 
 ROOT = Path("/")
@@ -31,10 +32,13 @@ def read_fields(path: Path, separator: str = ":") -> dict[str, str]:
 
 
 def read_cpu_list(path: Path) -> frozenset[int]:
-    """A file in the kernel's list format, such as `0-3,8`."""
+    return parse_cpu_list(read_text(path) or "")
+
+
+def parse_cpu_list(text: str) -> frozenset[int]:
+    """The kernel's format, such as `0-3,8`. For none it may write `(null)`."""
     cpus: set[int] = set()
-    for span in filter(None, (read_text(path) or "").split(",")):
-        first, _, last = span.partition("-")
+    for first, last in re.findall(r"(\d{1,4})(?:-(\d{1,4}))?", text):
         cpus.update(range(int(first), int(last or first) + 1))
     return frozenset(cpus)
 

@@ -141,15 +141,8 @@ class Rebooter(Protocol):
     def read_parameters(self, names: list[str]) -> Parameters: ...
 
 
-class Backend(Protocol):
-    """One host, and the way to it. What fails there raises `HostError`."""
-
-    @property
-    def uri(self) -> str: ...
-
-    @property
-    def rebooter(self) -> Rebooter:
-        """Used only if `fit` said that the arms take turns by boot."""
+class Planner(Protocol):
+    """All that planning asks of a host. A saved description of one can answer too."""
 
     def survey(self, plan: Plan | None = None) -> Survey:
         """Given a plan, it also refuses the names in it that only the host can check."""
@@ -158,6 +151,17 @@ class Backend(Protocol):
 
     def fit(self, plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
         """Settles what the plan leaves open. None of its arms has an obstacle."""
+
+
+class Backend(Planner, Protocol):
+    """One host, and the way to it. What fails there raises `HostError`."""
+
+    @property
+    def uri(self) -> str: ...
+
+    @property
+    def rebooter(self) -> Rebooter:
+        """Used only if `fit` said that the arms take turns by boot."""
 
     def open_lab(self, request: LabRequest) -> AbstractContextManager[Lab]:
         """Once it is this run's turn on the host."""

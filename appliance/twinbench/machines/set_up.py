@@ -32,12 +32,9 @@ class Allocation(NamedTuple, Generic[AnyCard]):
     """One machine's share of the host."""
 
     arm: str | None  # None for the driver
-    cpus: tuple[int, ...]
+    cpus: tuple[int, ...]  # one for each vCPU
     cards: tuple[AnyCard, ...]
     disk: int = 0  # bytes, for storage trials
-
-    def cpus_for(self, vcpus: int) -> tuple[int, ...]:
-        return tuple(self.cpus[vcpu % len(self.cpus)] for vcpu in range(vcpus))
 
 
 class _HashKey(BaseModel):
@@ -60,7 +57,8 @@ def set_up_machine(
     try:
         call("set_addresses", Done, wait, addresses={c.mac: f"{c.address}/24" for c in cards})
         if allocation.disk:
-            call("mount_disk", Done, 3 * wait, size=allocation.disk, folder=DIRECT_SCRATCH)
+            disk = {"size": allocation.disk, "emulated": arm.devices == "emulated"}
+            call("mount_disk", Done, 3 * wait, folder=DIRECT_SCRATCH, **disk)
         if arm.hash_key:
             key = call("set_hash_key", _HashKey, wait, mac=cards[0].mac, key=arm.hash_key).key
         return call("observe", Observation, wait, env=arm.env).changed(hash_key=key)

@@ -25,9 +25,14 @@ class Observation(Frozen):
     cpu_bugs: tuple[str, ...] = ()
     vulnerabilities: dict[str, str] = {}  # sysfs file name -> its line
     vcpus: int = 1  # online
+    threads: int | None = None  # of them to a core
     memory: int = 0  # MemTotal in bytes, which is somewhat under what the guest was given
     kernel_log: str = ""  # the boot messages about parameters and mitigations
     disk_driver: str = ""  # of the root disk: virtio_blk, vbd, ...
+    card_driver: str = ""  # of its link to the driver, if it has one
+    huge_bytes: int = 0  # of the host's huge pages that its start took, which no guest can see
+    sysctl: dict[str, str] = {}  # those that any arm sets, as they read once this arm's are set
+    sysctl_errors: dict[str, str] = {}
     env: dict[str, str] = {}  # the arm's `env`, as a command in the guest sees it
     setup_done: bool = False  # the arm's `setup` ran and ended with status 0
     hash_key: str | None = None  # read back from the network card, if the arm set one

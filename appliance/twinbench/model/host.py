@@ -1,31 +1,14 @@
 """A host: what is known of it, and how a run uses it."""
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal
 
-from pydantic import SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from twinbench.mitigations.observation import XenHost
+from twinbench.model.placement import Core, Node, Placement
 from twinbench.plan.model import Frozen, Plan
 
 Accelerator = Literal["kvm", "qemu", "xen"]
-
-
-class Core(NamedTuple):
-    cpus: tuple[int, ...]  # its hardware threads
-    node: int
-    small: bool  # an efficiency core of a hybrid CPU
-
-
-class Placement(Frozen):
-    """Host CPUs, by their numbers."""
-
-    arms: tuple[int, ...]
-    driver: tuple[int, ...]
-    controller: tuple[int, ...]
-
-    @property
-    def all_cpus(self) -> tuple[int, ...]:
-        return tuple(sorted({*self.arms, *self.driver, *self.controller}))
 
 
 class Housekeeping(Frozen):
@@ -53,6 +36,7 @@ class HostFacts(Frozen):
     smt: bool | None = None
     governor: str | None = None
     halt_poll_ns: int | None = None
+    isolated: tuple[int, ...] | None = None  # CPUs, by isolcpus or nohz_full
     virtualized: bool | None = None
     vulnerabilities: dict[str, str] | None = None
     housekeeping: Housekeeping | None = None
@@ -81,6 +65,7 @@ class HostSetup(Frozen):
     placement: Placement
     versions: dict[str, str] = {}
     xen: XenHost | None = None  # of a Xen host
+    topoext: bool = False  # an AMD feature, without which a guest sees no sibling threads
     by_boot: bool = False  # the host reboots for each arm, so no two are up together
     storage: str | None = None  # the device beneath storage trials, if there are any
     facts: HostFacts | None = None  # of a remote host; this machine's are read for each round
@@ -106,12 +91,18 @@ class Survey(Frozen):
     why_no_kvm: str | None
     is_guest: bool  # of some other hypervisor
     virts: tuple[str, ...]  # those an arm can ask for
-    cores: tuple[Core, ...]
+    cores: Annotated[tuple[Core, ...], Field(min_length=1)]
+    nodes: tuple[Node, ...] = ()
     free_memory: int
     versions: dict[str, str]
     why_no_reboots: tuple[str, str] | None  # the cause and the next step
     xen: XenHost | None = None
-    facts: HostFacts | None = None  # of a remote host
+    cpu_models: tuple[str, ...] = ()  # those an arm can name, if the host lists them
+    appliance: bool = False
+    lacks_scratch: bool = False  # it is the appliance, and has no disk for storage trials
+    has_root: bool = False  # twinbench runs on that host itself, as root
+    remote: bool = False
+    facts: HostFacts = HostFacts()
     unknown: str | None = None  # says what those facts lack
     power_saving: dict[str, str] = {}  # a warning for each kind that is on
 

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from twinbench import __version__
-from twinbench.model.host import HostSetup, Placement
+from twinbench.model.host import HostSetup
 from twinbench.model.image import ImageDefinition, Manifest
+from twinbench.model.placement import Placement
 from twinbench.model.status import Status
 from twinbench.plan.model import Arm, Frozen, Plan, Scale
 from twinbench.workloads.points import Point

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from twinbench.errors import PlanError, RefusedError
-from twinbench.machines.protocols import Backend, Fit
+from twinbench.machines.protocols import Fit, Planner
 from twinbench.model.host import Survey
 from twinbench.plan.comparisons import without_arms
 from twinbench.plan.model import Plan
@@ -24,7 +24,7 @@ BY_SERVER_CPU = (
 
 
 def fit_arms(
-    plan: Plan, points: Sequence[Point], backend: Backend, survey: Survey
+    plan: Plan, points: Sequence[Point], backend: Planner, survey: Survey
 ) -> tuple[Fit, list[str]]:
     """With a warning for each arm that is left out."""
     warnings, left_out = [], []

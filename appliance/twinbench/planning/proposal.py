@@ -9,8 +9,10 @@ from twinbench.build.for_plan import find_build, find_kernel_sources, find_own_f
 from twinbench.build.image import find_image
 from twinbench.errors import InputError
 from twinbench.host.secrets import read_secrets
+from twinbench.machines.host_file import SavedHost
+from twinbench.machines.protocols import Planner
 from twinbench.machines.registry import open_backend
-from twinbench.model.host import HostSetup
+from twinbench.model.host import HostSetup, Survey
 from twinbench.model.image import ImageDefinition
 from twinbench.model.requests import PlanFile, RunOptions
 from twinbench.model.spec import Measured, Member, Spec
@@ -32,6 +34,8 @@ class Proposal:
     points: tuple[Point, ...]
     files: Mapping[str, bytes]  # the workloads'
     scale: Scale
+    survey: Survey
+    at_hand: bool
     host: HostSetup
     budget: Budget
     image: ImageDefinition
@@ -69,14 +73,17 @@ def resolve(plan_file: PlanFile, scale: Scale | None) -> tuple[Scale, Expansion]
         return scale or "smoke", expand(plan, folder, scale or "smoke")
 
 
-def propose(plan_file: PlanFile, options: RunOptions, uri: str | None) -> Proposal:
-    """A plan's own mistakes are raised first, so that they show where no host answers too."""
+def propose(plan_file: PlanFile, options: RunOptions, host: str | Survey | None) -> Proposal:
+    """A plan's own mistakes are raised first, so that they show where no host answers too.
+
+    `host` is an address, or what was saved of a host that is not at hand.
+    """
     plan, folder = plan_file.plan, plan_file.folder
     expanded_at, expansion = resolve(plan_file, options.scale)
     refuse(plan.source, find_refusals(plan))
     read_secrets(plan)
     own_kernels, _ = find_own_files(plan, folder)
-    backend = open_backend(uri)
+    backend: Planner = SavedHost(host) if isinstance(host, Survey) else open_backend(host)
     survey = backend.survey(plan)
     scale = options.scale or ("smoke" if survey.emulates(plan) else "standard")
     if scale != expanded_at:
@@ -97,6 +104,8 @@ def propose(plan_file: PlanFile, options: RunOptions, uri: str | None) -> Propos
         points=points,
         files=expansion.files,
         scale=scale,
+        survey=survey,
+        at_hand=not isinstance(host, Survey),
         host=fit.host,
         budget=budget,
         image=image,

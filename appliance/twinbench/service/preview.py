@@ -11,6 +11,7 @@ from twinbench.plan.model import Arm
 from twinbench.plan.units import format_duration, format_size
 from twinbench.planning.budget import describe_outlook
 from twinbench.planning.proposal import Proposal
+from twinbench.report.placement_map import draw_host
 from twinbench.service.proposing import Offer
 from twinbench.stats.figures import as_percent
 from twinbench.stats.interval import FIRST_INTERVAL
@@ -68,6 +69,8 @@ def _list_cautions(proposal: Proposal) -> Iterator[str]:
     if host.nested:
         yield "NESTED: each Xen arm boots its own Xen inside a guest."
     yield from (f"Warning: {warning}" for warning in proposal.warnings)
+    if not proposal.at_hand:
+        return
     if not find_image(proposal.image):
         yield f"Image {proposal.image.name} is built first, which takes minutes."
     if ahead := read_queue(name_queue(host.uri)):
@@ -84,6 +87,8 @@ def _describe(proposal: Proposal) -> dict[str, object]:
         "nested": proposal.host.nested,
         "image": proposal.image.name,
         "arms": [arm.model_dump() for arm in plan.arms],
+        "driver": proposal.driver and proposal.driver.model_dump(),
+        "placement": proposal.host.placement.model_dump(mode="json"),
         "comparisons": [pair.model_dump() for pair in plan.comparisons],
         "interactions": [each.model_dump() for each in plan.interactions],
         "points": [
@@ -118,8 +123,12 @@ def _format(proposal: Proposal) -> str:
     ]
     lines = [
         plan.title,
+        *[f"For {proposal.host.hostname}, as saved: {proposal.host.cpu_model}"]
+        * (not proposal.at_hand),
         "",
         columns([["arm", "virt", "vCPUs", "memory", "settings"], *arms], right=(2, 3)),
+        "",
+        *draw_host(proposal.host),
         "",
         *(f"Compares {pair.arm} against {pair.control}" for pair in plan.comparisons),
         "",
@@ -151,6 +160,10 @@ def _settings(arm: Arm) -> str:
         "host": arm.host_cmdline,
         "host kernel": arm.host_kernel,
         "cpu": arm.cpu.text,
+        "threads": arm.threads != 1 and arm.threads,
+        "huge pages": arm.hugepages and format_size(arm.hugepages),
+        "devices": arm.devices == "emulated" and arm.devices,
+        "sysctl": " ".join(f"{name}={value}" for name, value in arm.sysctl.items()),
         "hash key": arm.hash_key and f"{arm.hash_key[:8]}...",
         "env": " ".join(arm.env),
         "setup": arm.setup and "yes",

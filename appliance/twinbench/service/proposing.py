@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from twinbench.errors import HostError, InputError
+from twinbench.machines.host_file import read_host, write_host
 from twinbench.machines.local_queue import HERE
 from twinbench.machines.registry import open_backend
 from twinbench.model.host import Survey
@@ -54,6 +56,18 @@ def propose_run(plan_file: PlanFile, options: RunOptions) -> list[Offer]:
     if not any(offer.proposal for offer in offers):
         refuse_down(offers)
     return [_warn_if_shared(offer, offers) for offer in offers]
+
+
+def propose_for_file(plan_file: PlanFile, options: RunOptions, path: Path) -> list[Offer]:
+    """For the host that `doctor --save` described there."""
+    if options.uris:
+        raise InputError("--host and --connect both name a host.", "Give one of them.")
+    survey = read_host(path)
+    return [Offer(survey.hostname, survey.uri, propose(plan_file, options, survey))]
+
+
+def save_host(uri: str | None, path: Path) -> None:
+    write_host(open_backend(uri).survey(), path)
 
 
 def refuse_down(offers: Sequence[Offer]) -> None:

@@ -5,6 +5,7 @@ from itertools import chain
 from twinbench.mitigations.observation import Observation
 from twinbench.plan.model import Arm
 from twinbench.verify.cpu import check_cpu
+from twinbench.verify.hardware import check_hardware
 from twinbench.verify.linux import check_cmdline
 from twinbench.verify.machine import check_machine
 from twinbench.verify.outcomes import ArmSeen, Problem, Verification, gather
@@ -12,6 +13,7 @@ from twinbench.verify.pair_linux import compare_switches
 from twinbench.verify.pair_machine import compare_machines
 from twinbench.verify.pair_words import Seen, find_idle_difference
 from twinbench.verify.pair_xen import compare_xen
+from twinbench.verify.sysctl import check_sysctls, compare_sysctls
 from twinbench.verify.xen import check_xen
 
 
@@ -20,6 +22,8 @@ def verify_arm(arm: Arm, observed: Observation, *, kernel: str | None = None) ->
     return gather(
         chain(
             check_machine(arm, observed, kernel),
+            check_hardware(arm, observed),
+            check_sysctls(arm, observed),
             check_cpu(arm, observed),
             check_cmdline(arm, observed),
             check_xen(arm, observed),
@@ -41,4 +45,9 @@ def verify_pair(
     sides = ArmSeen(control, control_seen), ArmSeen(arm, arm_seen)
     if idle := find_idle_difference(control, arm, (control_seen, arm_seen), hosts):
         return tuple(idle)
-    return (*compare_machines(*sides), *compare_switches(*sides), *compare_xen(*sides))
+    return (
+        *compare_machines(*sides),
+        *compare_sysctls(*sides),
+        *compare_switches(*sides),
+        *compare_xen(*sides),
+    )

@@ -45,14 +45,17 @@ def _facts(seen: Observation) -> dict[str, str]:
         "kernel": seen.kernel,
         "kernel build": seen.kernel_build,
         "vcpus": str(seen.vcpus),
+        "threads": str(seen.threads or ""),
         "memory": format_memory(seen.memory),
         "cpu model": seen.cpu_model,
         "disk driver": seen.disk_driver,
+        "card driver": seen.card_driver,
+        "huge pages": format_memory(seen.huge_bytes) if seen.huge_bytes else "",
         "xen": seen.xen.version if seen.xen else "",
     }
     if xpti := read_xpti(seen):
         facts |= {"xpti": xpti.text, "xpti pcid": "with PCID" if xpti.pcid else "without PCID"}
-    facts |= read_summary(seen) | seen.parameters
+    facts |= read_summary(seen) | seen.parameters | seen.sysctl
     facts |= {name: line.strip() for name, line in sorted(seen.vulnerabilities.items())}
     return facts | {_name_flag(flag): "present" for flag in sorted(seen.cpu_flags)}
 

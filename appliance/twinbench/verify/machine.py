@@ -47,14 +47,6 @@ def _check_virt(arm: Arm, seen: Observation) -> CheckResult:
             reason=f"The guest reports its type as {seen.virt}.",
             fix="Run `twinbench doctor`, and check that the kernel supports this type of guest.",
         )
-    if arm.virt == "xen-hvm" and seen.disk_driver != "vbd":
-        return Problem(
-            setting=setting,
-            reason=f"The root disk's driver is {seen.disk_driver or 'unknown'}, not Xen's PV "
-            "driver (vbd), so the numbers would describe an emulated disk.",
-            fix="Use a kernel with xen-blkfront, and keep xen_nopv and xen_emul_unplug out of "
-            "cmdline.",
-        )
     return Checked(setting)
 
 

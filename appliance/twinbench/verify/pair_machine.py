@@ -33,6 +33,12 @@ def compare_machines(control: ArmSeen, arm: ArmSeen) -> Iterator[Problem]:
             reason=f"Both guests have {plural(a.vcpus, 'CPU')} online.",
             fix="Remove any word of cmdline that limits CPUs, such as maxcpus=.",
         )
+    if (ours.threads or 1) != (theirs.threads or 1) and a.threads and a.threads == b.threads:
+        yield Problem(
+            setting=f"threads: {against(ours.threads, theirs.threads)}",
+            reason=f"Both guests see {plural(a.threads, 'thread')} to a core.",
+            fix="Remove any word of cmdline that switches SMT off.",
+        )
     if ours.memory and theirs.memory and ours.memory != theirs.memory and a.memory and b.memory:
         share = (b.memory - a.memory) / (theirs.memory - ours.memory)
         if share < _MEMORY_SHARE:

@@ -16,7 +16,7 @@ _MOST_VULNERABILITIES = 128
 def tidied(seen: Observation, variables: Collection[str]) -> Observation:
     """`variables` are those that the guest was asked about. An honest guest's words survive."""
     vulnerabilities = list(seen.vulnerabilities.items())[:_MOST_VULNERABILITIES]
-    short = ("kernel", "kernel_build", "virt", "cpu_model", "disk_driver")
+    short = ("kernel", "kernel_build", "virt", "cpu_model", "disk_driver", "card_driver")
     return seen.changed(
         **{name: _line(getattr(seen, name), _SHORT_LINE) for name in short},
         cmdline=_line(seen.cmdline, _LINE),
@@ -31,6 +31,8 @@ def tidied(seen: Observation, variables: Collection[str]) -> Observation:
         hash_key=seen.hash_key and _line(seen.hash_key, _SHORT_LINE),
         parameters={},  # asked for apart, once the arm's setup has loaded its modules
         unknown_parameters=(),
+        sysctl={},
+        sysctl_errors={},
         xen=seen.xen and _xen(seen.xen),
     )
 

@@ -56,7 +56,7 @@ def started(tmp_path, monkeypatch):
         context = LabContext(
             None, PathsOnly(), bench, "run", "tb-", (arm, *beside), files, lambda: None
         )
-        allocation = Allocation("a", bench.placement.arms, (udp_link(0).arm,), disk)
+        allocation = Allocation("a", bench.placement.cpus_for(arm), (udp_link(0).arm,), disk)
         made = make_machine(context, arm, allocation)
         made.start()
         return made, made._domain.machine

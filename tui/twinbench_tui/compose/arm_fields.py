@@ -1,11 +1,14 @@
 """An arm's fields. The switches are other views of its `cmdline` and its `cpu`."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import replace
 
 from twinbench.build.kernel_sources import names_a_path
 from twinbench.mitigations.switches import SWITCHES, Switch, read_request, read_requests
 from twinbench.mitigations.words import split_words
+from twinbench.plan.schema import Mistake
+from twinbench.plan.sysctl import read_sysctls
 from twinbench_tui.compose.choices import HostChoices
 from twinbench_tui.compose.draft import DraftPart, Table
 from twinbench_tui.compose.values import put, text_field, value_field
@@ -40,6 +43,19 @@ def arm_fields(
         _own_kernel(table),
         value_field(table, "vcpus", blank="what suits this host"),
         value_field(table, "memory", "Such as 512M or 2G.", "what the workloads need"),
+        value_field(table, "threads", "vCPUs to a core.", "as the host's"),
+        text_field(
+            table, "hugepages", "The host's, for this arm's memory.", "none", ("", "2M", "1G")
+        ),
+        text_field(table, "devices", "Its disk and network card.", "paravirtual", ("", "emulated")),
+        Field(
+            "sysctl",
+            "sysctl",
+            lambda: _sysctls(table),
+            lambda text: put(table, "sysctl", text.strip()),
+            "Such as vm.swappiness=10, net.core.somaxconn=8192.",
+            "the kernel's defaults",
+        ),
     ]
     if any(virt.startswith("xen") for virt in choices.virts) or "xen_cmdline" in table:
         fields.append(
@@ -108,6 +124,14 @@ def _switch(table: Table, switch: Switch, choices: HostChoices) -> Field:
         if switch.name in _PARTS
         else _HERE.get(choices.mitigations.get(switch.file, ""), ""),
     )
+
+
+def _sysctls(table: Table) -> str:
+    written = table.get("sysctl", "")
+    with contextlib.suppress(Mistake):
+        if not isinstance(written, str):
+            return ", ".join(f"{name}={value}" for name, value in read_sysctls(written).items())
+    return str(written)
 
 
 def _cpu(table: Table) -> str:

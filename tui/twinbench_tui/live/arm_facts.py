@@ -40,7 +40,7 @@ def list_facts(result: Result, arms: Sequence[ArmResult], width: int | None = No
     basics = {
         "type": (_virt, {"virt"}),
         "kernel": (_kernel, {"kernel"}),
-        "size": (_size, {"vcpus", "memory"}),
+        "size": (_size, {"vcpus", "threads", "memory"}),
     }
     facts = [_basic(name, read, whats, arms, found) for name, (read, whats) in basics.items()]
     facts.insert(2, _cmdlines(arms, pairs, width))
@@ -61,7 +61,8 @@ def _size(arm: ArmResult) -> str:
     size = arm.boot.observation if arm.boot else arm.arm
     if not (size.vcpus and size.memory):  # its host has not been reached
         return "unknown"
-    return f"{plural(size.vcpus, 'vCPU')}, {format_size(size.memory // _MIB * _MIB)}"
+    siblings = f" ({size.threads} a core)" * ((size.threads or 1) > 1)
+    return f"{plural(size.vcpus, 'vCPU')}{siblings}, {format_size(size.memory // _MIB * _MIB)}"
 
 
 def _basic(

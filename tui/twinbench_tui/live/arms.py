@@ -6,6 +6,7 @@ from textual.content import Content
 
 from twinbench.analysis.result import ArmResult, Result
 from twinbench.plan.model import Comparison
+from twinbench.report.placement_map import draw_host
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, left, line, titled, widest
@@ -85,6 +86,10 @@ def describe_arms(result: Result) -> Iterator[Item]:
                 yield _name(fact), cell
         if each.boot and (checked := each.boot.verification.checked):
             yield _name(Fact("checked", {})), line(" ".join(checked))
+    if drawn := result.spec.host and draw_host(result.spec.host):
+        yield Content()
+        yield line("Placement: a column for each core, a row for each thread", styles.STRONG)
+        yield from map(Content, drawn)
 
 
 def _column(room: int, arms: Sequence[ArmResult]) -> int:

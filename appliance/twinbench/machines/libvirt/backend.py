@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from twinbench.errors import HostError
-from twinbench.host.facts import online_cpus
+from twinbench.host.placement import place_again
 from twinbench.host.storage import describe_storage
 from twinbench.machines.address import is_local
 from twinbench.machines.libvirt.connection import connect, default_uri, explained, patience
-from twinbench.machines.libvirt.cpu_check import check_cpu_names
+from twinbench.machines.libvirt.cpu_check import check_cpu_features
 from twinbench.machines.libvirt.fitting import disk_size, fit_plan
 from twinbench.machines.libvirt.host_queue import list_places
 from twinbench.machines.libvirt.lab import open_lab
@@ -20,7 +20,7 @@ from twinbench.machines.libvirt.volumes import Pool, pool_folder
 from twinbench.machines.metal.obstacles import refuse_on_appliance
 from twinbench.machines.metal.rebooter import ApplianceRebooter
 from twinbench.machines.protocols import Fit, Lab, LabRequest, Resource, Upload
-from twinbench.model.host import HostSetup, Placement, Survey
+from twinbench.model.host import HostSetup, Survey
 from twinbench.plan.model import Plan
 from twinbench.workloads.points import Point
 
@@ -40,14 +40,14 @@ class LibvirtBackend:
                 connection.numOfStoragePools()
             survey = survey_host(connection, self.uri)
             if plan:
-                check_cpu_names(connection, plan)
+                check_cpu_features(connection, plan)
         return survey
 
     def fit(self, plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
         fit = fit_plan(plan, points, survey)
         if not is_local(self.uri):
             return fit
-        refuse_on_appliance(plan, points)
+        refuse_on_appliance()
         storage = describe_storage(Path(pool_folder(self.uri))) if disk_size(points) else None
         return fit._replace(host=fit.host.changed(storage=storage))
 
@@ -73,11 +73,6 @@ class LibvirtBackend:
             yield find_resources(connection, pool), list(find_uploads(pool))
 
     def _in_this_boot(self, host: HostSetup) -> HostSetup:
-        """With the Xen that is up now, and without the CPUs that nosmt took."""
+        """With the Xen that is up now, and the CPUs that this boot's settings left or isolated."""
         now = self.survey()
-        usable = {cpu for core in now.cores for cpu in core.cpus} if now.xen else online_cpus()
-        left = {
-            who: tuple(cpu for cpu in cpus if cpu in usable) or (max(usable),)
-            for who, cpus in host.placement
-        }
-        return host.changed(xen=now.xen, placement=Placement(**left))
+        return host.changed(xen=now.xen, placement=place_again(host.placement, now))

@@ -59,16 +59,25 @@ class Domain:
             raise self._agent.failure(f"is gone ({error})", "stopped") from error
         self._paused = paused
 
-    def pin(self, vcpus: Sequence[Sequence[int]], helpers: Sequence[int]) -> None:
-        """Each vCPU to its host CPUs, and QEMU's other threads to `helpers`."""
+    def pin(self, vcpus: Sequence[Sequence[int]]) -> None:
+        """Each vCPU to its host CPUs."""
         with explained("pin the guest's CPUs"):
             count = self._connection.getCPUMap()[0]
             for vcpu, host_cpus in enumerate(vcpus):
                 self._domain.pinVcpu(vcpu, tuple(cpu in host_cpus for cpu in range(count)))
-            self._domain.pinEmulator(tuple(cpu in helpers for cpu in range(count)))
 
     def read_waits(self) -> list[float]:
         """The seconds that each vCPU has been ready to run while the host ran something else."""
+        stats = self._read_vcpus()
+        return [value / 1e9 for name, value in stats.items() if name.endswith(".delay")]
+
+    def read_busy(self, vcpu: int) -> list[float]:
+        """Its seconds at work, less those in which KVM only polled for some. Empty if unknown."""
+        stats, start = self._read_vcpus(), f"vcpu.{vcpu}."
+        polls = (stats.get(f"{start}halt_poll_{end}_ns.sum", 0) for end in ("success", "fail"))
+        return [(stats[f"{start}time"] - sum(polls)) / 1e9] if f"{start}time" in stats else []
+
+    def _read_vcpus(self) -> dict[str, int]:
         try:
             [(_, stats)] = self._connection.domainListGetStats(
                 [self._domain],
@@ -76,8 +85,8 @@ class Domain:
                 libvirt.VIR_CONNECT_GET_ALL_DOMAINS_STATS_NOWAIT,
             )
         except (libvirt.libvirtError, ValueError):  # it is gone, which its agent will report
-            return []
-        return [value / 1e9 for name, value in stats.items() if name.endswith(".delay")]
+            return {}
+        return dict(stats)
 
     def _destroy(self) -> None:
         with contextlib.suppress(libvirt.libvirtError):  # gone already, or left to the sweep

@@ -9,9 +9,13 @@ from twinbench.agent.frames import CHANNEL_NAME
 from twinbench.machines.libvirt.links import Interface
 from twinbench.machines.libvirt.xml import element, to_text
 from twinbench.plan.model import Cpu
+from twinbench.text import list_ranges
 
 NAMESPACE = "urn:twinbench:1"
 _QEMU = "http://libvirt.org/schemas/domain/qemu/1.0"
+_XEN = "http://libvirt.org/schemas/domain/xen/1.0"
+EMULATED_CARD = "e1000"
+_MOST_QUEUES = 16
 XEN_DISKS = "efgh"  # HVM would also emulate xvda to xvdd as IDE, which takes memory and time
 _XEN_MACHINES = {
     "xen-pv": ("xen", "xenpv"),
@@ -23,6 +27,8 @@ _XEN_MACHINES = {
 class Disk(NamedTuple):
     path: str
     kind: Literal["read-only", "overlay", "direct"] = "read-only"
+    emulated: bool = False  # on IDE
+    device: bool = False  # the path is a block device's
 
 
 class DirectBoot(NamedTuple):
@@ -48,8 +54,14 @@ class DomainSpec:
     boot: DirectBoot | None  # None: from the first disk
     cards: tuple[Interface, ...] = ()
     modules: tuple[Module, ...] = ()  # for a multiboot kernel, in place of the initrd
-    pins: tuple[int, ...] = ()  # a host CPU for each vCPU, from the start
-    hashing: bool = False  # cards spread packets over a queue for each vCPU
+    threads: int = 1
+    pins: tuple[tuple[int, ...], ...] = ()  # the host CPUs of each vCPU, from the start
+    helpers: tuple[int, ...] = ()  # those of QEMU's other threads
+    nodes: tuple[int, ...] = ()  # of its memory
+    hugepages: int | None = None
+    emulated_cards: bool = False
+    queues: int = 1  # of each card
+    hashing: bool = False  # cards spread packets over their queues by a key
 
     @property
     def on_xen(self) -> bool:
@@ -57,7 +69,6 @@ class DomainSpec:
 
 
 def domain_xml(machine: DomainSpec) -> str:
-    pins = [element("vcpupin", vcpu=vcpu, cpuset=cpu) for vcpu, cpu in enumerate(machine.pins)]
     features = () if machine.virt == "xen-pv" else ("acpi", "apic", "pae")
     devices = _xen_devices(machine) if machine.on_xen else _qemu_devices(machine)
     return to_text(
@@ -67,7 +78,7 @@ def domain_xml(machine: DomainSpec) -> str:
             element("metadata", element(f"{{{NAMESPACE}}}guest", run=machine.run)),
             element("memory", str(machine.memory >> 20), unit="MiB"),
             element("vcpu", str(machine.vcpus)),
-            element("cputune", *pins) if pins else None,
+            *_placing(machine),
             _os(machine),
             element("features", *map(element, features)),
             _cpu(machine),
@@ -75,6 +86,7 @@ def domain_xml(machine: DomainSpec) -> str:
             *(element(f"on_{event}", "destroy") for event in ("poweroff", "reboot", "crash")),
             element("devices", *devices),
             _multiboot(machine.modules) if machine.modules else None,
+            _xen_arguments(machine) if machine.on_xen else None,
             type="xen" if machine.on_xen else machine.virt,
         )
     )
@@ -93,6 +105,37 @@ def cpu_xml(cpu: Cpu) -> Element:
     return element("cpu", model, *features, mode="custom", match="exact", check="none")
 
 
+def direct_ide_drive(path: str) -> list[str]:
+    """For Xen's QEMU. Xen itself would put an emulated disk behind dom0's page cache."""
+    return ["-drive", f"file={path.replace(',', ',,')},if=ide,index=1,format=raw,cache=none"]
+
+
+def _placing(machine: DomainSpec) -> Iterator[Element]:
+    pins = [element("vcpupin", vcpu=n, cpuset=list_ranges(x)) for n, x in enumerate(machine.pins)]
+    if machine.on_xen:  # which takes a domain's memory from its pins' nodes, and shares none
+        yield element("cputune", *pins)
+        return
+    yield element("cputune", *pins, element("emulatorpin", cpuset=list_ranges(machine.helpers)))
+    if machine.nodes:
+        mode = "strict" if len(machine.nodes) == 1 else "interleave"
+        yield element("numatune", element("memory", mode=mode, nodeset=list_ranges(machine.nodes)))
+    backing = [element("nosharepages")]
+    if machine.hugepages:  # by memfd, which needs no mount that the user may write in
+        page = element("page", size=machine.hugepages >> 10, unit="KiB")
+        backing += [element("hugepages", page), element("source", type="memfd")]
+    yield element("memoryBacking", *backing)
+
+
+def _xen_arguments(machine: DomainSpec) -> Element | None:
+    words = [word for x in machine.disks if _is_own_drive(x) for word in direct_ide_drive(x.path)]
+    arguments = [element(f"{{{_XEN}}}arg", value=word) for word in words]
+    return element(f"{{{_XEN}}}commandline", *arguments) if arguments else None
+
+
+def _is_own_drive(disk: Disk) -> bool:
+    return disk.emulated and disk.kind == "direct"
+
+
 def _multiboot(modules: tuple[Module, ...]) -> Element:
     """QEMU takes the list in -initrd, where libvirt would take it for one file's name."""
     listed = ",".join(" ".join(module).strip().replace(",", ",,") for module in modules)
@@ -104,11 +147,15 @@ def _cpu(machine: DomainSpec) -> Element | None:
     cpu = cpu_xml(machine.cpu)
     if machine.on_xen:
         return None if machine.cpu == Cpu() else cpu
-    if machine.modules and machine.cpu.model is None:
-        # This shows Xen an invariant TSC. Without one, Xen on AMD steers its clock by a timer that
-        # stops during a pause while the TSC goes on, and so runs slow after each.
+    if machine.cpu.model is None:
+        # A guest that could migrate loses every feature that this QEMU has no name for.
         cpu.set("migratable", "off")
-    cpu.append(element("topology", sockets=1, cores=machine.vcpus, threads=1))
+        # That also shows an invariant TSC, which Linux would take for its clock, and which runs on
+        # through a pause. Xen on AMD needs one, or it runs slow after each pause.
+        if not machine.modules and "invtsc" not in (*machine.cpu.add, *machine.cpu.mask):
+            cpu.append(element("feature", policy="disable", name="invtsc"))
+    cores = machine.vcpus // machine.threads
+    cpu.append(element("topology", sockets=1, cores=cores, threads=machine.threads))
     return cpu
 
 
@@ -121,13 +168,14 @@ def _os(machine: DomainSpec) -> Element:
 
 
 def _disk(disk: Disk, device: str, bus: str, form: str = "disk", **driver: str) -> Element:
+    form_of_file = "qcow2" if disk.kind == "overlay" else "raw"
     return element(
         "disk",
-        element("driver", name="qemu", type="qcow2" if disk.kind == "overlay" else "raw", **driver),
-        element("source", file=disk.path),
+        element("driver", name="phy" if disk.device else "qemu", type=form_of_file, **driver),
+        element("source", **{"dev" if disk.device else "file": disk.path}),
         element("target", dev=device, bus=bus),
         element("readonly") if disk.kind == "read-only" else None,
-        type="file",
+        type="block" if disk.device else "file",
         device=form,
     )
 
@@ -139,19 +187,18 @@ def _card(card: Interface, *more: Element | None) -> Element:
 
 
 def _qemu_devices(machine: DomainSpec) -> Iterator[Element]:
+    ide = iter("ab")
     for letter, disk in zip("abcdefgh", machine.disks, strict=False):
         # Only storage trials should wait for the host's disk: elsewhere that is just noise.
         direct = {"cache": "none", "io": "native"} if disk.kind == "direct" else {"cache": "unsafe"}
-        yield _disk(disk, f"vd{letter}", "virtio", **direct)
+        name, bus = (f"hd{next(ide)}", "ide") if disk.emulated else (f"vd{letter}", "virtio")
+        yield _disk(disk, name, bus, **direct)
     for letter, module in zip("abcd", machine.modules, strict=False):
         # Never read as a drive: AppArmor and SELinux let QEMU open only what the domain names.
         yield _disk(Disk(module.path), f"hd{letter}", "ide", "cdrom")
     for card in machine.cards:
-        # On a bridge libvirt picks vhost by itself wherever KVM and the module allow. But under
-        # vhost a card has no hash key unless QEMU can load eBPF, which it seldom may.
-        hashing = element("driver", name="qemu", queues=machine.vcpus, rss="on")
-        queues = hashing if machine.hashing else None
-        yield _card(card, element("model", type="virtio"), queues, element("rom", enabled="no"))
+        model = element("model", type=EMULATED_CARD if machine.emulated_cards else "virtio")
+        yield _card(card, model, _card_driver(machine), element("rom", enabled="no"))
     yield element("serial", type="pty")
     yield element("channel", element("target", type="virtio", name=CHANNEL_NAME), type="unix")
     yield element("controller", type="usb", model="none")
@@ -160,9 +207,21 @@ def _qemu_devices(machine: DomainSpec) -> Iterator[Element]:
         yield element("video", element("model", type="vga"))
 
 
+def _card_driver(machine: DomainSpec) -> Element | None:
+    """On a bridge libvirt picks vhost by itself, wherever KVM and the module allow."""
+    queues = min(machine.queues, _MOST_QUEUES)
+    if machine.emulated_cards:
+        return None
+    if machine.hashing:  # under vhost that takes eBPF, which QEMU may seldom load
+        return element("driver", name="qemu", queues=queues, rss="on")
+    return element("driver", queues=queues) if queues > 1 else None
+
+
 def _xen_devices(machine: DomainSpec) -> Iterator[Element]:
     for letter, disk in zip(XEN_DISKS, machine.disks, strict=False):
-        yield _disk(disk, f"xvd{letter}", "xen")
+        if not _is_own_drive(disk):
+            yield _disk(disk, "hda", "ide") if disk.emulated else _disk(disk, f"xvd{letter}", "xen")
+    model = element("model", type=EMULATED_CARD if machine.emulated_cards else "netfront")
     for card in machine.cards:
-        yield _card(card, element("model", type="netfront") if machine.virt == "xen-hvm" else None)
+        yield _card(card, model if machine.virt == "xen-hvm" else None)
     yield element("console", element("target", type="xen"), type="pty")

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
-from twinbench.host.placement import default_vcpus, place, threads_per_core
 from twinbench.machines.address import is_system
+from twinbench.machines.libvirt.obstacles import refuse_storage
+from twinbench.machines.libvirt.sizing import Needs, place_arms, size_arms, warn_of_placement
 from twinbench.machines.protocols import Fit
 from twinbench.model.host import HostSetup, Survey
-from twinbench.plan.host_settings import HostSettings, touches_host
+from twinbench.model.placement import Placement
+from twinbench.plan.host_settings import touches_host
 from twinbench.plan.model import Arm, Plan, Virt
 from twinbench.verify.xen import host_provides
 from twinbench.workloads.points import Point
@@ -14,6 +16,11 @@ from twinbench.workloads.points import Point
 _GIB = 1 << 30
 _QEMU_MEMORY = 128 << 20  # for each guest, beyond the guest's own
 _BOOT_SECONDS = {"lean": 10, "xen-pv": 100, "xen-pvh": 110, "xen-hvm": 170, "own image": 70}
+SOCKET_LINK = (
+    "On qemu:///session the link to the driver is a socket in QEMU, without vhost, so network "
+    "workloads largely measure that socket. Join the libvirt group (`make setup` offers it), "
+    "and run on qemu:///system."
+)
 DOM0_MIB = 768
 
 
@@ -28,34 +35,39 @@ def outer_memory(arms: Sequence[Arm]) -> int:
 
 def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     by_boot = any(_needs_reboot(arm, survey) for arm in plan.arms)
-    # nosmt costs nothing to a guest whose sibling threads were idle anyway.
-    smt_off = any(HostSettings.of(arm).smt_off for arm in plan.arms)
-    per_core = threads_per_core(survey.cores) if smt_off else 1
-    vcpus = per_core * (1 if survey.emulates(plan) else default_vcpus(survey.cores))
+    emulated = survey.emulates(plan)
     roomy = survey.accelerator != "qemu" and survey.free_memory > (len(plan.arms) + 1) * 4 * _GIB
     memory = max((1 + roomy) * _GIB, *(point.definition.memory or 0 for point in points))
+    page = max(arm.hugepages or 1 for arm in plan.arms)
     arms = tuple(
         arm.changed(
             virt=_best_virt(survey) if arm.virt == "auto" else arm.virt,
             # A Xen host was found to run that way already, and its own state is recorded.
             xen_cmdline="" if survey.xen and not by_boot else arm.xen_cmdline,
-            vcpus=arm.vcpus or vcpus,
-            memory=arm.memory or memory,
+            memory=arm.memory or -(-memory // page) * page,
         )
         for arm in plan.arms
     )
-    host = _set_up_host(arms, survey, by_boot, per_core)
-    driver = _fit_driver(points, host, survey)
-    cached = host.accelerator == "xen" and disk_size(points)
-    warning = "libvirt's Xen driver cannot bypass dom0's page cache for storage trials."
+    arms = size_arms(arms, survey, emulated)
+    nested = survey.accelerator != "xen" and any(arm.virt.startswith("xen") for arm in arms)
+    driver = _fit_driver(points, survey)
+    needs = _add_memory(arms, driver, by_boot, nested)
+    # Emulated guests with several vCPUs crash now and then.
+    most_driving = 0 if driver is None else 1 if survey.accelerator == "qemu" else None
+    placement = place_arms(arms, survey, most_driving, needs, plan.source)
+    host = _set_up_host(arms, survey, by_boot, nested, placement)
+    refuse_storage(plan, points, survey)
+    warnings = [*warn_of_placement(arms, placement)]
+    if driver and host.accelerator == "kvm" and host.link == "udp":
+        warnings.append(SOCKET_LINK)
     return Fit(
         plan=plan.changed(arms=arms),
-        driver=driver,
+        driver=driver and driver.changed(vcpus=len(placement.driver)),
         host=host,
-        memory=_add_memory(arms, driver, host),
+        memory=sum(needs.values()) if survey.appliance else needs[None],
         boot_seconds={arm.name: _BOOT_SECONDS[_kind_of_boot(arm, host)] for arm in arms},
-        image_layers={"xen"} if host.nested else set(),
-        warnings=[warning] if cached else [],
+        image_layers={"xen"} if nested else set(),
+        warnings=warnings,
     )
 
 
@@ -69,7 +81,9 @@ def _needs_reboot(arm: Arm, survey: Survey) -> bool:
     return touches_host(arm) or bool(survey.xen and not host_provides(survey.xen, arm.xen_cmdline))
 
 
-def _set_up_host(arms: Sequence[Arm], survey: Survey, by_boot: bool, per_core: int) -> HostSetup:
+def _set_up_host(
+    arms: Sequence[Arm], survey: Survey, by_boot: bool, nested: bool, placement: Placement
+) -> HostSetup:
     why_emulated = survey.why_no_kvm
     if asking := [arm.name for arm in arms if arm.virt == "qemu"]:
         why_emulated = why_emulated or f"Emulation was asked for by: {', '.join(asking)}."
@@ -81,18 +95,19 @@ def _set_up_host(arms: Sequence[Arm], survey: Survey, by_boot: bool, per_core: i
         cpu_model=survey.cpu_model,
         accelerator=survey.accelerator,
         why_emulated=why_emulated,
-        nested=survey.accelerator != "xen" and any(arm.virt.startswith("xen") for arm in arms),
+        nested=nested,
         host_is_guest=survey.is_guest,
         link="bridge" if privileged or metal else "udp",
-        placement=place(survey.cores, max(arm.vcpus or 1 for arm in arms), per_core),
+        placement=placement,
         versions=survey.versions,
         xen=survey.xen,
         by_boot=by_boot,
-        facts=survey.facts,
+        topoext="topoext" in (survey.facts.cpu_flags or ()),
+        facts=survey.facts if survey.remote else None,
     )
 
 
-def _fit_driver(points: Sequence[Point], host: HostSetup, survey: Survey) -> Arm | None:
+def _fit_driver(points: Sequence[Point], survey: Survey) -> Arm | None:
     needs = [point.definition.memory or _GIB for point in points if point.definition.needs_driver]
     if not needs:
         return None
@@ -101,17 +116,20 @@ def _fit_driver(points: Sequence[Point], host: HostSetup, survey: Survey) -> Arm
         # The driver should be as fast as it can be, and the same for every arm.
         cmdline="mitigations=off",
         virt=_best_virt(survey),
-        vcpus=len(host.placement.driver),
         memory=max(*needs, _GIB),
     )
 
 
-def _add_memory(arms: Sequence[Arm], driver: Arm | None, host: HostSetup) -> int:
-    together = [max(arms, key=lambda arm: arm.memory or 0)] if host.by_boot else arms
-    return sum(
-        _QEMU_MEMORY + (outer_memory(arms) if host.nested and "xen" in x.virt else x.memory or 0)
-        for x in (*together, *filter(None, [driver]))
-    )
+def _add_memory(arms: Sequence[Arm], driver: Arm | None, by_boot: bool, nested: bool) -> Needs:
+    """Of the machines that are up together."""
+    sizes: dict[int | None, list[int]] = {None: [0]}
+    for arm in arms:
+        outer = outer_memory(arms) if nested and "xen" in arm.virt else arm.memory or 0
+        sizes.setdefault(arm.hugepages, []).append(outer)
+    needs = {size: (max if by_boot else sum)(each) for size, each in sizes.items()}
+    guests = (1 if by_boot else len(arms)) + bool(driver)
+    needs[None] += guests * _QEMU_MEMORY + (driver.memory or 0 if driver else 0)
+    return needs
 
 
 def _kind_of_boot(arm: Arm, host: HostSetup) -> str:

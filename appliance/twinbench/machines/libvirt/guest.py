@@ -6,9 +6,12 @@ from concurrent import futures
 
 from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
+from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.context import LabContext
+from twinbench.machines.libvirt.direct_disk import direct_device
 from twinbench.machines.libvirt.domain import Domain
 from twinbench.machines.libvirt.domain_xml import DirectBoot, Disk, DomainSpec
+from twinbench.machines.libvirt.huge_pages import count_free_bytes
 from twinbench.machines.libvirt.links import Interface
 from twinbench.machines.set_up import Allocation, find_boot_timeout, set_up_machine
 from twinbench.mitigations.observation import Observation
@@ -36,6 +39,7 @@ class Guest:
         self._on_xen = context.host.accelerator == "xen"
         self._cleanup = contextlib.ExitStack()
         self._domain: Domain | None = None
+        self._huge_bytes = 0
         self._leaving: futures.Future[None] | None = None
         self._reset()
 
@@ -44,7 +48,9 @@ class Guest:
 
     def start(self) -> None:
         """It stays paused, since a booting guest can starve the creation of the next."""
-        self._launch(self._machine())
+        machine, free = self._machine(), self._free_huge_bytes()
+        self._launch(machine)
+        self._huge_bytes = free - self._free_huge_bytes()
 
     def finish_boot(self) -> Observation:
         self.set_paused(False)
@@ -58,21 +64,25 @@ class Guest:
     def set_pinned(self, pinned: bool) -> None:
         if not self._domain or self._on_xen:
             return
-        placement, cpus = self.context.host.placement, self._host_cpus()
-        if pinned:
-            self._domain.pin([(cpu,) for cpu in cpus], placement.controller)
-        else:
-            anywhere = placement.all_cpus
-            self._domain.pin([anywhere] * len(cpus), anywhere)
+        cpus = self._host_cpus()
+        self._domain.pin([(cpu,) for cpu in cpus] if pinned else self._roaming(cpus))
 
     def read_waits(self) -> list[float]:
         # Xen tells the guest itself, as steal.
         return self._domain.read_waits() if self._domain and not self._on_xen else []
 
+    def read_dom0(self) -> list[float]:
+        if not self._on_xen:
+            return []
+        with explained("read dom0's CPU time"):
+            vcpus = self.context.connection.lookupByID(0).vcpus()[0]
+        return [nanoseconds / 1e9 for _, _, nanoseconds, _ in vcpus]
+
     def stop(self) -> None:
         """libvirt takes up to seconds to see QEMU go, which the next boot need not wait for,
-        unless it wants the same ports, disk space or memory of Xen's."""
-        alone = not (self.allocation.cards or self.allocation.disk or self.arm.image)
+        unless it wants the same ports, disk space, huge pages or memory of Xen's."""
+        arm, allocation = self.arm, self.allocation
+        alone = not (allocation.cards or allocation.disk or arm.image or arm.hugepages)
         if self._domain and alone and self.arm.virt in ("kvm", "qemu"):
             self._leaving = self.context.background.submit(self._cleanup.pop_all().close)
         self._domain = None
@@ -86,7 +96,7 @@ class Guest:
         image = context.kernel_image(arm.kernel, unpacked=arm.virt not in ("kvm", "xen-hvm"))
         disks = (*self._lean_disks(arm.kernel), *self._direct_disks())
         kernel, initramfs = (context.kernel_file(arm.kernel, name) for name in (image, "initramfs"))
-        cmdline = kernel_cmdline("hvc0" if self._on_xen else "ttyS0", arm.cmdline)
+        cmdline = kernel_cmdline("hvc0" if self._on_xen else "ttyS0", arm_words(arm))
         return self._describe(disks, DirectBoot(kernel, initramfs, cmdline))
 
     def _settle(self) -> Observation:
@@ -96,14 +106,25 @@ class Guest:
         self.set_pinned(True)
         if self._leaving and (failure := self._leaving.exception()):  # waits: no trial overlaps it
             log.warning("%s: its last boot is left to the sweep: %s", self.arm.name, failure)
-        return seen.changed(xen=self.context.host.xen)
+        return seen.changed(xen=self.context.host.xen, huge_bytes=self._huge_bytes)
 
     def _host_cpus(self) -> tuple[int, ...]:
         """Hook: the host CPU of each of the domain's vCPUs."""
-        return self.allocation.cpus_for(self.arm.vcpus or 1)
+        return self.allocation.cpus
+
+    def _roaming(self, cpus: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
+        """Still on their node, where the kernel then keeps its own tables for the guest."""
+        return (self.context.host.placement.near(cpus),) * len(cpus)
+
+    def _free_huge_bytes(self) -> int:
+        """QEMU takes all of a guest's before it starts, and guests start one at a time."""
+        size, context = self.arm.hugepages, self.context
+        return count_free_bytes(context.connection, context.host.placement, size) if size else 0
 
     def _describe(self, disks: tuple[Disk, ...], boot: DirectBoot | None) -> DomainSpec:
         assert self.arm.vcpus and self.arm.memory
+        host, cpus = self.context.host, self._host_cpus()
+        placement = host.placement
         return DomainSpec(
             name=self.context.new_name(),
             run=self.context.run,
@@ -114,15 +135,24 @@ class Guest:
             disks=disks,
             boot=boot,
             cards=self.allocation.cards,
+            threads=self.arm.threads or 1,
             # libvirt's Python binding cannot pin a running Xen domain.
-            pins=self._host_cpus() if self._on_xen else (),
+            pins=tuple((cpu,) for cpu in cpus) if self._on_xen else self._roaming(cpus),
+            helpers=placement.helpers,
+            nodes=placement.nodes if self.allocation.arm else placement.driver_nodes,
+            hugepages=self.arm.hugepages,
+            emulated_cards=self.arm.devices == "emulated",
+            queues=self.arm.vcpus if host.link == "bridge" and self.arm.virt == "kvm" else 1,
             # In every arm, so that the key is all that differs.
             hashing=self.arm in self.context.arms
             and any(arm.hash_key for arm in self.context.arms),
         )
 
     def _cpu(self) -> Cpu:
-        cpu = self.arm.cpu
+        cpu, siblings = self.arm.cpu, (self.arm.threads or 1) > 1
+        named = "topoext" in (*cpu.add, *cpu.mask)
+        if siblings and self.arm.virt == "kvm" and self.context.host.topoext and not named:
+            return cpu.changed(add=(*cpu.add, "topoext"))  # QEMU never passes it on unasked
         if cpu.model or (self.arm.virt != "qemu" and self.context.host.accelerator != "qemu"):
             return cpu
         # Arms beside a nested Xen get its CPU, so that the type is all that differs.
@@ -132,11 +162,14 @@ class Guest:
 
     def _lean_disks(self, kernel: str | None) -> tuple[Disk, ...]:
         """In the order that the initramfs expects."""
-        root = self._overlay(self.context.image_file("disk.qcow2"))
+        root = self._root_disk(self.context.image_file("disk.qcow2"))
         shared = self.context.kernel_file(kernel, "modules.img"), self.context.payload()
         if self._on_xen:  # QEMU 10's Xen back end fails on read-only disks
             return root, *(self._overlay(path, "raw") for path in shared)
         return root, *map(Disk, shared)
+
+    def _root_disk(self, backing: str) -> Disk:
+        return self._overlay(backing)._replace(emulated=self.arm.devices == "emulated")
 
     def _overlay(self, backing: str, kind: str = "qcow2") -> Disk:
         return Disk(self.context.overlay(self._cleanup, backing, kind), "overlay")
@@ -148,7 +181,10 @@ class Guest:
         name = f"{self.context.new_name()}.raw"
         path = self.context.pool.create_blank(name, self.allocation.disk)
         self._cleanup.callback(self.context.pool.delete, name)
-        return (Disk(path, "direct"),)
+        emulated = self.arm.devices == "emulated"
+        if self._on_xen and not emulated:
+            return (Disk(self._cleanup.enter_context(direct_device(path)), "direct", device=True),)
+        return (Disk(path, "direct", emulated),)
 
     def _launch(self, machine: DomainSpec) -> None:
         self._reset()
@@ -160,6 +196,14 @@ class Guest:
 
     def _boot_timeout(self) -> float:
         return find_boot_timeout(self.context.host, len(self.context.arms), self.boot_seconds)
+
+
+def arm_words(arm: Arm) -> str:
+    """With those that make our initramfs use emulated devices, and Xen's kernel keep them."""
+    if arm.devices == "paravirtual":
+        return arm.cmdline
+    keep = " xen_emul_unplug=unnecessary" * (arm.virt == "xen-hvm")
+    return f"twinbench.emulated{keep} {arm.cmdline}"
 
 
 def kernel_cmdline(console: str, words: str) -> str:

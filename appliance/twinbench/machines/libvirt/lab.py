@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from functools import partial
 
 from twinbench.build.boot_files import find_boot_files
+from twinbench.host.appliance import is_appliance
+from twinbench.machines.address import is_local
 from twinbench.machines.libvirt.connection import connect_patiently
 from twinbench.machines.libvirt.context import LabContext
 from twinbench.machines.libvirt.fitting import disk_size
 from twinbench.machines.libvirt.guest import Guest
 from twinbench.machines.libvirt.host_queue import take_host
+from twinbench.machines.libvirt.huge_pages import reserved_pages
 from twinbench.machines.libvirt.links import Interface, Link, bridge_link, udp_link
 from twinbench.machines.libvirt.nested_xen import NestedXenGuest
 from twinbench.machines.libvirt.own_image import OwnImageGuest
@@ -51,6 +54,8 @@ def open_lab(request: LabRequest, host: HostSetup) -> Iterator[Lab]:
             refuse_lost(connection, host.uri)  # a stream does not end when its connection does
 
         context = LabContext(connection, pool, host, spec.id, prefix, arms, files, check)
+        if is_local(host.uri) and is_appliance():
+            stack.enter_context(reserved_pages(connection, host.placement, arms))
         stack.enter_context(context.background)
         context.payload()
         context.image_file("disk.qcow2", on_sent)  # now, or the first round's time would include it
@@ -64,11 +69,14 @@ def open_lab(request: LabRequest, host: HostSetup) -> Iterator[Lab]:
         machines = {}
         for arm in arms:
             cards: tuple[Interface, ...] = (links[arm.name].arm,) if links else ()
-            allocation = Allocation(arm.name, host.placement.arms, cards, disk_size(spec.points))
+            cpus = host.placement.cpus_for(arm)
+            allocation = Allocation(arm.name, cpus, cards, disk_size(spec.points))
             machines[arm.name] = make_machine(context, arm, allocation)
         cards = tuple(link.driver for link in links.values())
-        allocation = Allocation(None, host.placement.driver, cards)
-        driving = Guest(context, driver, allocation) if driver else None
+        driving = None
+        if driver:  # a reboot may have left it fewer cores
+            cpus = host.placement.driver
+            driving = Guest(context, driver.changed(vcpus=len(cpus)), Allocation(None, cpus, cards))
         addresses = {name: (link.arm.address, link.driver.address) for name, link in links.items()}
         yield Lab(machines, driving, addresses, SCRATCH, DIRECT_SCRATCH)
 

@@ -6,9 +6,16 @@ from dataclasses import replace
 
 from twinbench.errors import RefusedError
 from twinbench.machines.agent_client import AgentRefusedError, Done
-from twinbench.machines.libvirt.domain_xml import XEN_DISKS, DirectBoot, DomainSpec, Module
+from twinbench.machines.libvirt.domain_xml import (
+    EMULATED_CARD,
+    XEN_DISKS,
+    DirectBoot,
+    DomainSpec,
+    Module,
+    direct_ide_drive,
+)
 from twinbench.machines.libvirt.fitting import DOM0_MIB, outer_memory
-from twinbench.machines.libvirt.guest import Guest, kernel_cmdline
+from twinbench.machines.libvirt.guest import Guest, arm_words, kernel_cmdline
 from twinbench.mitigations.observation import Observation, XenHost
 
 log = logging.getLogger(__name__)
@@ -41,6 +48,9 @@ class NestedXenGuest(Guest):
     def read_waits(self) -> list[float]:
         return super().read_waits()[1:]
 
+    def read_dom0(self) -> list[float]:
+        return self._domain.read_busy(0) if self._domain else []
+
     def _machine(self) -> DomainSpec:
         context = self.context
         kernel = context.kernel_file(None, context.kernel_image(None, unpacked=True))
@@ -61,7 +71,10 @@ class NestedXenGuest(Guest):
         # dom0's disks, then the arm's, which dom0 passes on as they are.
         disks = (*self._lean_disks(None), *self._lean_disks(self.arm.kernel), *self._direct_disks())
         return replace(
-            self._describe(disks, boot),
+            # What the domain gets emulated, the outer machine does not.
+            self._describe(tuple(disk._replace(emulated=False) for disk in disks), boot),
+            emulated_cards=False,
+            queues=1,
             modules=(Module(kernel, kernel_cmdline("hvc0", _DOM0_WORDS)), Module(initramfs)),
             virt=context.host.accelerator,
             vcpus=len(self._host_cpus()),
@@ -71,36 +84,42 @@ class NestedXenGuest(Guest):
 
     def _host_cpus(self) -> tuple[int, ...]:
         most = max(arm.vcpus or 1 for arm in self.context.arms if arm.virt.startswith("xen"))
-        return self.context.host.placement.controller[0], *self.allocation.cpus_for(most)
+        placement = self.context.host.placement
+        return placement.helpers[-1], *placement.cpus_for(self.arm.changed(vcpus=most))
 
     def _config(self) -> str:
-        """For xl. Every type gets the same PV disks and the same PV network card."""
+        """For xl. Every type gets the same disks and the same network card, unless it asks."""
         arm = self.arm
         assert arm.vcpus and arm.memory
         image = self.context.kernel_image(arm.kernel, unpacked=arm.virt != "xen-hvm")
-        letters = "defg" if self.allocation.disk else "def"
-        disks = zip(XEN_DISKS, letters, ("rw", "ro", "ro", "rw"), strict=False)
+        emulated = arm.devices == "emulated"
+        letters = "defg" if self.allocation.disk and not emulated else "def"
+        names = ("hda" if emulated and x == XEN_DISKS[0] else f"xvd{x}" for x in XEN_DISKS)
+        disks = zip(names, letters, ("rw", "ro", "ro", "rw"), strict=False)
+        card_type = f"ioemu,model={EMULATED_CARD}" if emulated else "vif"
         settings: dict[str, object] = {
             "name": "arm",
             "type": arm.virt.removeprefix("xen-"),
             "kernel": f"/run/{image}",
             "ramdisk": "/run/initramfs",
-            "cmdline": kernel_cmdline("hvc0", arm.cmdline),
+            "cmdline": kernel_cmdline("hvc0", arm_words(arm)),
             "memory": arm.memory >> 20,
             "vcpus": arm.vcpus,
             "cpus": [str(vcpu + 1) for vcpu in range(arm.vcpus)],
             "disk": [
-                f"vdev=xvd{inner},access={access},script={_SCRIPTS}/attach-disk,target=/dev/vd{outer}"
+                f"vdev={inner},access={access},script={_SCRIPTS}/attach-disk,target=/dev/vd{outer}"
                 for inner, outer, access in disks
             ],
             "vif": [
-                f"type=vif,mac={card.mac},script={_SCRIPTS}/attach-link"
+                f"type={card_type},mac={card.mac},script={_SCRIPTS}/attach-link"
                 for card in self.allocation.cards
             ],
             "on_reboot": "destroy",
         }
         if arm.virt == "xen-hvm":
             settings |= {"vga": "none", "vnc": 0, "nographic": 1}
+        if emulated and self.allocation.disk:
+            settings["device_model_args"] = direct_ide_drive("/dev/vdg")
         return "".join(
             f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
         )

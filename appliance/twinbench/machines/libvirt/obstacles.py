@@ -1,13 +1,19 @@
 """What keeps a host from running an arm as it is written."""
 
-from twinbench.host.placement import default_vcpus
+from collections.abc import Sequence
+
+from twinbench.errors import RefusedError
+from twinbench.host.placement import default_vcpus, threads_per_core
 from twinbench.machines.address import is_system
 from twinbench.machines.metal.obstacles import find_host_obstacle
 from twinbench.machines.protocols import Obstacle
 from twinbench.model.host import Survey
 from twinbench.plan.host_settings import touches_host
-from twinbench.plan.model import Arm, Virt
+from twinbench.plan.model import Arm, Plan, Virt
+from twinbench.plan.units import format_size
+from twinbench.text import point_to
 from twinbench.verify.xen import host_provides
+from twinbench.workloads.points import Point
 
 _FIRST_LIBVIRT_WITH_RSS = [8, 3]
 
@@ -32,6 +38,8 @@ def find_obstacle(arm: Arm, host: Survey, with_driver: bool) -> Obstacle | None:
         return Obstacle(
             "hash_key", f"the receive-hash key is unavailable, since {cause}", "Remove it."
         )
+    if obstacle := _find_hardware_obstacle(arm, host):
+        return obstacle
     if host.xen and arm.xen_cmdline and not (host.xen.cmdline or host.xen.log):
         problem = "only root in dom0 can read how this host's Xen runs"
         return Obstacle("xen_cmdline", problem, "Run it there, as root.")
@@ -42,10 +50,67 @@ def find_obstacle(arm: Arm, host: Survey, with_driver: bool) -> Obstacle | None:
             problem,
             "Run this plan on the appliance, or on a KVM host, where each arm has its own Xen.",
         )
+    if arm.cpu.model and host.cpu_models and arm.cpu.model not in host.cpu_models:
+        hint = f"{point_to(arm.cpu.model, host.cpu_models)}`virsh cpu-models x86_64` lists them."
+        return Obstacle("cpu", f"libvirt knows no CPU model {arm.cpu.model}", hint)
     if host.accelerator == "xen" and (arm.cpu.model or arm.cpu.add):
         return Obstacle(
             "cpu", "Xen shows guests the host's CPU, and can only mask its features", "Only mask."
         )
+    return None
+
+
+def refuse_storage(plan: Plan, points: Sequence[Point], host: Survey) -> None:
+    """Where its trials would measure something other than a disk."""
+    if not (storing := [point.workload for point in points if point.definition.disk]):
+        return
+    if host.lacks_scratch:
+        raise RefusedError(
+            f"{storing[0]} measures a disk, and the boot stick is never measured.",
+            "Choose a scratch disk: `a` and then `s` in the TUI, or `twinbench appliance scratch`.",
+            plan.source,
+        )
+    if host.xen and not host.has_root and any(arm.devices == "paravirtual" for arm in plan.arms):
+        raise RefusedError(
+            f"{storing[0]} measures a disk, and only root in dom0 can bypass dom0's page cache.",
+            "Run twinbench on the Xen host itself, as root, or leave that workload out.",
+            plan.source,
+        )
+
+
+def _find_hardware_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
+    xen = arm.virt.startswith("xen") or host.accelerator == "xen"
+    if arm.devices == "emulated" and (arm.virt == "metal" or (xen and arm.virt != "xen-hvm")):
+        problem = "only kvm, qemu and xen-hvm guests can have emulated devices"
+        return Obstacle("devices", problem, "Set `virt` to one of those.")
+    if arm.devices == "emulated" and arm.hash_key:
+        return Obstacle("hash_key", "the emulated card has no receive-hash key", "Remove it.")
+    if (threads := arm.threads or 1) > 1 and xen:
+        return Obstacle("threads", "Xen shows its guests no sibling threads", "Remove it.")
+    if threads > threads_per_core(host.cores) and arm.virt == "metal":
+        return Obstacle("threads", "this host's cores have fewer threads", "Remove it.")
+    if (arm.vcpus or 0) % threads:
+        problem = f"{arm.vcpus} vCPUs do not make whole cores of {threads} threads"
+        return Obstacle("threads", problem, f"Make `vcpus` a multiple of {threads}.")
+    return _find_page_obstacle(arm, host, xen) if arm.hugepages else None
+
+
+def _find_page_obstacle(arm: Arm, host: Survey, xen: bool) -> Obstacle | None:
+    assert arm.hugepages
+    size = format_size(arm.hugepages)
+    if xen or arm.virt == "metal":
+        problem = "only the memory of kvm and qemu guests can be put in the host's huge pages"
+        return Obstacle("hugepages", problem, "Remove it.")
+    if (arm.memory or 0) % arm.hugepages:
+        problem = f"this is not a whole number of huge pages of {size}"
+        return Obstacle("memory", problem, "Round it.")
+    if not any(arm.hugepages in node.free_pages for node in host.nodes):
+        problem = f"this host has no huge pages of {size}"
+        return Obstacle("hugepages", problem, "Choose the other size, or remove it.")
+    # Any other arm is refused once it is known how many are needed, and on which node.
+    reserved = host.appliance or any(node.free_pages.get(arm.hugepages) for node in host.nodes)
+    if arm.optional and not reserved:
+        return Obstacle("hugepages", f"this host has no free huge pages of {size}", "Reserve some.")
     return None
 
 
@@ -66,7 +131,7 @@ def _why_no_hashing(arm: Arm, host: Survey, with_driver: bool) -> str | None:
         return "no workload uses the network"
     if host.accelerator != "kvm" or arm.virt not in ("auto", "kvm") or not is_system(host.uri):
         return "only KVM guests on qemu:///system get a card with several queues"
-    if (arm.vcpus or default_vcpus(host.cores)) < 2:
+    if (arm.vcpus or default_vcpus(host.cores, threads_per_core(host.cores))) < 2:
         return "with one vCPU there is one queue"
     if [int(part) for part in host.versions["libvirt"].split(".")] < _FIRST_LIBVIRT_WITH_RSS:
         return "libvirt offers it from 8.3 on"

@@ -47,5 +47,9 @@ class OwnImageGuest(Guest):
             self.stop()
 
     def _machine(self) -> DomainSpec:
-        disks = (self._overlay(self._adopted), Disk(self.context.payload()), *self._direct_disks())
+        disks = (
+            self._root_disk(self._adopted),
+            Disk(self.context.payload()),
+            *self._direct_disks(),
+        )
         return self._describe(disks, None)

@@ -3,6 +3,7 @@
 import re
 import subprocess
 
+from twinbench.host.kernel_files import parse_cpu_list
 from twinbench.machines.libvirt.ssh import ssh_command
 from twinbench.text import one_line
 
@@ -14,8 +15,9 @@ _FILES = {
     "boot_id": "/proc/sys/kernel/random/boot_id",
 }
 _GOVERNORS = f"{_CPUS}/cpufreq/*/scaling_governor"
-# Whatever the user's own shell is.
-_SCRIPT = f"sh -c 'grep -sH . {' '.join(_FILES.values())} {_GOVERNORS} {_CPUS}/vulnerabilities/*'"
+_ISOLATED = f"{_CPUS}/isolated", f"{_CPUS}/nohz_full"
+_READ = (*_FILES.values(), *_ISOLATED, _GOVERNORS, f"{_CPUS}/vulnerabilities/*")
+_SCRIPT = f"sh -c 'grep -sH . {' '.join(_READ)}'"  # whatever the user's own shell is
 
 
 def read_remote_kernel(uri: str) -> dict[str, object]:
@@ -40,6 +42,7 @@ def read_remote_kernel(uri: str) -> dict[str, object]:
     governors = {line for path, line in lines.items() if path.endswith("/scaling_governor")}
     return {name: lines.get(path) for name, path in _FILES.items()} | {
         "governor": ",".join(sorted(governors)) or None,
+        "isolated": sorted(parse_cpu_list(",".join(lines.get(path, "") for path in _ISOLATED))),
         "vulnerabilities": {
             path.rpartition("/")[2]: line
             for path, line in lines.items()

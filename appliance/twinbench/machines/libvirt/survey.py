@@ -10,15 +10,16 @@ import libvirt
 
 from twinbench.errors import HostError
 from twinbench.host import facts
-from twinbench.host.appliance import is_appliance
+from twinbench.host.appliance import is_appliance, scratch_in_use
 from twinbench.host.kvm import why_no_kvm
 from twinbench.host.noise import find_power_saving
 from twinbench.machines.address import is_local
 from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.remote_facts import describe_unknown, read_remote_facts
+from twinbench.machines.libvirt.topology import read_cores, read_nodes
 from twinbench.machines.metal.firmware import NOT_THE_APPLIANCE, why_no_reboots
 from twinbench.mitigations.observation import XenHost
-from twinbench.model.host import Accelerator, Core, Survey
+from twinbench.model.host import Accelerator, Survey
 from twinbench.process import ProgramError, run_program
 
 _XEN_TYPES = {"xen": "xen-pv", "xenpvh": "xen-pvh", "hvm": "xen-hvm"}
@@ -40,34 +41,42 @@ def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
             )
         accelerator: Accelerator
         xen, no_kvm = None, None
-        remote = None if is_local(uri) else read_remote_facts(connection, capabilities, uri)
-        flags = remote.cpu_flags if remote else facts.read_cpu_flags()
+        remote = not is_local(uri)
+        known = read_remote_facts(connection, capabilities, uri) if remote else facts.read_facts()
         if driver == "Xen":
             accelerator, xen = "xen", _xen_host(uri, versions["xen"])
             offered = {guest.findtext("os_type") for guest in guests}
             virts = [virt for os_type, virt in _XEN_TYPES.items() if os_type in offered]
-        elif no_kvm := _why_no_kvm(uri, guests, flags):
+        elif no_kvm := _why_no_kvm(uri, guests, known.cpu_flags):
             accelerator, virts = "qemu", ["qemu", *_XEN_TYPES.values()]
         else:
             nested = ["xen-pvh", "xen-hvm"] if _can_nest(connection) else []
             accelerator, virts = "kvm", ["kvm", "qemu", "xen-pv", *nested]
         local = is_local(uri) and accelerator != "xen"  # a dom0 sees only its own share
-        model = (remote or facts.read_facts()).cpu_model
+        available = facts.available_memory() if local else _free_memory(connection, driver)
+        if xen:  # its CPUs' numbers are not Xen's
+            known = known.changed(isolated=())
         return Survey(
             uri=uri,
             hostname=connection.getHostname(),
-            cpu_model=str(model or capabilities.findtext("host/cpu/model") or "unknown"),
+            cpu_model=str(known.cpu_model or capabilities.findtext("host/cpu/model") or "unknown"),
             accelerator=accelerator,
             why_no_kvm=no_kvm,
             is_guest=_is_guest(accelerator, uri, capabilities),
             virts=tuple(virts),
-            cores=_cores(capabilities, local, connection.getInfo()[2]),
-            free_memory=facts.available_memory() if local else _free_memory(connection, driver),
+            cores=read_cores(capabilities, local, connection.getInfo()[2]),
+            nodes=read_nodes(connection, capabilities, available),
+            free_memory=available,
             versions=versions,
             xen=xen,
             why_no_reboots=why_no_reboots() if is_local(uri) else NOT_THE_APPLIANCE,
-            facts=remote,
-            unknown=describe_unknown(remote) if remote else None,
+            cpu_models=() if xen else tuple(connection.getCPUModelNames("x86_64")),
+            appliance=not remote and is_appliance(),
+            lacks_scratch=not remote and is_appliance() and not scratch_in_use(),
+            has_root=not remote and os.geteuid() == 0,
+            remote=remote,
+            facts=known,
+            unknown=describe_unknown(known) if remote else None,
             power_saving={} if remote else find_power_saving(),
         )
 
@@ -106,23 +115,6 @@ def _can_nest(connection: libvirt.virConnect) -> bool:
         and mode.findtext("vendor") == "AMD"
         and mode.find("feature[@name='svm']") is None
     )
-
-
-def _cores(capabilities: ElementTree.Element, local: bool, count: int) -> tuple[Core, ...]:
-    usable = os.sched_getaffinity(0) if local else None
-    small = facts.efficiency_cpus() if local else frozenset()
-    threads: dict[tuple[int, str], list[int]] = {}
-    for cell in capabilities.findall("host/topology/cells/cell"):
-        for cpu in cell.findall("cpus/cpu"):
-            number = int(cpu.attrib["id"])
-            if usable is None or number in usable:
-                key = int(cell.attrib["id"]), cpu.get("siblings", str(number))
-                threads.setdefault(key, []).append(number)
-    if not local:  # libvirt tells no core's type, but a hybrid CPU's small cores have one thread
-        most = max(map(len, threads.values()), default=0)
-        small = frozenset(cpus[0] for cpus in threads.values() if len(cpus) < most)
-    cores = [Core(tuple(cpus), node, cpus[0] in small) for (node, _), cpus in threads.items()]
-    return tuple(cores or (Core((cpu,), 0, False) for cpu in sorted(usable or range(count))))
 
 
 def _free_memory(connection: libvirt.virConnect, driver: str) -> int:

@@ -13,6 +13,7 @@ from typing import IO, NamedTuple
 
 from twinbench import paths
 from twinbench.agent.system import write_all
+from twinbench.host.facts import count_threads
 from twinbench.host.kernel_files import read_cpu_list, read_number
 from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
@@ -42,7 +43,7 @@ class MetalMachine:
     def __init__(self, parts: MetalParts, arm: Arm, allocation: Allocation[Card]) -> None:
         # Its storage trials get a folder on the scratch disk, in place of a virtual disk.
         self._parts, self._arm, self._allocation = parts, arm, allocation._replace(disk=0)
-        self._cpus = allocation.cpus_for(arm.vcpus or 1)
+        self._cpus = allocation.cpus
         self._cleanup = contextlib.ExitStack()
         self.console = Console()
         self.agent = AgentClient(arm.name, self.console, parts.checkpoint)
@@ -100,6 +101,7 @@ class MetalMachine:
         return seen.changed(
             virt="metal",
             vcpus=len(read_cpu_list(group / "cpuset.cpus.effective")),
+            threads=count_threads(self._cpus),
             memory=read_number(group / "memory.max") or 0,
         )
 

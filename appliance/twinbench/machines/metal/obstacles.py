@@ -1,15 +1,12 @@
 """What keeps a host from being changed for an arm, and the appliance from measuring."""
 
-from collections.abc import Sequence
-
 from twinbench.errors import RefusedError
-from twinbench.host.appliance import is_appliance, scratch_in_use
+from twinbench.host.appliance import is_appliance
 from twinbench.machines.metal.boot_menu import current_token
 from twinbench.machines.protocols import Obstacle
 from twinbench.model.host import Survey
 from twinbench.plan.host_settings import HostSettings
-from twinbench.plan.model import Arm, Cpu, Plan
-from twinbench.workloads.points import Point
+from twinbench.plan.model import Arm, Cpu
 
 
 def find_host_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
@@ -37,17 +34,11 @@ def find_host_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
     return None
 
 
-def refuse_on_appliance(plan: Plan, points: Sequence[Point]) -> None:
+def refuse_on_appliance() -> None:
     if not is_appliance():
         return
     if current_token():
         raise RefusedError(
             "The host is running with an arm's settings, for a run that reboots it.",
             "Wait for that run, or stop it: the appliance then reboots into its usual settings.",
-        )
-    if not scratch_in_use() and (storing := [p.workload for p in points if p.definition.disk]):
-        raise RefusedError(
-            f"{storing[0]} measures a disk, and the boot stick is never measured.",
-            "Choose a scratch disk: `a` and then `s` in the TUI, or `twinbench appliance scratch`.",
-            plan.source,
         )

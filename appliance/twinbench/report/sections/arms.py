@@ -43,7 +43,10 @@ def _describe(result: ArmResult) -> Facts:
     if result.boot is None:
         return Facts(terms, title, "not booted")
     seen, checks = result.boot.observation, result.boot.verification
-    size = f"{plural(seen.vcpus, 'vCPU')}, {format_size(result.arm.memory or seen.memory)}"
+    siblings = f" ({seen.threads} to a core)" * ((seen.threads or 1) > 1)
+    size = (
+        f"{plural(seen.vcpus, 'vCPU')}{siblings}, {format_size(result.arm.memory or seen.memory)}"
+    )
     state = "verified" if result.verified else "NOT VERIFIED"
     terms |= {"seen by effect": ", ".join(checks.checked), "unchecked": ", ".join(checks.unchecked)}
     terms["not as asked"] = " ".join(f"{x.setting}: {x.reason}" for x in checks.problems)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from twinbench.analysis.result import Result
 from twinbench.mitigations.exposure import find_exposures
 from twinbench.plan.units import format_size
-from twinbench.report.blocks import Block, Facts, Paragraph
+from twinbench.report.blocks import Block, Code, Facts, Paragraph
+from twinbench.report.placement_map import draw_host
 
 TITLE = "Host"
 
@@ -22,6 +23,7 @@ def write(result: Result) -> Iterator[Block]:
     places = {"arms": host.placement.arms, "driver": host.placement.driver}
     if result.spec.measured.driver is None:
         del places["driver"]
+    drawn = draw_host(host)
     exposures = find_exposures(facts.vulnerabilities or {})
     terms = {
         "name": host.hostname,
@@ -41,7 +43,9 @@ def write(result: Result) -> Iterator[Block]:
         "guests run on": f"{host.accelerator}{', emulated' * bool(result.spec.emulated)}",
         "Xen": host.xen and f"{host.xen.version} {host.xen.cmdline}",
         "pinned to CPUs": "; ".join(
-            f"{name} {', '.join(map(str, cpus))}" for name, cpus in places.items() if cpus
+            f"{name} {', '.join(map(str, cpus))}"
+            for name, cpus in places.items()
+            if cpus and not drawn
         ),
         "storage": host.storage,
         "versions": ", ".join(f"{name} {version}" for name, version in host.versions.items()),
@@ -50,5 +54,8 @@ def write(result: Result) -> Iterator[Block]:
     if host.facts and not host.facts.kernel:
         terms |= unknown
     yield Facts({term: str(value) for term, value in terms.items() if value})
+    if drawn:
+        yield Paragraph("Placement, with a column for each core and a row for each thread:", "note")
+        yield Code("\n".join(drawn))
     if host.by_boot:
         yield Paragraph("The host rebooted for each arm. This is how the run found it.", "note")

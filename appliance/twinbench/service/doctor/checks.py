@@ -7,15 +7,18 @@ from collections.abc import Iterator
 from twinbench.errors import TwinbenchError
 from twinbench.host.jitter import measure_jitter
 from twinbench.host.noise import find_noise
-from twinbench.host.placement import default_vcpus, place
-from twinbench.machines.address import is_local
+from twinbench.machines.address import is_local, is_system
+from twinbench.machines.libvirt.fitting import SOCKET_LINK
+from twinbench.machines.libvirt.sizing import place_arms, size_arms
 from twinbench.machines.local_queue import HERE
 from twinbench.machines.registry import open_backend
 from twinbench.model.check import Check, grade
 from twinbench.model.host import Survey
+from twinbench.plan.model import Arm
 from twinbench.plan.units import format_size
 from twinbench.process import run_program
 from twinbench.service.doctor.software import examine_software
+from twinbench.text import list_ranges
 
 _NOISY_JITTER = 0.1
 _SMALLEST_PAIR = 2304 << 20
@@ -48,14 +51,22 @@ def _reach(uri: str | None) -> Iterator[Check]:
 
 
 def _capacity(host: Survey) -> Iterator[Check]:
-    if host.why_no_kvm:
+    if emulated := bool(host.why_no_kvm):
         state = "EMULATION: numbers describe the emulator, not this hardware."
-        yield Check("warning", "accelerator", state, host.why_no_kvm)
+        yield Check("warning", "accelerator", state, host.why_no_kvm or "")
     else:
         yield Check("ok", "accelerator", host.accelerator)
+    if host.accelerator == "kvm" and not is_system(host.uri):
+        yield Check("warning", "link", "UDP on loopback", SOCKET_LINK)
     yield Check("ok", "arm types", ", ".join(host.virts))
-    placement = place(host.cores, default_vcpus(host.cores))
-    state = "; ".join(f"{who} on {','.join(map(str, cpus))}" for who, cpus in placement)
+    arms = size_arms([Arm(name="any", virt="xen-pv" if host.xen else "auto")], host, emulated)
+    placement = place_arms(arms, host, 1 if emulated else None, {}, "doctor")
+    places = {
+        "arms": placement.arms,
+        "driver": placement.driver,
+        "controller": placement.controller,
+    }
+    state = "; ".join(f"{who} on {list_ranges(cpus)}" for who, cpus in places.items())
     yield grade("cpus", len(host.cores) >= 3, state, "With under 3 cores, some of them share one.")
     state = f"{format_size(host.free_memory)} available"
     advice = "Set a small `memory` in each arm."

@@ -1,0 +1,52 @@
+"""The host's reserved huge pages, in which an arm's memory can be."""
+
+import contextlib
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import libvirt
+
+from twinbench.errors import RefusedError
+from twinbench.machines.libvirt.topology import count_free_pages
+from twinbench.model.placement import Placement
+from twinbench.plan.model import Arm
+from twinbench.plan.units import format_size
+
+
+def count_free_bytes(connection: libvirt.virConnect, placement: Placement, size: int) -> int:
+    return size * sum(count_free_pages(connection, node, size) for node in _nodes(placement))
+
+
+@contextlib.contextmanager
+def reserved_pages(
+    connection: libvirt.virConnect, placement: Placement, arms: Sequence[Arm]
+) -> Iterator[None]:
+    """Only for the appliance, whose pool is twinbench's alone to size."""
+    needs: Counter[int] = Counter()
+    for arm in arms:
+        if arm.hugepages:
+            needs[arm.hugepages] += arm.memory or 0
+    nodes = _nodes(placement)
+
+    def resize(size: int, pages: int) -> None:
+        for node in nodes:
+            with contextlib.suppress(libvirt.libvirtError):  # it got fewer, which the count shows
+                connection.allocPages(
+                    {size >> 10: pages}, node, 1, libvirt.VIR_NODE_ALLOC_PAGES_SET
+                )
+
+    with contextlib.ExitStack() as stack:
+        for size, need in sorted(needs.items(), reverse=True):
+            stack.callback(resize, size, 0)
+            resize(size, math.ceil(need / size / len(nodes)))
+            if count_free_bytes(connection, placement, size) < need:
+                raise RefusedError(
+                    f"The host could not find {format_size(need)} in pages of {format_size(size)}.",
+                    "Reboot it, since its memory is fragmented, or give the arms less `memory`.",
+                )
+        yield
+
+
+def _nodes(placement: Placement) -> tuple[int, ...]:
+    return placement.nodes or (placement.cores[0].node,)

@@ -1,0 +1,129 @@
+"""How many vCPUs and threads the arms get on one host, and where they and their memory go."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from twinbench.errors import RefusedError
+from twinbench.host.placement import default_vcpus, place, threads_per_core
+from twinbench.model.host import Survey
+from twinbench.model.placement import Placement
+from twinbench.plan.host_settings import HostSettings
+from twinbench.plan.model import Arm
+from twinbench.plan.units import format_size
+from twinbench.text import plural
+
+Needs = dict[int | None, int]
+"""Bytes of memory, by the size of the huge pages that they must be in, if any."""
+
+
+def size_arms(arms: Sequence[Arm], host: Survey, emulated: bool) -> tuple[Arm, ...]:
+    """Each gets the same number of vCPUs by default, with sibling threads like a fleet's."""
+    siblings = threads_per_core(host.cores)
+    per_core = siblings if _is_packed(arms, host) or not emulated else 1
+    # Xen shows a guest no siblings, and the arms beside one should differ only in their type.
+    if any(arm.virt.startswith("xen") for arm in arms):
+        siblings, per_core = 1, per_core if _is_packed(arms, host) else 1
+    asked = [arm.threads for arm in arms if arm.threads]
+    least = min(per_core, *asked) if asked and not _is_packed(arms, host) else per_core
+    vcpus = least if emulated else default_vcpus(host.cores, least)
+    step = math.lcm(*asked)
+    vcpus = math.ceil(vcpus / step) * step
+
+    def size(arm: Arm) -> Arm:
+        count = arm.vcpus or vcpus
+        # One default for all, or arms of different sizes would differ in threads too.
+        whole = all((each.vcpus or vcpus) % siblings == 0 for each in arms if not each.threads)
+        threads = arm.threads or (min(siblings, per_core) if whole else 1)
+        return arm.changed(vcpus=count, threads=threads)
+
+    return tuple(map(size, arms))
+
+
+def place_arms(
+    arms: Sequence[Arm], host: Survey, driver: int | None, needs: Needs, source: str
+) -> Placement:
+    siblings, packed = threads_per_core(host.cores), _is_packed(arms, host)
+    used = [siblings if packed else min(arm.threads or 1, siblings) for arm in arms]
+    count = max(math.ceil((arm.vcpus or 1) / each) for arm, each in zip(arms, used, strict=True))
+    large = sum(not core.small for core in host.cores)
+    if count > large and siblings > 1:  # better on siblings than on small cores
+        used = [siblings]
+        count = max(large, math.ceil(max(arm.vcpus or 1 for arm in arms) / siblings))
+    count = _with_enough_cpus(host, count, max(arm.vcpus or 1 for arm in arms))
+
+    def has_room(nodes: tuple[int, ...]) -> bool:
+        return not any(_find_shortfalls(host, nodes, needs))
+
+    placement = place(host, count, max(used), driver, has_room).changed(packed=packed)
+    home = _find_home(placement)
+    for size, missing in _find_shortfalls(host, home, needs):
+        if size:
+            raise RefusedError(*describe_lack_of_pages(host, home[-1], size, missing), source)
+    return placement
+
+
+def warn_of_placement(arms: Sequence[Arm], placement: Placement) -> Iterator[str]:
+    """What is worse than it would be on a larger host, or with smaller arms."""
+    ours = [core for core in placement.cores if set(core.cpus) & set(placement.arms)]
+    home = _find_home(placement)
+    if len(home) > 1:
+        yield (
+            "The arms are larger than one NUMA node, so they span several, and their memory is "
+            "spread evenly over those. Fewer `vcpus` would keep them on one."
+        )
+    elif placement.nodes and placement.nodes != home:
+        yield (
+            "No NUMA node has room for all the guests' memory, so it is spread evenly over the "
+            "nodes. Fewer arms or less `memory` would keep it beside the arms' cores."
+        )
+    if len({core.small for core in ours}) > 1:
+        yield "Some of the arms' vCPUs are on efficiency cores. Use fewer `vcpus`."
+    if 0 < len(placement.driver) < len(ours) > 1:
+        yield (
+            f"The driver has {plural(len(placement.driver), 'core')} against the arms' "
+            f"{len(ours)}, and may not outrun them. Use fewer `vcpus`."
+        )
+    if any((arm.threads or 1) > placement.per_core for arm in arms):
+        yield (
+            "This host has fewer threads to a core than an arm's `threads`. That guest mitigates "
+            "as if it had siblings, but its vCPUs do not compete for a core."
+        )
+
+
+def describe_lack_of_pages(host: Survey, node: int, size: int, missing: int) -> tuple[str, str]:
+    """The problem and its remedy."""
+    count = math.ceil(missing / size)
+    file = f"/sys/devices/system/node/node{node}/hugepages/hugepages-{size >> 10}kB/nr_hugepages"
+    return (
+        f"NUMA node {node} needs {count} more free huge pages of {format_size(size)}",
+        f"Reserve them on {host.hostname}: `echo $(($(cat {file}) + {count})) | sudo tee {file}`.",
+    )
+
+
+def _is_packed(arms: Sequence[Arm], host: Survey) -> bool:
+    """Switching SMT off costs nothing to a guest whose sibling threads were idle anyway."""
+    return any(HostSettings.of(arm).smt_off for arm in arms)
+
+
+def _with_enough_cpus(host: Survey, count: int, vcpus: int) -> int:
+    """Small cores have fewer threads."""
+    threads = sorted((len(core.cpus) for core in host.cores), reverse=True)
+    while count < len(threads) and sum(threads[:count]) < vcpus:
+        count += 1
+    return min(count, len(threads))
+
+
+def _find_home(placement: Placement) -> tuple[int, ...]:
+    ours = set(placement.arms)
+    return tuple(sorted({core.node for core in placement.cores if ours & set(core.cpus)}))
+
+
+def _find_shortfalls(
+    host: Survey, numbers: tuple[int, ...], needs: Needs
+) -> Iterator[tuple[int | None, int]]:
+    """The appliance reserves huge pages itself, out of ordinary memory."""
+    nodes = [node for node in host.nodes if node.number in numbers]
+    for size, need in ({None: sum(needs.values())} if host.appliance else needs).items():
+        free = sum(x.free_pages.get(size, 0) * size if size else x.free_memory for x in nodes)
+        if need > free and (nodes or size):
+            yield size, need - free

@@ -1,0 +1,69 @@
+"""An arm's threads, huge pages and devices, against what was seen of its guest."""
+
+from collections.abc import Iterator
+
+from twinbench.mitigations.observation import Observation
+from twinbench.mitigations.words import split_words
+from twinbench.plan.model import Arm
+from twinbench.text import plural
+from twinbench.verify.machine import format_memory
+from twinbench.verify.outcomes import Checked, CheckResult, Problem, Unchecked
+
+_EMULATED = {"disk": ("sd",), "card": ("e1000",)}
+_PARAVIRTUAL = {"disk": ("virtio_blk", "vbd"), "card": ("virtio_net", "vif")}
+
+
+def check_hardware(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
+    if arm.threads and seen.threads and max(arm.threads, seen.threads) > 1:
+        yield from _check_threads(arm, seen)
+    if arm.hugepages:
+        yield _check_huge_pages(arm, seen)
+    if arm.virt != "metal":
+        yield from _check_devices(arm, seen)
+
+
+def _check_threads(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
+    setting = f"threads={arm.threads}"
+    if seen.threads == arm.threads:
+        yield Checked(setting)
+    elif arm.virt.startswith("xen"):
+        return  # it sees what Xen lets through of whichever CPU it was on
+    elif seen.vcpus < (arm.vcpus or 0):  # its command line took CPUs away, or `vcpus` fails
+        yield Unchecked(setting)
+    else:
+        yield Problem(
+            setting=setting,
+            reason=f"The guest sees {plural(seen.threads or 1, 'thread')} to a core.",
+            fix="Set threads = 1, or choose a `cpu` that can tell of siblings: on AMD, one with "
+            "topoext.",
+        )
+
+
+def _check_huge_pages(arm: Arm, seen: Observation) -> CheckResult:
+    setting = f"hugepages={format_memory(arm.hugepages or 0)}"
+    if seen.huge_bytes >= (arm.memory or 1):
+        return Checked(setting)
+    return Problem(
+        setting=setting,
+        reason=f"Its start took only {format_memory(seen.huge_bytes)} of the host's huge pages.",
+        fix="Stop whatever else takes or frees huge pages on the host, and resume.",
+    )
+
+
+def _check_devices(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
+    emulated, setting = arm.devices == "emulated", f"devices={arm.devices}"
+    # An image of the operator's may have its root on a logical volume, which has no driver.
+    disk = seen.disk_driver or ("" if arm.image else "unknown")
+    for device, driver in {"disk": disk, "card": seen.card_driver}.items():
+        if driver and driver not in (_EMULATED if emulated else _PARAVIRTUAL)[device]:
+            words = {word.name for word in split_words(arm.cmdline)}
+            yield Problem(
+                setting=setting,
+                reason=f"The driver of its {device} is {driver}, which is not for such a device.",
+                fix="Remove xen_nopv and xen_emul_unplug from cmdline, and set `devices`."
+                if words & {"xen_nopv", "xen_emul_unplug"}
+                else "Use a kernel with the virtio or Xen drivers, or with ata_piix and e1000.",
+            )
+            return
+    if emulated:
+        yield Checked(setting) if disk else Unchecked(setting)

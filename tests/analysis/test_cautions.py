@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.runs import make_host
+from tests.support.listings import RETPOLINES, amd_v2
+from tests.support.runs import PAIR, make_host
 
 
 def test_a_clean_run_on_hardware_has_no_label_or_warning(start):
@@ -31,6 +32,15 @@ def test_a_mitigation_that_the_cpu_does_not_need_is_labelled_forced(start):
     [label] = run.result().labels
     assert label.name == "forced"
     assert label.text.startswith("Arm on: ")
+
+
+def test_a_switch_that_did_part_of_its_work_earns_one_warning_for_all_its_arms(start):
+    words = "spectre_v2_user=on"
+    run = start(PAIR.replace('"pti=', f'"{words} pti='))
+    seen = {"vulnerabilities": amd_v2(RETPOLINES, "disabled", "always-on"), "cpu_flags": ("stibp",)}
+    run.begin_round({"off": seen, "on": seen})
+    [warning] = run.result().warnings
+    assert warning.startswith(f"In arms off and on, {words} left STIBP off")
 
 
 def test_an_arm_that_fails_is_named_and_loses_its_verdict(start):

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.listings import HOSTS, intel_v2
 from tests.support.runs import MadeUpRun, make_host
 from twinbench.model.records import Trial
 from twinbench.model.trial_csv import escape, read_params, unescape, write_params
@@ -94,6 +95,17 @@ def test_an_emulated_run_gets_no_capacity_advice_by_way_of_its_export(twinbench,
         result = twinbench("report", source, "--fleet", 40, "--json").json
         assert {label["name"] for label in result["labels"]} == {"emulated", "imported"}
         assert (result["emulated"], result["capacity"]["needs"]) == (True, [])
+
+
+def test_guests_that_were_unlike_their_host_stay_labelled(twinbench, tmp_path):
+    with MadeUpRun(tmp_path / "b2.db", bench=make_host(versions={"qemu": "7.2.18"})) as run:
+        run.begin_round({"on": {"vulnerabilities": intel_v2()}}, HOSTS["sapphire rapids"])
+        run.measure(0)
+        run.complete_round()
+    [label] = twinbench("report", run.path, "--json").json["labels"]
+    twinbench("report", run.path, "-o", "trials.csv")
+    assert label["name"] == "unlike"
+    assert label in twinbench("import", "trials.csv", "--json").json["labels"]
 
 
 def test_trials_that_the_host_disturbed_are_set_aside_again(twinbench, tmp_path):

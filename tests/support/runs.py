@@ -169,10 +169,11 @@ class MadeUpRun:
                 self.measure(point.index)
             self.complete_round()
 
-    def begin_round(self, observed=None):
+    def begin_round(self, observed=None, facts=None):
         """`observed` maps an arm's name to what its guest reports differently."""
         self._round += 1
-        self._attempt = self.writer.begin_attempt(self._round, [], HostFacts(hostname="bench"))
+        facts = facts or HostFacts(hostname="bench")
+        self._attempt = self.writer.begin_attempt(self._round, [], facts)
         for arm in self.spec.plan.arms:
             boot = make_boot(arm, **(observed or {}).get(arm.name, {}))
             self.writer.add_boot(self._attempt, boot)

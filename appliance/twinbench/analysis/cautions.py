@@ -1,16 +1,28 @@
 """What a reader must know before trusting a run's numbers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import groupby
+from typing import TypeVar
 
 from twinbench.analysis.failures import find_failing_arms
 from twinbench.analysis.rows import SINGLE_BOOT, Row, name_row
+from twinbench.analysis.unlike import Unlikeness, find_unlike
+from twinbench.errors import PlanError
+from twinbench.model.host import HostFacts
 from twinbench.model.records import Boot, Event, Invalid
 from twinbench.model.spec import Label, Spec
 from twinbench.model.status import Status
+from twinbench.plan.reader import read_plan
 from twinbench.text import list_words, plural
 
+T = TypeVar("T")
 
-def find_labels(spec: Spec, boots: Mapping[str, Boot]) -> tuple[Label, ...]:
+
+def find_labels(
+    spec: Spec, boots: Mapping[str, Boot], facts: HostFacts, stored: Spec
+) -> tuple[Label, ...]:
+    """`stored` is `spec` with nothing hidden."""
     labels = []
     if imported := spec.imported:
         text = "Measured elsewhere: no host, arm or boot was seen or verified."
@@ -33,7 +45,36 @@ def find_labels(spec: Spec, boots: Mapping[str, Boot]) -> tuple[Label, ...]:
     ]
     if forced:
         labels.append(Label("forced", " ".join(forced)))
+    if unlike := " ".join(_word_unlike(spec, boots, facts, stored)):
+        labels.append(Label("unlike", f"Guests mitigate differently from their host. {unlike}"))
     return tuple(labels)
+
+
+def _word_unlike(
+    spec: Spec, boots: Mapping[str, Boot], facts: HostFacts, stored: Spec
+) -> Iterator[str]:
+    qemu, found = spec.measured.host.versions.get("qemu", ""), {}
+    for arm, own in zip(spec.plan.arms, stored.plan.arms, strict=True):
+        if (boot := boots.get(arm.name)) and arm.virt == "kvm":
+            host = boot.host_facts if boot.host_facts.vulnerabilities else facts
+            chose = arm.threads == 1 and own.name in _arms_with_threads(stored.plan_text)
+            found[arm.name] = find_unlike(arm, boot.observation, host, qemu, chose_threads=chose)
+    by_arms: dict[str, list[Unlikeness]] = {}
+    for each, arms in _with_arms(found).items():
+        by_arms.setdefault(arms, []).append(each)
+    for arms, findings in by_arms.items():
+        yield f"In {arms}:"
+        for fix, alike in groupby(findings, key=lambda each: each.fix):
+            yield from (*(each.cause for each in alike), fix)
+
+
+@lru_cache(8)
+def _arms_with_threads(plan_text: str) -> set[str]:
+    """Those that set it themselves. In a run's own plan, every arm has been given a number."""
+    try:
+        return {arm.name for arm in read_plan(plan_text, "").arms if arm.threads}
+    except PlanError:
+        return set()
 
 
 def find_warnings(
@@ -48,7 +89,7 @@ def find_warnings(
     warnings: dict[object, str] = {x.arm: x.text for x in find_failing_arms(spec, status.faults)}
     warnings |= {event.id: event.text for event in events if event.kind == "warning"}
     caveats = {name: boot.verification.caveats for name, boot in boots.items()}
-    for caveat, arms in _by_sentence(caveats).items():
+    for caveat, arms in _with_arms(caveats).items():
         warnings["caveat", caveat] = f"In {arms}, {caveat}"
     for index, reason in status.dropped.items():
         warnings["dropped", index] = (
@@ -73,13 +114,13 @@ def find_warnings(
     return warnings
 
 
-def _by_sentence(of_arm: Mapping[str, Iterable[str]]) -> dict[str, str]:
-    """Each sentence once, with all the arms that it is about."""
-    arms: dict[str, list[str]] = {}
-    for name, sentences in of_arm.items():
-        for sentence in sentences:
-            arms.setdefault(sentence, []).append(name)
+def _with_arms(of_arm: Mapping[str, Iterable[T]]) -> dict[T, str]:
+    """Each finding once, with all the arms that it is about."""
+    arms: dict[T, list[str]] = {}
+    for name, findings in of_arm.items():
+        for finding in findings:
+            arms.setdefault(finding, []).append(name)
     return {
-        sentence: f"arm{'s' * (len(names) > 1)} {list_words(names, len(names))}"
-        for sentence, names in arms.items()
+        finding: f"arm{'s' * (len(names) > 1)} {list_words(names, len(names))}"
+        for finding, names in arms.items()
     }

@@ -131,8 +131,9 @@ class _Redaction(Hider):
 
 def _redact(result: Result, hider: _Redaction) -> Result:
     host = hider.without_places(result.host.public)
-    made = make_result(result.file, hider, result.stored_status, host, result.records)
-    return dataclasses.replace(made, fleet=result.fleet, gate=result.gate)
+    # Labels depend on the host's command line, and never quote it.
+    made = make_result(result.file, hider, result.stored_status, result.host, result.records)
+    return dataclasses.replace(made, host=host, fleet=result.fleet, gate=result.gate)
 
 
 def _with_every_arm(spec: Spec) -> Plan:

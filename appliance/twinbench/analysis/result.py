@@ -146,7 +146,7 @@ def make_result(
         },
         rows=rows,
         interactions=interactions,
-        labels=cautions.find_labels(spec, boots),
+        labels=cautions.find_labels(spec, boots, host, hider.stored),
         keyed_warnings=cautions.find_warnings(
             spec, status, records.events, records.invalid, rows, boots
         ),

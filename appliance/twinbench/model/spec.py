@@ -31,7 +31,7 @@ class Member(Frozen):
 class Label(NamedTuple):
     """Says what the numbers describe, where that is not this host as it would run."""
 
-    name: Literal["emulated", "nested", "forced", "imported"]
+    name: Literal["emulated", "nested", "forced", "unlike", "imported"]
     text: str
 
 

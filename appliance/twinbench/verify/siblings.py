@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.switches import Request
+from twinbench.plan.smt import find_smt_switches
 from twinbench.verify.outcomes import Caveat, Problem
 
 _SRSO = "spec_rstack_overflow"
@@ -38,7 +39,8 @@ def without_idle_parts(seen: Observation) -> Observation:
     lines = dict(seen.vulnerabilities)
     if skips_srso(seen):
         lines[_SRSO] = "Vulnerable"
-    if seen.threads == 1 and "spectre_v2" in lines:  # nosmt leaves the word, and not the work
+    stopped = seen.threads == 1 and find_smt_switches(seen.cmdline)
+    if stopped and "spectre_v2" in lines:  # nosmt leaves the word, and not the work
         lines["spectre_v2"] = re.sub(r"[;,] STIBP: [\w-]+", "", lines["spectre_v2"])
     return seen.changed(vulnerabilities=lines)
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.listings import HOSTS, intel_v2
 from tests.support.runs import EIGHT_ARMS, PAIR, make_host
 from tests.tui.viewer import LARGE, SMALL
 
@@ -93,3 +94,13 @@ async def test_all_labels_stay_in_sight_under_a_dialog(make_run, view, size):
         await viewer.sees("EMULATED", "NESTED", "FORCED")
         await viewer.press("w")
         await viewer.sees("Close", "forces page-table isolation", "EMULATED", "NESTED", "FORCED")
+
+
+async def test_guests_that_are_unlike_their_host_are_labelled_with_the_fix(make_run, view):
+    run = make_run(bench=make_host(versions={"qemu": "7.2.18"}))
+    seen = {"vulnerabilities": intel_v2()}
+    run.begin_round({"off": seen, "on": seen}, HOSTS["sapphire rapids"])
+    async with view(run, SMALL) as viewer:
+        await viewer.sees("UNLIKE", "Guests mitigate differently from their host.")
+        await viewer.press("w")
+        await viewer.sees("Close", "bhi-ctrl", "8.1")

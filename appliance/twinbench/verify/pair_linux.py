@@ -65,7 +65,7 @@ def _look_alike(
     group: tuple[str, ...], differing: set[str], a: Observation, b: Observation
 ) -> bool:
     name = group[0]
-    same_cpus = (a.vcpus, a.threads) == (b.vcpus, b.threads)
+    same_cpus = a.vcpus == b.vcpus
     a, b = siblings.without_idle_parts(a), siblings.without_idle_parts(b)
     if name in HIDES_FLAG:
         return (HIDES_FLAG[name] in a.cpu_flags) == (HIDES_FLAG[name] in b.cpu_flags)

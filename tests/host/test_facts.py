@@ -19,7 +19,9 @@ def test_facts_are_read_from_the_kernels_files(host):
     host.write_cpu("vulnerabilities/meltdown", "Mitigation: PTI")
     host.write("proc/1/status", "Cpus_allowed_list:\t0")
     host.write("proc/irq/default_smp_affinity", "1")
-    assert facts.read_facts(host.root).model_dump() == {
+    host.write_cpu("isolated", "2-3")
+    host.write_cpu("nohz_full", "         (null)")
+    assert facts.read_facts(host.root).model_dump(exclude={"cpu_flags"}) == {
         "hostname": "rack7",
         "kernel": "6.12.1",
         "cmdline": "ro quiet",
@@ -31,6 +33,7 @@ def test_facts_are_read_from_the_kernels_files(host):
         "smt": True,
         "governor": "performance,powersave",
         "halt_poll_ns": 200000,
+        "isolated": (2, 3),
         "virtualized": False,
         "vulnerabilities": {"meltdown": "Mitigation: PTI"},
         "housekeeping": {

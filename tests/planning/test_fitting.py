@@ -11,11 +11,11 @@ NETWORKED = {"on": "driver"}
 @pytest.mark.parametrize(
     ("host", "expected"),
     [
-        (kvm_host(), ("kvm", 3, 2 * GIB, "standard", "bridge")),
+        (kvm_host(), ("kvm", 2, 2 * GIB, "standard", "bridge")),
         (kvm_host(2, free_memory=6 * GIB), ("kvm", 1, GIB, "standard", "bridge")),
-        (kvm_host(uri="qemu:///session"), ("kvm", 3, 2 * GIB, "standard", "udp")),
+        (kvm_host(uri="qemu:///session"), ("kvm", 2, 2 * GIB, "standard", "udp")),
         (emulating_host(), ("qemu", 1, GIB, "smoke", "udp")),
-        (xen_host(), ("xen-pvh", 3, 2 * GIB, "standard", "bridge")),
+        (xen_host(), ("xen-pvh", 2, 2 * GIB, "standard", "bridge")),
     ],
 )
 def test_what_a_plan_leaves_open_is_settled_from_the_host(proposed, host, expected):

@@ -12,6 +12,8 @@ if [ "$1" = xen ]; then
     sed -i "/'sep'/d" /usr/share/libvirt/cpu_map/x86_qemu64.xml
 else
     modprobe -a kvm_amd vhost_net
+    mkdir /dev/hugepages
+    mount -t hugetlbfs hugetlbfs /dev/hugepages
     chgrp kvm /dev/kvm
     chmod 660 /dev/kvm
 fi

@@ -25,7 +25,9 @@ def kvm_host(cores=8, **changes):
         "why_no_kvm": None,
         "is_guest": False,
         "virts": ("kvm", "qemu", *XEN_TYPES),
-        "cores": tuple(Core((cpu,), 0, False) for cpu in range(cores)),
+        "cores": tuple(Core((cpu,), 0, False) for cpu in range(cores))
+        if isinstance(cores, int)
+        else cores,
         "free_memory": 64 * GIB,
         "why_no_reboots": NOT_THE_APPLIANCE,
         "versions": {"libvirt": "11.3.0", "qemu": "10.0.2"},

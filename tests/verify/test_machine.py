@@ -45,7 +45,7 @@ def test_what_has_no_visible_effect_is_listed_as_unchecked():
 def test_an_hvm_guest_must_use_its_pv_disk_driver():
     assert verify_arm(*xen_guest(virt="xen-hvm")).verified
     emulated = verify_arm(*xen_guest(virt="xen-hvm", disk_driver="sd"))
-    assert "PV driver" in told(emulated.problems)
+    assert "is sd, and not vbd" in told(emulated.problems)
 
 
 def test_what_a_guest_says_cannot_drive_the_terminal():

@@ -12,7 +12,8 @@ _EXAMPLE = 'Write it as { "vm.swappiness" = 10 } or as "vm.swappiness=10".'
 def read_sysctls(value: object) -> dict[str, str]:
     """By their dotted names, with values spaced as the kernel's are when they are read back."""
     if isinstance(value, str):
-        value = [each for each in re.split(r"\n|[,;]\s*(?=[\w./-]+\s*=)", value) if each.strip()]
+        lines = re.sub(r"(?m)^\s*[#;].*", "", value)  # comments, as in sysctl.conf
+        value = list(filter(str.strip, re.split(r"\n|[,; ](?=[\w/-]+[./][\w./-]+ *=)", lines)))
     if not isinstance(value, dict | list):
         raise Mistake(f"expected a table, found {quoted(value)}", _EXAMPLE)
     settings: dict[str, str] = {}
@@ -41,4 +42,4 @@ def _split(line: object) -> tuple[str, object]:
     name, equals, value = str(line).partition("=")
     if not equals:
         raise Mistake(f"{quoted(line)} gives no value", _EXAMPLE)
-    return name, value
+    return name, value.rstrip(",; ")

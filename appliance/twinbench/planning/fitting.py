@@ -43,6 +43,7 @@ def fit_arms(
             problem = f"the workloads need at least {format_size(least)}"
             raise PlanError(plan.source, f"arms.{arm.name}.memory", problem, "Give it more.")
     fit = backend.fit(plan, points, survey)
+    _refuse_default_threads(plan, fit.plan)
     if fit.memory > survey.free_memory:  # one that swaps measures the swap
         raise RefusedError(
             f"its guests need {format_size(fit.memory)} of memory together, "
@@ -51,6 +52,17 @@ def fit_arms(
             plan.source,
         )
     return fit, warnings
+
+
+def _refuse_default_threads(asked: Plan, fitted: Plan) -> None:
+    """An arm may ask for what the other gets anyway, on this host."""
+    for pair in asked.comparisons:
+        names = pair.control, pair.arm
+        (control, arm), (first, second) = (map(plan.arm, names) for plan in (asked, fitted))
+        if control.threads != arm.threads and first.threads == second.threads:
+            problem = f"on this host '{pair.control}' and '{pair.arm}' both get {first.threads}"
+            key = f"arms.{pair.arm if arm.threads else pair.control}.threads"
+            raise PlanError(asked.source, key, problem, "Set `threads` in both arms.")
 
 
 def adapt_points(points: Sequence[Point]) -> tuple[tuple[Point, ...], list[str]]:

@@ -9,8 +9,7 @@ from twinbench.text import plural
 from twinbench.verify.machine import format_memory
 from twinbench.verify.outcomes import Checked, CheckResult, Problem, Unchecked
 
-_EMULATED = {"disk": ("sd",), "card": ("e1000",)}
-_PARAVIRTUAL = {"disk": ("virtio_blk", "vbd"), "card": ("virtio_net", "vif")}
+_DRIVERS = {"emulated": ("sd", "e1000"), "paravirtual": ("vbd", "vif")}  # of a disk and a card
 
 
 def check_hardware(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
@@ -18,7 +17,8 @@ def check_hardware(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
         yield from _check_threads(arm, seen)
     if arm.hugepages:
         yield _check_huge_pages(arm, seen)
-    if arm.virt != "metal":
+    # Only Xen HVM offers a guest both kinds, so that it could take the wrong one by default.
+    if arm.devices == "emulated" or arm.virt == "xen-hvm":
         yield from _check_devices(arm, seen)
 
 
@@ -54,15 +54,16 @@ def _check_devices(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
     emulated, setting = arm.devices == "emulated", f"devices={arm.devices}"
     # An image of the operator's may have its root on a logical volume, which has no driver.
     disk = seen.disk_driver or ("" if arm.image else "unknown")
-    for device, driver in {"disk": disk, "card": seen.card_driver}.items():
-        if driver and driver not in (_EMULATED if emulated else _PARAVIRTUAL)[device]:
+    found = {"disk": disk, "card": seen.card_driver}
+    for (device, driver), wanted in zip(found.items(), _DRIVERS[arm.devices], strict=True):
+        if driver and driver != wanted:
             words = {word.name for word in split_words(arm.cmdline)}
             yield Problem(
                 setting=setting,
-                reason=f"The driver of its {device} is {driver}, which is not for such a device.",
+                reason=f"The driver of its {device} is {driver}, and not {wanted}.",
                 fix="Remove xen_nopv and xen_emul_unplug from cmdline, and set `devices`."
                 if words & {"xen_nopv", "xen_emul_unplug"}
-                else "Use a kernel with the virtio or Xen drivers, or with ata_piix and e1000.",
+                else "Use a kernel with xen-blkfront and xen-netfront, or ata_piix and e1000.",
             )
             return
     if emulated:

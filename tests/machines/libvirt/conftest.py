@@ -1,3 +1,4 @@
+import contextlib
 from types import SimpleNamespace
 
 import libvirt
@@ -8,7 +9,7 @@ from twinbench.build.boot_files import BootFiles
 from twinbench.machines.libvirt import guest
 from twinbench.machines.libvirt.context import LabContext
 from twinbench.machines.libvirt.lab import make_machine
-from twinbench.machines.libvirt.links import udp_link
+from twinbench.machines.libvirt.links import bridge_link, udp_link
 from twinbench.machines.set_up import Allocation
 from twinbench.plan.model import Arm
 
@@ -48,6 +49,9 @@ def started(tmp_path, monkeypatch):
         guest, "Domain", lambda _, machine, *__: SimpleNamespace(machine=machine, **INERT)
     )
 
+    monkeypatch.setattr(guest, "direct_device", lambda _: contextlib.nullcontext("/dev/loop7"))
+    monkeypatch.setattr(guest, "count_free_bytes", lambda *_: 0)
+
     def started(bench=None, beside=(), disk=0, **fields):
         bench = make_host(**bench or {})
         arm = Arm(**{"name": "a", "virt": "kvm", "vcpus": 2, "memory": 1 << 30} | fields)
@@ -56,7 +60,10 @@ def started(tmp_path, monkeypatch):
         context = LabContext(
             None, PathsOnly(), bench, "run", "tb-", (arm, *beside), files, lambda: None
         )
-        allocation = Allocation("a", bench.placement.cpus_for(arm), (udp_link(0).arm,), disk)
+        network = SimpleNamespace(destroy=lambda: None)
+        with bridge_link(SimpleNamespace(networkCreateXML=lambda _: network), "tb-0", 0) as bridge:
+            card = (bridge if bench.link == "bridge" else udp_link(0)).arm
+        allocation = Allocation("a", bench.placement.cpus_for(arm), (card,), disk)
         made = make_machine(context, arm, allocation)
         made.start()
         return made, made._domain.machine

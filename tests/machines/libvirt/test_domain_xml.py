@@ -1,15 +1,27 @@
+import subprocess
 from xml.etree import ElementTree
 
 import libvirt
 import pytest
 
+from tests.support.servers import epyc
+from twinbench.host.placement import place
 from twinbench.machines.libvirt.domain_xml import NAMESPACE, domain_xml
 from twinbench.plan.model import Arm, Cpu
 
-XEN_HOST = {"accelerator": "xen"}
+SCHEMA = "/usr/share/libvirt/schemas/domain.rng"
+XEN_HOST = {"accelerator": "xen", "link": "bridge"}
+SERVER = {"link": "bridge", "placement": place(epyc(), 2, 2, None), "topoext": True}
+WIDE = SERVER | {"placement": place(epyc(), 16, 2, None)}
+EMULATED = {"devices": "emulated"}
 KINDS = {
     "kvm": {},
     "qemu": {"virt": "qemu", "cpu": Cpu(mask=("pcid",))},
+    "server": {"bench": SERVER, "vcpus": 4, "threads": 2, "hugepages": 1 << 30},
+    "wide": {"bench": WIDE, "vcpus": 32, "threads": 2},
+    "emulated": EMULATED,
+    "emulated hvm": {"virt": "xen-hvm", "bench": XEN_HOST, **EMULATED},
+    "nested emulated": {"virt": "xen-hvm", "bench": {"nested": True}, **EMULATED},
     "hashing": {"hash_key": "6d" * 40},
     "nested": {"virt": "xen-hvm", "bench": {"nested": True}},
     **{virt: {"virt": virt, "bench": XEN_HOST} for virt in ("xen-pv", "xen-pvh", "xen-hvm")},
@@ -26,19 +38,14 @@ def values(tree, path, attribute):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_libvirt_accepts_each_kind_of_guest_against_its_schema(described, test_driver, kind):
+def test_the_very_text_that_libvirt_is_given_is_valid_by_its_schema(started, kind):
     if kind == "hashing" and libvirt.getVersion() < 8_003_000:
         pytest.skip("libvirt knows receive hashing from 8.3 on")
-    tree = described(disk=1 << 20, **KINDS[kind])
-    # The test driver offers only its own domain type, and 32-bit hvm and xen guests.
-    tree.set("type", "test")
-    tree.find("os/type").attrib = {"arch": "i686"}
-    tree.find("os/type").text = tree.findtext("os/type").replace("xenpvh", "xen")
-    text = ElementTree.tostring(tree, encoding="unicode")
-    domain = test_driver.defineXMLFlags(text, libvirt.VIR_DOMAIN_DEFINE_VALIDATE)
-    tag = domain.metadata(libvirt.VIR_DOMAIN_METADATA_ELEMENT, NAMESPACE)
-    domain.undefine()
-    assert ElementTree.fromstring(tag).get("run") == "run"
+    text = domain_xml(started(disk=1 << 20, **KINDS[kind])[1])
+    command = ["xmllint", "--noout", "--relaxng", SCHEMA, "-"]
+    checked = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    assert checked.returncode == 0, checked.stderr
+    assert ElementTree.fromstring(text).find(f"metadata/{{{NAMESPACE}}}guest").get("run") == "run"
 
 
 @pytest.mark.parametrize(
@@ -67,9 +74,54 @@ def test_kvm_shows_the_hosts_cpu_and_emulation_an_intel_model_less_what_is_maske
     assert values(cpu, "feature[@policy='disable']", "name") == ["pcid"]
 
 
-def test_only_a_nested_xen_is_shown_the_hosts_invariant_tsc(described):
-    assert described(**KINDS["nested"]).find("cpu").get("migratable") == "off"
-    assert described().find("cpu").get("migratable") is None
+def test_no_feature_is_hidden_for_migration_and_only_a_nested_xen_sees_an_invariant_tsc(described):
+    for kind, hidden in {"kvm": ["invtsc"], "nested": []}.items():
+        cpu = described(**KINDS[kind]).find("cpu")
+        assert (cpu.get("migratable"), values(cpu, "feature", "name")) == ("off", hidden)
+
+
+def test_memory_and_qemus_threads_are_on_the_arms_node_from_the_start(described):
+    tree = described(**KINDS["server"])
+    assert tree.find("numatune/memory").attrib == {"mode": "strict", "nodeset": "3"}
+    assert values(tree, "cputune/emulatorpin", "cpuset") == ["36-41,84-89"]
+    assert values(tree, "cputune/vcpupin", "cpuset") == ["36-47,84-95"] * 4
+    spread = described(**KINDS["wide"]).find("numatune/memory")
+    assert spread.attrib == {"mode": "interleave", "nodeset": "2-3"}
+
+
+def test_no_page_is_shared_and_huge_pages_are_of_the_size_asked_for(described):
+    assert described().find("memoryBacking/nosharepages") is not None
+    assert values(described(**KINDS["server"]), "memoryBacking/hugepages/*", "size") == ["1048576"]
+
+
+def test_an_amd_guest_with_siblings_gets_the_feature_that_shows_them(described):
+    cpu = described(**KINDS["server"]).find("cpu")
+    assert cpu.find("topology").attrib == {"sockets": "1", "cores": "2", "threads": "2"}
+    assert values(cpu, "feature[@policy='require']", "name") == ["topoext"]
+
+
+def test_a_card_on_a_bridge_has_a_queue_for_each_vcpu_and_keeps_vhost(described):
+    assert described(**KINDS["server"]).find("devices/interface/driver").attrib == {"queues": "4"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "buses", "card"),
+    [
+        ("emulated", ["ide", "virtio", "virtio", "ide"], "e1000"),
+        ("emulated hvm", ["ide", "xen", "xen"], "e1000"),
+        ("nested emulated", ["virtio"] * 7 + ["ide"] * 2, "virtio"),
+    ],
+)
+def test_the_card_and_the_disks_that_trials_use_are_emulated(described, kind, buses, card):
+    tree = described(disk=1 << 20, **KINDS[kind])
+    assert values(tree, "devices/disk/target", "bus") == buses
+    assert values(tree, "devices/interface/model", "type") == [card]
+
+
+def test_on_a_xen_host_the_storage_disk_bypasses_dom0s_page_cache(described):
+    assert values(described(disk=1, **KINDS["xen-pv"]), "*/disk/source", "dev")[-1] == "/dev/loop7"
+    drive = values(described(disk=1, **KINDS["emulated hvm"]), "{*}commandline/*", "value")[-1]
+    assert drive.endswith("if=ide,index=1,format=raw,cache=none")
 
 
 def test_only_the_storage_disk_waits_for_the_host_and_shared_disks_are_read_only(described):

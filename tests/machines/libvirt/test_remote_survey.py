@@ -32,6 +32,8 @@ def survey(flags=("vmx",), siblings=("0", "1"), brand=None):
         getInfo=lambda: ["x86_64", 4096, len(siblings)],
         getSysinfo=sysinfo,
         getMemoryStats=lambda _: {"free": 1024, "buffers": 0, "cached": 1024},
+        getCellsFreeMemory=lambda *_: [1 << 20],
+        getCPUModelNames=lambda _: ["Broadwell"],
         getDomainCapabilities=lambda *_: "<domainCapabilities/>",
         baselineCPU=lambda *_: f"<cpu>{features}</cpu>",
     )
@@ -46,7 +48,7 @@ def test_kvm_is_believed_only_on_a_cpu_that_has_the_means():
 
 def test_arms_keep_off_the_small_cores_of_a_hybrid_cpu():
     host = survey(siblings=["0-1", "0-1", "2-3", "2-3", "4", "5", "6", "7"])
-    assert place(host.cores, 1).arms == (2,)
+    assert place(host, 1, 1, 0).arms == (2,)
     assert host.facts.smt is True and survey().facts.smt is False
 
 

@@ -59,6 +59,7 @@ class DomainSpec:
     helpers: tuple[int, ...] = ()  # those of QEMU's other threads
     nodes: tuple[int, ...] = ()  # of its memory
     hugepages: int | None = None
+    memfd: bool = False  # for those, in place of a mounted hugetlbfs
     emulated_cards: bool = False
     queues: int = 1  # of each card
     hashing: bool = False  # cards spread packets over their queues by a key
@@ -120,9 +121,9 @@ def _placing(machine: DomainSpec) -> Iterator[Element]:
         mode = "strict" if len(machine.nodes) == 1 else "interleave"
         yield element("numatune", element("memory", mode=mode, nodeset=list_ranges(machine.nodes)))
     backing = [element("nosharepages")]
-    if machine.hugepages:  # by memfd, which needs no mount that the user may write in
+    if machine.hugepages:
         page = element("page", size=machine.hugepages >> 10, unit="KiB")
-        backing += [element("hugepages", page), element("source", type="memfd")]
+        backing += [element("hugepages", page), *[element("source", type="memfd")] * machine.memfd]
     yield element("memoryBacking", *backing)
 
 

@@ -39,9 +39,11 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     roomy = survey.accelerator != "qemu" and survey.free_memory > (len(plan.arms) + 1) * 4 * _GIB
     memory = max((1 + roomy) * _GIB, *(point.definition.memory or 0 for point in points))
     page = max(arm.hugepages or 1 for arm in plan.arms)
+    needs_hvm = survey.xen and any(arm.devices == "emulated" for arm in plan.arms)
+    best: Virt = "xen-hvm" if needs_hvm else _best_virt(survey)
     arms = tuple(
         arm.changed(
-            virt=_best_virt(survey) if arm.virt == "auto" else arm.virt,
+            virt=best if arm.virt == "auto" else arm.virt,
             # A Xen host was found to run that way already, and its own state is recorded.
             xen_cmdline="" if survey.xen and not by_boot else arm.xen_cmdline,
             memory=arm.memory or -(-memory // page) * page,

@@ -4,6 +4,8 @@ import contextlib
 import logging
 from concurrent import futures
 
+from twinbench.host.appliance import is_appliance
+from twinbench.machines.address import is_local, is_system
 from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
 from twinbench.machines.libvirt.connection import explained
@@ -141,6 +143,8 @@ class Guest:
             helpers=placement.helpers,
             nodes=placement.nodes if self.allocation.arm else placement.driver_nodes,
             hugepages=self.arm.hugepages,
+            # A user may write in no mount, and the appliance has none for 1G. AppArmor needs one.
+            memfd=not is_system(host.uri) or (is_local(host.uri) and is_appliance()),
             emulated_cards=self.arm.devices == "emulated",
             queues=self.arm.vcpus if host.link == "bridge" and self.arm.virt == "kvm" else 1,
             # In every arm, so that the key is all that differs.

@@ -80,7 +80,10 @@ def refuse_storage(plan: Plan, points: Sequence[Point], host: Survey) -> None:
 
 def _find_hardware_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
     xen = arm.virt.startswith("xen") or host.accelerator == "xen"
-    if arm.devices == "emulated" and (arm.virt == "metal" or (xen and arm.virt != "xen-hvm")):
+    can_emulate = arm.virt in ("kvm", "qemu", "xen-hvm") or (
+        arm.virt == "auto" and (not xen or "xen-hvm" in host.virts)
+    )
+    if arm.devices == "emulated" and not can_emulate:
         problem = "only kvm, qemu and xen-hvm guests can have emulated devices"
         return Obstacle("devices", problem, "Set `virt` to one of those.")
     if arm.devices == "emulated" and arm.hash_key:

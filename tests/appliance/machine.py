@@ -32,9 +32,10 @@ class Stick:
             file.truncate(STICK_BYTES)
         self._fat = f"{self.path}@@{FAT_OFFSET}"
 
-    def write(self, name, text):
+    def write(self, name, content):
         command = ["mcopy", "-o", "-i", self._fat, "-", f"::{name}"]
-        subprocess.run(command, input=text.encode(), check=True)
+        data = content.encode() if isinstance(content, str) else content
+        subprocess.run(command, input=data, check=True)
 
     def fetch(self, name, folder):
         run_program(["mcopy", "-s", "-i", self._fat, f"::{name}", folder])

@@ -9,6 +9,7 @@ import pytest
 
 from tests.appliance.machine import PATIENT, Stick, make_key, switch_on
 from tests.guests.results import assert_all_measured, by_arm, primary
+from tests.support.microcode import amd_container
 from twinbench.build.appliance import build_appliance
 from twinbench.build.cache import digest_file
 from twinbench.build.definition import find_definition
@@ -249,8 +250,32 @@ def test_nosmt_takes_the_hosts_second_thread(stick, tmp_path):
     assert "host nosmt" in by_arm(result, "checked")["nosmt"]
 
 
+def test_microcode_arms_boot_and_the_result_says_that_nothing_was_loaded(stick, tmp_path):
+    """Linux loads none beneath a hypervisor. Three boots: the first, and one for each arm."""
+    stick.write("microcode/own.bin", amd_container({0x60FB1: 0x1000070}))  # for QEMU 7.2's qemu64
+    arm = 'arms.{} = {{virt = "metal", memory = "512M", microcode = "{}"}}\n'
+    arms = arm.format("firmware", "firmware") + arm.format("own", "../microcode/own.bin")
+    stick.write("plans/update.toml", BRIEF + arms)
+    set_up(stick, tmp_path, {"boots_first": True, "run": [job("update")], "power_off": True})
+
+    with switch_on(tmp_path, stick.path) as server:
+        server.wait_for_power_off(3000)
+
+    [result] = reports(stick, tmp_path).values()
+    assert_all_measured(result)
+    revision = result["host"]["facts"]["microcode"]
+    assert by_arm(result, "microcode") == {"firmware": revision, "own": revision}
+    [label] = (each["text"] for each in result["labels"] if each["name"] == "microcode")
+    assert f"did not change: 'firmware' and 'own' both ran {revision}." in label
+    assert "Arm 'own' did not load 0x1000070" in label
+    esp = f"{stick.path}@@{1025 << 20}"
+    run_program(["mcopy", "-i", esp, "::once/initrd", tmp_path])
+    assert amd_container({0x60FB1: 0x1000070})[-64:] in (tmp_path / "initrd").read_bytes()[:2048]
+
+
 def test_xen_boots_by_uefi_and_reboots_for_a_xen_cmdline(stick, tmp_path):
-    pv = 'arms.pv = {virt = "xen-pv", memory = "512M", xen_cmdline = "xpti=true"}\n'
+    pv = 'arms.pv = {virt = "xen-pv", memory = "512M", xen_cmdline = "xpti=true"'
+    pv += ', microcode = "firmware"}\n'  # so dom0's initrd has an archive before it
     stick.write("plans/types.toml", BRIEF + pv + 'arms.hvm = {virt = "xen-hvm", memory = "512M"}')
     # The emulated CPU matches none of libvirt's models until this feature is dropped.
     model = ["sed", "-i", "/'sep'/d", "/usr/share/libvirt/cpu_map/x86_qemu64.xml"]

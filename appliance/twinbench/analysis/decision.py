@@ -29,11 +29,12 @@ def decide(result: Result) -> Ruling:
         found[row.judgement.decide(result.limit)].append(row)
     crashing = find_crashing_arms(result.spec, result.status.faults)
     is_open = found["not-decided"] or result.unverified or _rests_on_a_guess(result)
-    decision: Decision = "not-decided" if is_open else "go"
+    decision: Decision = "not-decided" if is_open or result.microcode_unloaded else "go"
     decision = "no-go" if crashing or found["no-go"] else decision
     bounded = (row for row in rows if row.judgement.loss and not row.judgement.doubt)
     needs = [foresee(result, row) for row in found["not-decided"] if wants_rounds(result, row)]
     more = max(filter(None, needs)) if needs and all(needs) and decision != "no-go" else None
+    more = None if result.microcode_unloaded else more
     # Added rounds measure every point again, so they take as long as the first ones did.
     pace = result.spec.pace(result.round_seconds[: None if result.live else 3])
     return Ruling(

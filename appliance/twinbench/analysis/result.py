@@ -9,6 +9,7 @@ from twinbench.analysis.deltas import Deltas, find_deltas, weigh_rounds
 from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.gate import Gate
 from twinbench.analysis.hiding import Hider
+from twinbench.analysis.microcode import find_microcode_labels, list_revisions
 from twinbench.analysis.rows import InteractionRow, Row, judge_interactions, judge_rows
 from twinbench.mitigations.exposure import more_exposed
 from twinbench.model.host import HostFacts
@@ -65,6 +66,15 @@ class Result:
     @property
     def unverified(self) -> bool:
         return any(arm.boot and not arm.verified for arm in self.arms)
+
+    @property
+    def revisions(self) -> dict[str, str]:
+        """Each arm's microcode, where the plan sets any."""
+        return list_revisions(self.spec, {x.arm.name: x.boot for x in self.arms if x.boot})
+
+    @property
+    def microcode_unloaded(self) -> bool:
+        return any(label.name == "microcode" for label in self.labels)
 
     @property
     def imported(self) -> bool:
@@ -146,7 +156,7 @@ def make_result(
         },
         rows=rows,
         interactions=interactions,
-        labels=cautions.find_labels(spec, boots),
+        labels=cautions.find_labels(spec, boots) + find_microcode_labels(spec, boots),
         keyed_warnings=cautions.find_warnings(spec, status, records.events, records.invalid, rows),
         events=records.events,
         deltas=deltas,

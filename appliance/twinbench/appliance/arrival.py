@@ -23,7 +23,10 @@ def carry_on(ticket: Ticket) -> bool:
         with RunWriter(ticket.run_file) as writer:
             arm = writer.spec.plan.arm(ticket.attempt.arms[0])
             host = HostSettings.of(arm)
-            asked = ", ".join(filter(None, (host.kernel, host.cmdline, host.xen_cmdline)))
+            microcode = host.microcode and f"microcode {host.microcode}"
+            asked = ", ".join(
+                filter(None, (host.kernel, host.cmdline, host.xen_cmdline, microcode))
+            )
             failure = Failure(
                 message=f"The host did not come up for arm {arm.name} ({asked or 'no setting'}), "
                 "and fell back to its default entry.",

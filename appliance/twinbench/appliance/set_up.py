@@ -82,8 +82,9 @@ def link_stick() -> None:
                 add_notice(f"{kind}/{name} on the stick is hidden by one saved here. Rename it.")
             else:
                 (folder / name).symlink_to(source)
-    if not (paths.home() / "kernels").is_symlink():
-        (paths.home() / "kernels").symlink_to(at(STICK, "kernels"))
+    for kind in ("kernels", "microcode"):
+        if not (paths.home() / kind).is_symlink():
+            (paths.home() / kind).symlink_to(at(STICK, kind))
 
 
 def _make_host_key() -> None:

@@ -33,11 +33,11 @@ def kernel_volume(folder: Path, name: str) -> str:
 
 
 def find_stored_image(built: Built) -> Image:
-    """Refuses unless the cache still has the very image, kernels and own images of the run."""
+    """Refuses unless the cache still has the very files that the run began with."""
     folder = image_folder(built.image.name, built.image.inputs)
     if not folder.is_dir() or open_image(folder).manifest.digests != built.image.digests:
         raise RefusedError("The image that this run began with is gone or rebuilt.", _START_ANEW)
-    for name, path in (kernel_folders(built) | own_image_folders(built)).items():
+    for name, path in list_folders(built):
         if not path.is_dir():
             raise RefusedError(f"The run's copy of {name} is gone from the cache.", _START_ANEW)
     return Image(folder, built.image)
@@ -56,6 +56,16 @@ def name_kernel(arm: Arm) -> str | None:
     if arm.image or (arm.virt == "metal" and not arm.kernel):
         return None
     return arm.kernel or "default"
+
+
+def list_folders(built: Built) -> list[tuple[str, Path]]:
+    """All that a run keeps in the cache beside its image, each with its name in the plan."""
+    kinds = kernel_folders(built), own_image_folders(built), microcode_folders(built)
+    return [each for folders in kinds for each in folders.items()]
+
+
+def microcode_folders(built: Built) -> dict[str, Path]:
+    return {name: paths.cache() / "microcode" / x.folder for name, x in built.microcode.items()}
 
 
 def kernel_folders(built: Built) -> dict[str, Path]:

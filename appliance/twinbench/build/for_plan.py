@@ -1,4 +1,4 @@
-"""The image, kernels and own images that a plan's arms boot from."""
+"""The image, kernels, own images and microcode that a plan's arms boot from."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,8 +14,10 @@ from twinbench.build.kernel_sources import (
     find_own_source,
     names_a_path,
 )
+from twinbench.build.microcode import Microcode, check_loadable, find_microcode, store_microcode
 from twinbench.build.own_image import digest_image, find_own_image, import_image
 from twinbench.errors import InputError, PlanError
+from twinbench.host.appliance import is_appliance
 from twinbench.model.image import ImageDefinition
 from twinbench.model.spec import Built, StoredKernel, Unbuilt
 from twinbench.plan.model import Arm, Plan
@@ -35,13 +37,37 @@ def build_for_plan(plan: Plan, wanted: ImageDefinition, folder: Path, progress: 
     for name, source in find_kernel_sources(plan, own_kernels, image).items():
         kernel = build_kernel(source, image, progress)
         kernels[name] = StoredKernel(folder=kernel.folder.name, release=kernel.release)
-    return Built(image=image.manifest, kernels=kernels, own_images=imported)
+    microcode = {
+        name: store_microcode(found, progress)
+        for name, found in _find_microcodes(plan, folder).items()
+    }
+    return Built(image=image.manifest, kernels=kernels, own_images=imported, microcode=microcode)
 
 
 def digest_own_files(plan: Plan, folder: Path) -> dict[str, str]:
     kernels, images = find_own_files(plan, folder)
     digests = {name: source.digest() for name, source in kernels.items()}
+    digests |= {name: found.digest() for name, found in _find_microcodes(plan, folder).items()}
     return digests | {name: digest_image(path) for name, path in images.items()}
+
+
+def check_microcode(plan: Plan, folder: Path) -> list[str]:
+    """Its warnings. Only the appliance is the host whose CPU the files must fit."""
+    found, warnings = _find_microcodes(plan, folder), []
+    for arm in plan.arms:
+        if arm.microcode and is_appliance():
+            with blamed_on(plan, arm, "microcode"):
+                warnings.append(check_loadable(arm.microcode, found[arm.microcode]))
+    return list(dict.fromkeys(filter(None, warnings)))
+
+
+def _find_microcodes(plan: Plan, folder: Path) -> dict[str, Microcode]:
+    found = {}
+    for arm in plan.arms:
+        if arm.microcode and arm.microcode not in found:
+            with blamed_on(plan, arm, "microcode"):
+                found[arm.microcode] = find_microcode(arm.microcode, folder)
+    return found
 
 
 def find_kernel_sources(

@@ -12,6 +12,7 @@ _SHELVES = {
     "images": (f".+-{_DIGEST}", "manifest.json"),
     "kernels": (_DIGEST, "bzImage"),
     "own-images": (f"{_DIGEST}(-{_DIGEST})*", "disk.qcow2"),
+    "microcode": (_DIGEST, "early.cpio"),
     "appliances": (f".+-{_DIGEST}", "SHA256SUMS"),
 }
 

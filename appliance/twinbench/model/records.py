@@ -8,6 +8,7 @@ from twinbench.mitigations.observation import Observation
 from twinbench.model.host import HostFacts
 from twinbench.plan.model import Frozen
 from twinbench.stats.delta import Delta, is_usable
+from twinbench.verify.microcode import Revisions
 from twinbench.verify.outcomes import Verification
 
 EventKind = Literal["action", "warning", "note"]
@@ -36,6 +37,7 @@ class Boot(Frozen):
     # Where the host rebooted for this arm.
     host: Observation | None = None
     host_facts: HostFacts = HostFacts()
+    microcode: Revisions = Revisions()
 
 
 class Trial(NamedTuple):

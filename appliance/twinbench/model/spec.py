@@ -20,6 +20,11 @@ class StoredKernel(Frozen):
     release: str
 
 
+class StoredMicrocode(Frozen):
+    folder: str  # in the cache
+    revisions: tuple[str, ...]  # that it holds for the host's CPU, in rising order
+
+
 class Member(Frozen):
     """Ties a run to those of the same plan that began with it on other hosts."""
 
@@ -30,7 +35,7 @@ class Member(Frozen):
 class Label(NamedTuple):
     """Says what the numbers describe, where that is not this host as it would run."""
 
-    name: Literal["emulated", "nested", "forced", "imported"]
+    name: Literal["emulated", "nested", "forced", "imported", "microcode"]
     text: str
 
 
@@ -40,6 +45,7 @@ class Built(Frozen):
     image: Manifest
     kernels: dict[str, StoredKernel]  # by an arm's `kernel`; "default" is always there
     own_images: dict[str, str] = {}  # an arm's `image` -> its folder
+    microcode: dict[str, StoredMicrocode] = {}  # by an arm's `microcode`
 
 
 class Unbuilt(Frozen):
@@ -47,7 +53,7 @@ class Unbuilt(Frozen):
 
     image: ImageDefinition
     folder: str  # the plan's
-    digests: dict[str, str]  # of the plan's own kernels and images, when it was submitted
+    digests: dict[str, str]  # of the plan's own files, when it was submitted
 
 
 class Measured(Frozen):

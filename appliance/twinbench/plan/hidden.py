@@ -18,7 +18,7 @@ _USUAL_WORD = re.compile(
     re.IGNORECASE,
 )
 # An arm's keys that hold free text.
-_TEXTS = ("cmdline", "kernel", "image", "xen_cmdline", "host_cmdline", "host_kernel")
+_TEXTS = ("cmdline", "kernel", "image", "xen_cmdline", "host_cmdline", "host_kernel", "microcode")
 
 
 class Hidden:

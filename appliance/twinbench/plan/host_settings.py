@@ -4,6 +4,9 @@ from typing import Self
 
 from twinbench.plan.model import Arm, Frozen, Virt
 
+# The values of `microcode` that are no path. Without the key, the appliance loads Debian's.
+FIRMWARE, DEBIAN = "firmware", "debian"
+
 
 class HostSettings(Frozen):
     """What the host boots with. A metal arm has no guest, so its own settings are the host's."""
@@ -11,6 +14,7 @@ class HostSettings(Frozen):
     kernel: str | None
     cmdline: str
     xen_cmdline: str
+    microcode: str | None
 
     @classmethod
     def of(cls, arm: Arm) -> Self:
@@ -19,6 +23,7 @@ class HostSettings(Frozen):
             kernel=arm.host_kernel or (arm.kernel if metal else None),
             cmdline=f"{arm.host_cmdline} {arm.cmdline if metal else ''}".strip(),
             xen_cmdline=arm.xen_cmdline,
+            microcode=arm.microcode,
         )
 
     @property
@@ -27,7 +32,7 @@ class HostSettings(Frozen):
 
 
 def touches_host(arm: Arm) -> bool:
-    return arm.virt == "metal" or bool(arm.host_cmdline or arm.host_kernel)
+    return arm.virt == "metal" or bool(arm.host_cmdline or arm.host_kernel or arm.microcode)
 
 
 def host_as_arm(arm: Arm, on_xen: bool = False) -> Arm:

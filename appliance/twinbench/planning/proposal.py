@@ -5,7 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from twinbench.build.definition import smallest_definition, with_packages
-from twinbench.build.for_plan import find_build, find_kernel_sources, find_own_files
+from twinbench.build.for_plan import (
+    check_microcode,
+    find_build,
+    find_kernel_sources,
+    find_own_files,
+)
 from twinbench.build.image import find_image
 from twinbench.errors import InputError
 from twinbench.host.secrets import read_secrets
@@ -82,6 +87,7 @@ def propose(plan_file: PlanFile, options: RunOptions, uri: str | None) -> Propos
     if scale != expanded_at:
         expansion = expand(plan, folder, scale)
     fit, left_out = fit_arms(at_scale(plan, scale), expansion.points, backend, survey)
+    left_out += check_microcode(fit.plan, folder)
     points, by_boot = adapt_points(expansion.points) if fit.host.by_boot else (expansion.points, [])
     points, budget, outlook, short = fit_budget(fit, points, options.rounds, options.seconds)
     layers = {"servers" if plan.checker else "base", *(x.definition.image for x in points)}

@@ -137,6 +137,7 @@ def _arm(result: ArmResult) -> dict[str, object]:
         "mitigations": {name: each.model_dump() for name, each in mitigations.items()},
         "exposure": _exposure(seen),
         "host_exposure": _exposure(boot.host if boot else None),
+        "microcode": boot and boot.host_facts.microcode,
         "checker": boot and boot.checker and boot.checker.model_dump(),
     }
 

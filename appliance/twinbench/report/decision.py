@@ -27,6 +27,8 @@ def name_limit(result: Result) -> str:
 def state_decision(result: Result, ruling: Ruling) -> list[str]:
     """Sentences that follow the decision's own word."""
     control = result.spec.plan.arms[0].name
+    if ruling.decision == "not-decided" and result.microcode_unloaded:
+        return ["The microcode did not change as asked, and more rounds would not settle it."]
     unjudged = [] if ruling.decision == "no-go" else _find_unjudged_losses(result)
     if ruling.decision == "go":
         subject = "Nothing that has a verdict" if unjudged else "Nothing"

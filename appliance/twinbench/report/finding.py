@@ -50,6 +50,7 @@ def state_finding(result: Result, advice: Advice) -> Finding:
     return Finding(
         [*_overview(result, rows), *_extremes(result, rows), *_movers(result), *failures],
         [
+            *_revisions(result),
             *_two_groups(result, rows),
             *_interactions(result),
             *_capacity(result, advice),
@@ -57,6 +58,11 @@ def state_finding(result: Result, advice: Advice) -> Finding:
             *_reservations(result, rows, advice),
         ],
     )
+
+
+def _revisions(result: Result) -> Iterator[str]:
+    if ran := [f"{revision} for '{arm}'" for arm, revision in result.revisions.items()]:
+        yield f"The host reported microcode {list_words(ran)}."
 
 
 def _overview(result: Result, rows: Sequence[Row]) -> Iterator[str]:

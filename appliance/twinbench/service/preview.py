@@ -150,6 +150,7 @@ def _settings(arm: Arm) -> str:
         "xen": arm.xen_cmdline,
         "host": arm.host_cmdline,
         "host kernel": arm.host_kernel,
+        "microcode": arm.microcode,
         "cpu": arm.cpu.text,
         "hash key": arm.hash_key and f"{arm.hash_key[:8]}...",
         "env": " ".join(arm.env),

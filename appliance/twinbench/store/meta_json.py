@@ -12,7 +12,7 @@ from twinbench.model.status import Failure, Status
 
 _EMPTY: dict[str, Any] = {
     **dict.fromkeys(("driver", "estimated_round_seconds", "unbuilt", "request", "imported")),
-    **{"seed": 0, "image": {}, "kernels": {}, "own_images": {}},
+    **{"seed": 0, "image": {}, "kernels": {}, "own_images": {}, "microcode": {}},
     **{"exported_labels": [], "control_assumed": None},
 }
 # Errors that quote ssh or a setup's output, from before errors had a `public` form.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from twinbench.build.kernel_sources import names_a_path
+from twinbench.host.appliance import is_appliance
 from twinbench.mitigations.switches import SWITCHES, Switch, read_request, read_requests
 from twinbench.mitigations.words import split_words
 from twinbench_tui.compose.choices import HostChoices
@@ -45,6 +46,9 @@ def arm_fields(
         fields.append(
             text_field(table, "xen_cmdline", "For Xen, such as xpti=false.", "Xen's defaults")
         )
+    if is_appliance() or "microcode" in table:
+        about = "The host's, which reboots to load it: firmware, debian, or the path of a file."
+        fields.append(text_field(table, "microcode", about, "debian"))
     cpu_help = "A model and features, such as Skylake-Server,+pcid,-smap."
     return [
         *fields,

@@ -44,6 +44,8 @@ def list_facts(result: Result, arms: Sequence[ArmResult], width: int | None = No
     }
     facts = [_basic(name, read, whats, arms, found) for name, (read, whats) in basics.items()]
     facts.insert(2, _cmdlines(arms, pairs, width))
+    if revisions := {name: each for name, each in result.revisions.items() if name in names}:
+        facts.insert(0, _microcode(revisions, pairs))
     covered = {what for _, whats in basics.values() for what in whats}
     others = [*_findings(arms), *_differences(arms, found, covered, width), _flags(found)]
     return facts + [fact for fact in others if any(fact.cells.values())]
@@ -101,6 +103,18 @@ def _cmdlines(arms: Sequence[ArmResult], pairs: Sequence[Comparison], width: int
             if width and cells[name].cell_length > width and not asked[name] and lacks:
                 cells[name] = line(f"… without {' '.join(lacks)}", styles.MUTED)
     return Fact("cmdline", cells, any(differing.values()))
+
+
+def _microcode(revisions: Mapping[str, str], pairs: Sequence[Comparison]) -> Fact:
+    cells = {name: line(revision) for name, revision in revisions.items()}
+    changed = [
+        pair.arm
+        for pair in pairs
+        if {pair.control, pair.arm} <= cells.keys()
+        and revisions[pair.control] != revisions[pair.arm]
+    ]
+    cells |= {name: line(revisions[name], styles.DIFFERENT) for name in changed}
+    return Fact("microcode", cells, bool(changed))
 
 
 def _findings(arms: Sequence[ArmResult]) -> Iterator[Fact]:

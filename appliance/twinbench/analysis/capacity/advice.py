@@ -12,6 +12,7 @@ _REFUSALS = {
     "emulated": "the guests were emulated",
     "nested": "the guests ran inside another virtual machine",
     "forced": "a mitigation was forced that this CPU does not pay for by default",
+    "microcode": "the microcode did not change as asked",
 }
 
 

@@ -17,6 +17,7 @@ _LAYERS = {
     "virtualization": "the type of virtualization",
     "host": "the host's settings",
     "smt": "SMT",
+    "microcode": "the microcode",
 }
 _BASES = {
     "throughput": "Throughput is taken as the most that a host can serve, and as growing in step "
@@ -78,6 +79,8 @@ def _layers(control: Arm, arm: Arm) -> Iterator[str]:
     for key in differing_keys(control, arm):
         if key == "virt":
             yield "virtualization"
+        elif key == "microcode":
+            yield key
         else:
             on_metal = control.virt == arm.virt == "metal"
             yield "host" if key in _HOST_KEYS or on_metal else "guest"
@@ -100,7 +103,7 @@ def _describe_layers(layers: list[str], smt: bool | None) -> str:
     measured = list_words(_LAYERS[name] for name in layers) or "none, since the arms are alike"
     return (
         f"Layers measured: {measured}. Not measured, being the same in the compared arms: "
-        f"{list_words([*others, 'the microcode'])}."
+        f"{list_words(others) or 'none'}."
     )
 
 

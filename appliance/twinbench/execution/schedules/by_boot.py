@@ -18,6 +18,7 @@ from twinbench.model.status import Activity
 from twinbench.plan.host_settings import host_as_arm
 from twinbench.store.writer import RunWriter
 from twinbench.verify.host import verify_host
+from twinbench.verify.microcode import Revisions, verify_microcode
 
 
 class ByBoot:
@@ -69,4 +70,10 @@ class ByBoot:
         )
         release = spec.built.kernels[asked.kernel].release if asked.kernel else None
         checked = verify_host(arm, seen, boot.verification, kernel=release, usual_cpus=found.cpus)
-        return boot.changed(host=seen, host_facts=read_facts(), verification=checked)
+        facts, earlier = read_facts(), self._writer.latest_boots().get(arm.name)
+        revisions = Revisions(
+            first=(earlier and earlier.microcode.first) or facts.microcode,
+            offered=spec.built.microcode[arm.microcode].revisions if arm.microcode else (),
+        )
+        checked = verify_microcode(facts.microcode, revisions, checked)
+        return boot.changed(host=seen, host_facts=facts, microcode=revisions, verification=checked)

@@ -22,6 +22,7 @@ class BootEntry(NamedTuple):
     xen_cmdline: str = ""
     kernel: Path | None = None  # its folder in the cache
     token: str | None = None  # by which a run knows the boot that it asked for
+    microcode: Path | None = None  # an archive to put before the initrd
 
 
 def current_hypervisor() -> Hypervisor:
@@ -41,13 +42,14 @@ def write_entry(entry: BootEntry) -> str:
     if entry.kernel:
         ours.append(f"twinbench.kernel={entry.kernel.name}")
         files = "/once"
+    initrd = "/once/initrd" if entry.kernel or entry.microcode else "/initrd"
     words = _quote(" ".join([*ours, entry.cmdline]))
-    lines = [f"linux {files}/vmlinuz $kvm_words {words}", f"initrd {files}/initrd"]
+    lines = [f"linux {files}/vmlinuz $kvm_words {words}", f"initrd {initrd}"]
     if entry.hypervisor == "xen":
         lines = [
             f"multiboot2 /xen.gz $xen_words {_quote(entry.xen_cmdline)}",
             f"module2 {files}/vmlinuz $dom0_words {words}",
-            f"module2 --nounzip {files}/initrd",
+            f"module2 --nounzip {initrd}",
         ]
     title = "an arm's settings" if entry.token else NAMES[entry.hypervisor]
     body = "".join(f"    {line.rstrip()}\n" for line in lines)
@@ -90,12 +92,15 @@ def _choose(entry: BootEntry) -> None:
             "The boot menu cannot be changed on read-only media.",
             "Reboot into KVM, which is the default, and choose Xen in the menu.",
         )
-    initrd = _make_initrd(entry.kernel) if entry.kernel else None
+    initrd = _make_initrd(entry.kernel) if entry.kernel else at(ESP, "initrd")
     with writable(ESP) as esp:
-        if entry.kernel and initrd:
-            (esp / "once").mkdir(exist_ok=True)
+        (esp / "once").mkdir(exist_ok=True)
+        if entry.kernel:
             shutil.copyfile(entry.kernel / "bzImage", esp / "once" / "vmlinuz")
-            shutil.copyfile(initrd, esp / "once" / "initrd")
+        if entry.kernel or entry.microcode:
+            # In one file, which is how Linux and Xen's `ucode=scan` both find the microcode first.
+            early = entry.microcode.read_bytes() if entry.microcode else b""
+            (esp / "once" / "initrd").write_bytes(early + initrd.read_bytes())
         (esp / "grub" / "once.cfg").write_text(write_entry(entry))
         run_program(["grub-editenv", esp / "grub" / "grubenv", "set", "once=1"])
 

@@ -7,7 +7,7 @@ from twinbench.host.appliance import is_appliance, scratch_in_use
 from twinbench.machines.metal.boot_menu import current_token
 from twinbench.machines.protocols import Obstacle
 from twinbench.model.host import Survey
-from twinbench.plan.host_settings import HostSettings
+from twinbench.plan.host_settings import FIRMWARE, HostSettings
 from twinbench.plan.model import Arm, Cpu, Plan
 from twinbench.workloads.points import Point
 
@@ -15,7 +15,8 @@ from twinbench.workloads.points import Point
 def find_host_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
     """For an arm that touches the host."""
     metal = arm.virt == "metal"
-    key = "virt" if metal else "host_cmdline" if arm.host_cmdline else "host_kernel"
+    keys = ("host_cmdline", "host_kernel", "microcode")
+    key = "virt" if metal else next(key for key in keys if getattr(arm, key))
     if host.why_no_reboots:
         cause, hint = host.why_no_reboots
         problem = f"this arm measures the host itself, which takes a reboot. {cause.rstrip('.')}"
@@ -30,6 +31,9 @@ def find_host_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
         return Obstacle(
             "kernel", "on metal, kernel and host_kernel are the same thing", "Remove one."
         )
+    words = HostSettings.of(arm).cmdline.split()
+    if arm.microcode not in (None, FIRMWARE) and "dis_ucode_ldr" in words:
+        return Obstacle("microcode", "dis_ucode_ldr keeps it from being loaded", "Remove one.")
     if HostSettings.of(arm).smt_off and all(len(core.cpus) == 1 for core in host.cores):
         return Obstacle(
             key, "this host has no SMT to switch off", "Enable it in the firmware, or remove nosmt."

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from twinbench.agent.observe import observe, read_parameters
-from twinbench.build.boot_files import kernel_folders
+from twinbench.build.boot_files import kernel_folders, microcode_folders
+from twinbench.build.integrity import verify_folder
+from twinbench.build.microcode import ARCHIVE
 from twinbench.errors import Rebooting, RunEnded
 from twinbench.host.appliance import machine_name
 from twinbench.machines.metal.boot_menu import BootEntry, reboot_into
@@ -34,6 +36,9 @@ class ApplianceRebooter:
             kernel_folders(spec.built)[asked.kernel] if asked.kernel else None,
             token,
         )
+        if asked.microcode:
+            verify_folder(folder := microcode_folders(spec.built)[asked.microcode])
+            entry = entry._replace(microcode=folder / ARCHIVE)
         ticket = Ticket(run_file=run_file, machine=machine_name(), token=token, attempt=attempt)
         try:
             leave_ticket(ticket)

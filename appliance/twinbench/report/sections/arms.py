@@ -47,6 +47,7 @@ def _describe(result: ArmResult) -> Facts:
     state = "verified" if result.verified else "NOT VERIFIED"
     terms |= {"seen by effect": ", ".join(checks.checked), "unchecked": ", ".join(checks.unchecked)}
     terms["not as asked"] = " ".join(f"{x.setting}: {x.reason}" for x in checks.problems)
+    terms["microcode revision"] = result.boot.host_facts.microcode or ""
     terms |= _list_exposure(seen)
     if (host := result.boot.host) and seen.virt != "metal":
         terms["host"] = f"Linux {host.kernel}, {plural(host.vcpus, 'CPU')}"

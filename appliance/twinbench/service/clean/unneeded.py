@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from twinbench.build.boot_files import kernel_folders, own_image_folders
+from twinbench.build.boot_files import list_folders
 from twinbench.build.cache import remove_built
 from twinbench.build.image import image_folder
 from twinbench.build.inventory import list_built
@@ -14,7 +14,12 @@ from twinbench.service.clean.items import Inventory, size_on_disk
 from twinbench.store.catalog import run_files
 from twinbench.store.reader import Run
 
-_KINDS = {"images": "image", "kernels": "kernel", "own-images": "own image"}
+_KINDS = {
+    "images": "image",
+    "kernels": "kernel",
+    "own-images": "own image",
+    "microcode": "microcode",
+}
 
 
 class Needs(NamedTuple):
@@ -46,7 +51,7 @@ def add_unneeded_folders(inventory: Inventory, needs: Needs) -> None:
 
 
 def _add_needs(needs: Needs, run: str, built: Built) -> None:
-    folders = {*kernel_folders(built).values(), *own_image_folders(built).values()}
+    folders = {folder for _, folder in list_folders(built)}
     needs.digests.update(folder.name for folder in folders)
     needs.digests.update(digest[:16] for digest in built.image.digests.values())
     folders.add(image_folder(built.image.name, built.image.inputs))

@@ -12,9 +12,9 @@ missing_packages() {
     done | sort -u
 }
 
-is_offered() {
-    [[ $(apt-cache policy "$1") =~ Candidate:\ [0-9] ]]
-}
+offered_version() { apt-cache policy "$1" | sed -n 's/^ *Candidate: \([0-9]\)/\1/p'; }
+
+is_offered() { [[ -n $(offered_version "$1") ]]; }
 
 # xen_packages CAPABILITIES_FILE: what a dom0 needs besides. libvirt and Xen only recommend them.
 xen_packages() {
@@ -87,5 +87,5 @@ turn_off_ssh_service() {
 check_debian_keys() {
     grep -qsaE 'Debian Archive Automatic Signing Key \((12/bookworm|13/trixie)\)' "$1" ||
         fail "$1 has no key for Debian 13's archive, so the guest image cannot be built." \
-            "Install debian-archive-keyring 2023.3 or later, as found in Debian 12 and Ubuntu 24.04."
+            "Use $SUPPORTED. Elsewhere, install debian-archive-keyring 2023.3 or later."
 }

@@ -4,6 +4,9 @@
 # shellcheck disable=SC2034  # the other files use it
 HERE=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 
+# shellcheck disable=SC2034
+SUPPORTED="Debian 12 or later, or Ubuntu 24.04 or later"
+
 say() { printf '%s\n' "$@"; }
 
 warn() { printf 'Warning: %s\n%s\n' "$1" "$2" >&2; }

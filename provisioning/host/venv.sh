@@ -33,15 +33,26 @@ find_python() {
         fi
     done
     fail "found no Python 3.11 or later (tried ${candidates[*]})." \
-        "Install one and name it, as in \`make setup PYTHON=python3.12\`."
+        "Use $SUPPORTED; 22.04 has Python 3.10. Or install one and name it, as in \`make setup PYTHON=python3.12\`."
+}
+
+# check_python_parts PYTHON: for one that apt's python3-dev and python3-venv do not complete.
+check_python_parts() {
+    "$1" -c 'import ensurepip, sysconfig; open(sysconfig.get_path("include") + "/Python.h")' 2>/dev/null ||
+        fail "$1 lacks its venv module or its headers." \
+            "Install them: for python3.12, the packages are python3.12-venv and python3.12-dev."
+}
+
+# Making an environment empties its folder, whatever that holds.
+check_venv_folder() {
+    [[ -f $VENV/pyvenv.cfg || -z $(ls -A "$VENV" 2>/dev/null) ]] ||
+        fail "$VENV exists, and is not a Python environment." "Remove it, or set VENV to a new folder."
 }
 
 create_venv() {
     local python
     python=$(find_python)
-    # --clear empties the folder, whatever it holds.
-    [[ -f $VENV/pyvenv.cfg || -z $(ls -A "$VENV" 2>/dev/null) ]] ||
-        fail "$VENV exists, and is not a Python environment." "Remove it, or set VENV to a new folder."
+    check_venv_folder
     "$python" -m venv --clear "$VENV" ||
         fail "$python could not create $VENV." "Mend what it reports above, then try again."
 }

@@ -8,7 +8,7 @@ import pytest
 
 PROJECT = Path(__file__).parents[2]
 HARMLESS = """
-    bash cat df dirname env grep head ls mkdir mktemp mv realpath rm sed sh sha256sum sort tail
+    bash cat df dirname dpkg env grep head ls mkdir mktemp mv realpath rm sed sh sha256sum sort tail
     test touch tr true chmod
 """
 

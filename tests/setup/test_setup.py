@@ -6,7 +6,9 @@ APT_GET = """case $* in
     install*) echo "apt-get is installing"; : >"$ROOT/missing"
         [[ $* != *packer* ]] || mv "$ROOT/packer" "$ROOT/bin" ;;
 esac"""
-APT_CACHE = '[[ " $UNOFFERED " == *" $2 "* ]] && echo "Candidate: (none)" || echo "Candidate: 1.0"'
+APT_CACHE = (
+    '[[ " $UNOFFERED " == *" $2 "* ]] && OFFERED="(none)"; echo "  Candidate: ${OFFERED:-2025}"'
+)
 DPKG_QUERY = 'for name; do grep -qxe "$name" "$ROOT/missing" || echo "installed $name"; done'
 
 
@@ -21,6 +23,7 @@ def host(sandbox):
     sandbox.fake("stat", "echo crw-rw-rw- kvm")
     sandbox.fake_python()
     sandbox.log_in("ada")
+    sandbox.env["LIBVIRT_GROUP"] = "no"  # or the tests would depend on this machine's CPU
     lack(sandbox)
     return sandbox
 
@@ -127,6 +130,63 @@ def test_without_a_packer_package_the_official_release_is_announced_and_fetched(
     assert host.calls("sudo") == []
 
 
+def without_keys(host):
+    script = host.scripts / "setup"
+    script.write_text(script.read_text().replace("/usr/share/keyrings", str(host.root)))
+
+
+@pytest.mark.parametrize(
+    ("lacking", "offered", "said"),
+    [
+        ("python3-venv", "3.10.6-1~22.04", "no Python 3.11"),
+        ("debian-archive-keyring", "2021.1.1ubuntu2", "no key for Debian 13"),
+        ("zstd", "1.5", "no key for Debian 13"),
+    ],
+)
+def test_a_host_that_is_too_old_is_refused_before_apt_changes_it(host, lacking, offered, said):
+    host.give_sudo()
+    lack(host, lacking)
+    without_keys(host)
+    host.env["OFFERED"] = offered
+    if lacking == "python3-venv":
+        host.fake("python", "exit 1")
+    result = set_up(host)
+    assert (result.returncode, installs(host)) == (1, [])
+    assert said in result.stderr and "Ubuntu 24.04 or later" in result.stderr
+
+
+def test_keys_that_apt_is_about_to_bring_need_not_be_there_yet(host):
+    host.give_sudo()
+    lack(host, "debian-archive-keyring")
+    without_keys(host)
+    host.env["OFFERED"] = "2023.4ubuntu1"
+    assert (set_up(host).returncode, len(installs(host))) == (0, 1)
+
+
+@pytest.mark.parametrize(("offered", "installed"), [("3.10.6-1", 0), ("3.12.3-0ubuntu2", 1)])
+def test_a_host_without_python_is_judged_by_the_one_that_apt_offers(host, offered, installed):
+    host.give_sudo()
+    lack(host, "python3-venv")
+    script = host.scripts / "venv.sh"
+    script.write_text(script.read_text().replace("/usr/bin/python3", "absent"))
+    host.env |= {"OFFERED": offered, "PYTHON": ""}
+    set_up(host)
+    assert len(installs(host)) == installed
+
+
+@pytest.mark.parametrize("fault", ["headers", "folder"])
+def test_what_would_stop_the_environment_is_found_before_apt_runs(host, fault):
+    host.give_sudo()
+    lack(host, "zstd")
+    if fault == "headers":
+        host.fake("python", "[[ $* != *Python.h* ]]")
+    else:
+        host.env["VENV"] = str(host.project)
+    result = set_up(host)
+    assert (result.returncode, installs(host)) == (1, [])
+    assert fault in result.stderr
+
+
 def test_another_architecture_is_refused_before_anything_is_installed(host):
     host.fake("uname", "echo Linux aarch64")
     result = set_up(host)
@@ -164,4 +224,4 @@ def test_the_keyring_must_hold_a_key_that_signs_debian_13(sandbox, key, status):
     (sandbox.root / "keyring").write_bytes(b"\x99\x00\xb4" + name.encode() + b"\x89\x00")
     result = sandbox.call("apt.sh", "check_debian_keys keyring")
     assert result.returncode == status
-    assert ("Install debian-archive-keyring" in result.stderr) == bool(status)
+    assert ("install debian-archive-keyring" in result.stderr) == bool(status)

@@ -28,6 +28,7 @@ def test_sources_that_the_host_lacks_are_left_out(host):
         ("turbo", f"{CPUS}/intel_pstate/no_turbo", 1, 0, "is on"),
         ("turbo", f"{CPUS}/cpufreq/boost", 0, 1, "is on"),
         ("smt", f"{CPUS}/smt/active", 0, 1, "is on"),
+        ("page merging", "sys/kernel/mm/ksm/run", 2, 1, "guests are exempt"),
         ("load", "proc/loadavg", "0.10 9 9 1/90 7", "2.75 0 0 3/90 7", "2.75 on 4 CPUs"),
         ("power profile", "sys/firmware/acpi/platform_profile", "balanced", "quiet", "quiet"),
         ("thermal throttling", f"{CPUS}/cpu0/thermal_throttle/core_throttle_count", 0, 17, "17"),

@@ -100,6 +100,15 @@ def _swapping(root: Path) -> Check | None:
     return grade("swap", pages == 0, state, "Free some memory, or give the guests less.")
 
 
+def _page_merging(root: Path) -> Check | None:
+    if (mode := read_number(root / "sys/kernel/mm/ksm/run")) is None:
+        return None
+    scanning = "KSM is on: twinbench's guests are exempt, but ksmd takes CPU time and cache to scan"
+    state = f"{scanning} others' memory" if mode == 1 else "KSM is off"
+    advice = "Stop ksmtuned if it runs, then `echo 0 | sudo tee /sys/kernel/mm/ksm/run`."
+    return grade("page merging", mode != 1, state, advice)
+
+
 def find_noise(root: Path = ROOT) -> list[Check]:
     """The state of every source of noise that this host has, and shows."""
     found = (
@@ -109,6 +118,7 @@ def find_noise(root: Path = ROOT) -> list[Check]:
         *(read(root) for read in (_smt, _load, _battery, _power_profile, _throttling)),
         _virtual_machine(root),
         _swapping(root),
+        _page_merging(root),
     )
     return list(filter(None, found))
 

@@ -18,7 +18,7 @@ INERT = dict.fromkeys(("pin", "set_paused"), lambda *_: None)
 class PathsOnly:
     """A pool that makes nothing, and only says where a volume would be."""
 
-    folder = "/pool"
+    folder, relabels = "/pool", False
 
     def upload(self, _source, name, _on_sent=None, shared=False):
         return f"{self.folder}/{name}"

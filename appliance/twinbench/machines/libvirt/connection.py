@@ -4,6 +4,7 @@ import contextlib
 import functools
 import grp
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -19,6 +20,8 @@ from twinbench.machines.libvirt.remote import open_remote, refuse_lost
 _PATIENCE_SECONDS = 120
 _POLL_SECONDS = 2.0
 _STARTING = threading.Lock()
+# One of the system's modular daemons. libvirt's error has no code of its own for that.
+_ABSENT_DAEMON = re.compile(r"/run/libvirt/(virt[a-z]+d)-sock': (No such file|Connection refused)")
 
 
 def default_uri() -> str:
@@ -35,6 +38,11 @@ def explained(doing: str, hint: str = "Run `twinbench doctor`.") -> Iterator[Non
     try:
         yield
     except libvirt.libvirtError as error:
+        if absent := _ABSENT_DAEMON.search(str(error)):
+            hint = (
+                f"Have root start it on that host: `systemctl enable --now {absent[1]}.socket`. "
+                "Runs need virtstoraged and virtnetworkd beside virtqemud or virtxend."
+            )
         raise HostError(f"libvirt could not {doing}: {error}", hint) from error
 
 
@@ -43,7 +51,7 @@ def connect(uri: str) -> Iterator[libvirt.virConnect]:
     with _STARTING:  # hosts are asked side by side
         _start_event_loop()
     if is_local(uri) and is_system(uri):
-        start_system_daemons()
+        start_system_daemons("xen" if uri.startswith("xen") else "qemu")
     with explained(f"connect to {uri}"):
         connection = libvirt.open(uri) if is_local(uri) else open_remote(uri)
     try:
@@ -73,7 +81,7 @@ def _start_event_loop() -> None:
 
 def _in_group(name: str) -> bool:
     try:
-        return grp.getgrnam(name).gr_gid in os.getgroups()
+        return grp.getgrnam(name).gr_gid in (os.getegid(), *os.getgroups())  # sg sets the first
     except KeyError:
         return False
 

@@ -6,31 +6,50 @@ import time
 from pathlib import Path
 
 from twinbench.host.facts import read_cpu_flags
-from twinbench.process import find_program, run_program
+from twinbench.process import ProgramError, find_program, run_program
 
 _SOCKETS = Path("/run/libvirt")
-_DAEMONS = {"virtlogd": ["virtlogd-sock"], "libvirtd": ["libvirt-sock", "virtqemud-sock"]}
+_SYSTEMD = Path("/run/systemd/system")
+_MONOLITH = "libvirtd"
+_HELPERS = ("virtstoraged", "virtnetworkd")  # of a modular daemon: the pool, and the bridges
 _START_SECONDS = 30
 
 
 def system_daemon_answers() -> bool:
-    return _answers(_DAEMONS["libvirtd"])
+    return _answers("virtqemud") or _answers(_MONOLITH)
 
 
-def start_system_daemons() -> None:
-    """They stay up afterwards, as they would under a service manager."""
+def start_system_daemons(driver: str) -> None:
+    """For `driver`, qemu or xen. They stay up afterwards, as they would under a service manager."""
     if os.geteuid() != 0:
         return
-    for daemon, sockets in _DAEMONS.items():
-        if _answers(sockets) or not find_program(daemon):
+    own = f"virt{driver}d"
+    for daemon in ("virtlogd", *((own, *_HELPERS) if _is_modular(own) else [_MONOLITH])):
+        if _answers(daemon) or not find_program(daemon):
             continue
-        if Path("/run/systemd/system").is_dir():
+        if _SYSTEMD.is_dir():
             run_program(["systemctl", "start", daemon])
         else:
             run_program([*_without_false_kvm(), daemon, "--daemon"])
         deadline = time.monotonic() + _START_SECONDS
-        while not _answers(sockets) and time.monotonic() < deadline:
+        while not _answers(daemon) and time.monotonic() < deadline:
             time.sleep(0.1)
+
+
+def _is_modular(own: str) -> bool:
+    """A host has libvirtd, or a daemon for each driver. Starting one kind stops the other."""
+    if any(map(_answers, (own, *_HELPERS))) or not find_program(_MONOLITH):
+        return True
+    if _answers(_MONOLITH):
+        return False
+    return _SYSTEMD.is_dir() and any(_is_enabled(f"{own}.{kind}") for kind in ("socket", "service"))
+
+
+def _is_enabled(unit: str) -> bool:
+    try:
+        return run_program(["systemctl", "is-enabled", unit]).startswith("enabled")
+    except ProgramError:
+        return False
 
 
 def _without_false_kvm() -> list[str]:
@@ -45,9 +64,7 @@ def _without_false_kvm() -> list[str]:
     return ["unshare", "--mount", "--propagation=slave", "sh", "-c", cover, "/run/twinbench-no-kvm"]
 
 
-def _answers(names: list[str]) -> bool:
-    for name in names:
-        with socket.socket(socket.AF_UNIX) as probe:
-            if probe.connect_ex(str(_SOCKETS / name)) == 0:
-                return True
-    return False
+def _answers(daemon: str) -> bool:
+    name = "libvirt" if daemon == _MONOLITH else daemon
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(_SOCKETS / f"{name}-sock")) == 0

@@ -75,6 +75,8 @@ class Guest:
         alone = not (self.allocation.cards or self.allocation.disk or self.arm.image)
         if self._domain and alone and self.arm.virt in ("kvm", "qemu"):
             self._leaving = self.context.background.submit(self._cleanup.pop_all().close)
+            if self.context.pool.relabels:
+                futures.wait([self._leaving])
         self._domain = None
         self._cleanup.close()
 

@@ -48,7 +48,11 @@ class Pool:
         self._uploading = threading.Lock()
         name = f"twinbench-{hashlib.sha256(folder.encode()).hexdigest()[:8]}"
         with explained(f"open a storage pool in {folder}", _CLOSED_HINT):
-            self._owner = _find_qemu_user(connection)
+            capabilities = ElementTree.fromstring(connection.getCapabilities())
+            self._owner = _find_qemu_user(capabilities)
+            # Unless libvirt counts a kernel's users, which it cannot for a session, a guest's end
+            # takes the label from a kernel that another guest is about to open.
+            self.relabels = capabilities.find("host/secmodel[model='selinux']") is not None
             try:
                 self._pool = connection.storagePoolLookupByName(name)
                 # Refused while another process is making a volume, and that one has refreshed it.
@@ -200,8 +204,7 @@ def _unless_gone() -> Iterator[None]:
             raise
 
 
-def _find_qemu_user(connection: libvirt.virConnect) -> str | None:
+def _find_qemu_user(capabilities: ElementTree.Element) -> str | None:
     """Its number. Xen's driver names none, and runs QEMU as root."""
-    capabilities = ElementTree.fromstring(connection.getCapabilities())
     label = capabilities.findtext("host/secmodel[model='dac']/baselabel")  # +107:+107
     return label.partition(":")[0].lstrip("+") if label else None

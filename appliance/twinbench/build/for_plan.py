@@ -51,11 +51,11 @@ def digest_own_files(plan: Plan, folder: Path) -> dict[str, str]:
     return digests | {name: digest_image(path) for name, path in images.items()}
 
 
-def check_microcode(plan: Plan, folder: Path) -> list[str]:
-    """Its warnings. Only the appliance is the host whose CPU the files must fit."""
+def check_microcode(plan: Plan, folder: Path, at_hand: bool) -> list[str]:
+    """Its warnings. Whether a file fits the CPU shows only on the appliance that is to load it."""
     found, warnings = _find_microcodes(plan, folder), []
     for arm in plan.arms:
-        if arm.microcode and is_appliance():
+        if arm.microcode and at_hand and is_appliance():
             with blamed_on(plan, arm, "microcode"):
                 warnings.append(check_loadable(arm.microcode, found[arm.microcode]))
     return list(dict.fromkeys(filter(None, warnings)))

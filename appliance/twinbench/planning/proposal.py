@@ -94,7 +94,7 @@ def propose(plan_file: PlanFile, options: RunOptions, host: str | Survey | None)
     if scale != expanded_at:
         expansion = expand(plan, folder, scale)
     fit, left_out = fit_arms(at_scale(plan, scale), expansion.points, backend, survey)
-    left_out += check_microcode(fit.plan, folder)
+    left_out += check_microcode(fit.plan, folder, at_hand=not isinstance(host, Survey))
     points, by_boot = adapt_points(expansion.points) if fit.host.by_boot else (expansion.points, [])
     points, budget, outlook, short = fit_budget(fit, points, options.rounds, options.seconds)
     layers = {"servers" if plan.checker else "base", *(x.definition.image for x in points)}

@@ -159,6 +159,7 @@ def _settings(arm: Arm) -> str:
         "xen": arm.xen_cmdline,
         "host": arm.host_cmdline,
         "host kernel": arm.host_kernel,
+        "microcode": arm.microcode,
         "cpu": arm.cpu.text,
         "threads": arm.threads != 1 and arm.threads,
         "huge pages": arm.hugepages and format_size(arm.hugepages),

@@ -36,7 +36,7 @@ class Member(Frozen):
 class Label(NamedTuple):
     """Says what the numbers describe, where that is not this host as it would run."""
 
-    name: Literal["emulated", "nested", "forced", "imported", "microcode"]
+    name: Literal["emulated", "nested", "forced", "unlike", "microcode", "imported"]
     text: str
 
 

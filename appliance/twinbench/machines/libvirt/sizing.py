@@ -102,7 +102,7 @@ def describe_lack_of_pages(host: Survey, node: int, size: int, missing: int) -> 
 
 def _is_packed(arms: Sequence[Arm], host: Survey) -> bool:
     """Switching SMT off costs nothing to a guest whose sibling threads were idle anyway."""
-    return any(HostSettings.of(arm).smt_off for arm in arms)
+    return any(HostSettings.of(arm, bool(host.xen)).smt_off for arm in arms)
 
 
 def _with_enough_cpus(host: Survey, count: int, vcpus: int) -> int:

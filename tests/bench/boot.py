@@ -17,8 +17,8 @@ from twinbench.machines.libvirt.guest import EMULATED_MODEL, kernel_cmdline
 from twinbench.model.requests import RunOptions
 from twinbench.planning.proposal import propose
 from twinbench.process import run_program
-from twinbench.service.billing import open_lone_machine
 from twinbench.service.plans import plan_for_cmdlines
+from twinbench.service.probing import open_lone_machine
 
 REPEATS = 5
 

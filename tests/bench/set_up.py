@@ -11,8 +11,8 @@ from twinbench.execution.servers import Servers
 from twinbench.machines.replies import run_command
 from twinbench.model.requests import RunOptions
 from twinbench.planning.proposal import propose
-from twinbench.service.billing import open_lone_machine
 from twinbench.service.plans import plan_for_cmdlines
+from twinbench.service.probing import open_lone_machine
 
 SHARE = "/opt/twinbench/share"
 PREPARED = {

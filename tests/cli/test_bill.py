@@ -3,11 +3,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.bills import add_rounds, let_guests_report, make_bill
+from tests.support.bills import COSTS, add_rounds, let_guests_report, make_bill
 from tests.support.hosts import kvm_host
-from tests.support.observations import AFFECTED, ALL_OFF
+from tests.support.observations import AFFECTED, ALL_OFF, guest
 from twinbench.errors import TwinbenchError
+from twinbench.mitigations.bill import draw_up_bill
+from twinbench.model.requests import RunOptions
+from twinbench.plan.model import Bill
 from twinbench.service import starting
+from twinbench.service.billing import prepare_bill
 
 MOVED = {"no-pti": {"spectre_v2": "Mitigation: IBRS"}, "all-off": {"l1tf": "Vulnerable"}}
 
@@ -25,7 +29,7 @@ def probe(twinbench, backend, monkeypatch):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     with make_bill(tmp_path_factory.mktemp("bill") / "b1.db", ("syscall", "bind")) as run:
-        add_rounds(run, 9, MOVED)
+        add_rounds(run, 12, MOVED)
         run.end()
     return run.path
 
@@ -42,8 +46,8 @@ def test_the_plan_follows_from_one_probe_and_counts_the_remainder(twinbench, pro
     assert "Active: Page-table isolation (pti=off)" in ended.err
     [proposal], [arm] = proposals, probe.arms
     assert arm == proposal.plan.arm("default")
-    assert (len(proposal.plan.arms), proposal.budget.rounds, proposal.scale) == (6, 3, "smoke")
-    assert proposal.specify("", ()).family == 2 * (4 + 1 + 1)
+    assert (len(proposal.plan.arms), proposal.budget.rounds, proposal.scale) == (10, 3, "smoke")
+    assert proposal.specify("", ()).family == 2 * (3 * 4 + 1 + 1)
 
 
 def test_mistakes_show_before_the_probe_boots(twinbench, probe):
@@ -112,3 +116,56 @@ def test_a_bill_can_be_reported_before_it_has_useful_intervals(twinbench, tmp_pa
             assert "Unexplained" in twinbench("report", run.path, "--format", kind).out
         [waterfall] = twinbench("report", run.path, "--json").json["bill"]["waterfalls"]
     assert (waterfall["remainder"]["low_pct"] is None) == (rounds < 5)
+
+
+def time_if_they_interact(arm):
+    """Isolation and clearing cost 0.8 only together. Either of the other two alone costs 0.2."""
+    names = [name.removeprefix("no-") for name in COSTS]
+    on = {x for x in names if arm.name in ("default", f"only-{x}")}
+    on |= {x for x in names if arm.name.startswith("no-") and arm.name != f"no-{x}"}
+    return 1 + 0.8 * ({"pti", "verw"} <= on) + 0.2 * bool(on & {"spectre-v1", "spectre-v2"})
+
+
+def test_lines_that_interact_are_bracketed_in_every_format(twinbench, tmp_path):
+    with make_bill(tmp_path / "b3.db", ("syscall", "bind"), time_of=time_if_they_interact) as run:
+        add_rounds(run, 12)
+        run.end()
+    truths = {"no-pti": (40, 0), "no-verw": (40, 0), "no-spectre-v1": (0, 10)}
+    for waterfall in twinbench("report", run.path, "--json").json["bill"]["waterfalls"]:
+        items = {item["arm"]: item for item in waterfall["items"]}
+        for arm, (off, on) in truths.items():
+            item, alone, bracket = items[arm], items[arm]["alone_on"], items[arm]["bracket"]
+            assert item["interacts"] and alone["low_pct"] < on < alone["high_pct"] < on + 3
+            assert alone["verdict"] == ("worse" if on else "same")
+            assert bracket["low_pct"] < min(off, on) < max(off, on) < bracket["high_pct"]
+    for kind in ("text", "md", "html"):
+        report = " ".join(twinbench("report", run.path, "--format", kind).out.split())
+        assert "depends on what else is on. The line for" in report
+        assert "accounts for" not in report and report.count("alone on") >= 8
+
+
+def test_lines_that_add_up_are_not_said_to_interact(twinbench, finished):
+    for waterfall in twinbench("report", finished, "--json").json["bill"]["waterfalls"]:
+        for item, share in zip(waterfall["items"], (30, 10, 5, 0), strict=True):
+            assert item["alone_on"]["low_pct"] < share < item["alone_on"]["high_pct"]
+            assert not item["interacts"]
+
+
+def test_a_host_without_the_memory_for_brackets_gets_the_plain_bill(twinbench, probe, backend):
+    backend.host = backend.host.changed(free_memory=8 << 30)
+    updates = []
+    bills = prepare_bill(["syscall"], RunOptions(), updates.append)
+    assert len(bills.guest.plan.arms) == 6
+    assert "memory" in updates[-1].step
+
+
+def test_a_bill_that_was_stored_without_brackets_or_a_side_opens(twinbench, tmp_path):
+    now = draw_up_bill(guest()[1]).model_dump()
+    stored = {key: now[key] for key in ("default", "all_off", "unswitchable")}
+    stored["items"] = [{k: v for k, v in x.items() if k != "alone_on"} for x in now["items"]]
+    with make_bill(tmp_path / "b4.db", bill=Bill.model_validate(stored)) as run:
+        add_rounds(run, 9)
+        run.end()
+    assert run.spec.family == 4 + 1 + 1
+    report = " ".join(twinbench("report", run.path).out.split())
+    assert "Page-table isolation accounts for" in report and "alone on" not in report

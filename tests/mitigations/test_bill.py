@@ -39,7 +39,6 @@ def bill_of(base, **sysfs):
             {
                 "no-spectre-v2": "spectre_v2=off spectre_v2_user=off spectre_bhi=off "
                 "indirect_target_selection=off retbleed=off",
-                "no-ssb": "spec_store_bypass_disable=off",
             },
         ),
         (
@@ -55,17 +54,15 @@ def test_active_mitigations_are_grouped_by_mechanism_into_a_valid_plan(sysfs, sw
     assert all("CVE-" in flaw for item in bill.items for flaw in item.flaws)
     plan = plan_for_bill(bill, ["syscall"]).plan
     assert find_refusals(plan) == []
-    assert {arm.name: arm.cmdline for arm in plan.arms} == switches | V1 | {
-        "default": "",
-        "all-off": "mitigations=off",
-    }
+    words = {arm.name: arm.cmdline for arm in plan.arms if not arm.name.startswith("only-")}
+    assert words == switches | V1 | {"default": "", "all-off": "mitigations=off"}
 
 
 def test_every_known_switch_that_is_on_gets_a_line_or_a_reason():
     files = {switch.file for switch in SWITCHES.values()} - {""}
     bill = bill_of(dict.fromkeys(files, "Mitigation: PTI"))
     billed = {file for item in bill.items for file in item.files}
-    assert files - billed == {"l1tf", "srbds", "gather_data_sampling"}
+    assert files - billed == {"l1tf", "srbds", "gather_data_sampling", "vmscape"}
     assert not [each for each in bill.unswitchable if "knows no switch" in each.reason]
 
 

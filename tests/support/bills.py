@@ -22,6 +22,16 @@ SYSFS = {
 }
 
 
+for _arm in COSTS:
+    SYSFS[_arm.replace("no-", "only-")] = ALL_OFF | {file: AFFECTED[file] for file in SYSFS[_arm]}
+
+
+def usual_time(arm):
+    if arm.name.startswith("only-"):
+        return 1 + COSTS[arm.name.replace("only-", "no-")]
+    return 1 if arm.name == "all-off" else 2 - COSTS.get(arm.name, 0)
+
+
 def observed(changes=None):
     """For each arm, what its guest reports unlike the usual made-up one."""
     lines = {arm: AFFECTED | own | (changes or {}).get(arm, {}) for arm, own in SYSFS.items()}
@@ -31,13 +41,13 @@ def observed(changes=None):
     }
 
 
-def make_bill(path, workloads=("syscall",), noise=0.01):
+def make_bill(path, workloads=("syscall",), noise=0.01, time_of=usual_time, bill=None, **more):
     def effect(point, arm):
-        time = 1 if arm.name == "all-off" else 2 - COSTS.get(arm.name, 0)
+        time = time_of(arm)
         return (time if point.definition.primary.better == "lower" else 1 / time) - 1
 
-    plan = plan_for_bill(draw_up_bill(guest()[1]), workloads)
-    return MadeUpRun(path, plan, effects=effect, noise=noise)
+    plan = plan_for_bill(bill or draw_up_bill(guest()[1]), workloads)
+    return MadeUpRun(path, plan, effects=effect, noise=noise, **more)
 
 
 def add_rounds(run, count, changes=None):

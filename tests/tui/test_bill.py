@@ -1,8 +1,11 @@
 import os
 
 from tests.support.bills import add_rounds, let_guests_report, make_bill
+from tests.support.hosts import kvm_host
 from tests.support.observations import AFFECTED, ALL_OFF
+from tests.support.server_listings import GUESTS, facts_of
 from twinbench import paths
+from twinbench.service import billing
 from twinbench_tui.bill import screen
 from twinbench_tui.starting import start
 
@@ -22,13 +25,13 @@ async def test_a_bill_starts_from_home_and_its_waterfall_grows(home, host, monke
     with make_bill(paths.home() / "b1.db") as run:
 
         def start_run(offers, _options, command, _progress):
-            commands.append((command, offers[0].proposal.plan.bill))
+            commands.append((command, offers[0].proposal.plan.bill.items))
             return [run.path]
 
         monkeypatch.setattr(start, "start_run", start_run)
         async with home() as viewer:
             await choose_syscall(viewer)
-            await viewer.sees("Start bill", "6 arms: all-off, default, no-pti")
+            await viewer.sees("Start bill", "10 arms: all-off, default, no-pti")
             await viewer.press("enter")
             await viewer.sees("Comparisons", "b Bill", "Help")
             await viewer.press("b")
@@ -37,9 +40,10 @@ async def test_a_bill_starts_from_home_and_its_waterfall_grows(home, host, monke
             await viewer.until(lambda: "worse" in viewer.line_with("All together"))
             first, second = (viewer.line_with(name, "%") for name in ("Page-table", "CPU buffer"))
             assert first.index("█") < second.index("█")
+            assert "worse" in viewer.line_with("alone on", "%")
             await viewer.press("end")
             await viewer.sees("The host's mitigations")
-    assert commands == [(["twinbench", "bill", "-w", "syscall"], run.spec.plan.bill)]
+    assert commands == [(["twinbench", "bill", "-w", "syscall"], run.spec.plan.bill.items)]
 
 
 async def test_a_guest_with_nothing_active_gets_an_answer(home, host, monkeypatch):
@@ -60,6 +64,30 @@ async def test_a_bill_for_another_host_probes_that_host_and_stays_with_it(home, 
         await viewer.sees("which workload?")
         await viewer.write("syscall")
         await viewer.press("enter")
-        await viewer.sees("Start bill", "6 arms")
+        await viewer.sees("Start bill", "10 arms")
         assert "hosts" not in viewer.text
-    assert host.backend.surveyed.count(uri) == 2
+    assert host.backend.surveyed.count(uri) == 4
+
+
+async def test_the_appliance_asks_whose_mitigations_before_it_reboots(home, host, monkeypatch):
+    started = []
+    host.backend.host = kvm_host(why_no_reboots=None, uri=host.backend.host.uri)
+    let_guests_report(host.backend, lambda: GUESTS["rome"], monkeypatch)
+    monkeypatch.setattr(billing, "read_facts", lambda: facts_of("rome"))
+    with make_bill(paths.home() / "b1.db") as run:
+
+        def start_run(offers, _options, command, _progress):
+            started.append((command[-1], offers[0].proposal.host.by_boot))
+            return [run.path]
+
+        monkeypatch.setattr(start, "start_run", start_run)
+        async with home() as viewer:
+            await choose_syscall(viewer)
+            await viewer.sees("Whose mitigations?", "reboots the host up to 154 times")
+            await viewer.press("enter")
+            await viewer.sees("Start the guest's bill", "8 arms")
+            await viewer.press("enter")
+            await viewer.sees("Start the host's bill", "11 arms")
+            await viewer.press("enter")
+            await viewer.sees("Comparisons", "b Bill")
+    assert started == [("guest", False), ("host", True)]

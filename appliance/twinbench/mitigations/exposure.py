@@ -8,7 +8,9 @@ from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.states import normalise
 from twinbench.mitigations.xen_log import read_xpti
 
-Protection = Literal["exposed", "partly exposed", "unknown", "protected", "not affected"]
+Protection = Literal[
+    "exposed", "partly exposed", "unknown", "protected", "not affected", "up to the host"
+]
 
 # sysfs file -> its common name and its CVEs. A file that is not here goes by its own name.
 _KNOWN = {
@@ -32,6 +34,8 @@ _KNOWN = {
 }
 KNOWN_FILES = frozenset((*_KNOWN, "ghostwrite", "old_microcode"))
 _BRANCH_HISTORY = ("Branch History Injection", "2022-0001 2024-2201")
+# A guest's kernel calls these harmless on an affected CPU too. Only its host can tell, and pays.
+LEFT_TO_HOSTS = ("vmscape", "gather_data_sampling", "itlb_multihit")
 _RANKS = {"exposed": 2, "partly exposed": 1}
 
 
@@ -66,9 +70,12 @@ def find_exposures(vulnerabilities: Mapping[str, str]) -> list[Exposure]:
 
 
 def find_guest_exposures(seen: Observation) -> list[Exposure]:
-    """A PV guest cannot tell whether it is safe from Meltdown. Xen's log can."""
+    """Less what a guest cannot know. Whether a PV guest is safe from Meltdown, Xen's log tells."""
     found, xpti = find_exposures(seen.vulnerabilities), read_xpti(seen)
     for at, each in enumerate(found):
+        harmless = each.protection in ("not affected", "protected")
+        if harmless and each.key in LEFT_TO_HOSTS and seen.virt != "metal":
+            found[at] = each._replace(protection="up to the host")
         if (
             xpti
             and seen.virt == "xen-pv"

@@ -110,21 +110,28 @@ class BillItem(Frozen):
     attack: str  # that it protects against
     flaws: tuple[str, ...]  # each with its CVEs
     files: tuple[str, ...]  # in sysfs
+    alone_on: str | None = None  # the arm that has all other items off
 
 
 class Unswitchable(Frozen):
     name: str
     reason: str
-    text: str = ""  # the guest's own words
+    text: str = ""  # the kernel's own words
 
 
 class Bill(Frozen):
-    """What `twinbench bill` found in a guest, and which arm stands for what."""
+    """What `twinbench bill` found in a guest or on its host, and which arm stands for what."""
 
+    side: Literal["guest", "host"] = "guest"
     items: tuple[BillItem, ...] = ()
     unswitchable: tuple[Unswitchable, ...] = ()
     default: str = "default"
     all_off: str = "all-off"
+    floor: str = "all-off"  # has every item off; an item that is alone on is set against it
+    both_off: str | None = None  # has all off on the host and in the guest
+    no_smt: str | None = None
+    host_items: tuple[BillItem, ...] = ()  # that are in every arm of a guest's bill
+    host_advice: str = ""  # how to price those
 
 
 class Plan(Frozen):

@@ -16,12 +16,22 @@ def describe_bill(bill: Bill, result: Result | None) -> dict[str, object]:
                 "workload": each.point.workload,
                 "params": each.point.params,
                 "metric": each.point.definition.primary.name,
-                "items": list(map(_step, each.items)),
+                "items": list(map(_item, each.items)),
                 "remainder": _step(each.remainder),
                 "total": _step(each.total),
+                "both": each.both and _step(each.both),
+                "smt": each.smt and _step(each.smt),
             }
             for each in (find_waterfalls(result, bill) if result else ())
         ],
+    }
+
+
+def _item(step: BillLine) -> dict[str, object]:
+    return _step(step) | {
+        "alone_on": step.alone_on and _step(step.alone_on),
+        "bracket": step.bracket and as_bounds(step.bracket),
+        "interacts": step.interacts,
     }
 
 

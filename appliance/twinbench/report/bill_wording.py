@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from twinbench.analysis.bill import BillLine, SideEffect, Waterfall
-from twinbench.plan.model import Bill, Unswitchable
+from twinbench.plan.model import Bill
 from twinbench.stats.figures import format_change, format_interval
+from twinbench.text import list_words
 
 NO_ADVICE = "A bill is the price of protection, and no advice to go without."
 NOTHING_ACTIVE = (
     "There is nothing to bill: a guest on this host uses no mitigation that it could switch off."
 )
+HOST_PAYS = "What the host pays for, in every arm"
 _MOST_POINTS = 3  # that get sentences of their own
 
 
@@ -30,36 +32,82 @@ def name_whole(waterfall: Waterfall) -> str:
     return metric.name if metric.better == "lower" else "time per operation"
 
 
-def state_bill(waterfalls: Sequence[Waterfall]) -> Iterator[str]:
+def name_step(step: BillLine) -> str:
+    """As a table's first column has it."""
+    return f"... {step.title}" if step.kind == "alone" else step.title
+
+
+def state_bill(waterfalls: Sequence[Waterfall], bill: Bill) -> Iterator[str]:
     measured = [each for each in waterfalls if each.total.judgement.change is not None]
     for each in sorted(measured, key=lambda each: -each.total.end)[:_MOST_POINTS]:
+        whole = name_whole(each)
         share, bounds, verdict = format_step(each.total)
         bounds = f"95% interval {bounds}" if each.total.judgement.interval else bounds
         yield (
-            f"On {each.point.label}, the guest's mitigations together take {share} of the "
-            f"{name_whole(each)} ({bounds}{', undecided' * (verdict == 'undecided')})."
+            f"On {each.point.label}, the {bill.side}'s mitigations together take {share} of the "
+            f"{whole} ({bounds}{', undecided' * (verdict == 'undecided')})."
         )
-        if sure := [step for step in each.items if step.judgement.verdict == "worse"]:
+        if each.both and each.both.judgement.verdict == "worse":
+            yield f"With the guest's own, they take {_quote(each.both)}."
+        sure = [step for step in each.items if step.judgement.verdict == "worse"]
+        if sure and not sure[0].interacts:
             share, bounds, _ = format_step(sure[0])
-            yield f"{sure[0].title} accounts for {share} of the {name_whole(each)} ({bounds})."
+            yield f"{sure[0].title} accounts for {share} of the {whole} ({bounds})."
+        yield from _state_interactions(each)
         if each.remainder.judgement.verdict == "differs":
             share, bounds, _ = format_step(each.remainder)
             yield f"The single items leave {share} unexplained ({bounds})."
+        if each.smt and each.smt.judgement.verdict == "worse":
+            yield f"Turning SMT off would add {_quote(each.smt)} to the {whole}."
+        elif each.smt and each.smt.judgement.interval:
+            yield "Turning SMT off showed no cost, but only a workload that fills the guest can."
+    if measured and bill.host_items:
+        titles = list_words(item.title for item in bill.host_items)
+        yield f"These figures leave out the host's own mitigations: {titles}."
 
 
 def describe_side_effect(effect: SideEffect, bill: Bill) -> str:
-    switch = {item.arm: item.switch for item in bill.items}.get(effect.arm, "mitigations=off")
-    sentence = f"{switch} also changes {effect.file}, from '{effect.default}' to '{effect.seen}'."
+    change = f"{effect.file}, from '{effect.default}' to '{effect.seen}'."
+    switches = {item.arm: item.switch for item in bill.items} | {bill.all_off: "mitigations=off"}
+    if effect.arm not in switches:
+        title = next(item.title for item in bill.items if item.alone_on == effect.arm)
+        return f"Leaving {title} alone on also changes {change}"
+    sentence = f"{switches[effect.arm]} also changes {change}"
     if effect.overlaps:
         return f"{sentence} Its line therefore overlaps with {effect.overlaps}."
     where = "the unexplained part" if effect.arm == bill.all_off else "that switch's line"
     return f"{sentence} That counts towards {where}."
 
 
-def describe_unswitchable(each: Unswitchable) -> str:
-    return f"{each.name}: {each.reason}" + f" The guest says '{each.text}'." * bool(each.text)
+def list_unswitchable(bill: Bill) -> list[str]:
+    return [
+        f"{each.name}: {each.reason}" + f" The {bill.side} says '{each.text}'." * bool(each.text)
+        for each in bill.unswitchable
+    ]
+
+
+def list_host_items(bill: Bill) -> list[str]:
+    return [f"{item.title} ({item.switch}): {'; '.join(item.flaws)}" for item in bill.host_items]
 
 
 def describe_empty_bill(bill: Bill) -> str:
-    lines = (f"- {describe_unswitchable(each)}" for each in bill.unswitchable)
-    return "\n".join([NOTHING_ACTIVE, "", "Out of a guest's reach:", *lines])
+    lines = [NOTHING_ACTIVE, "", "Out of a guest's reach:"]
+    lines += [f"- {each}" for each in list_unswitchable(bill)]
+    if bill.host_items:
+        lines += ["", f"{HOST_PAYS}:", *(f"- {each}" for each in list_host_items(bill))]
+    return "\n".join([*lines, bill.host_advice]).strip()
+
+
+def _state_interactions(waterfall: Waterfall) -> Iterator[str]:
+    pairs = [(step, step.alone_on) for step in waterfall.items if step.interacts and step.alone_on]
+    if pairs:
+        off, on = max(pairs, key=lambda pair: abs(pair[0].end - pair[1].end))
+        yield (
+            f"The price of {list_words(step.title for step, _ in pairs)} depends on what else is "
+            f"on. The line for {off.title} is {_quote(off)} when it alone is off, and {_quote(on)} "
+            "when it alone is on."
+        )
+
+
+def _quote(step: BillLine) -> str:
+    return "{} ({})".format(*format_step(step))

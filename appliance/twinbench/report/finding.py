@@ -45,7 +45,7 @@ def state_finding(result: Result, advice: Advice) -> Finding:
         nothing = f"There is no finding{' yet' * result.live}: no workload has a valid round."
         return Finding([*failures, "No workload has a valid round."] if failures else [nothing], [])
     if bill := result.spec.plan.bill:
-        main = list(state_bill(find_waterfalls(result, bill)))
+        main = list(state_bill(find_waterfalls(result, bill), bill))
         return Finding(main + failures, [NO_ADVICE, *_reservations(result, rows, advice)])
     return Finding(
         [*_overview(result, rows), *_extremes(result, rows), *_movers(result), *failures],

@@ -8,6 +8,7 @@ from twinbench.verify.cpu import check_cpu
 from twinbench.verify.linux import check_cmdline
 from twinbench.verify.machine import check_machine
 from twinbench.verify.outcomes import ArmSeen, Problem, Verification, gather
+from twinbench.verify.pair_idle import find_idle_switches
 from twinbench.verify.pair_linux import compare_switches
 from twinbench.verify.pair_machine import compare_machines
 from twinbench.verify.pair_words import Seen, find_idle_difference
@@ -39,6 +40,8 @@ def verify_pair(
     They are judged one by one, so that one with an effect cannot cover for one without.
     """
     sides = ArmSeen(control, control_seen), ArmSeen(arm, arm_seen)
+    if unpaid := tuple(find_idle_switches(*sides)):
+        return unpaid
     if idle := find_idle_difference(control, arm, (control_seen, arm_seen), hosts):
         return tuple(idle)
     return (*compare_machines(*sides), *compare_switches(*sides), *compare_xen(*sides))

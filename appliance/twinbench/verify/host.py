@@ -8,6 +8,7 @@ from twinbench.plan.model import Arm
 from twinbench.verify.linux import check_cmdline
 from twinbench.verify.machine import check_kernel
 from twinbench.verify.outcomes import ArmSeen, Problem, Verification, gather
+from twinbench.verify.pair_idle import find_idle_switches
 from twinbench.verify.pair_linux import compare_switches
 
 
@@ -37,7 +38,9 @@ def verify_host(
 def verify_host_pair(
     control: Arm, control_seen: Observation, arm: Arm, arm_seen: Observation
 ) -> list[Problem]:
-    return list(map(_of_host, compare_switches(_side(control, control_seen), _side(arm, arm_seen))))
+    sides = _side(control, control_seen), _side(arm, arm_seen)
+    idle = list(find_idle_switches(*sides, hosts=not control.virt == arm.virt == "metal"))
+    return list(map(_of_host, idle or compare_switches(*sides)))
 
 
 def _side(arm: Arm, seen: Observation) -> ArmSeen:

@@ -19,6 +19,7 @@ _OF_THE_HOST = {
     "does not set its CPU's frequency": ("intel_pstate", "amd_pstate", "amd_prefcore", "cpufreq.*"),
     "does not choose its CPU's sleep states": ("intel_idle.*", "processor.max_cstate"),
     "has no IOMMU": ("intel_iommu", "amd_iommu", "intremap", "iommu=*pt", "iommu.*"),
+    "leaves that mitigation to its host": ("kvm.nx_huge_pages*", "kvm_intel.vmentry_l1d_flush"),
     "has no PCIe links": ("pcie_aspm", "pcie_aspm.*"),
 }
 # Red Hat's and Ubuntu's kernels of 2018 had these, and lists of switches still pass them on.

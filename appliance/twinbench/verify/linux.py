@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from twinbench.mitigations.idle import why_idle
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.switches import (
     HIDES_FLAG,
@@ -43,8 +44,8 @@ def check_cmdline(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
 def out_of_reach(request: Request, seen: Observation) -> str | None:
     """Why this switch has nothing to act on in this guest, though the CPU may be affected."""
     reading = request.switch.read(seen)
-    if "Dependent on hypervisor" in reading:
-        return "That mitigation is in the host's microcode, out of a guest's reach."
+    if (idle := why_idle(request.switch.name, seen)) and idle.paid == "beneath":
+        return idle.reason
     if request.switch.name == "l1tf" and reading.startswith("Mitigation") and "VMX" not in reading:
         return "l1tf= governs only a kernel that runs guests of its own."
     return None

@@ -69,8 +69,10 @@ class Expansion(Frozen):
 
 
 def count_family(plan: Plan, points: Iterable[Point]) -> int:
-    """All that gets a verdict, a bill's remainder included. These share the error rate."""
-    others = len(plan.interactions) + (plan.bill is not None)
+    """All that gets a verdict, with a bill's own figures. These share the error rate."""
+    others = len(plan.interactions)
+    if plan.bill:  # its remainder, and the share of each item that is alone on
+        others += 1 + sum(item.alone_on is not None for item in plan.bill.items)
     return sum(len(plan.comparisons) * len(point.definition.judged) + others for point in points)
 
 

@@ -10,7 +10,7 @@ from twinbench.analysis.bill import Waterfall, find_waterfalls
 from twinbench.analysis.result import Result
 from twinbench.plan.model import Bill
 from twinbench.report.as_text import lay_out
-from twinbench.report.bill_wording import format_step
+from twinbench.report.bill_wording import format_step, name_step
 from twinbench.report.blocks import Section
 from twinbench.report.charts.scale import ticks_in_letters
 from twinbench.report.charts.waterfall import fit_chart
@@ -25,7 +25,7 @@ from twinbench_tui.widgets.footer import footer
 POLL_SECONDS = 1.0
 _WIDEST_BAR = 81
 _LOOKS = {"heading": styles.STRONG, "note": styles.MUTED}
-_BARS = {"item": styles.ACTIVE, "remainder": styles.CAUTION, "total": ""}
+_BARS = {"item": styles.ACTIVE, "alone": styles.MUTED, "remainder": styles.CAUTION}
 
 
 class BillScreen(FullScreen):
@@ -63,20 +63,20 @@ class BillScreen(FullScreen):
 def _draw_waterfall(waterfall: Waterfall, result: Result, width: int) -> Iterator[Content]:
     chart = fit_chart(waterfall, result.spec.plan.stop.margin)
     rows = [[line(name, styles.MUTED) for name in ("mitigation", "share", "interval", "verdict")]]
-    for step in waterfall.steps:
+    for step in waterfall.lines:
         share, interval, verdict = format_step(step)
         verdict = "waiting" if result.live and not step.judgement.rounds else verdict
-        title = line(step.title, styles.STRONG * (step.kind == "total"))
+        title = line(name_step(step), styles.STRONG * (step.kind == "total"))
         rows.append(
             [title, line(share), line(interval), line(verdict, styles.VERDICTS.get(verdict, ""))]
         )
     widths = [widest(column) for column in zip(*rows, strict=True)]
     room = min(max(width - sum(widths) - 4 * GAP.cell_length, 8), _WIDEST_BAR)
     bars = [Content.styled(ticks_in_letters(chart.ticks, room), styles.MUTED)]
-    for step in waterfall.steps:
+    for step in waterfall.lines:
         shape = chart.shape(step)
         letters = shape.in_letters(room, "█─├┤") if shape else " " * room
-        bars.append(Content.styled(letters, _BARS[step.kind]))
+        bars.append(Content.styled(letters, _BARS.get(step.kind, "")))
     yield line(name_waterfall(waterfall), styles.STRONG)
     for (name, *figures, last), bar in zip(rows, bars, strict=True):
         yield join(GAP, [left(name, widths[0]), *map(right, figures, widths[1:]), bar, last])

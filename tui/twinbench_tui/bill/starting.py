@@ -10,7 +10,7 @@ from twinbench.model.requests import PlanFile, RunOptions
 from twinbench.progress import Progress
 from twinbench.report.bill_wording import describe_empty_bill
 from twinbench.service.addresses import read_address
-from twinbench.service.billing import prepare_bill
+from twinbench.service.billing import Bills, describe_reboots, prepare_bill
 from twinbench.service.builder import Builder
 from twinbench.workloads.catalog import list_workloads
 from twinbench.workloads.definition import Definition
@@ -42,22 +42,50 @@ def offer_bill(screen: Screen[None], started: Started, uri: str = "") -> None:
         looking = Building("Looking at a guest", partial(_prepare, workload, uri))
         open_dialog(screen, looking, partial(show, workload))
 
-    def show(workload: str, made: PlanFile) -> None:
-        assert made.plan.bill
-        if made.plan.bill.items:
-            start = Start(Path("bill"), (made, ("bill", "-w", workload)), only_host=uri)
-            open_dialog(screen, start, started)
+    def show(workload: str, found: tuple[Bills, str]) -> None:
+        (guest, host), reboots = found
+        assert guest.plan.bill
+        if host:
+            sides = {
+                "both": ("Both", "the guest's, then the host's with its reboots", [guest, host]),
+                "guest": ("The guest's", "needs no reboot", [guest]),
+                "host": ("The host's", reboots, [host]),
+            }
+            sides = sides if guest.plan.bill.items else {"host": sides["host"]}
+            options = [Option(key, named(name, 13, does)) for key, (name, does, _) in sides.items()]
+            picker = Picker("Whose mitigations?", options)
+            open_dialog(screen, picker, lambda key: start(workload, sides[key][2], True))
+        elif guest.plan.bill.items:
+            start(workload, [guest], False)
         else:
-            lines = describe_empty_bill(made.plan.bill).splitlines()
+            lines = describe_empty_bill(guest.plan.bill).splitlines()
             screen.app.push_screen(TextPage("The bill", map(line, lines)))
+
+    def start(workload: str, plans: list[PlanFile], sided: bool) -> None:
+        """A second run waits in the queue, and the first is the one to watch."""
+
+        def ask(made: PlanFile) -> Start:
+            assert made.plan.bill
+            words = ("bill", "-w", workload, *("--side", made.plan.bill.side) * sided)
+            title = f"the {made.plan.bill.side}'s bill" if sided else "bill"
+            return Start(Path(title), (made, words), only_host=uri)
+
+        def go_on(first: Path) -> None:
+            def watch(_second: Path | None) -> None:
+                started(first)
+
+            screen.app.push_screen(ask(plans[1]), watch)
+
+        open_dialog(screen, ask(plans[0]), go_on if plans[1:] else started)
 
     in_background(screen, list_workloads, offer)
 
 
-def _prepare(workload: str, uri: str, builder: Builder, progress: Progress) -> PlanFile:
+def _prepare(workload: str, uri: str, builder: Builder, progress: Progress) -> tuple[Bills, str]:
     def checkpoint() -> None:
         if builder.cancelled:
             raise TwinbenchError("It was cancelled.")
 
     options = RunOptions(uris=(uri,) if uri else ())
-    return prepare_bill([workload], options, progress, checkpoint, builder.run)
+    bills = prepare_bill([workload], options, progress, checkpoint, builder.run)
+    return bills, describe_reboots(bills.host, options) if bills.host else ""

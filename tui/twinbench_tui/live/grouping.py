@@ -59,7 +59,7 @@ def _by_point(plan: Plan, entries: Sequence[TableEntry]) -> list[TableLine]:
         lines.append(TableLine(label))
         for entry in group:
             source, pair = entry.source, entry.comparison
-            if plan.bill:  # every row has the same arm
+            if plan.bill and pair.arm == plan.bill.default:  # as most rows have it
                 name = pair.control
             elif isinstance(source, Row):
                 name = pair.arm if one_control else f"{pair.arm} vs {pair.control}"

@@ -48,8 +48,8 @@ class Chart:
 
 def fit_chart(waterfall: Waterfall, margin: float) -> Chart:
     """Linear, or the steps would not add up. A vast early interval is cut off."""
-    ends = [0, margin, *(step.end for step in waterfall.steps)]
+    ends = [0, margin, *(step.end for step in waterfall.lines)]
     spare = (max(ends) - min(ends)) / 2
-    bounds = [x for step in waterfall.steps for x in step.whisker or ()]
+    bounds = [x for step in waterfall.lines for x in step.whisker or ()]
     values = ends + [min(max(x, min(ends) - spare), max(ends) + spare) for x in bounds]
     return Chart(AxisScale(min(values), max(values)))

@@ -6,10 +6,13 @@ from twinbench.analysis.bill import Waterfall, find_side_effects, find_waterfall
 from twinbench.analysis.result import Result
 from twinbench.plan.model import Bill
 from twinbench.report.bill_wording import (
+    HOST_PAYS,
     NO_ADVICE,
     describe_side_effect,
-    describe_unswitchable,
     format_step,
+    list_host_items,
+    list_unswitchable,
+    name_step,
     name_whole,
 )
 from twinbench.report.blocks import (
@@ -37,6 +40,20 @@ _NOTE = (
     "Unexplained is all together less the single lines. Below zero, lines overlap; above, "
     "mitigations hide each other's cost, or one has no line."
 )
+_BRACKETS = (
+    "'Alone on' is what the same mitigation adds when all the others are off, as a share of the "
+    "same time. Where the two figures differ, mitigations interact, and the two bracket the price."
+)
+_NO_BRACKETS = "A line can read 0% because another mitigation stands in for it."
+_OF_THE_HOST = (
+    "The switches are the host's, and the guest keeps its defaults. The guest's own bill has "
+    "shares of the same time, but the two totals need not add up."
+)
+_BOTH = "'With the guest's' has all off in both."
+_SMT = (
+    "SMT is on by default, so its loss is no part of the total. A workload that leaves vCPUs idle "
+    "cannot show that loss."
+)
 
 
 def write(result: Result) -> Iterator[Block]:
@@ -53,25 +70,45 @@ def name_waterfall(waterfall: Waterfall) -> str:
 
 
 def explain(result: Result, bill: Bill) -> Iterator[Block]:
-    yield Paragraph(f"{_NOTE} {NO_ADVICE}", "note")
+    bracketed = any(item.alone_on for item in bill.items)
+    notes = {
+        _NOTE: True,
+        _BRACKETS: bracketed,
+        _NO_BRACKETS: not bracketed and len(bill.items) > 1,
+        _OF_THE_HOST: bill.side == "host",
+        _BOTH: bill.both_off,
+        _SMT: bill.no_smt,
+        NO_ADVICE: True,
+    }
+    yield Paragraph(" ".join(note for note, applies in notes.items() if applies), "note")
     yield Heading("What each line protects against")
     for item in bill.items:
         terms = {"against": item.attack, "flaws": "; ".join(item.flaws), "switch": item.switch}
-        yield Facts(terms, item.title, f"off in arm {item.arm}")
+        alone = f", alone on in arm {item.alone_on}" * bool(item.alone_on)
+        yield Facts(terms, item.title, f"off in arm {item.arm}{alone}")
     if effects := [describe_side_effect(each, bill) for each in find_side_effects(result, bill)]:
-        yield from (Heading("Side effects seen in the guests"), Bullets(effects))
-    yield Heading("What a guest cannot switch off, and so has no line")
-    yield Bullets(list(map(describe_unswitchable, bill.unswitchable)))
+        where = "on the host" if bill.side == "host" else "in the guests"
+        yield from (Heading(f"Side effects seen {where}"), Bullets(effects))
+    if bill.unswitchable:
+        guests = "What a guest cannot switch off, and so has no line"
+        yield Heading("What has no line" if bill.side == "host" else guests)
+        yield Bullets(list_unswitchable(bill))
+    if bill.host_items:
+        yield from (Heading(HOST_PAYS), Bullets(list_host_items(bill)))
+    if bill.host_advice:
+        yield Paragraph(bill.host_advice)
 
 
 def _draw(waterfall: Waterfall, margin: float) -> Figure:
     chart = fit_chart(waterfall, margin)
-    rows = [(step, chart.shape(step), *format_step(step)) for step in waterfall.steps]
+    rows = [(step, chart.shape(step), *format_step(step)) for step in waterfall.lines]
     lines = [
-        Line([step.title, share, interval, Cell(verdict, tone=verdict)])
+        Line([name_step(step), share, interval, Cell(verdict, tone=verdict)])
         for step, _, share, interval, verdict in rows
     ]
     plain: list[Block] = [Table(["mitigation", "share", "95% interval", "verdict"], lines, [1])]
-    if bars := [[step.title, shape.in_letters(_PLOT_WIDTH)] for step, shape, *_ in rows if shape]:
+    if bars := [
+        [name_step(step), shape.in_letters(_PLOT_WIDTH)] for step, shape, *_ in rows if shape
+    ]:
         plain.append(Code(columns([*bars, ["", ticks_in_letters(chart.ticks, _PLOT_WIDTH)]])))
     return Figure("waterfall", {"ticks": chart.ticks, "rows": rows}, plain)

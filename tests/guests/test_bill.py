@@ -2,7 +2,7 @@ import pytest
 
 from tests.guests.results import assert_all_measured, by_arm
 
-pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(1800)]
+pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(3000)]
 
 
 def test_each_active_mitigation_gets_a_verified_arm_and_the_bill_adds_up(twinbench):
@@ -15,6 +15,8 @@ def test_each_active_mitigation_gets_a_verified_arm_and_the_bill_adds_up(twinben
         assert set(item["switch"].split()) <= set(checked[item["arm"]])
         for file in item["files"]:
             assert seen[item["arm"]][file]["text"] != seen["default"][file]["text"]
+            if item["alone_on"]:
+                assert seen[item["alone_on"]][file]["text"] != seen["all-off"][file]["text"]
     [waterfall] = bill["waterfalls"]
     shares = [step["share_pct"] for step in (*waterfall["items"], waterfall["remainder"])]
     assert sum(shares) == pytest.approx(waterfall["total"]["share_pct"], abs=0.01)

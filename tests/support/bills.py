@@ -28,7 +28,7 @@ for _arm in COSTS:
 
 def usual_time(arm):
     if arm.name.startswith("only-"):
-        return 1 + COSTS[arm.name.replace("only-", "no-")]
+        return 1 + COSTS.get(arm.name.replace("only-", "no-"), 0)
     return 1 if arm.name == "all-off" else 2 - COSTS.get(arm.name, 0)
 
 

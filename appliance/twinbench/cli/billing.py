@@ -80,7 +80,7 @@ def _agrees_to_reboots(host: PlanFile, options: RunOptions, ask: bool) -> bool:
     """A terminal is asked, since the TUI would cover a mere note at once."""
     from twinbench.service.billing import describe_reboots
 
-    note(f"The run that prices the host {describe_reboots(host, options)}.")
+    note(f"Pricing the host's mitigations {describe_reboots(host, options)}.")
     if ask and sys.stdin.isatty():
         return click.confirm("Price the host too?", default=True, err=True)
     note("To do without it, give --side guest.")

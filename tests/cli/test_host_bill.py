@@ -12,8 +12,8 @@ from tests.support.server_listings import GUESTS, HOSTS, boot, facts_of
 from twinbench.campaigns.bill import find_host_bill
 from twinbench.cli import billing as command
 from twinbench.mitigations.bill import draw_up_bill
-from twinbench.model.host import Core
-from twinbench.service import billing, starting
+from twinbench.model.placement import Core
+from twinbench.service import starting
 
 WITH_SMT = tuple(Core((cpu, cpu + 8), 0, False) for cpu in range(8))
 
@@ -23,9 +23,9 @@ def rack(twinbench, backend, monkeypatch, tmp_path):
     """A Cascade Lake appliance. Each run that is started ends at once, in `rack.ending`."""
     rack = SimpleNamespace(started=[], ending="finished")
     uri = f"qemu+ssh://{os.getpid()}.invalid/system"
-    backend.host = kvm_host(uri=uri, why_no_reboots=None).changed(cores=WITH_SMT)
+    backend.host = kvm_host(uri=uri, why_no_reboots=None, facts=facts_of("cascade"))
+    backend.host = backend.host.changed(cores=WITH_SMT)
     rack.probed = let_guests_report(backend, lambda: GUESTS["cascade"], monkeypatch)
-    monkeypatch.setattr(billing, "read_facts", lambda: facts_of("cascade"))
 
     def start_run(offers, *_):
         rack.started.append(proposal := offers[0].proposal)
@@ -101,7 +101,7 @@ def test_a_host_that_cannot_reboot_lists_its_lines_and_the_way_to_them(twinbench
 
 
 def test_dom0s_listing_is_not_taken_for_xens(twinbench, rack, backend):
-    backend.host = xen_host(uri=backend.host.uri, why_no_reboots=None)
+    backend.host = xen_host(uri=backend.host.uri, why_no_reboots=None, facts=facts_of("cascade"))
     bill = twinbench("bill", "-w", "bind", "--json").json["bill"]
     assert (rack.reboots(), bill["host_items"]) == ([False], [])
     assert "spec-ctrl=no" in bill["host_advice"]

@@ -18,6 +18,7 @@ import pytest
 from tests.support.lasting import assert_still_holds
 from twinbench.analysis.deltas import find_deltas
 from twinbench.errors import StoreError
+from twinbench.mitigations.exposure import LEFT_TO_HOSTS
 from twinbench.model.records import Boot
 from twinbench.report.formats import FORMATS, render
 from twinbench.store.meta_json import write_spec
@@ -109,6 +110,9 @@ def test_its_result_is_what_it_was_but_for_what_is_judged_anew(run, name):
     then = json.loads((FOLDER / f"{name}.json").read_text())
     for wording in ("labels", "warnings", "finding", "grounds"):
         then.pop(wording, None)
+    for flaw in (each for arm in then["arms"] for each in arm.get("exposure", ())):
+        if flaw["key"] in LEFT_TO_HOSTS:  # earlier releases took the guest's word for these
+            del flaw["protection"]
     if name.startswith("1-"):  # its release judged trimmed means
         assert_still_holds(unjudged(now), unjudged(then))
     else:

@@ -1,11 +1,9 @@
 import os
 
 from tests.support.bills import add_rounds, let_guests_report, make_bill
-from tests.support.hosts import kvm_host
 from tests.support.observations import AFFECTED, ALL_OFF
 from tests.support.server_listings import GUESTS, facts_of
 from twinbench import paths
-from twinbench.service import billing
 from twinbench_tui.bill import screen
 from twinbench_tui.starting import start
 
@@ -66,14 +64,13 @@ async def test_a_bill_for_another_host_probes_that_host_and_stays_with_it(home, 
         await viewer.press("enter")
         await viewer.sees("Start bill", "10 arms")
         assert "hosts" not in viewer.text
-    assert host.backend.surveyed.count(uri) == 4
+    assert host.backend.surveyed.count(uri) == 3
 
 
 async def test_the_appliance_asks_whose_mitigations_before_it_reboots(home, host, monkeypatch):
     started = []
-    host.backend.host = kvm_host(why_no_reboots=None, uri=host.backend.host.uri)
+    host.backend.host = host.backend.host.changed(why_no_reboots=None, facts=facts_of("rome"))
     let_guests_report(host.backend, lambda: GUESTS["rome"], monkeypatch)
-    monkeypatch.setattr(billing, "read_facts", lambda: facts_of("rome"))
     with make_bill(paths.home() / "b1.db") as run:
 
         def start_run(offers, _options, command, _progress):

@@ -5,8 +5,6 @@ from typing import Literal, NamedTuple
 
 from twinbench.campaigns.bill import find_bill, find_host_bill, observe_host, plan_for_bill
 from twinbench.errors import InputError, RefusedError
-from twinbench.host.facts import read_facts
-from twinbench.machines.registry import open_backend
 from twinbench.mitigations.bill import draw_up_bill, expect_in_guest, without_brackets
 from twinbench.model.host import HostFacts, Survey
 from twinbench.model.image import ImageDefinition
@@ -79,8 +77,7 @@ def prepare_bill(
     uri = next(iter(options.uris), None)
     # The smallest bill, so that a wrong workload or an unfit host shows before anything boots.
     proposal = propose(plan_for_bill(Bill(), workloads), options, uri)
-    survey = open_backend(uri).survey()
-    obstacle = _why_no_host_bill(survey)
+    obstacle = _why_no_host_bill(proposal.survey)
     if obstacle and side in ("host", "both"):
         raise RefusedError(f"The host's mitigations cannot be priced. {obstacle[0]}", obstacle[1])
     if not proposal.specify("", ()).built:
@@ -89,7 +86,7 @@ def prepare_bill(
         progress(Update("Booting a guest to see which mitigations are active"))
         machine.start()
         guest = find_bill(machine.finish_boot())
-    host = _find_host_bill(survey, proposal, guest)
+    host = _find_host_bill(proposal, guest)
     guest = guest.changed(
         host_items=tuple(item.changed(alone_on=None) for item in host.items),
         host_advice=" ".join(obstacle) if obstacle else _BY_REBOOTS,
@@ -136,11 +133,12 @@ def _why_no_host_bill(survey: Survey) -> tuple[str, str] | None:
     return None
 
 
-def _find_host_bill(survey: Survey, proposal: Proposal, guest: Bill) -> Bill:
+def _find_host_bill(proposal: Proposal, guest: Bill) -> Bill:
+    survey = proposal.survey
     if survey.accelerator != "kvm":
         return Bill(side="host")
     has_smt = any(len(core.cpus) > 1 for core in survey.cores)
     shows = any(point.definition.area not in _ONE_THREAD for point in proposal.points)
-    bill = find_host_bill(survey.facts or read_facts(), guest, has_smt and shows)
+    bill = find_host_bill(survey.facts, guest, has_smt and shows)
     unshown = [_NO_SMT_LINE] * (has_smt and not shows)
     return bill.changed(unswitchable=(*bill.unswitchable, *unshown))

@@ -13,9 +13,7 @@ _TICK = 1 / os.sysconf("SC_CLK_TCK")
 def read_counters() -> Message:
     """CPU times are seconds, summed over the arm's CPUs: on metal, those are not all there are."""
     stat = Path("/proc/stat").read_bytes()
-    ours = {b"cpu%d" % cpu for cpu in os.sched_getaffinity(0)}
-    lines = [line.split() for line in stat.split(b"\nintr", 1)[0].splitlines()]
-    cpus = [list(map(int, line[1:10])) for line in lines if line[0] in ours]
+    cpus = _ticks(stat).values()
     user, nice, system, idle, iowait, irq, softirq, steal, guests = map(sum, zip(*cpus))
     return {
         "user": (user + nice - guests) * _TICK,
@@ -29,10 +27,22 @@ def read_counters() -> Message:
     }
 
 
+def read_idle() -> dict[str, float]:
+    """Each CPU's seconds with nothing to run. The kernel times these, and only samples the rest."""
+    cpus = _ticks(Path("/proc/stat").read_bytes())
+    return {name.decode(): sum(ticks[3:5]) * _TICK for name, ticks in cpus.items()}
+
+
+def _ticks(stat: bytes) -> dict[bytes, list[int]]:
+    ours = {b"cpu%d" % cpu for cpu in os.sched_getaffinity(0)}
+    lines = [line.split() for line in stat.split(b"\nintr", 1)[0].splitlines()]
+    return {line[0]: list(map(int, line[1:10])) for line in lines if line[0] in ours}
+
+
 def _occupied(ticks: list[int]) -> float:
-    """One CPU's seconds at work, or waiting for a disk."""
-    user, nice, system, _, iowait, irq, softirq = ticks[:7]
-    return (user + nice + system + iowait + irq + softirq) * _TICK
+    """One CPU's seconds at work, or waiting for a disk or for the host to run it."""
+    user, nice, system, _, iowait, irq, softirq, steal = ticks[:8]
+    return (user + nice + system + iowait + irq + softirq + steal) * _TICK
 
 
 def _field(text: bytes, name: bytes) -> int:

@@ -41,6 +41,11 @@ class Groups:
             elif not self._own:
                 signal_group(leader, signal.SIGKILL)
 
+    def list_threads(self) -> list[int]:
+        """Of all commands and services."""
+        files = self._root.glob("command-*/cgroup.threads")
+        return [int(thread) for file in files for thread in read_text(file).split()]
+
     def _leave(self) -> Path | None:
         group = self._own
         if group is None or _members(group) == [os.getpid()]:

@@ -8,6 +8,7 @@ from typing import Any, Callable
 from . import commands, counters, network, observe, storage, xen
 from .frames import Decoder, Message, encode
 from .groups import GROUPS
+from .load import LoadWatch
 from .services import Services
 from .system import RequestError, write_all
 from .system_calls import SystemCallCounter
@@ -17,6 +18,7 @@ def serve(reader: int, writer: int) -> None:
     """Until the controller goes away."""
     GROUPS.open()
     services, system_calls = Services(), SystemCallCounter()
+    load = LoadWatch(GROUPS.list_threads)
     operations: dict[str, Callable[..., Any]] = {
         "observe": observe.observe,
         "read_parameters": observe.read_parameters,
@@ -25,6 +27,8 @@ def serve(reader: int, writer: int) -> None:
         "read_counters": counters.read_counters,
         "start_counting": system_calls.start,
         "stop_counting": system_calls.stop,
+        "start_watching": load.start,
+        "stop_watching": load.stop,
         "set_hash_key": network.set_hash_key,
         "mount_disk": storage.mount_disk,
         "run": commands.run,

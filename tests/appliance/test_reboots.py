@@ -168,6 +168,16 @@ def test_server_workloads_are_judged_by_the_servers_cpu_when_the_host_changes(pr
     assert "interleaved by boot and not by trial" in proposal.warnings[0]
 
 
+def test_one_arm_without_smt_leaves_servers_to_their_throughput(proposed):
+    cores = tuple(Core((cpu, cpu + 8), 0, False) for cpu in range(8))
+    host = kvm_host(**CAN_REBOOT).changed(cores=cores)
+    arms = {"a": {}, "b": {"host_cmdline": "pti=off"}, "c": {"host_cmdline": "nosmt"}}
+    proposal = proposed(host=host, plan={"arms": arms, "workloads": [{"name": "bind"}]})
+
+    assert proposal.points[0].definition.primary.name == "throughput"
+    assert "Arms differ in SMT" in proposal.warnings[1]
+
+
 def test_a_guest_fills_both_threads_of_its_cores_when_an_arm_switches_smt_off(proposed):
     cores = tuple(Core((cpu, cpu + 8), 0, False) for cpu in range(8))
     host = kvm_host(**CAN_REBOOT)

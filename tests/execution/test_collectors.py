@@ -1,13 +1,11 @@
 import itertools
-from types import SimpleNamespace
 
 import pytest
 
 from tests.support import runs
-from twinbench.execution.collectors.guest_counters import GuestCounters
 from twinbench.machines.replies import Counters
-from twinbench.model.records import Trial
-from twinbench.planning.fitting import adapt_points
+from twinbench.model.records import LOADS
+from twinbench.workloads.counters import judged_by_server_cpu
 
 COUNTED = {"run": "echo time=$COST; echo done=500", "operations": "done"}
 THROUGHPUT = {"metrics": [{"name": "rate", "better": "higher"}], "on": "driver"}
@@ -47,6 +45,7 @@ def test_the_arms_counters_become_secondary_metrics(local_run):
             "system_cpu_per_op": 500,
             "context_switches": 30 / trial.elapsed,
             "page_faults": 40 / trial.elapsed,
+            LOADS["arm"]: 1,
         }
     )
     assert [row.metric.name for row in result.primary_rows] == ["time"]
@@ -56,7 +55,10 @@ def test_the_arms_counters_become_secondary_metrics(local_run):
 def as_if_the_host_changed(monkeypatch):
     def expand(*arguments, real=runs.expand):
         expansion = real(*arguments)
-        return expansion.changed(points=adapt_points(expansion.points)[0])
+        points = (
+            x.changed(definition=judged_by_server_cpu(x.definition)) for x in expansion.points
+        )
+        return expansion.changed(points=tuple(points))
 
     monkeypatch.setattr(runs, "expand", expand)
 
@@ -115,31 +117,17 @@ def test_equal_throughput_behind_a_bottleneck_is_not_called_the_same(local_run, 
     assert len(run.warned("the change is only a lower bound")) == limited
 
 
-@pytest.mark.parametrize(("used", "limited"), [({"idle": 1}, True), ({"system": 1}, False)])
-def test_an_arm_that_idles_under_load_is_marked_as_limited(local_run, used, limited):
-    run = local_run(THROUGHPUT | {"run": "echo rate=50"})
-    use_in_each_trial(run, **used)
-    run.lab.answers["run"] = lambda _: {
-        **{"status": 0, "timed_out": False, "elapsed": 1, "dropped": 0},
-        **{"stdout": "rate=50", "stderr": "", "before": counters(), "after": counters(idle=1)},
-    }
-    run.go()
-    assert {bool(trial.limited) for trial in run.trials()} == {limited}
-
-
-@pytest.mark.parametrize(
-    ("cpus", "spare"),
-    [([0.7], True), ([0.9], False), ([0.3] * 4, True), ([1, 0, 0, 0], False), ([], False)],
-)
-def test_an_arm_is_the_bottleneck_only_if_one_of_its_cpus_is_nearly_full(proposed, cpus, spare):
-    [point] = proposed(None, {"backend": {"prepare": "true"}}).points
-    collector, before = GuestCounters(point, None), counters(occupied=[0] * len(cpus))
-    collector.stop(SimpleNamespace(before=before, after=counters(occupied=cpus)))
-    assert collector.add_to(Trial(0, "a", 0, False, 0, 1, {}), {}).limited == spare
-
-
 def test_steal_is_warned_about(local_run):
     run = local_run({"on": "driver", "run": "echo time=1"})
     use_in_each_trial(run, user=0.9, steal=0.1)
     run.go()
     assert run.warned("(steal)")
+
+
+@pytest.mark.parametrize("sharing", [{"host_cmdline": "nosmt"}, {"vcpus": 4}])
+def test_vcpus_that_share_a_cpu_by_design_are_not_disturbed(local_run, sharing):
+    run = local_run({"on": "driver", "run": "echo time=1"}, arms={"a": sharing, "b": sharing})
+    use_in_each_trial(run, user=0.5, steal=0.5)
+    run.go()
+    assert not run.warned("(steal)")
+    assert [trial.steal for trial in run.trials()] == [0] * 4

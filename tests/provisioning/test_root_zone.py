@@ -122,7 +122,8 @@ def test_named_becomes_ready_and_answers_every_query_in_the_planned_mix(prefix, 
             "TB_ARM_ADDRESS": "127.0.0.1",
             "TB_SCRATCH": str(tmp_path),
             "TB_SECONDS": "0.3",
-            "TB_IN_FLIGHT": "32",
+            "TB_IN_FLIGHT": "0",
+            "TB_ARM_VCPUS": "2",
         },
     }
 

@@ -50,11 +50,12 @@ def test_a_driver_that_falls_behind_or_drops_answers_is_the_limit(rate, sent, dr
     report = f"  Queries sent:         {sent}\n"
     command = ("awk", "-v", f"drops={drops}", "-f", "bind-ramp/limited.awk")
     done = run(*command, text=report, TB_RATE=rate, TB_SECONDS=2)
-    assert done.stdout == f"{report}limited={limited}\n"
+    assert done.stdout == report + "limited=1\n" * limited
 
 
-def test_the_ramp_starts_the_same_server_as_the_closed_loop():
-    ramp, closed = ((WORKLOADS / name / "start.sh").read_text() for name in ("bind-ramp", "bind"))
+@pytest.mark.parametrize("file", ["start.sh", "flows.sh"])
+def test_the_ramp_has_the_same_server_and_flows_as_the_closed_loop(file):
+    ramp, closed = ((WORKLOADS / name / file).read_text() for name in ("bind-ramp", "bind"))
     assert ramp == closed
 
 

@@ -101,6 +101,9 @@ class LocalGuest:
     def read_waits(self):
         return [self.waited]
 
+    def read_dom0(self):
+        return list(self.lab.dom0)
+
     def stop(self):
         if self.process:
             self.process.stdin.close()  # the agent then stops its services, and ends
@@ -141,7 +144,12 @@ class LocalLab:
             }
         self.requests, self.started = [], []
         self.observed = {}  # arm -> what it reports differently from a well-behaved guest
-        self.answers = {"start_counting": _no_tracepoint}  # operation -> its stand-in
+        self.dom0 = []  # the busy seconds of its vCPUs
+        self.answers = {  # operation -> its stand-in
+            "start_counting": _no_tracepoint,
+            "start_watching": lambda _request: {},
+            "stop_watching": lambda _request: {"share": None},  # this machine's is anybody's load
+        }
         self.on_request = lambda _request: None
         self.checkpoint = lambda: None
 

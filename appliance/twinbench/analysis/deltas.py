@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from twinbench.model.records import DeltaKey, Trial
 from twinbench.model.spec import Spec
 from twinbench.model.status import Fault
-from twinbench.stats.delta import Delta, Readings, find_delta
+from twinbench.stats.delta import Delta, Limit, Readings, find_delta, limit_of_most
 from twinbench.stats.disturbance import find_stand_ins, without_disturbance
 from twinbench.workloads.counters import is_counted_apart
 from twinbench.workloads.definition import Metric
@@ -53,7 +53,8 @@ def weigh_rounds(stored: Deltas, faults: Iterable[Fault]) -> Deltas:
 def _read(spec: Spec, point: Point, trials: Sequence[Trial]) -> dict[str, Readings]:
     """One arm's, by metric."""
     counted = [trial for trial in trials if not trial.warmup]
-    limited = 2 * sum(point.is_paced or trial.limited for trial in counted) > len(counted)
+    paced = Limit.OTHER if point.is_paced else Limit.NONE
+    limited = limit_of_most([trial.limited or paced for trial in counted])
     # Where arms change the host, its waits are no evidence from outside them.
     stand_ins = {} if spec.by_boot else _find_stand_ins(point.definition.primary, counted)
 

@@ -9,14 +9,19 @@ from twinbench.analysis.work import CPU, add_rounds, find_basis, find_cpu_parts
 from twinbench.model.records import DeltaKey
 from twinbench.model.spec import Spec
 from twinbench.plan.model import Comparison, Interaction
-from twinbench.stats.delta import Delta
-from twinbench.stats.doubts import BOTTLENECK
+from twinbench.stats.delta import Delta, Limit
+from twinbench.stats.doubts import BOTTLENECKS, SPARE_THE_DRIVER, find_limits
 from twinbench.stats.interval import Interval
 from twinbench.stats.judge import Judgement, Rules, as_cost, judge, judge_interaction
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point
 
 SINGLE_BOOT = "a single boot per arm cannot tell a change from that boot's luck"
+UNLIKE_CPUS = "the arms differ in SMT, and a busy sibling thread counts as a whole CPU"
+_UNLIKE_DRIVERS = (
+    "the driver was saturated, and a host setting slows it too, so the change may be the driver's; "
+    + SPARE_THE_DRIVER
+)
 
 
 @dataclass(frozen=True)
@@ -114,8 +119,9 @@ def _judge_point(
     judged = Rules(spec.family, margin, limit=limit, unfit=find_misfit(spec, deltas, point))
     # The other metrics, and the sum that is CPU per operation, share an error rate of their own.
     others = Rules(spec.family * len(definition.metrics), margin, limit=limit)
-    cpu = None
-    if parts := [rounds_of(deltas, point, each, pair) for each in find_cpu_parts(definition)]:
+    cpu, unlike_cpus = None, spec.differs_in_smt(pair)
+    parts = [rounds_of(deltas, point, each, pair) for each in find_cpu_parts(definition)]
+    if parts and not unlike_cpus:
         cpu = judge(add_rounds(parts), replace(others, clipped=False, unfit=judged.unfit))
 
     for metric in definition.metrics if secondary else definition.judged:
@@ -123,11 +129,16 @@ def _judge_point(
         rules = judged if metric in definition.judged else others
         rules = replace(rules, better=metric.better or "lower", resolution=metric.resolution)
         if find_basis(metric) == CPU:
-            rules = replace(rules, clipped=False)
+            if unlike_cpus and metric not in definition.judged:
+                continue
+            rules = replace(rules, clipped=False, unfit=UNLIKE_CPUS if unlike_cpus else rules.unfit)
         judgement, primary = judge(rounds, rules), metric is definition.primary
         if primary and find_basis(metric) == "throughput" and _lags(judgement, cpu, margin):
             judgement = judge(rounds, rules := replace(rules, clipped=True))
-        if judgement.doubt == BOTTLENECK.reason and _gains_on_both(judgement, cpu, margin):
+        if spec.by_boot and _driver_holds_back_the_loser(judgement, rounds, rules):
+            rules = replace(rules, clipped=False, unfit=_UNLIKE_DRIVERS)
+            judgement = judge(rounds, rules)
+        if judgement.doubt in BOTTLENECKS.values() and _gains_on_both(judgement, cpu, margin):
             judgement = replace(judgement, doubt=None)
         if spec.imported and judgement.rounds == 1:
             judgement = replace(judgement, doubt=SINGLE_BOOT)
@@ -144,6 +155,14 @@ def _lags(throughput: Judgement, cpu: Judgement | None, margin: float) -> bool:
     least, most = sorted(as_cost(bound, "higher") for bound in throughput.interval)
     dearer = most >= -margin and cpu.interval.low > max(most, 0) + margin
     return dearer or (least <= margin and cpu.interval.high < min(least, 0) - margin)
+
+
+def _driver_holds_back_the_loser(judgement: Judgement, rounds: list[Delta], rules: Rules) -> bool:
+    """Where each arm has a driver of another speed, the change is then not even a lower bound."""
+    if not (judgement.bound and judgement.change):
+        return False
+    arm_loses = (judgement.change > 0) == (rules.better == "lower")
+    return find_limits([delta for delta in rounds if not delta.void])[arm_loses] == Limit.DRIVER
 
 
 def _gains_on_both(throughput: Judgement, cpu: Judgement | None, margin: float) -> bool:

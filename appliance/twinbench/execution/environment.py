@@ -39,6 +39,8 @@ class Environment:
             **{variable(name): as_plain(value) for name, value in self.piloted.items()},
             "TB_SECONDS": f"{point.sizing.seconds:g}",
             "TB_ARM_ADDRESS": own,
+            # The largest arm's, so that a load which is sized by it is the same for all.
+            "TB_ARM_VCPUS": str(max(each.vcpus or 1 for each in self.spec.plan.arms)),
             "TB_DRIVER_ADDRESS": driver,
             "TB_SCRATCH": f"{scratch}/{point.folder}",
         }

@@ -16,11 +16,11 @@ from twinbench.execution.trial import TrialOutcome, TrialRunner
 from twinbench.machines.protocols import Lab
 from twinbench.model.records import Trial
 from twinbench.model.status import Activity, Phase
-from twinbench.stats.delta import MAX_VALUE
+from twinbench.stats.delta import MAX_VALUE, limit_of_most
 from twinbench.stats.schedule import Step
 from twinbench.store.writer import RunWriter
 from twinbench.workloads.points import Point
-from twinbench.workloads.ramps import SATURATION_METRIC, find_shares, ramp_name
+from twinbench.workloads.ramps import SATURATION_METRIC, find_shares, name_full_rate, ramp_name
 
 PILOT_TRIALS = 3
 
@@ -95,9 +95,24 @@ class PointTrials:
                 cause = pilots[-1].trial.problem or f"it printed no {SATURATION_METRIC}"
                 return f"the pilot found no saturation: {cause}"
             saturation = saturation | {name: rate}
-            self._writer.update(saturation=saturation)
+            limit = limit_of_most([trial.limited for trial, _ in pilots if not trial.problem])
+            with self._writer.transaction():
+                if limit:
+                    self._mark_ramp(name, limit)
+                self._writer.update(saturation=saturation)
         self._runner = self._measure_at(saturation)
         return None
+
+    def _mark_ramp(self, name: str, limit: int) -> None:
+        points = (x for x in self._writer.spec.points if find_shares(x) and ramp_name(x) == name)
+        marked = self._writer.status().limited_pilots | {point.index: limit for point in points}
+        self._writer.update(limited_pilots=marked)
+        self._writer.add_event(
+            "warning",
+            f"The pilot of {self._point.workload} did not saturate the control, so its rates are "
+            f"shares of {name_full_rate(limit)}, and its trials count as limited. Give the arms "
+            "fewer `vcpus`, or write the rates as numbers.",
+        )
 
     def _size_work(self) -> str | None:
         """Likewise for what a workload's own pilot finds, so that all arms do the same work."""
@@ -125,9 +140,10 @@ class PointTrials:
         return [self._trial(step, f"arm {self._control}, {purpose}") for step in steps]
 
     def _measure_at(self, saturation: dict[str, float]) -> TrialRunner:
-        piloted = self._writer.status().piloted.get(self._point.index, {})
+        status, index = self._writer.status(), self._point.index
+        piloted, limit = status.piloted.get(index, {}), status.limited_pilots.get(index, 0)
         environment = Environment(self._writer.spec, self._lab, self._point, saturation, piloted)
-        return TrialRunner(environment, partial(self._writer.add_event, "warning"))
+        return TrialRunner(environment, partial(self._writer.add_event, "warning"), limit)
 
     def _trial(self, step: Step, detail: str, extra: type[Collector] | None = None) -> TrialOutcome:
         self._steering.between_trials(partial(pause_all, self._lab))

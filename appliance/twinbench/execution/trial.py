@@ -5,13 +5,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from twinbench.execution.collectors.choice import IN_EVERY_TRIAL, Collector
+from twinbench.execution.collectors.driver_load import DriverLoad
 from twinbench.execution.environment import Environment
+from twinbench.execution.pace import find_limit
 from twinbench.execution.servers import why_down
 from twinbench.machines.agent_client import Done
 from twinbench.machines.protocols import Machine
 from twinbench.machines.replies import REPLY_SECONDS, Finished, run_command
 from twinbench.model.records import Trial
+from twinbench.plan.smt import lacks_host_threads
 from twinbench.stats.schedule import Step
+from twinbench.workloads.ramps import offered_rates
 from twinbench.workloads.reading import read_trial
 
 _OWN_COMMAND_SECONDS = 600  # the limit of a trial that does not go by TB_SECONDS
@@ -25,8 +29,12 @@ class TrialOutcome(NamedTuple):
 
 
 class TrialRunner:
-    def __init__(self, environment: Environment, warn: Callable[[str], None]) -> None:
-        self._environment, self._warn = environment, warn
+    """`inherited` is the limit that its ramp's pilot met, which all its trials then have."""
+
+    def __init__(
+        self, environment: Environment, warn: Callable[[str], None], inherited: int
+    ) -> None:
+        self._environment, self._warn, self._inherited = environment, warn, inherited
         self._point, self._definition = environment.point, environment.point.definition
         self._driver = environment.lab.driver if self._definition.needs_driver else None
 
@@ -40,6 +48,8 @@ class TrialRunner:
             failed = Trial(self._point.index, *step, started, 0.0, {}, problem)
             return TrialOutcome(failed._replace(output=_shorten(before.output)), {})
         collectors = [kind(self._point, arm) for kind in filter(None, (extra, *IN_EVERY_TRIAL))]
+        if self._driver:
+            collectors.append(DriverLoad(self._point, self._driver))
         assert definition.trial.run is not None
         finished = self._run(step.arm, definition.trial.run, definition.trial.on == "driver")
         for collector in reversed(collectors):
@@ -71,8 +81,22 @@ class TrialRunner:
         trial = Trial(self._point.index, *step, started, finished.elapsed, reading.values, trouble)
         for collector in reversed(collectors):
             trial = collector.add_to(trial, reading.found)
+        trial = trial._replace(limited=self._find_limit(trial, reading.found))
+        if self._shares_cpus(step.arm):
+            trial = trial._replace(steal=0.0)
         trouble = trial.problem and (self._find_outage(arm) or trial.problem)
         return TrialOutcome(trial._replace(problem=trouble, output=output), reading.found)
+
+    def _find_limit(self, trial: Trial, found: dict[str, float]) -> int:
+        is_pilot = 0 in offered_rates(self._point, self._environment.saturation).values()
+        return find_limit(self._definition, trial, found, is_pilot) or self._inherited
+
+    def _shares_cpus(self, name: str) -> bool:
+        """Its vCPUs then wait by design, which says nothing of other work on the host."""
+        spec = self._environment.spec
+        arm, host = spec.plan.arm(name), spec.measured.host
+        own = set(host.placement.arms) - set(host.placement.driver if self._driver else ())
+        return len(own) < (arm.vcpus or 1) or lacks_host_threads(arm, host.accelerator == "xen")
 
     def _wake(self, name: str) -> Machine:
         lab = self._environment.lab

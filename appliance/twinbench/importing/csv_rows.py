@@ -12,6 +12,7 @@ from twinbench.importing.measurements import FilePage, Measurement, Place, Quant
 from twinbench.importing.numbers import ABSENT
 from twinbench.model.trial_csv import Terms, read_params, unescape
 from twinbench.plan.units import quoted
+from twinbench.stats.delta import NAMED_LIMITS, Limit
 from twinbench.workloads.definition import MAX_UNIT
 from twinbench.workloads.directions import Better
 
@@ -43,7 +44,7 @@ def read_row(file: str, line: int, cells: Mapping[str, str]) -> Measurement:
         _read_quantity(cells["metric"], cell("unit"), cell("better"), cell("primary")),
         None,
         _read_problem(cell("valid"), cell("problem", "")),
-        bool((limited := cell("limited")) and _choose("limited", limited, _SWITCHES)),
+        _read_limit(cell("limited"), cell("limited_by")),
         _read_share(share) if (share := cell("host_wait")) else 0.0,
     )
 
@@ -71,6 +72,14 @@ def _read_problem(valid: str | None, problem: str) -> str | None:
     if is_valid is None:
         is_valid = problem.casefold() in _NO_PROBLEM
     return None if is_valid else problem or "the file marks it as invalid"
+
+
+@_shared
+def _read_limit(limited: str | None, cause: str | None) -> int:
+    if not _choose("limited", limited, _SWITCHES):
+        return Limit.NONE
+    causes = {name: limit for limit, name in NAMED_LIMITS.items()}
+    return _choose("limited_by", cause, causes) or Limit.OTHER
 
 
 def _read_share(text: str) -> float:

@@ -69,7 +69,7 @@ class Measurement:
     quantity: Quantity
     value: float | None = None
     problem: str | None = None
-    limited: bool = False
+    limited: int = 0
     host_wait: float = 0.0
 
     @property

@@ -48,7 +48,8 @@ def find_plan(source: Source, choices: Choices) -> Plan:
 
     levels = terms.arms if terms and comparisons == own else {}
     arms = [
-        Arm(name=name, levels=levels.get(name, {})) for name in dict.fromkeys([control, *names])
+        _with_smt(Arm(name=name, levels=levels.get(name, {})), terms)
+        for name in dict.fromkeys([control, *names])
     ]
     return Plan(
         source=source.name,
@@ -76,6 +77,14 @@ def is_control_assumed(source: Source, choices: Choices) -> bool:
     seen = {each.arm for each in source.measurements}
     exported = terms and not terms.control_assumed and next(iter(terms.arms), None) in seen
     return not (choices.control or choices.compare or exported)
+
+
+def _with_smt(arm: Arm, terms: Terms | None) -> Arm:
+    """So that CPU time is compared no more than in the exported run."""
+    if terms is None:
+        return arm
+    host_cmdline = "nosmt" * (arm.name in terms.without_smt)
+    return arm.changed(threads=terms.threads.get(arm.name), host_cmdline=host_cmdline)
 
 
 def _own_comparisons(terms: Terms | None, names: Sequence[str]) -> tuple[Comparison, ...]:

@@ -41,7 +41,7 @@ def find_trials(rows: Iterable[Measurement], points: Mapping[Place, Point]) -> l
         point = points[place]
         values = {row.quantity.name: _flush(row.value) for row in found if row.value is not None}
         problem = None if is_apart else _find_problem(found, values, point.definition.primary)
-        marks = any(row.limited for row in found), max(row.host_wait for row in found)
+        marks = max(row.limited for row in found), max(row.host_wait for row in found)
         # Like the runner's counting trial, one that holds a whole round's values is a warm-up.
         trials.append(Trial(point.index, arm, number, is_apart, 0, 0, values, problem, *marks))
     return trials

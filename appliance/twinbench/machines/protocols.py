@@ -46,6 +46,9 @@ class Machine(Protocol):
     def read_waits(self) -> list[float]:
         """For each vCPU, the seconds that the host has kept it waiting. Empty if it cannot say."""
 
+    def read_dom0(self) -> list[float]:
+        """For each vCPU of the dom0 that serves it, its busy seconds so far. Empty without one."""
+
     def stop(self) -> None:
         """Safe at any moment, and more than once."""
 

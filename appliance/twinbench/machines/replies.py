@@ -27,7 +27,7 @@ class Counters(BaseModel):
     steal: Amount
     context_switches: Amount
     page_faults: Amount
-    occupied: list[Amount] = []  # for each CPU: at work, or waiting for a disk
+    occupied: list[Amount] = []  # for each CPU: at work, or waiting for a disk or for the host
 
     def since(self, before: "Counters") -> "Counters":
         totals = self.model_dump(exclude={"occupied"}).items()
@@ -77,6 +77,10 @@ class Parameters(BaseModel):
 
 class Count(BaseModel):
     count: Amount
+
+
+class Load(BaseModel):
+    share: Annotated[float, Field(ge=0, le=1)] | None  # None if it was over before a sample
 
 
 class Missing(BaseModel):

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from twinbench.mitigations.observation import Observation
 from twinbench.model.host import HostFacts
 from twinbench.plan.model import Frozen
-from twinbench.stats.delta import Delta, is_usable
+from twinbench.stats.delta import Delta, Limit, is_usable
 from twinbench.verify.outcomes import Verification
 
 EventKind = Literal["action", "warning", "note"]
@@ -38,6 +38,11 @@ class Boot(Frozen):
     host_facts: HostFacts = HostFacts()
 
 
+# Among a trial's metrics, under names that no workload can declare: the share of the time for which
+# the busiest CPU, or in the driver the busiest CPU or thread, was at work.
+LOADS = {name: f"runner:{name}_load" for name in ("arm", "driver", "dom0")}
+
+
 class Trial(NamedTuple):
     point: int
     arm: str
@@ -47,7 +52,7 @@ class Trial(NamedTuple):
     elapsed: float
     metrics: dict[str, float]
     problem: str | None = None  # why it is invalid
-    limited: bool = False  # by the driver or the link
+    limited: int = Limit.NONE
     steal: float = 0.0  # the share of it for which the host kept the arm waiting
     output: str = ""
 
@@ -55,6 +60,12 @@ class Trial(NamedTuple):
         """One of its own with the same name stays."""
         usable = {name: value for name, value in more.items() if is_usable(value)}
         return self._replace(metrics=usable | self.metrics)
+
+    def with_load(self, machine: str, share: float) -> "Trial":
+        return self.with_metrics({LOADS[machine]: round(min(share, 1), 3)})
+
+    def load_of(self, machine: str) -> float | None:
+        return self.metrics.get(LOADS[machine])
 
     def valid_value(self, metric: str) -> float | None:
         return None if self.problem else self.metrics.get(metric)

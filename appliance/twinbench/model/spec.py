@@ -11,7 +11,8 @@ from twinbench import __version__
 from twinbench.model.host import HostSetup, Placement
 from twinbench.model.image import ImageDefinition, Manifest
 from twinbench.model.status import Status
-from twinbench.plan.model import Arm, Frozen, Plan, Scale
+from twinbench.plan.model import Arm, Comparison, Frozen, Plan, Scale
+from twinbench.plan.smt import differ_in_smt
 from twinbench.workloads.points import Point
 
 
@@ -115,6 +116,13 @@ class Spec(Frozen):
     def by_boot(self) -> bool:
         told_by = self.host or self.imported
         return told_by is not None and told_by.by_boot
+
+    @property
+    def on_xen(self) -> bool:
+        return self.host is not None and self.host.accelerator == "xen"
+
+    def differs_in_smt(self, pair: Comparison) -> bool:
+        return differ_in_smt(self.plan.arm(pair.control), self.plan.arm(pair.arm), self.on_xen)
 
     @property
     def lacks_control(self) -> bool:

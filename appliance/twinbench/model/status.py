@@ -82,6 +82,7 @@ class Status(Frozen):
     activity: Activity = Activity()
     dropped: dict[int, str] = {}  # point -> why it is no longer measured
     saturation: dict[str, float] = {}  # ramp -> the control's highest rate, from its pilot
+    limited_pilots: dict[int, int] = {}  # point -> the `Limit` that such a pilot met first
     failure: Failure | None = None
     pid: int | None = None  # of its latest runner
     skipped: tuple[str, ...] = ()  # workloads that the operator has set aside

@@ -24,6 +24,7 @@ _NEXT_PARAM = re.compile(r"[\s,;](?=[\w.-]+=)")
 COLUMNS = (
     *("round", "arm", "workload", "metric", "value", "unit", "better", "params", "primary"),
     *("valid", "problem", "limited", "run", "twinbench", "host_wait"),
+    *("limited_by", "arm_load", "driver_load", "dom0_load"),
 )
 
 
@@ -38,6 +39,8 @@ class Terms(Frozen):
     margin: Annotated[float, Field(gt=0, lt=1)]
     family: Annotated[int, Field(ge=1, le=10**9)]
     by_boot: bool = False  # the arms were never up together, so their trials have no pairs
+    threads: dict[str, int] = {}  # by arm, where it has this many vCPUs at work on a core
+    without_smt: tuple[str, ...] = ()  # arms whose host had it off
     area: Area = "applications"
     resolutions: dict[str, Annotated[float, Field(gt=0, lt=1)]] = {}  # by metric, if not 0.1%
     control_assumed: bool = False  # by an import that was not told it

@@ -8,19 +8,7 @@ from twinbench.model.host import Survey
 from twinbench.plan.comparisons import without_arms
 from twinbench.plan.model import Plan
 from twinbench.plan.units import format_size
-from twinbench.workloads.counters import judged_by_server_cpu
 from twinbench.workloads.points import Point
-
-BY_BOOT = (
-    "The arms were interleaved by boot and not by trial: the host rebooted for each, in "
-    "alternating order."
-)
-
-
-BY_SERVER_CPU = (
-    "A host setting slows the driver too, so server workloads are judged by the server's CPU time "
-    "per operation."
-)
 
 
 def fit_arms(
@@ -51,11 +39,3 @@ def fit_arms(
             plan.source,
         )
     return fit, warnings
-
-
-def adapt_points(points: Sequence[Point]) -> tuple[tuple[Point, ...], list[str]]:
-    """The points as a run by boot judges them, and what its reader must be told."""
-    adapted = tuple(
-        point.changed(definition=judged_by_server_cpu(point.definition)) for point in points
-    )
-    return adapted, [BY_BOOT, *([BY_SERVER_CPU] if adapted != tuple(points) else ())]

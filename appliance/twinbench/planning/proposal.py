@@ -18,7 +18,8 @@ from twinbench.model.status import Budget
 from twinbench.plan.model import Arm, Plan, Scale
 from twinbench.plan.scales import at_scale
 from twinbench.planning.budget import Outlook, fit_budget
-from twinbench.planning.fitting import adapt_points, fit_arms
+from twinbench.planning.by_boot import adapt_points
+from twinbench.planning.fitting import fit_arms
 from twinbench.text import printable
 from twinbench.verify.refusals import find_refusals, refuse
 from twinbench.workloads.points import Expansion, Point, count_family, expand
@@ -82,7 +83,7 @@ def propose(plan_file: PlanFile, options: RunOptions, uri: str | None) -> Propos
     if scale != expanded_at:
         expansion = expand(plan, folder, scale)
     fit, left_out = fit_arms(at_scale(plan, scale), expansion.points, backend, survey)
-    points, by_boot = adapt_points(expansion.points) if fit.host.by_boot else (expansion.points, [])
+    points, by_boot = adapt_points(expansion.points, fit)
     points, budget, outlook, short = fit_budget(fit, points, options.rounds, options.seconds)
     layers = {"servers" if plan.checker else "base", *(x.definition.image for x in points)}
     packages = (name for point in points for name in point.definition.packages)

@@ -5,9 +5,11 @@ import io
 from collections.abc import Iterator, Sequence
 
 from twinbench.analysis.result import Result
-from twinbench.model.records import Trial
+from twinbench.model.records import LOADS, Trial
 from twinbench.model.spec import Spec
 from twinbench.model.trial_csv import COLUMNS, Terms, escape, write_params
+from twinbench.plan.smt import guest_threads, lacks_host_threads
+from twinbench.stats.delta import NAMED_LIMITS
 from twinbench.store.reader import Run
 from twinbench.text import printable
 from twinbench.workloads.counters import is_counted_apart
@@ -40,6 +42,7 @@ def _rows(result: Result) -> Iterator[Sequence[object]]:
                     metric is point.definition.primary,
                     *(trial.problem is None, trial.problem, bool(trial.limited or point.is_paced)),
                     *(spec.id, terms.pop(point.index, None), trial.steal or None),
+                    *(NAMED_LIMITS.get(trial.limited), *map(trial.load_of, LOADS)),
                 )
 
 
@@ -62,14 +65,16 @@ def _values(spec: Spec, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Metric
 
 def _terms(result: Result, point: Point) -> str:
     spec, usual = result.spec, Metric.model_fields["resolution"].default
-    metrics = point.definition.metrics
+    metrics, arms = point.definition.metrics, spec.plan.arms
     return Terms(
         run=spec.id,
-        arms={arm.name: arm.levels for arm in spec.plan.arms},
+        arms={arm.name: arm.levels for arm in arms},
         compare=tuple((pair.control, pair.arm) for pair in spec.plan.comparisons),
         margin=spec.plan.stop.margin,
         family=spec.family,
         by_boot=spec.by_boot,
+        threads={arm.name: guest_threads(arm) for arm in arms if guest_threads(arm) > 1},
+        without_smt=tuple(arm.name for arm in arms if lacks_host_threads(arm, spec.on_xen)),
         area=point.definition.area,
         resolutions={each.name: each.resolution for each in metrics if each.resolution != usual},
         control_assumed=spec.lacks_control,

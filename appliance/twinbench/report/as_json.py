@@ -1,7 +1,7 @@
 """The result as JSON. Scripts are written against these keys: add to them, never rename or drop."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from twinbench.analysis.capacity.advice import Advice, advise
 from twinbench.analysis.capacity.needs import Need
@@ -16,11 +16,12 @@ from twinbench.mitigations.exposure import find_guest_exposures
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.states import describe
 from twinbench.model.spec import Spec
-from twinbench.model.status import Fault
+from twinbench.model.status import Fault, Status
 from twinbench.report.bill_json import describe_bill
 from twinbench.report.decision import state_decision
 from twinbench.report.finding import state_finding
 from twinbench.report.wording import format_command
+from twinbench.stats.delta import NAMED_LIMITS
 from twinbench.stats.figures import as_bounds, as_percent
 from twinbench.stats.judge import Judgement
 from twinbench.workloads.points import Point
@@ -74,7 +75,7 @@ def describe_result(result: Result) -> dict[str, object]:
             for pair, found in result.differences.items()
             for each in found
         ],
-        "results": [_row(row, result.status.saturation, margin) for row in result.rows],
+        "results": [_row(row, result.status, margin) for row in result.rows],
         "scorecard": [_score(score) for score in find_scores(result)],
         "capacity": _capacity(advice, result.fleet),
         "bill": spec.plan.bill and describe_bill(spec.plan.bill, result),
@@ -145,13 +146,14 @@ def _exposure(seen: Observation | None) -> list[dict[str, object]]:
     return [each._asdict() for each in find_guest_exposures(seen)] if seen else []
 
 
-def _row(row: Row, saturation: Mapping[str, float], margin: float) -> dict[str, object]:
+def _row(row: Row, status: Status, margin: float) -> dict[str, object]:
     judgement = row.judgement
     impact = find_impact(judgement, margin) if row.judged else None
     low, high = judgement.difference_interval or (None, None)
     return {
         **_point(row.point),
-        "offered_rate": next(iter(offered_rates(row.point, saturation).values()), 0) or None,
+        "offered_rate": next(iter(offered_rates(row.point, status.saturation).values()), 0) or None,
+        "pilot_limited": row.point.index in status.limited_pilots,
         "metric": row.metric.name,
         "primary": row.primary,
         "unit": row.metric.unit,
@@ -166,6 +168,7 @@ def _row(row: Row, saturation: Mapping[str, float], margin: float) -> dict[str, 
         "verdict": judgement.verdict if row.judged else None,
         "withheld": judgement.withheld if row.judged else None,
         "bound": "at-least" if judgement.bound else None,
+        "limited_by": NAMED_LIMITS.get(judgement.limited),
         "set_aside": row.set_aside,
         "area": row.point.definition.area,
         "impact": impact and impact.name,

@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Mapping, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 MAX_VALUE = 1e100  # with its inverse, the range in which sums, squares and ratios stay finite
@@ -13,11 +14,32 @@ def is_usable(value: float) -> bool:
     return value == 0 or 1 / MAX_VALUE <= abs(value) <= MAX_VALUE
 
 
+class Limit(IntEnum):
+    """What set a trial's pace, if not its arm. Run files hold the numbers."""
+
+    NONE = 0
+    OTHER = 1  # the arm had time to spare, or the workload said so
+    DRIVER = 2
+    DOM0 = 3
+
+
+NAMED_LIMITS: dict[int, str] = {Limit.DRIVER: "driver", Limit.DOM0: "dom0"}
+
+
+def usual_limit(marks: Sequence[int]) -> int:
+    """The commonest cause among those that have one."""
+    return max(statistics.multimode(filter(None, marks)), default=Limit.NONE)
+
+
+def limit_of_most(marks: Sequence[int]) -> int:
+    return usual_limit(marks) if 2 * sum(map(bool, marks)) > len(marks) else Limit.NONE
+
+
 class Readings(NamedTuple):
     """One arm's trials of one metric in one round."""
 
     values: Sequence[float | None]  # None for an invalid trial
-    limited: bool = False  # something other than the arm set the pace of most
+    limited: int = Limit.NONE  # in most of them
     stand_ins: Mapping[int, int] = {}  # for trials that the host disturbed, by their places
 
 
@@ -26,7 +48,7 @@ class Side(NamedTuple):
 
     trials: int = 0
     failures: int = 0
-    limited: bool = False
+    limited: int = Limit.NONE
     mean: float | None = None  # None if the round is void
     positive: bool = True  # all values are
     disturbed: int = 0

@@ -2,11 +2,11 @@
 
 import math
 import statistics
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from twinbench.stats.delta import Delta, Side, reads_the_same
+from twinbench.stats.delta import Delta, Limit, Side, reads_the_same, usual_limit
 from twinbench.stats.interval import ALPHA
 
 _MOST_MISSING = 0.2  # of the rounds, that one arm may lack beyond the other
@@ -27,16 +27,19 @@ class TimerStep(NamedTuple):
     seen: bool = False  # readings did move by it, and by little enough to be a timer's tick
 
 
-BOTTLENECK = Doubt(
-    "the driver, the link or a back end set the pace, so the change is only a lower bound",
-    ("same",),
-)
+_BOUND = "so the change is only a lower bound"
+SPARE_THE_DRIVER = "give the arms fewer `vcpus`, or the load generator more threads"
+BOTTLENECKS: dict[int, str] = {
+    Limit.OTHER: f"the driver, the link or a back end set the pace, {_BOUND}",
+    Limit.DRIVER: f"the driver was saturated, {_BOUND}; {SPARE_THE_DRIVER}",
+    Limit.DOM0: f"dom0 was saturated, {_BOUND}; give dom0 more vCPUs, or the arms less load",
+}
 
 
-def is_limited(deltas: Collection[Delta], control_only: bool = False) -> bool:
-    """Whether either arm was, in at least half of the rounds."""
-    sides = list(zip(*deltas, strict=True))[: 1 if control_only else 2]
-    return any(2 * sum(side.limited for side in each) >= len(deltas) for each in sides)
+def find_limits(deltas: Sequence[Delta]) -> list[int]:
+    """What limited the control and the arm, if anything did in at least half of the rounds."""
+    marks = [each.control.limited for each in deltas], [each.arm.limited for each in deltas]
+    return [usual_limit(x) if 2 * sum(map(bool, x)) >= len(x) else Limit.NONE for x in marks]
 
 
 def find_doubts(deltas: Sequence[Delta], margin: float, step: TimerStep) -> Iterator[Doubt]:

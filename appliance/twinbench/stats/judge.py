@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from twinbench.stats.delta import MAX_VALUE, Delta
+from twinbench.stats.delta import MAX_VALUE, Delta, Limit
 from twinbench.stats.doubts import (
-    BOTTLENECK,
+    BOTTLENECKS,
     Doubt,
     TimerStep,
     arm_fails,
     find_doubts,
+    find_limits,
     find_step,
-    is_limited,
 )
 from twinbench.stats.estimate import Estimate, Groups, estimate
 from twinbench.stats.interval import FIRST_INTERVAL, Interval
@@ -60,11 +60,15 @@ class Judgement:
     difference_interval: Interval | None = None
     loss: Interval | None = None  # what a gate may go by: the interval, with worse positive
     doubt: str | None = None  # why it may be worse than its interval says
-    bound: bool = False  # a bottleneck clips the change
+    limited: int = Limit.NONE  # the bottleneck that clips the change
     failing: bool = False  # the arm's trials fail where the control's do not
     spread: float | None = None  # of the log ratio between rounds
     step: float = 0  # of a timer, by which the interval is wider whatever the rounds
     groups: Groups | None = None
+
+    @property
+    def bound(self) -> bool:
+        return bool(self.limited)
 
     @property
     def withheld(self) -> str | None:
@@ -92,16 +96,16 @@ def judge(deltas: Sequence[Delta], rules: Rules) -> Judgement:
         judgement, step = _judge_difference(columns, rules), TimerStep(rules.resolution)
     # A few readings show no step.
     doubts = list(find_doubts(deltas, rules.margin, step if judgement.loss else TimerStep()))
-    bound = _is_clipped(counted, rules)
+    limited = _find_bottleneck(counted, rules)
     # A gain stands if it is the arm alone that could have gone faster.
-    is_harmless = not rules.clipped and not is_limited(counted, control_only=True)
-    if bound and not (judgement.verdict == "better" and is_harmless):
-        doubts.append(BOTTLENECK)
+    is_harmless = not rules.clipped and not find_limits(counted)[0]
+    if limited and not (judgement.verdict == "better" and is_harmless):
+        doubts.append(Doubt(BOTTLENECKS[limited], ("same",)))
     return replace(
         apply_doubts(judgement, doubts, rules),
         control=statistics.fmean(controls),
         arm=statistics.fmean(arms),
-        bound=bound,
+        limited=limited,
         failing=failing,
     )
 
@@ -139,8 +143,8 @@ def doubt_parts(comparisons: Iterable[Mapping[int, Delta]], rules: Rules) -> lis
     for deltas in (list(each.values()) for each in comparisons):
         counted = [delta for delta in deltas if delta.positive]
         doubts += find_doubts(deltas, rules.margin, _find_step(counted, rules))
-        if _is_clipped(counted, rules):
-            doubts.append(BOTTLENECK._replace(withholds=_ANY))
+        if limited := _find_bottleneck(counted, rules):
+            doubts.append(Doubt(BOTTLENECKS[limited], _ANY))
     return doubts
 
 
@@ -181,8 +185,10 @@ def _judge_ticks(found: Estimate, step: TimerStep, rules: Rules) -> Judgement:
     return replace(widened, settled=judgement.settled and not is_open, step=size)
 
 
-def _is_clipped(counted: Sequence[Delta], rules: Rules) -> bool:
-    return is_limited(counted) if rules.clipped is None else rules.clipped
+def _find_bottleneck(counted: Sequence[Delta], rules: Rules) -> int:
+    if rules.clipped is False:
+        return Limit.NONE
+    return max(*find_limits(counted), Limit.OTHER if rules.clipped else Limit.NONE)
 
 
 def _log_ratio(means: Sequence[float]) -> float:

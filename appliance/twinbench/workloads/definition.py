@@ -36,7 +36,10 @@ Area = Literal["kernel", "compute", "memory", "network", "storage", "application
 RunsOn = Literal["arm", "driver"]
 
 SCALES: tuple[Scale, ...] = get_args(Scale)
-RUNNER_VARIABLES = ("TB_SECONDS", "TB_ARM_ADDRESS", "TB_DRIVER_ADDRESS", "TB_SCRATCH")
+RUNNER_VARIABLES = (
+    *("TB_SECONDS", "TB_ARM_ADDRESS", "TB_DRIVER_ADDRESS", "TB_SCRATCH"),
+    "TB_ARM_VCPUS",
+)
 # Keys of a plan's [[workloads]] table, which parameters share.
 ENTRY_KEYS = (
     *("name", "path", "run", "seconds", "trials", "warmup", "first_warmup", "scales"),
@@ -297,6 +300,11 @@ class Definition(TomlTable):
     @property
     def primary(self) -> Metric:
         return self.metrics[0]
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether its result is its command's running time."""
+        return self.source_of(self.primary) == ELAPSED
 
     @property
     def judged(self) -> tuple[Metric, ...]:

@@ -2,11 +2,23 @@
 
 from collections.abc import Mapping
 
+from twinbench.stats.delta import Limit
 from twinbench.workloads.definition import variable
 from twinbench.workloads.params import label_point
 from twinbench.workloads.points import Point
 
 SATURATION_METRIC = "throughput"
+_FULL_RATES: dict[int, str] = {
+    Limit.NONE: "the control's saturation",
+    Limit.OTHER: "the driver's or the link's limit",
+    Limit.DRIVER: "the driver's limit",
+    Limit.DOM0: "dom0's limit",
+}
+
+
+def name_full_rate(limit: int | None) -> str:
+    """What 100% is, after a pilot that met this limit."""
+    return _FULL_RATES[limit or Limit.NONE]
 
 
 def find_shares(point: Point) -> dict[str, float]:

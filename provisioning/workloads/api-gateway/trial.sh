@@ -5,8 +5,8 @@ set -eu
 seconds=${TB_SECONDS%.*}
 [ "$seconds" = "$TB_SECONDS" ] || seconds=$((seconds + 1))
 
-# Half of the driver's CPUs are left to the echo service. wrk drops users that do not divide.
-threads=$((($(nproc) + 1) / 2))
+# wrk drops users that do not divide. Better a few threads too many than a CPU without one.
+threads=$((2 * $(nproc) - 1))
 while [ $((TB_USERS % threads)) != 0 ]; do
     threads=$((threads - 1))
 done

@@ -3,5 +3,6 @@
 /Queries sent:/ { sent = $3 }
 END {
     due = ENVIRON["TB_RATE"] * ENVIRON["TB_SECONDS"]
-    print "limited=" (sent + 1 < 0.97 * due || drops > 0.001 * sent)
+    # "limited=0" would overrule the CPUs, which have more to say.
+    if (sent + 1 < 0.97 * due || drops > 0.001 * sent) print "limited=1"
 }

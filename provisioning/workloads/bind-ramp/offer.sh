@@ -1,6 +1,8 @@
 #!/bin/sh
 # Offer TB_RATE queries a second whatever becomes of them, or run a closed loop at rate 0.
 set -eu
+# shellcheck source-path=SCRIPTDIR
+. ./flows.sh
 
 # Sets `drops` to the datagrams that this machine has discarded for lack of buffer space.
 count_drops() {
@@ -11,13 +13,15 @@ count_drops() {
 }
 
 if [ "$TB_RATE" -eq 0 ]; then
-    set -- -c 8 -q 100
+    set -- -T "$threads" -c "$sockets" -q $((in_flight > 100 ? in_flight : 100))
 else
     # A thread of dnsperf spaces queries by whole microseconds and has 65,536 query IDs. At 20,000
     # a second, it is within 2% of an even pace and never has to wait for a free ID.
-    threads=$(((TB_RATE + 19999) / 20000))
+    needed=$(((TB_RATE + 19999) / 20000))
+    threads=$((needed > threads ? needed : threads))
+    threads=$((threads < TB_RATE ? threads : TB_RATE))
     # By default the sender spins between queries, which delays the receiver on a small driver.
-    set -- -Q "$TB_RATE" -T "$threads" -c $((threads * ((threads + 7) / threads))) \
+    set -- -Q "$TB_RATE" -T "$threads" -c $((threads * ((threads + sockets - 1) / threads))) \
         -q $((threads * 65536)) -O qps-threshold-wait=1
 fi
 

@@ -4,8 +4,13 @@ set -eu
 # shellcheck source-path=SCRIPTDIR
 . ./connection.sh
 
+clients=$TB_CLIENTS
+if [ "$clients" -eq 0 ]; then
+    clients=$((TB_ARM_VCPUS < 2 ? 8 : TB_ARM_VCPUS < 22 ? 4 * TB_ARM_VCPUS : 88))
+fi
+
 rm -f "$TB_SCRATCH"/latencies.*
-set -- --no-vacuum --protocol prepared --client "$TB_CLIENTS" --jobs "$(nproc)" \
+set -- --no-vacuum --protocol prepared --client "$clients" --jobs "$(nproc)" \
     --log --log-prefix "$TB_SCRATCH/latencies"
 
 if [ "$TB_MODE" = read-only ]; then

@@ -6,7 +6,7 @@ import pytest
 from tests.support.runs import EIGHT_ARMS
 from tests.tui.viewer import LARGE, SMALL
 from twinbench.model.records import Trial
-from twinbench.stats.delta import MAX_VALUE
+from twinbench.stats.delta import MAX_VALUE, Limit
 
 SWEEP = """
 arms = {off.cmdline = "pti=off", on.cmdline = "pti=on"}
@@ -113,3 +113,19 @@ async def test_the_most_extreme_numbers_that_a_guest_may_report_are_drawn(make_r
         }.items():
             await viewer.press(key)
             await viewer.sees(shown)
+
+
+async def test_a_trials_output_comes_with_how_busy_the_machines_were(make_run, view):
+    run = make_run()
+    add_trial = run.writer.add_trial
+
+    def saturate(attempt, trial):
+        trial = trial.with_load("arm", 0.8).with_load("driver", 0.97)
+        add_trial(attempt, trial._replace(limited=Limit.DRIVER))
+
+    run.writer.add_trial = saturate
+    run.add_rounds(4)
+    async with view(run, LARGE) as viewer:
+        await viewer.sees("driver saturated: only a lower bound")
+        await viewer.press("enter", "6")
+        await viewer.sees("busiest CPU: arm 80%, driver 97%; limited by driver")

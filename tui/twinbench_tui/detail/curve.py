@@ -8,7 +8,7 @@ from textual.content import Content
 from twinbench.analysis.rows import Row
 from twinbench.stats.figures import format_change, format_interval
 from twinbench.workloads.params import as_written
-from twinbench.workloads.ramps import offered_rates
+from twinbench.workloads.ramps import name_full_rate, offered_rates
 from twinbench_tui import styles
 from twinbench_tui.charts.plot import Range, Trace, plot
 from twinbench_tui.content import GAP, apart, join, line, right, widest
@@ -57,6 +57,8 @@ def draw_curve(detail: Detail, width: int, height: int) -> list[Content]:
     ticks = {at: as_written(row.point.params[name]) for at, row in zip(places, rows, strict=True)}
     tall = max(height - 2 - len(rows), min(height - 1, 11))
     about = f"{name_metric(metric)} by {name}" + ", logarithmic" * across.logarithmic
+    if limit := detail.result.status.limited_pilots.get(detail.entry.point.index):
+        about += f"; 100% is {name_full_rate(limit)}"
     return [
         apart(detail.legend(), line(about, styles.MUTED), width),
         *plot(series, across, partial(format_figure, metric), ticks, (width, tall)),

@@ -3,6 +3,8 @@
 from rich.cells import chop_cells
 from textual.content import Content
 
+from twinbench.model.records import LOADS, Trial
+from twinbench.stats.delta import NAMED_LIMITS
 from twinbench.text import printable
 from twinbench.workloads.counters import SYSTEM_CALLS
 from twinbench_tui import styles
@@ -24,6 +26,8 @@ def draw_output(detail: Detail, width: int, _height: int) -> list[Content]:
         title = f"round {number}, arm {trial.arm}, {what}"
         title += " (its round was discarded)" * (state == "discarded")
         lines.append(line(title, f"{styles.STRONG} {styles.ACTIVE}"))
+        if loads := _word_loads(trial):
+            lines += line(loads, styles.CAUTION if trial.limited else styles.MUTED).wrap(width)
         if trial.problem:
             lines += line(f"✗ invalid: {trial.problem}", styles.BAD).wrap(width)
         text = _wrap(trial.output, width) or ([] if imported else ["(it printed nothing)"])
@@ -33,6 +37,13 @@ def draw_output(detail: Detail, width: int, _height: int) -> list[Content]:
     if not lines:
         return nothing(_NOT_IMPORTED if imported else "No trial of this point has run yet.")
     return [line("The latest trials, newest first.", styles.MUTED), *lines]
+
+
+def _word_loads(trial: Trial) -> str:
+    loads = [f"{name} {share:.0%}" for name in LOADS if (share := trial.load_of(name)) is not None]
+    cause = NAMED_LIMITS.get(trial.limited)
+    limited = f"limited by {cause}" if cause else "limited" * bool(trial.limited)
+    return "; ".join(filter(None, (f"busiest CPU: {', '.join(loads)}" * bool(loads), limited)))
 
 
 def list_guests(detail: Detail) -> list[str]:

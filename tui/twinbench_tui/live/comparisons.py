@@ -14,6 +14,7 @@ from textual.widgets import Input
 from twinbench.analysis.result import Result
 from twinbench.analysis.rows import Row
 from twinbench.plan.model import Comparison
+from twinbench.stats.delta import NAMED_LIMITS
 from twinbench.stats.figures import format_share
 from twinbench.stats.interval import FIRST_INTERVAL
 from twinbench.text import plural
@@ -145,7 +146,8 @@ def _caption(entry: TableEntry, width: int) -> Content:
     judgement, metric = entry.judgement, entry.metric
     parts = [line(entry.name, styles.STRONG)]
     if judgement.bound:
-        parts.append(line("only a lower bound", styles.CAUTION))
+        cause = f"{name} saturated: " if (name := NAMED_LIMITS.get(judgement.limited)) else ""
+        parts.append(line(f"{cause}only a lower bound", styles.CAUTION))
     if isinstance(entry.source, Row):
         unit = "" if metric.unit in ("", "ns", "us", "ms", "s") else f" in {metric.unit}"
         parts.append(line(f"{metric.name}{unit}, {metric.better} is better", styles.MUTED))

@@ -44,7 +44,7 @@ def find_need(row: Row) -> Need | Unanswered:
         neither = f"{row.metric.name} is neither throughput nor CPU per operation"
         return _need(row, CPU, cpu) if cpu else Unanswered(row, neither)
     if not cpu and judgement.bound:
-        return Unanswered(row, "the load set the pace, and CPU per operation was not counted")
+        return Unanswered(row, "the load set the pace, and it has no CPU per operation to go by")
     own = _need(row, basis, judgement)
     if not cpu or (basis != "time per job" and not judgement.bound):
         return own

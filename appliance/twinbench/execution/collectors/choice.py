@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Protocol
 
+from twinbench.execution.collectors.dom0_load import Dom0Load
 from twinbench.execution.collectors.guest_counters import GuestCounters
 from twinbench.execution.collectors.host_waits import HostWaits
 from twinbench.execution.collectors.system_calls import SystemCalls
@@ -25,7 +26,7 @@ class Collector(Protocol):
 
 
 # Each wraps those after it, and has the last word over them.
-IN_EVERY_TRIAL: tuple[type[Collector], ...] = (HostWaits, GuestCounters)
+IN_EVERY_TRIAL: tuple[type[Collector], ...] = (HostWaits, GuestCounters, Dom0Load)
 
 
 def choose_extra_trials(point: Point) -> dict[str, type[Collector]]:

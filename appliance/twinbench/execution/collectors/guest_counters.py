@@ -8,10 +8,7 @@ from twinbench.machines.replies import REPLY_SECONDS, Counters, Finished
 from twinbench.model.records import Trial
 from twinbench.stats.delta import is_usable
 from twinbench.workloads import counters
-from twinbench.workloads.definition import ELAPSED
 from twinbench.workloads.points import Point
-
-_NEARLY_FULL = 0.75
 
 
 class GuestCounters:
@@ -43,23 +40,14 @@ class GuestCounters:
                 metrics[counters.SERVER_CPU.name] = cost
             else:
                 problem = "the server used too little CPU time to measure"
+        if definition.needs_driver and used.occupied and trial.elapsed > 0:
+            # A generator's start and its report leave the arm idle, and do not count as load.
+            planned = math.inf if definition.is_timed else self._point.sizing.seconds
+            trial = trial.with_load("arm", max(used.occupied) / min(planned, trial.elapsed))
         return trial.with_metrics(metrics)._replace(
             problem=trial.problem or problem,
-            limited=bool(found.get("limited", self._is_limited(trial.elapsed))),
             steal=used.steal / used.total if used.total else 0.0,
         )
 
     def _read(self) -> Counters:
         return self._machine.agent.call("read_counters", Counters, REPLY_SECONDS)
-
-    def _is_limited(self, seconds: float) -> bool:
-        """If the arm had time to spare, the driver or the link set the pace.
-
-        One full CPU is enough to be the bottleneck, since a server may have a single thread.
-        """
-        definition, occupied = self._point.definition, self._used.occupied
-        if definition.primary.better == "higher":
-            seconds = min(self._point.sizing.seconds, seconds)
-        elif definition.source_of(definition.primary) != ELAPSED:
-            return False
-        return definition.needs_driver and bool(occupied) and max(occupied) < _NEARLY_FULL * seconds

@@ -69,6 +69,9 @@ class Guest:
         # Xen tells the guest itself, as steal.
         return self._domain.read_waits() if self._domain and not self._on_xen else []
 
+    def read_dom0(self) -> list[float]:
+        return []
+
     def stop(self) -> None:
         """libvirt takes up to seconds to see QEMU go, which the next boot need not wait for,
         unless it wants the same ports, disk space or memory of Xen's."""

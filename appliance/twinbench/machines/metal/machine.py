@@ -56,6 +56,9 @@ class MetalMachine:
     def read_waits(self) -> list[float]:
         return []
 
+    def read_dom0(self) -> list[float]:
+        return []
+
     def stop(self) -> None:
         self._cleanup.close()
 

@@ -7,7 +7,8 @@ from itertools import groupby
 from twinbench.analysis.decision import decide
 from twinbench.analysis.impact import explain_classes, find_impact
 from twinbench.analysis.result import Result
-from twinbench.analysis.rows import Row, name_row
+from twinbench.analysis.rows import UNLIKE_CPUS, Row, name_row
+from twinbench.analysis.work import find_cpu_parts
 from twinbench.plan.model import Comparison
 from twinbench.report.blocks import Block, Cell, Code, Figure, Heading, Line, Paragraph, Table
 from twinbench.report.charts.forest import Axis, Bar, fit_axis
@@ -16,6 +17,7 @@ from twinbench.report.wording import format_figures, name_pair, word_direction, 
 from twinbench.stats.figures import format_share, format_value, scale_value
 from twinbench.text import columns, list_words, one_line, plural
 from twinbench.workloads.params import spell_params
+from twinbench.workloads.ramps import name_full_rate, ramp_name
 
 TITLE = "Comparisons"
 OUTCOME = "Verdict, impact"
@@ -43,9 +45,11 @@ def write(result: Result) -> Iterator[Block]:
         plain = Table(header, [_line(row) for row in rows if row.judged or not brief], (1, 2, 3))
         yield Figure("table", drawn, [plain, *_plot([row for row in rows if row.judged], axis)])
 
+    limits = {ramp_name(spec.points[at]): x for at, x in result.status.limited_pilots.items()}
     for ramp, rate in result.status.saturation.items():
-        top = format_value(rate, "/s")
-        yield Paragraph(f"In {ramp}, a rate of 100% is the control's saturation: {top}", "note")
+        top = f"{name_full_rate(limits.get(ramp))}: {format_value(rate, '/s')}"
+        yield Paragraph(f"In {ramp}, a rate of 100% is {top}", "note")
+    yield from _note_smt(result)
     same = f"'same' means that the interval lies within {format_share(margin)}."
     yield Paragraph(f"{same} {explain_classes(margin)}", "note")
     yield from _note_disturbance(result)
@@ -116,6 +120,14 @@ def _plot(rows: Sequence[Row], axis: Axis) -> Iterator[Code]:
         ends = f"< {axis.ends[0]}".ljust(_PLOT_WIDTH - len(axis.ends[1]) - 2) + f"{axis.ends[1]} >"
         ticks = ticks_in_letters(axis.ticks, _PLOT_WIDTH)
         yield Code(columns([["", ends, "impact"], *lines, ["", ticks, ""]]))
+
+
+def _note_smt(result: Result) -> Iterator[Block]:
+    spec = result.spec
+    pairs = [name_pair(pair) for pair in spec.plan.comparisons if spec.differs_in_smt(pair)]
+    if pairs and any(find_cpu_parts(point.definition) for point in spec.points):
+        text = f"CPU per operation is left out of {list_words(pairs)}: {UNLIKE_CPUS}."
+        yield Paragraph(text, "note")
 
 
 def _note_disturbance(result: Result) -> Iterator[Block]:

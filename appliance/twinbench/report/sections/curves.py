@@ -13,7 +13,7 @@ from twinbench.stats.figures import format_value, scale_value
 from twinbench.workloads.counters import is_counter
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.params import as_written
-from twinbench.workloads.ramps import offered_rates
+from twinbench.workloads.ramps import name_full_rate, offered_rates
 
 TITLE = "Sweeps and ramps"
 
@@ -35,7 +35,8 @@ def _draw(result: Result, sweep: Sweep, rows: Rows) -> list[Panel]:
     plan, (primary, *others) = result.spec.plan, sweep.points[0].definition.metrics
     labels = [as_written(point.params[sweep.param]) for point in sweep.points]
     of_saturation = sweep.is_ramp and all(label.endswith("%") for label in labels)
-    title = sweep.param + ", of the control's saturation" * of_saturation
+    full = name_full_rate(result.status.limited_pilots.get(sweep.points[0].index))
+    title = sweep.param + f", of {full}" * of_saturation
     across = fit_across(title, sweep.places, labels)
     looks = {arm.name: at for at, arm in enumerate(plan.arms)}
 

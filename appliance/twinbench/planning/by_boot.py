@@ -1,0 +1,36 @@
+"""How a run that reboots its host judges servers, and what its reader must be told."""
+
+from collections.abc import Sequence
+
+from twinbench.machines.protocols import Fit
+from twinbench.plan.smt import differ_in_smt
+from twinbench.workloads.counters import judged_by_server_cpu
+from twinbench.workloads.points import Point
+
+_BY_BOOT = (
+    "The arms were interleaved by boot and not by trial: the host rebooted for each, in "
+    "alternating order."
+)
+_BY_SERVER_CPU = (
+    "A host setting slows the driver too, so server workloads are judged by the server's CPU time "
+    "per operation."
+)
+_BY_OWN_METRIC = (
+    "Arms differ in SMT, so server workloads are judged by their own metrics and not by CPU time. "
+    "A host setting slows the driver too: a loss counts only where the driver had time to spare."
+)
+
+
+def adapt_points(points: Sequence[Point], fit: Fit) -> tuple[tuple[Point, ...], list[str]]:
+    """One arm with other SMT decides for all, since a point has one primary metric."""
+    if not fit.host.by_boot:
+        return tuple(points), []
+    adapted = tuple(
+        point.changed(definition=judged_by_server_cpu(point.definition)) for point in points
+    )
+    if adapted == tuple(points):
+        return adapted, [_BY_BOOT]
+    first, *others = fit.plan.arms
+    if any(differ_in_smt(first, arm, fit.host.accelerator == "xen") for arm in others):
+        return tuple(points), [_BY_BOOT, _BY_OWN_METRIC]
+    return adapted, [_BY_BOOT, _BY_SERVER_CPU]

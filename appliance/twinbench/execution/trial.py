@@ -13,7 +13,7 @@ from twinbench.machines.agent_client import Done
 from twinbench.machines.protocols import Machine
 from twinbench.machines.replies import REPLY_SECONDS, Finished, run_command
 from twinbench.model.records import Trial
-from twinbench.plan.smt import lacks_host_threads
+from twinbench.plan.siblings import lacks_host_threads
 from twinbench.stats.schedule import Step
 from twinbench.workloads.ramps import offered_rates
 from twinbench.workloads.reading import read_trial

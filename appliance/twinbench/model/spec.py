@@ -12,7 +12,7 @@ from twinbench.model.host import HostSetup, Placement
 from twinbench.model.image import ImageDefinition, Manifest
 from twinbench.model.status import Status
 from twinbench.plan.model import Arm, Comparison, Frozen, Plan, Scale
-from twinbench.plan.smt import differ_in_smt
+from twinbench.plan.siblings import differ_in_smt
 from twinbench.workloads.points import Point
 
 

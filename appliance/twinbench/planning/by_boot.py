@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from twinbench.machines.protocols import Fit
-from twinbench.plan.smt import differ_in_smt
+from twinbench.plan.siblings import differ_in_smt
 from twinbench.workloads.counters import judged_by_server_cpu
 from twinbench.workloads.points import Point
 

@@ -8,7 +8,7 @@ from twinbench.analysis.result import Result
 from twinbench.model.records import LOADS, Trial
 from twinbench.model.spec import Spec
 from twinbench.model.trial_csv import COLUMNS, Terms, escape, write_params
-from twinbench.plan.smt import guest_threads, lacks_host_threads
+from twinbench.plan.siblings import guest_threads, lacks_host_threads
 from twinbench.stats.delta import NAMED_LIMITS
 from twinbench.store.reader import Run
 from twinbench.text import printable

@@ -1,7 +1,7 @@
 import pytest
 
 from twinbench.plan.model import Arm
-from twinbench.plan.smt import differ_in_smt
+from twinbench.plan.siblings import differ_in_smt
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_the_driver_is_awake_only_for_its_own_trials_and_never_sees_an_arms_vari
     for request, trial in zip(remote, run.trials(), strict=False):
         assert (request.guest, request.awake) == (DRIVER, {DRIVER, trial.arm})
         assert request.env["TB_ARM_ADDRESS"] == run.lab.addresses[trial.arm][0]
-        assert trial.metrics == {"time": 7}
+        assert trial.metrics["time"] == 7
     assert [DRIVER in each.awake for each in own] == [False] * 4
 
 

@@ -20,3 +20,7 @@ from twinbench.plan.siblings import differ_in_smt
 def test_arms_differ_in_smt_on_the_host_or_in_the_guest(both, one, differs):
     control, arm = Arm(name="a", **both), Arm(name="b", **both | one)
     assert differ_in_smt(control, arm, on_xen=False) == differs
+
+
+def test_on_a_xen_host_it_is_xen_that_switches_smt_off():
+    assert differ_in_smt(Arm(name="a"), Arm(name="b", xen_cmdline="smt=0"), on_xen=True)

@@ -75,7 +75,9 @@ def test_pgbench_has_clients_for_every_vcpu(options, vcpus, given, clients):
 
 @pytest.mark.parametrize(
     ("vcpus", "driver_cpus", "given", "streams"),
-    [(1, 1, 0, 1), (4, 8, 0, 8), (8, 4, 0, 8), (4, 8, 1, 1)],
+    [(1, 1, 0, 1), (4, 8, 0, 8), (4, 4, 0, 8), (4, 8, 1, 1)],
 )
-def test_iperf3_has_a_stream_for_each_cpu(options, vcpus, driver_cpus, given, streams):
+def test_iperf3_has_streams_for_every_vcpu_whatever_the_driver(
+    options, vcpus, driver_cpus, given, streams
+):
     assert options("tcp-throughput", vcpus, driver_cpus, streams=given)["--parallel"] == streams

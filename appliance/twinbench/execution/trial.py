@@ -94,9 +94,9 @@ class TrialRunner:
     def _shares_cpus(self, name: str) -> bool:
         """Its vCPUs then wait by design, which says nothing of other work on the host."""
         spec = self._environment.spec
-        arm, host = spec.plan.arm(name), spec.measured.host
-        own = set(host.placement.arms) - set(host.placement.driver if self._driver else ())
-        return len(own) < (arm.vcpus or 1) or lacks_host_threads(arm, host.accelerator == "xen")
+        arm, placement = spec.plan.arm(name), spec.measured.host.placement
+        own = set(placement.arms) - set(placement.driver if self._driver else ())
+        return len(own) < (arm.vcpus or 1) or lacks_host_threads(arm, spec.on_xen)
 
     def _wake(self, name: str) -> Machine:
         lab = self._environment.lab

@@ -2,17 +2,16 @@
 
 from twinbench.plan.host_settings import HostSettings
 from twinbench.plan.model import Arm
+from twinbench.plan.smt import find_smt_switches
 
 
 def lacks_host_threads(arm: Arm, on_xen: bool) -> bool:
-    """Elsewhere than on a Xen host, an arm's Xen is nested, and has no say over the host's."""
-    return HostSettings.of(arm if on_xen else arm.changed(xen_cmdline="")).smt_off
+    return HostSettings.of(arm, on_xen).smt_off
 
 
 def guest_threads(arm: Arm) -> int:
     """Those of each core that its own kernel uses."""
-    own = HostSettings.of(Arm(name=arm.name, virt="metal", cmdline=arm.cmdline))
-    return 1 if own.smt_off else arm.threads or 1
+    return 1 if find_smt_switches(arm.cmdline) else arm.threads or 1
 
 
 def differ_in_smt(one: Arm, other: Arm, on_xen: bool) -> bool:

@@ -3,9 +3,8 @@ set -eu
 
 streams=$TB_STREAMS
 if [ "$streams" -eq 0 ]; then
-    # With a single stream, the driver's thread is as likely to be full as the arm's.
-    cpus=$(nproc)
-    streams=$((cpus > TB_ARM_VCPUS ? cpus : TB_ARM_VCPUS))
+    # Two to a vCPU fill the arm while each of the driver's threads has time to spare.
+    streams=$((TB_ARM_VCPUS > 1 ? 2 * TB_ARM_VCPUS : 1))
 fi
 
 # iperf3 takes whole seconds, and 0 would mean no end.

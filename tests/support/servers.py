@@ -40,6 +40,7 @@ def _server(model, cores, gib, listing, flags, isolated=(), make=kvm_host, **cha
         cpu_model=model,
         cpu_flags=flags,
         smt=True,
+        virtualized=False,
         isolated=isolated,
         vulnerabilities=listing,
     )
@@ -81,7 +82,7 @@ def dom0(**changes):
     xen = XenHost(version="4.20.2", cmdline="dom0_max_vcpus=1 dom0_vcpus_pin")
     fields = {"xen": xen, "has_root": True, "versions": {"libvirt": "11.3.0", "xen": "4.20.2"}}
     model = "Intel Xeon Gold 5317"
-    return _server(model, cores, 60, ICE_LAKE, ("pcid",), make=xen_host, **fields | changes)
+    return _server(model, cores, 60, ICE_LAKE, ("hypervisor",), make=xen_host, **fields | changes)
 
 
 SERVERS = {each.__name__: each for each in (xeon, epyc, hybrid, isolating, dom0)}

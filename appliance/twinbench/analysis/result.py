@@ -156,7 +156,8 @@ def make_result(
         },
         rows=rows,
         interactions=interactions,
-        labels=cautions.find_labels(spec, boots, host, hider.stored) + find_microcode_labels(spec, boots),
+        labels=cautions.find_labels(spec, boots, host, hider.stored)
+        + find_microcode_labels(spec, boots),
         keyed_warnings=cautions.find_warnings(
             spec, status, records.events, records.invalid, rows, boots
         ),

@@ -14,6 +14,11 @@ from twinbench.plan.model import Arm
 
 SCRATCH = "/var/tmp/twinbench"
 DIRECT_SCRATCH = "/var/tmp/twinbench-direct"
+SOCKET_LINK = (
+    "On qemu:///session the link to the driver is a socket in QEMU, without vhost, so network "
+    "workloads largely measure that socket. Join the libvirt group (`make setup` offers it), "
+    "and run on qemu:///system."
+)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from twinbench.analysis.unlike import forecast_unlike
 from twinbench.build.definition import smallest_definition, with_packages
 from twinbench.build.for_plan import (
     check_microcode,
@@ -14,9 +15,7 @@ from twinbench.build.for_plan import (
 from twinbench.build.image import find_image
 from twinbench.errors import InputError
 from twinbench.host.secrets import read_secrets
-from twinbench.machines.host_file import SavedHost
-from twinbench.machines.protocols import Planner
-from twinbench.machines.registry import open_backend
+from twinbench.machines.registry import open_backend, open_saved
 from twinbench.model.host import HostSetup, Survey
 from twinbench.model.image import ImageDefinition
 from twinbench.model.requests import PlanFile, RunOptions
@@ -25,7 +24,8 @@ from twinbench.model.status import Budget
 from twinbench.plan.model import Arm, Plan, Scale
 from twinbench.plan.scales import at_scale
 from twinbench.planning.budget import Outlook, fit_budget
-from twinbench.planning.fitting import adapt_points, fit_arms
+from twinbench.planning.by_boot import adapt_points
+from twinbench.planning.fitting import fit_arms
 from twinbench.text import printable
 from twinbench.verify.refusals import find_refusals, refuse
 from twinbench.workloads.points import Expansion, Point, count_family, expand
@@ -88,21 +88,24 @@ def propose(plan_file: PlanFile, options: RunOptions, host: str | Survey | None)
     refuse(plan.source, find_refusals(plan))
     read_secrets(plan)
     own_kernels, _ = find_own_files(plan, folder)
-    backend: Planner = SavedHost(host) if isinstance(host, Survey) else open_backend(host)
+    backend = open_saved(host) if isinstance(host, Survey) else open_backend(host)
     survey = backend.survey(plan)
     scale = options.scale or ("smoke" if survey.emulates(plan) else "standard")
     if scale != expanded_at:
         expansion = expand(plan, folder, scale)
     fit, left_out = fit_arms(at_scale(plan, scale), expansion.points, backend, survey)
     left_out += check_microcode(fit.plan, folder, at_hand=not isinstance(host, Survey))
-    points, by_boot = adapt_points(expansion.points) if fit.host.by_boot else (expansion.points, [])
+    points, by_boot = adapt_points(expansion.points, fit)
     points, budget, outlook, short = fit_budget(fit, points, options.rounds, options.seconds)
     layers = {"servers" if plan.checker else "base", *(x.definition.image for x in points)}
     packages = (name for point in points for name in point.definition.packages)
     image = with_packages(smallest_definition(layers | fit.image_layers), packages)
     if cached := find_image(image):
         find_kernel_sources(fit.plan, own_kernels, cached)  # refuses a series that the image lacks
-    of_host = filter(None, (survey.unknown, *survey.power_saving.values()))
+    of_host = [*filter(None, [survey.unknown]), *survey.power_saving.values()]
+    # A run finds out for itself, and labels its arms.
+    if isinstance(host, Survey) and any(x.virt == "kvm" and not x.cpu.model for x in fit.plan.arms):
+        of_host += forecast_unlike(survey.facts, survey.versions.get("qemu", ""))
     return Proposal(
         plan_file=plan_file,
         plan=fit.plan,

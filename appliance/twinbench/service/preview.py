@@ -12,6 +12,7 @@ from twinbench.plan.units import format_duration, format_size
 from twinbench.planning.budget import describe_outlook
 from twinbench.planning.proposal import Proposal
 from twinbench.report.placement_map import draw_host
+from twinbench.service.billing import ExpectedLine, expect_bill
 from twinbench.service.proposing import Offer
 from twinbench.stats.figures import as_percent
 from twinbench.stats.interval import FIRST_INTERVAL
@@ -107,6 +108,7 @@ def _describe(proposal: Proposal) -> dict[str, object]:
         "estimated_round_seconds": round(proposal.outlook.round_seconds),
         "estimated_max_seconds": round(proposal.outlook.most_seconds),
         "warnings": proposal.warnings,
+        **({} if proposal.at_hand else {"bill": [x._asdict() for x in _expect_bill(proposal)]}),
     }
 
 
@@ -138,7 +140,20 @@ def _format(proposal: Proposal) -> str:
         *describe_outlook(proposal.outlook, plan.stop.margin),
         *_list_cautions(proposal),
     ]
+    if not proposal.at_hand and (bill := _expect_bill(proposal)):
+        lines += ["", "By this host's own listing, `twinbench bill` should have these lines:"]
+        lines += [columns([[x.where, x.title, x.switch] for x in bill])]
+        lines += [
+            f"The host's lines: {note}"
+            for note in {x.note.rstrip(".") + "." for x in bill if x.note}
+        ]
     return "\n".join(lines)
+
+
+def _expect_bill(proposal: Proposal) -> list[ExpectedLine]:
+    host = proposal.survey
+    known = host.facts.vulnerabilities and not host.why_no_kvm  # an emulated CPU is another
+    return expect_bill(host.facts, host.why_no_reboots is None) if known else []
 
 
 def _hide_values(proposal: Proposal) -> Proposal:

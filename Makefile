@@ -10,6 +10,12 @@ WITH_KVM := provisioning/host/with-kvm
 IS_SHELL := FILENAME ~ /\.sh$$/ || /^.!.*[\/ ](ba|da|a)?sh( |$$)/ { print FILENAME } { nextfile }
 SHELL_SCRIPTS = $(shell find .ci appliance packer provisioning tests -name __pycache__ -prune -o -type f -exec awk '$(IS_SHELL)' {} +)
 
+RIG = tests/rig/rig.toml
+# On every core. Guests need the cores to themselves, so their tests come after.
+FAST_TESTS = "$(BIN)/pytest" -m "not guests and not slow" -n auto --maxprocesses 8
+# ARGS may choose tests of only one kind.
+OR_NONE = $(if $(ARGS),|| test $$? = 5)
+
 .PHONY: help setup demo test test-fast test-full lint screenshot clean setup-dev test-images
 .PHONY: example-report appliance run-appliance test-appliance test-disk
 .PHONY: bench check-replay calibrate
@@ -34,10 +40,11 @@ run-appliance: setup ## Boot the appliance in a local VM for a look; ARGS go to 
 	@$(WITH_KVM) provisioning/host/run-appliance "$(BIN)" $(ARGS)
 
 test: test-images ## Run the tests, real guests included
-	$(WITH_KVM) "$(BIN)/pytest" -m "not slow" $(ARGS)
+	$(FAST_TESTS) $(ARGS) $(OR_NONE)
+	$(WITH_KVM) "$(BIN)/pytest" -m "guests and not slow" $(ARGS) $(OR_NONE)
 
 test-fast: setup-dev ## Run the tests that boot no guest
-	"$(BIN)/pytest" -m "not guests and not slow" $(ARGS)
+	$(FAST_TESTS) $(ARGS)
 
 test-appliance: test-disk ## Boot the real appliance under QEMU, in every way that it boots
 	$(WITH_KVM) "$(BIN)/pytest" tests/appliance $(ARGS)
@@ -79,8 +86,9 @@ test-disk: setup-dev
 	$(WITH_KVM) "$(BIN)/twinbench" build appliance
 
 # Built here so that their progress shows, and no test's time limit has to cover a build.
-# CI builds both at once; the last line then waits for the quiet one, or shows why it failed.
+# CI builds two at once; the later line then waits for the quiet one, or shows why it failed.
 test-images: setup-dev
-	$(if $(CI),$(WITH_KVM) "$(BIN)/twinbench" build guest --image xen > /dev/null 2>&1 &)
+	$(if $(CI),$(WITH_KVM) "$(BIN)/twinbench" build guest --image $(RIG) > /dev/null 2>&1 &)
 	$(WITH_KVM) "$(BIN)/twinbench" build guest
 	$(WITH_KVM) "$(BIN)/twinbench" build guest --image xen
+	$(WITH_KVM) "$(BIN)/twinbench" build guest --image $(RIG)

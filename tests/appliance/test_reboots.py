@@ -186,7 +186,7 @@ def test_a_guest_fills_both_threads_of_its_cores_when_an_arm_switches_smt_off(pr
 
     host = host.changed(cores=cores)
     placement = proposed({"host_cmdline": "nosmt"}, host=host).host.placement
-    assert (sorted(placement.arms), placement.driver) == ([5, 6, 7, 13, 14, 15], (2, 3, 4))
+    assert (sorted(placement.arms), placement.driver) == ([6, 7, 14, 15], (2, 3, 4, 5))
 
 
 @pytest.mark.parametrize("words", ["l1tf=full", "mitigations=auto,nosmt", "retbleed=ibpb,nosmt"])

@@ -123,7 +123,7 @@ def test_the_forecast_knows_what_a_host_cannot_price_and_what_a_guest_turns_back
     lines = expect_bill(facts_of("skylake", vulnerabilities=bare, smt=False), can_reboot=True)
     assert [line.title for line in lines] == [item.title for item in guest_bill("skylake").items]
     lines = expect_bill(facts_of("rome"), can_reboot=False)
-    assert all(("not priced" in line.note) == (line.where == "host") for line in lines)
+    assert all(("only the appliance" in line.note) == (line.where == "host") for line in lines)
     lines = expect_bill(facts_of("rome", cpu_flags=("hypervisor",)), can_reboot=True)
     assert [line.switch for line in lines if line.where == "host"] == ["spec-ctrl=no"]
     assert expect_bill(facts_of("rome", vulnerabilities=None, smt=None), can_reboot=True) == []

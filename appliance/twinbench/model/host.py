@@ -94,7 +94,7 @@ class Survey(Frozen):
     cores: Annotated[tuple[Core, ...], Field(min_length=1)]
     nodes: tuple[Node, ...] = ()
     free_memory: int
-    versions: dict[str, str]
+    versions: dict[str, Annotated[str, Field(pattern=r"^\d+(\.\d+)*$")]]
     why_no_reboots: tuple[str, str] | None  # the cause and the next step
     xen: XenHost | None = None
     cpu_models: tuple[str, ...] = ()  # those an arm can name, if the host lists them

@@ -54,7 +54,9 @@ def expect_bill(facts: HostFacts, can_reboot: bool) -> list[ExpectedLine]:
     lines = [ExpectedLine(item.title, item.switch, "guest", "") for item in guest.items]
     if "hypervisor" in (facts.cpu_flags or ()) and facts.virtualized is False:  # Xen's dom0
         return [*lines, ExpectedLine("Xen's mitigations", "spec-ctrl=no", "host", _UNDER_XEN[0])]
-    note = "priced by rebooting" if can_reboot else "not priced: that takes the appliance's reboots"
+    note = "The host's lines take reboots" + (
+        ", in a run of their own." if can_reboot else ", so only the appliance can price them."
+    )
     host = [(item.title, item.switch) for item in find_host_bill(facts, guest, False).items]
     host += [(_SMT, "nosmt")] * bool(facts.smt)
     return lines + [ExpectedLine(title, switch, "host", note) for title, switch in host]

@@ -142,11 +142,9 @@ def _format(proposal: Proposal) -> str:
     ]
     if not proposal.at_hand and (bill := _expect_bill(proposal)):
         lines += ["", "By this host's own listing, `twinbench bill` should have these lines:"]
-        lines += [columns([[x.where, x.title, x.switch] for x in bill])]
-        lines += [
-            f"The host's lines: {note}"
-            for note in {x.note.rstrip(".") + "." for x in bill if x.note}
-        ]
+        rows = [[line.where, line.title, line.switch] for line in bill]
+        lines += [columns([["in the", "line", "switch"], *rows])]
+        lines += dict.fromkeys(line.note for line in bill if line.note)
     return "\n".join(lines)
 
 

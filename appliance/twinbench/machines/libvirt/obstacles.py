@@ -138,6 +138,8 @@ def _why_no_hashing(arm: Arm, host: Survey, with_driver: bool) -> str | None:
         return "only KVM guests on qemu:///system get a card with several queues"
     if (arm.vcpus or default_vcpus(host.cores, threads_per_core(host.cores))) < 2:
         return "with one vCPU there is one queue"
-    if [int(part) for part in host.versions["libvirt"].split(".")] < _FIRST_LIBVIRT_WITH_RSS:
+    if [
+        int(part) for part in host.versions.get("libvirt", "0").split(".")
+    ] < _FIRST_LIBVIRT_WITH_RSS:
         return "libvirt offers it from 8.3 on"
     return None

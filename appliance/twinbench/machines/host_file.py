@@ -9,10 +9,7 @@ from twinbench import __version__
 from twinbench.decoding import decode, read_saved_output
 from twinbench.errors import InputError
 from twinbench.files import is_stream, read_start, replacing
-from twinbench.machines.libvirt.fitting import fit_plan
-from twinbench.machines.libvirt.obstacles import find_obstacle
 from twinbench.model.host import Survey
-from twinbench.plan.model import Plan
 from twinbench.plan.schema import join_key
 from twinbench.text import printable
 
@@ -21,22 +18,9 @@ _MOST_MEBIBYTES = 4
 _HINT = "Make one on that host with `twinbench doctor --save FILE`."
 
 
-class SavedHost:
-    """It needs no libvirt, and can only be planned for."""
-
-    find_obstacle = staticmethod(find_obstacle)
-    fit = staticmethod(fit_plan)
-
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
-
-    def survey(self, plan: Plan | None = None) -> Survey:
-        return self._survey
-
-
 def write_host(survey: Survey, path: Path) -> None:
     """Of the files that are there already, it replaces only one of its own kind."""
-    host = survey.model_dump(mode="json", exclude={"facts": {"cmdline", "boot_id", "uuid"}})
+    host = survey.model_dump(mode="json")
     host["cores"] = [core._asdict() for core in survey.cores]
     document = {"host_format": FORMAT, "twinbench": __version__, "host": host}
     try:

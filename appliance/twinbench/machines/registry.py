@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from twinbench.errors import HostError
 
 if TYPE_CHECKING:
-    from twinbench.machines.protocols import Backend
+    from twinbench.machines.protocols import Backend, Planner
+    from twinbench.model.host import Survey
 
 
 def _open_libvirt(uri: str | None) -> Backend:
@@ -35,3 +36,9 @@ def scheme_of(uri: str) -> str:
 def open_backend(uri: str | None) -> Backend:
     """With no address, that of this machine. It connects to nothing yet."""
     return BACKENDS[scheme_of(uri or "qemu")](uri)
+
+
+def open_saved(survey: Survey) -> Planner:
+    from twinbench.machines.libvirt.saved import SavedHost
+
+    return SavedHost(survey)

@@ -12,13 +12,19 @@ from twinbench.model.host import HostSetup
 from twinbench.model.image import ImageDefinition, Manifest
 from twinbench.model.placement import Placement
 from twinbench.model.status import Status
-from twinbench.plan.model import Arm, Frozen, Plan, Scale
+from twinbench.plan.model import Arm, Comparison, Frozen, Plan, Scale
+from twinbench.plan.siblings import differ_in_smt
 from twinbench.workloads.points import Point
 
 
 class StoredKernel(Frozen):
     folder: str  # in the cache
     release: str
+
+
+class StoredMicrocode(Frozen):
+    folder: str  # in the cache
+    revisions: tuple[str, ...]  # that it holds for the host's CPU, in rising order
 
 
 class Member(Frozen):
@@ -31,7 +37,7 @@ class Member(Frozen):
 class Label(NamedTuple):
     """Says what the numbers describe, where that is not this host as it would run."""
 
-    name: Literal["emulated", "nested", "forced", "unlike", "imported"]
+    name: Literal["emulated", "nested", "forced", "unlike", "microcode", "imported"]
     text: str
 
 
@@ -41,6 +47,7 @@ class Built(Frozen):
     image: Manifest
     kernels: dict[str, StoredKernel]  # by an arm's `kernel`; "default" is always there
     own_images: dict[str, str] = {}  # an arm's `image` -> its folder
+    microcode: dict[str, StoredMicrocode] = {}  # by an arm's `microcode`
 
 
 class Unbuilt(Frozen):
@@ -48,7 +55,7 @@ class Unbuilt(Frozen):
 
     image: ImageDefinition
     folder: str  # the plan's
-    digests: dict[str, str]  # of the plan's own kernels and images, when it was submitted
+    digests: dict[str, str]  # of the plan's own files, when it was submitted
 
 
 class Measured(Frozen):
@@ -116,6 +123,13 @@ class Spec(Frozen):
     def by_boot(self) -> bool:
         told_by = self.host or self.imported
         return told_by is not None and told_by.by_boot
+
+    @property
+    def on_xen(self) -> bool:
+        return self.host is not None and self.host.accelerator == "xen"
+
+    def differs_in_smt(self, pair: Comparison) -> bool:
+        return differ_in_smt(self.plan.arm(pair.control), self.plan.arm(pair.arm), self.on_xen)
 
     @property
     def lacks_control(self) -> bool:

@@ -5,6 +5,9 @@ from typing import Self
 from twinbench.plan.model import Arm, Frozen, Virt
 from twinbench.plan.smt import find_smt_switches, read_xen_smt
 
+# The values of `microcode` that are no path. Without the key, the appliance loads Debian's.
+FIRMWARE, DEBIAN = "firmware", "debian"
+
 
 class HostSettings(Frozen):
     """What the host boots with. A metal arm has no guest, so its own settings are the host's."""
@@ -12,6 +15,7 @@ class HostSettings(Frozen):
     kernel: str | None
     cmdline: str
     xen_cmdline: str
+    microcode: str | None
     on_xen: bool = False  # elsewhere, xen_cmdline is for a Xen inside a guest
 
     @classmethod
@@ -21,6 +25,7 @@ class HostSettings(Frozen):
             kernel=arm.host_kernel or (arm.kernel if metal else None),
             cmdline=f"{arm.host_cmdline} {arm.cmdline if metal else ''}".strip(),
             xen_cmdline=arm.xen_cmdline,
+            microcode=arm.microcode,
             on_xen=on_xen,
         )
 
@@ -33,7 +38,7 @@ class HostSettings(Frozen):
 
 
 def touches_host(arm: Arm) -> bool:
-    return arm.virt == "metal" or bool(arm.host_cmdline or arm.host_kernel)
+    return arm.virt == "metal" or bool(arm.host_cmdline or arm.host_kernel or arm.microcode)
 
 
 def host_as_arm(arm: Arm, on_xen: bool = False) -> Arm:

@@ -8,19 +8,7 @@ from twinbench.model.host import Survey
 from twinbench.plan.comparisons import without_arms
 from twinbench.plan.model import Plan
 from twinbench.plan.units import format_size
-from twinbench.workloads.counters import judged_by_server_cpu
 from twinbench.workloads.points import Point
-
-BY_BOOT = (
-    "The arms were interleaved by boot and not by trial: the host rebooted for each, in "
-    "alternating order."
-)
-
-
-BY_SERVER_CPU = (
-    "A host setting slows the driver too, so server workloads are judged by the server's CPU time "
-    "per operation."
-)
 
 
 def fit_arms(
@@ -43,6 +31,7 @@ def fit_arms(
             problem = f"the workloads need at least {format_size(least)}"
             raise PlanError(plan.source, f"arms.{arm.name}.memory", problem, "Give it more.")
     fit = backend.fit(plan, points, survey)
+    _refuse_default_threads(plan, fit.plan)
     if fit.memory > survey.free_memory:  # one that swaps measures the swap
         raise RefusedError(
             f"its guests need {format_size(fit.memory)} of memory together, "
@@ -53,9 +42,12 @@ def fit_arms(
     return fit, warnings
 
 
-def adapt_points(points: Sequence[Point]) -> tuple[tuple[Point, ...], list[str]]:
-    """The points as a run by boot judges them, and what its reader must be told."""
-    adapted = tuple(
-        point.changed(definition=judged_by_server_cpu(point.definition)) for point in points
-    )
-    return adapted, [BY_BOOT, *([BY_SERVER_CPU] if adapted != tuple(points) else ())]
+def _refuse_default_threads(asked: Plan, fitted: Plan) -> None:
+    """An arm may ask for what the other gets anyway, on this host."""
+    for pair in asked.comparisons:
+        names = pair.control, pair.arm
+        (control, arm), (first, second) = (map(plan.arm, names) for plan in (asked, fitted))
+        if control.threads != arm.threads and first.threads == second.threads:
+            problem = f"on this host '{pair.control}' and '{pair.arm}' both get {first.threads}"
+            key = f"arms.{pair.arm if arm.threads else pair.control}.threads"
+            raise PlanError(asked.source, key, problem, "Set `threads` in both arms.")

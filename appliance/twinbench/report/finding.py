@@ -45,11 +45,12 @@ def state_finding(result: Result, advice: Advice) -> Finding:
         nothing = f"There is no finding{' yet' * result.live}: no workload has a valid round."
         return Finding([*failures, "No workload has a valid round."] if failures else [nothing], [])
     if bill := result.spec.plan.bill:
-        main = list(state_bill(find_waterfalls(result, bill)))
+        main = list(state_bill(find_waterfalls(result, bill), bill))
         return Finding(main + failures, [NO_ADVICE, *_reservations(result, rows, advice)])
     return Finding(
         [*_overview(result, rows), *_extremes(result, rows), *_movers(result), *failures],
         [
+            *_revisions(result),
             *_two_groups(result, rows),
             *_interactions(result),
             *_capacity(result, advice),
@@ -57,6 +58,11 @@ def state_finding(result: Result, advice: Advice) -> Finding:
             *_reservations(result, rows, advice),
         ],
     )
+
+
+def _revisions(result: Result) -> Iterator[str]:
+    if ran := [f"{revision} for '{arm}'" for arm, revision in result.revisions.items()]:
+        yield f"The host reported microcode {list_words(ran)}."
 
 
 def _overview(result: Result, rows: Sequence[Row]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from twinbench.machines.address import is_system
 from twinbench.machines.libvirt.obstacles import refuse_storage
 from twinbench.machines.libvirt.sizing import Needs, place_arms, size_arms, warn_of_placement
 from twinbench.machines.protocols import Fit
+from twinbench.machines.set_up import SOCKET_LINK
 from twinbench.model.host import HostSetup, Survey
 from twinbench.model.placement import Placement
 from twinbench.plan.host_settings import touches_host
@@ -16,11 +17,6 @@ from twinbench.workloads.points import Point
 _GIB = 1 << 30
 _QEMU_MEMORY = 128 << 20  # for each guest, beyond the guest's own
 _BOOT_SECONDS = {"lean": 10, "xen-pv": 100, "xen-pvh": 110, "xen-hvm": 170, "own image": 70}
-SOCKET_LINK = (
-    "On qemu:///session the link to the driver is a socket in QEMU, without vhost, so network "
-    "workloads largely measure that socket. Join the libvirt group (`make setup` offers it), "
-    "and run on qemu:///system."
-)
 DOM0_MIB = 768
 
 
@@ -39,9 +35,11 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     roomy = survey.accelerator != "qemu" and survey.free_memory > (len(plan.arms) + 1) * 4 * _GIB
     memory = max((1 + roomy) * _GIB, *(point.definition.memory or 0 for point in points))
     page = max(arm.hugepages or 1 for arm in plan.arms)
+    needs_hvm = survey.xen and any(arm.devices == "emulated" for arm in plan.arms)
+    best: Virt = "xen-hvm" if needs_hvm else _best_virt(survey)
     arms = tuple(
         arm.changed(
-            virt=_best_virt(survey) if arm.virt == "auto" else arm.virt,
+            virt=best if arm.virt == "auto" else arm.virt,
             # A Xen host was found to run that way already, and its own state is recorded.
             xen_cmdline="" if survey.xen and not by_boot else arm.xen_cmdline,
             memory=arm.memory or -(-memory // page) * page,

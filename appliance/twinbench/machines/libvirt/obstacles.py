@@ -82,7 +82,10 @@ def refuse_storage(plan: Plan, points: Sequence[Point], host: Survey) -> None:
 
 def _find_hardware_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
     xen = arm.virt.startswith("xen") or host.accelerator == "xen"
-    if arm.devices == "emulated" and (arm.virt == "metal" or (xen and arm.virt != "xen-hvm")):
+    can_emulate = arm.virt in ("kvm", "qemu", "xen-hvm") or (
+        arm.virt == "auto" and (not xen or "xen-hvm" in host.virts)
+    )
+    if arm.devices == "emulated" and not can_emulate:
         problem = "only kvm, qemu and xen-hvm guests can have emulated devices"
         return Obstacle("devices", problem, "Set `virt` to one of those.")
     if arm.devices == "emulated" and arm.hash_key:
@@ -135,6 +138,8 @@ def _why_no_hashing(arm: Arm, host: Survey, with_driver: bool) -> str | None:
         return "only KVM guests on qemu:///system get a card with several queues"
     if (arm.vcpus or default_vcpus(host.cores, threads_per_core(host.cores))) < 2:
         return "with one vCPU there is one queue"
-    if [int(part) for part in host.versions["libvirt"].split(".")] < _FIRST_LIBVIRT_WITH_RSS:
+    if [
+        int(part) for part in host.versions.get("libvirt", "0").split(".")
+    ] < _FIRST_LIBVIRT_WITH_RSS:
         return "libvirt offers it from 8.3 on"
     return None

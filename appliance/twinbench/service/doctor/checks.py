@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from twinbench.errors import TwinbenchError
 from twinbench.host.jitter import measure_jitter
 from twinbench.host.noise import find_noise
+from twinbench.host.placement import default_vcpus, place, threads_per_core
 from twinbench.machines.address import is_local, is_system
-from twinbench.machines.libvirt.fitting import SOCKET_LINK
-from twinbench.machines.libvirt.sizing import place_arms, size_arms
 from twinbench.machines.local_queue import HERE
 from twinbench.machines.registry import open_backend
+from twinbench.machines.set_up import SOCKET_LINK
 from twinbench.model.check import Check, grade
 from twinbench.model.host import Survey
-from twinbench.plan.model import Arm
 from twinbench.plan.units import format_size
 from twinbench.process import run_program
 from twinbench.service.doctor.software import examine_software
@@ -59,8 +58,9 @@ def _capacity(host: Survey) -> Iterator[Check]:
     if host.accelerator == "kvm" and not is_system(host.uri):
         yield Check("warning", "link", "UDP on loopback", SOCKET_LINK)
     yield Check("ok", "arm types", ", ".join(host.virts))
-    arms = size_arms([Arm(name="any", virt="xen-pv" if host.xen else "auto")], host, emulated)
-    placement = place_arms(arms, host, 1 if emulated else None, {}, "doctor")
+    per_core = 1 if emulated or host.xen else threads_per_core(host.cores)
+    count = 1 if emulated else default_vcpus(host.cores, per_core) // per_core
+    placement = place(host, count, per_core, 1 if emulated else None)
     places = {
         "arms": placement.arms,
         "driver": placement.driver,

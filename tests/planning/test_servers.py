@@ -46,6 +46,11 @@ def test_threads_that_the_other_arm_gets_anyway_are_refused(proposed):
         proposed({"threads": 2}, host=xeon())
 
 
+def test_words_that_the_hosts_xen_runs_with_anyway_are_no_comparison(proposed):
+    with pytest.raises(PlanError, match="both get a Xen that runs that way"):
+        proposed({"virt": "pvh", "xen_cmdline": "dom0_vcpus_pin"}, host=dom0())
+
+
 @pytest.mark.parametrize(
     ("arm", "host"),
     [

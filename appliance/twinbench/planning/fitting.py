@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from twinbench.analysis.settings import differing_keys
 from twinbench.errors import PlanError, RefusedError
 from twinbench.machines.protocols import Fit, Planner
 from twinbench.model.host import Survey
@@ -31,7 +32,7 @@ def fit_arms(
             problem = f"the workloads need at least {format_size(least)}"
             raise PlanError(plan.source, f"arms.{arm.name}.memory", problem, "Give it more.")
     fit = backend.fit(plan, points, survey)
-    _refuse_default_threads(plan, fit.plan)
+    _refuse_what_both_get(plan, fit.plan)
     if fit.memory > survey.free_memory:  # one that swaps measures the swap
         raise RefusedError(
             f"its guests need {format_size(fit.memory)} of memory together, "
@@ -42,12 +43,17 @@ def fit_arms(
     return fit, warnings
 
 
-def _refuse_default_threads(asked: Plan, fitted: Plan) -> None:
-    """An arm may ask for what the other gets anyway, on this host."""
+def _refuse_what_both_get(asked: Plan, fitted: Plan) -> None:
+    """An arm may ask for what, on this host, the other gets anyway."""
     for pair in asked.comparisons:
         names = pair.control, pair.arm
         (control, arm), (first, second) = (map(plan.arm, names) for plan in (asked, fitted))
+        both = f"on this host '{pair.control}' and '{pair.arm}' both"
         if control.threads != arm.threads and first.threads == second.threads:
-            problem = f"on this host '{pair.control}' and '{pair.arm}' both get {first.threads}"
             key = f"arms.{pair.arm if arm.threads else pair.control}.threads"
+            problem = f"{both} get {first.threads}"
             raise PlanError(asked.source, key, problem, "Set `threads` in both arms.")
+        if control.xen_cmdline != arm.xen_cmdline and not differing_keys(first, second):
+            key = f"arms.{pair.arm if arm.xen_cmdline else pair.control}.xen_cmdline"
+            hint = "Give the other arm the opposite setting, on the appliance or on a KVM host."
+            raise PlanError(asked.source, key, f"{both} get a Xen that runs that way", hint)

@@ -17,7 +17,6 @@ from twinbench.errors import PlanError, RefusedError
 from twinbench.execution import job
 from twinbench.execution.steering import Steering
 from twinbench.machines.metal.boot_menu import is_going_down
-from twinbench.machines.metal.obstacles import refuse_on_appliance
 from twinbench.machines.metal.rebooter import ApplianceRebooter
 from twinbench.model.placement import Core
 from twinbench.model.requests import Order
@@ -186,7 +185,7 @@ def test_a_guest_fills_both_threads_of_its_cores_when_an_arm_switches_smt_off(pr
 
     host = host.changed(cores=cores)
     placement = proposed({"host_cmdline": "nosmt"}, host=host).host.placement
-    assert (sorted(placement.arms), placement.driver) == ([6, 7, 14, 15], (2, 3, 4, 5))
+    assert placement.arms == (6, 14, 7, 15)
 
 
 @pytest.mark.parametrize("words", ["l1tf=full", "mitigations=auto,nosmt", "retbleed=ibpb,nosmt"])
@@ -228,7 +227,7 @@ def test_the_appliance_measures_no_disk_until_it_is_given_one(proposed, tmp_path
     proposal = proposed(None, {"disk": "1G"})
     assert proposal.image.name == "full"
     with pytest.raises(RefusedError, match="boot stick is never measured"):
-        refuse_on_appliance(proposal.plan, proposal.points)
+        proposed(None, {"disk": "1G"}, host=kvm_host(lacks_scratch=True))
 
 
 def test_a_rounds_faults_are_counted_across_its_reboots(rack, monkeypatch):

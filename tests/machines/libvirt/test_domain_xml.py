@@ -132,7 +132,8 @@ def test_only_the_storage_disk_waits_for_the_host_and_shared_disks_are_read_only
 
 def test_an_arm_beside_one_with_a_hash_key_gets_the_same_card(described):
     keyed = Arm(name="b", hash_key="6d" * 40)
-    assert values(described(beside=[keyed]), "devices/interface/driver", "queues") == ["2"]
+    card = described(beside=[keyed], bench={"link": "bridge"}).find("devices/interface/driver")
+    assert card.attrib == {"name": "qemu", "queues": "2", "rss": "on"}
     assert described().find("devices/interface/driver") is None
 
 

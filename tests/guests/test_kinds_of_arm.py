@@ -76,3 +76,28 @@ def test_the_operators_own_image_is_adopted_and_never_written(twinbench, image):
     assert_all_measured(result)
     assert "BOOT_IMAGE" in by_arm(result, "cmdline")["on"]
     assert digest_file(own) == image.digest
+
+
+def test_sibling_threads_change_what_the_kernel_of_a_zen_2_guest_mitigates(twinbench):
+    arms = (f'arms.t{n} = {{cpu = "EPYC-Rome", vcpus = 2, threads = {n}}}\n' for n in (1, 2))
+    result = twinbench.run("".join(arms) + BRIEF)
+    one, two = (each["spec_rstack_overflow"] for each in by_arm(result, "mitigations").values())
+    assert "SMT disabled" in str(one) and "Safe RET" in str(two)
+
+
+def test_an_arm_uses_emulated_devices_and_has_its_sysctl(twinbench):
+    result = twinbench.run(
+        """
+        arms.usual = {}
+        arms.other = {devices = "emulated", sysctl = {"vm.swappiness" = 7}}
+        [[workloads]]
+        name = "ping"
+        run = 'busybox ping -c 1 -w 30 "$TB_ARM_ADDRESS"'
+        on = "driver"
+        disk = "16M"
+        trials = 2
+        """
+    )
+    assert_all_measured(result)
+    checked = by_arm(result, "checked")["other"]
+    assert {"devices=emulated", "sysctl vm.swappiness=7"} <= set(checked)

@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 
 from tests.guests.results import assert_all_measured, by_arm, primary
@@ -50,3 +52,24 @@ def test_every_type_reports_itself_and_has_a_network_and_a_disk(twinbench):
     assert_all_measured(result)
     assert by_arm(result, "virt") == {"pv": "xen-pv", "pvh": "xen-pvh", "hvm": "xen-hvm"}
     assert len(primary(result)) == 2
+
+
+@pytest.mark.slow
+def test_an_hvm_guest_uses_emulated_devices_and_its_dom0s_load_is_measured(twinbench):
+    result = twinbench.run(
+        """
+        arms.pv = {virt = "xen-hvm", memory = "512M"}
+        arms.ide = {virt = "xen-hvm", memory = "512M", devices = "emulated"}
+        [[workloads]]
+        name = "ping"
+        run = 'busybox ping -c 3 -w 30 "$TB_ARM_ADDRESS"'
+        on = "driver"
+        disk = "16M"
+        trials = 2
+        warmup = 0
+        """
+    )
+    assert_all_measured(result)
+    assert "devices=emulated" in by_arm(result, "checked")["ide"]
+    trials = csv.DictReader(twinbench("report", "last", "--format", "csv").stdout.splitlines())
+    assert {0 < float(trial["dom0_load"]) <= 1 for trial in trials} == {True}

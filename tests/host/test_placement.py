@@ -39,6 +39,11 @@ def test_an_arm_that_fills_a_node_does_not_get_cpu_0_and_its_driver_gets_the_oth
     assert (found.driver, found.driver_nodes) == (tuple(range(2, 32, 2)), (0,))
 
 
+def test_on_a_full_node_qemus_threads_take_the_drivers_siblings_and_not_the_other_node():
+    found = place(xeon(), 8, 2, None)
+    assert found.emulator == tuple(cpu + 32 for cpu in found.driver) == tuple(range(33, 48, 2))
+
+
 def test_an_arm_keeps_to_one_cache_even_if_the_last_has_lost_cores():
     host = epyc()
     found = place(host.changed(cores=host.cores[:-1]), 3, 2, None)
@@ -70,7 +75,7 @@ def test_a_node_without_room_is_passed_over_and_with_none_memory_is_spread():
 def test_small_hosts_share_cores_but_not_the_arms_while_there_is_another():
     assert roles(place(kvm_host(4), 1, 1, None)) == ((3,), (2,), (1,), (0,))
     assert roles(place(kvm_host(3), 1, 1, None)) == ((2,), (1,), (0,), (0,))
-    assert roles(place(kvm_host(2), 1, 1, None)) == ((1,), (0,), (), (0,))
+    assert roles(place(kvm_host(2), 1, 1, None)) == ((1,), (0,), (0,), (0,))
     assert roles(place(kvm_host(1), 1, 1, None)) == ((0,), (0,), (), (0,))
 
 

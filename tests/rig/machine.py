@@ -71,7 +71,7 @@ class Rig:
 
 
 @contextlib.contextmanager
-def boot_rig(work, hypervisor, hardware=()):
+def boot_rig(work, hypervisor, hardware=(), words=""):
     image, kernel = _build(str(HERE / "rig.toml"))
     overlay = work / "rig.qcow2"
     run_program(["qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", image.disk, overlay])
@@ -82,7 +82,7 @@ def boot_rig(work, hypervisor, hardware=()):
         *("-cpu", ",+".join((EMULATED_XEN_CPU.model, *EMULATED_XEN_CPU.add))),
         *("-chardev", "stdio,id=agent,signal=off", "-device", "virtio-serial"),
         *("-device", "virtserialport,chardev=agent,name=twinbench"),
-        *_boot_options(hypervisor, image, kernel),
+        *_boot_options(hypervisor, image, kernel, words),
         *hardware,
     ]
     for disk in disks:
@@ -113,10 +113,10 @@ def _build(name):
     return image, kernel.folder
 
 
-def _boot_options(hypervisor, image, kernel):
+def _boot_options(hypervisor, image, kernel, more):
     linux, initramfs = kernel / "vmlinux", kernel / "initramfs"
     if hypervisor == "kvm":
-        words = kernel_cmdline("ttyS0", "mitigations=off")
+        words = kernel_cmdline("ttyS0", f"mitigations=off {more}")
         return "-kernel", linux, "-initrd", initramfs, "-append", words
     modules = f"{linux} {kernel_cmdline('hvc0', 'mitigations=off')},{initramfs}"
     words = "console=com1 loglvl=all no_timer_check bootscrub=off dom0_mem=2G,max:2G"

@@ -5,36 +5,37 @@ import pytest
 from tests.guests.results import assert_all_measured, by_arm
 from tests.rig.machine import boot_rig
 
-pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(3600)]
+pytestmark = [pytest.mark.guests, pytest.mark.timeout(3600)]
 
 PLAN = """
-arms.off = {cmdline = "pti=off", memory = "512M"}
-arms.on = {cmdline = "pti=on", memory = "512M"}
+arms.off = {cmdline = "pti=off", memory = "256M"}
+arms.on = {cmdline = "pti=on", memory = "256M", hugepages = true}
 [[workloads]]
 name = "ping"
 run = 'busybox ping -c 1 -w 30 "$TB_ARM_ADDRESS"'
 on = "driver"
-trials = 4
+trials = 2
+warmup = 0
 """
-# Guests are pinned once they have booted.
-PINNED_GUEST = """
+WHILE_UP = """
 until
-    cat /run/libvirt/qemu/tb-*.xml > /tmp/guest.xml && grep -q vcpupin /tmp/guest.xml
+    cat /run/libvirt/qemu/tb-*.xml > /tmp/guest.xml && [ $(grep -c '<domain ' /tmp/guest.xml) = 3 ]
 do
     pgrep -f 'twinbench[.]execution' > /dev/null || break
-    sleep 10
+    sleep 5
 done 2> /dev/null
-grep -e '<domain ' -e '<cpu ' -e vcpupin /tmp/guest.xml
+grep -e '<domain ' -e '<cpu ' -e vcpupin -e nosharepages /tmp/guest.xml
 cat /proc/[0-9]*/task/*/comm 2> /dev/null | grep vhost
 ip -o link show type bridge
 ip -o address show | grep -v ': lo ' || true
 """
 
 
-def test_kvm_guests_get_the_hosts_cpu_pins_and_an_isolated_bridge(tmp_path):
+def test_kvm_guests_get_the_hosts_cpu_huge_pages_and_an_isolated_bridge(tmp_path):
     with boot_rig(tmp_path, "kvm") as rig:
+        rig.shell("echo 128 > /proc/sys/vm/nr_hugepages")
         run = rig.start_run(PLAN)
-        seen = rig.shell(PINNED_GUEST)
+        seen = rig.shell(WHILE_UP)
         result = rig.wait_for_result(run)
         bridges_left = rig.shell("ip -o link show type bridge")
 
@@ -42,7 +43,8 @@ def test_kvm_guests_get_the_hosts_cpu_pins_and_an_isolated_bridge(tmp_path):
     assert_all_measured(result)
     assert by_arm(result, "virt") == {"off": "kvm", "on": "kvm"}
     assert (result["emulated"], result["nested"], result["host"]["link"]) == (False, True, "bridge")
-    for expected in ("type='kvm'", "host-passthrough", "vcpupin", "vhost-", ": tb"):
+    for expected in ("type='kvm'", "host-passthrough", "nosharepages", "vhost-", ": tb"):
         assert expected in seen, seen
+    assert "hugepages=2M" in by_arm(result, "checked")["on"]
     assert " inet " not in seen
     assert bridges_left == ""

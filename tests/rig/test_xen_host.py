@@ -7,7 +7,17 @@ from tests.rig.machine import boot_rig
 
 pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(3600)]
 
-LEFT = "/usr/lib/xen-*/bin/xl list; ls /var/lib/libvirt/images/twinbench /sys/class/net"
+LEFT = "/usr/lib/xen-*/bin/xl list; ls /var/lib/libvirt/images/twinbench /sys/class/net; losetup"
+TYPES = "pv", "pvh", "hvm"
+# Whether each storage disk bypasses dom0's page cache, once dom0, four arms and the driver are there.
+DISKS = """
+until [ $(xenstore-list /local/domain | wc -l) = 6 ]; do
+    pgrep -f 'twinbench[.]execution' > /dev/null || break
+    sleep 20
+done
+losetup --noheadings --output DIO
+pgrep -a qemu-system || true
+"""
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +27,7 @@ def rig(tmp_path_factory):
 
 
 def leftovers(rig):
-    return [word for word in rig.shell(LEFT).split() if word.startswith("tb")]
+    return [word for word in rig.shell(LEFT).split() if word.startswith(("tb", "/dev/loop"))]
 
 
 def test_all_three_types_run_side_by_side_with_the_driver(rig):
@@ -26,6 +36,7 @@ def test_all_three_types_run_side_by_side_with_the_driver(rig):
         arms.pv = {virt = "xen-pv", memory = "512M"}
         arms.pvh = {virt = "xen-pvh", memory = "512M"}
         arms.hvm = {virt = "xen-hvm", memory = "512M"}
+        arms.ide = {virt = "xen-hvm", memory = "512M", devices = "emulated"}
         [[workloads]]
         name = "ping"
         run = 'busybox ping -c 1 -w 30 "$TB_ARM_ADDRESS"'
@@ -35,13 +46,16 @@ def test_all_three_types_run_side_by_side_with_the_driver(rig):
         warmup = 0
         """
     )
+    seen = rig.shell(DISKS)
     result = rig.wait_for_result(run)
 
     assert result["error"] is None, rig.shell("tail /var/log/libvirt/libxl/*.log /var/log/xen/*")
     assert_all_measured(result)
     assert result["host"]["uri"] == "xen:///system"
     assert result["nested"]  # this Xen's hardware is not real
-    assert by_arm(result, "virt") == {"pv": "xen-pv", "pvh": "xen-pvh", "hvm": "xen-hvm"}
+    assert by_arm(result, "virt") == {x: f"xen-{x}" for x in TYPES} | {"ide": "xen-hvm"}
+    assert "devices=emulated" in by_arm(result, "checked")["ide"]
+    assert seen.split()[:3] == ["1"] * 3 and "cache=none" in seen
     assert "XPTI" in result["host"]["xen"]["log"]
     assert leftovers(rig) == []
 

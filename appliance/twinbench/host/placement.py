@@ -39,6 +39,9 @@ def place(
     home = {core.node for core in arms}
     helping = [] if host.xen else _choose_helpers(rest, home, isolated, count + len(driving))
     rest = [core for core in rest if core not in helping] or helping or driving or arms
+    emulator = _balanced(helping, isolated)
+    if not (emulator or host.xen):  # the node is full, but the driver's sibling threads are idle
+        emulator = tuple(sorted(x.cpus[-1] for x in driving if x.node in home and x not in arms))
     nodes = _nodes_of(arms)
     if not has_room(nodes):
         nodes = tuple(node.number for node in host.nodes if node.free_memory)
@@ -48,7 +51,7 @@ def place(
         arms=tuple(x.cpus[n % len(x.cpus)] for x in sorted(arms) for n in range(per_core)),
         # Whole cores: a thread whose sibling is busy is full long before its time says so.
         driver=tuple(sorted(core.cpus[0] for core in driving)),
-        emulator=_balanced(helping, isolated),
+        emulator=emulator,
         controller=_balanced(rest, isolated),
         per_core=per_core,
         nodes=nodes if several else (),

@@ -9,7 +9,7 @@ pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(3600)]
 
 LEFT = "/usr/lib/xen-*/bin/xl list; ls /var/lib/libvirt/images/twinbench /sys/class/net; losetup"
 TYPES = "pv", "pvh", "hvm"
-# Whether each storage disk bypasses dom0's page cache, once dom0, four arms and the driver are there.
+# Whether each storage disk bypasses dom0's page cache, once all the domains are there.
 DISKS = """
 until [ $(xenstore-list /local/domain | wc -l) = 6 ]; do
     pgrep -f 'twinbench[.]execution' > /dev/null || break

@@ -81,8 +81,8 @@ def test_the_operators_own_image_is_adopted_and_never_written(twinbench, image):
 def test_sibling_threads_change_what_the_kernel_of_a_zen_2_guest_mitigates(twinbench):
     arms = (f'arms.t{n} = {{cpu = "EPYC-Rome", vcpus = 2, threads = {n}}}\n' for n in (1, 2))
     result = twinbench.run("".join(arms) + BRIEF)
-    one, two = (each["spec_rstack_overflow"] for each in by_arm(result, "mitigations").values())
-    assert "SMT disabled" in str(one) and "Safe RET" in str(two)
+    one, two = (each["retbleed"] for each in by_arm(result, "mitigations").values())
+    assert "SMT disabled" in str(one) and "SMT vulnerable" in str(two)
 
 
 def test_an_arm_uses_emulated_devices_and_has_its_sysctl(twinbench):

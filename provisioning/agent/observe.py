@@ -93,7 +93,8 @@ def _disk_driver() -> str:
 
 def _card_driver() -> str:
     """Of those that are up."""
-    cards = (x for x in Path("/sys/class/net").glob("*/") if int(read_text(x / "flags"), 16) & 1)
+    listed = Path("/sys/class/net").glob("*")  # not all are cards
+    cards = (card for card in listed if int(read_text(card / "flags") or "0", 16) & 1)
     drivers = (card / "device" / "driver" for card in cards)
     return " ".join(sorted({driver.resolve().name for driver in drivers if driver.exists()}))
 

@@ -66,6 +66,7 @@ def test_a_file_that_went_through_windows_reads_the_same(saved, encoding):
         (lambda _: '{"format": 1, "checks": []}', "does not describe a host"),
         (lambda text: text.replace('"host_format": 1', '"host_format": 2'), "newer twinbench"),
         (lambda text: text.replace('"node": 0', '"node": "a"'), "host.cores[1].node"),
+        (lambda text: text.replace("qemu:///system", "qemu://["), "host.uri"),
         (lambda text: text.replace('"10.0.2"', '"new"').replace('"11.3.0"', '"11.x"'), "versions"),
     ],
 )
@@ -74,6 +75,13 @@ def test_a_spoilt_file_is_refused_with_the_next_step(twinbench, saved, spoil, sa
     path.write_text(spoil(path.read_text()))
     ended = twinbench("check", "pti", "--host", path)
     assert ended.status == 2 and said in ended.err
+
+
+def test_a_file_that_a_real_doctor_saved_opens(twinbench):
+    """From the rig: two nodes of two cores with siblings, and 128 huge pages on the second."""
+    path = Path(__file__).with_name("saved-host.json")
+    assert twinbench("check", "pti", "--host", path, "--json").json["placement"]["arms"] == [6, 7]
+    assert read_host(path).nodes[1].free_pages == {2 << 20: 128, 1 << 30: 0}
 
 
 def test_saving_replaces_only_an_earlier_description(twinbench, saved, monkeypatch, tmp_path):

@@ -3,9 +3,11 @@
 import pytest
 
 from tests.support.hosts import GIB, kvm_host
-from tests.support.servers import HUGE, dom0, epyc, hybrid, xeon
+from tests.support.servers import HUGE, dom0, epyc, hybrid, isolating, xeon
 from twinbench.errors import PlanError, RefusedError
+from twinbench.plan.siblings import differ_in_smt
 
+REBOOTS = {"why_no_reboots": None}
 NETWORKED = {"on": "driver"}
 
 
@@ -55,7 +57,6 @@ def test_words_that_the_hosts_xen_runs_with_anyway_are_no_comparison(proposed):
     ("arm", "host"),
     [
         ({"host_cmdline": "l1tf=full"}, xeon),
-        ({"host_cmdline": "nosmt", "threads": 1}, xeon),
         ({"virt": "xen-pvh", "xen_cmdline": "smt=0"}, dom0),
     ],
 )
@@ -75,6 +76,8 @@ def test_arms_fill_both_threads_of_their_cores_if_one_switches_smt_off(proposed,
         ({"vcpus": 20}, hybrid(), "on efficiency cores"),
         ({"vcpus": 48}, xeon(), "The driver has 7 cores against the arms' 24"),
         ({"threads": 2}, kvm_host(), "fewer threads to a core"),
+        ({"vcpus": 11}, hybrid(), "sibling threads that their guest does not know of"),
+        ({}, isolating(), "may pile up on one"),
         ({}, hybrid(), "without vhost"),
     ],
 )
@@ -102,6 +105,9 @@ def test_the_appliance_needs_no_huge_pages_beforehand(proposed):
     [
         ({"devices": "emulated", "virt": "pv"}, xeon(), "devices", "only kvm, qemu and xen-hvm"),
         ({"devices": "emulated"}, dom0(virts=["xen-pv"]), "devices", "only kvm, qemu and xen-hvm"),
+        ({"threads": 1, "vcpus": 12}, hybrid(), "threads", "too few cores"),
+        ({"threads": 1, "host_cmdline": "nosmt"}, xeon(**REBOOTS), "threads", "switches SMT off"),
+        ({"host_cmdline": "mitigations=off"}, dom0(**REBOOTS), "host_cmdline", "only dom0"),
         ({"threads": 2}, dom0(), "threads", "no sibling threads"),
         ({"threads": 2, "vcpus": 3}, xeon(), "threads", "whole cores"),
         ({"hugepages": True}, dom0(), "hugepages", "only the memory of kvm"),
@@ -119,6 +125,11 @@ def test_hardware_that_an_arm_cannot_have_is_refused_at_its_key(proposed, arm, h
 def test_on_a_xen_host_all_arms_are_hvm_if_one_has_emulated_devices(proposed):
     arms = proposed({"devices": "emulated"}, host=dom0()).plan.arms
     assert [arm.virt for arm in arms] == ["xen-hvm"] * 2
+
+
+@pytest.mark.parametrize("words", ["nosmt", "maxcpus=1", "nosmp", "nr_cpus=1"])
+def test_a_guest_that_gives_up_its_siblings_differs_in_smt(proposed, words):
+    assert differ_in_smt(*proposed({"cmdline": words}, host=xeon()).plan.arms, False)
 
 
 def test_storage_trials_are_refused_where_they_would_measure_dom0s_page_cache(proposed):

@@ -7,7 +7,7 @@ mount --bind /mnt/pool /var/lib/libvirt/images/twinbench
 modprobe -a bridge tun
 if [ "$1" = xen ]; then
     sh /run/payload/boot/xen/start-dom0 > /dev/null
-    modprobe xen-netback
+    modprobe -a loop xen-netback
     # The emulated CPU matches none of libvirt's models until this feature is dropped.
     sed -i "/'sep'/d" /usr/share/libvirt/cpu_map/x86_qemu64.xml
 else

@@ -49,7 +49,7 @@ def test_all_three_types_run_side_by_side_with_the_driver(rig):
     seen = rig.shell(DISKS)
     result = rig.wait_for_result(run)
 
-    assert result["error"] is None, rig.shell("tail /var/log/libvirt/libxl/*.log /var/log/xen/*")
+    assert not result["error"], rig.shell("tail /var/log/libvirt/libxl/*.log /var/log/xen/*; true")
     assert_all_measured(result)
     assert result["host"]["uri"] == "xen:///system"
     assert result["nested"]  # this Xen's hardware is not real

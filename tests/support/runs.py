@@ -14,7 +14,7 @@ from twinbench.analysis.deltas import find_deltas
 from twinbench.mitigations.observation import Observation
 from twinbench.model.host import HostFacts, HostSetup
 from twinbench.model.image import Manifest
-from twinbench.model.placement import Placement
+from twinbench.model.placement import Core, Placement
 from twinbench.model.records import Boot, Trial
 from twinbench.model.spec import Built, Measured, Member, Spec, StoredKernel
 from twinbench.model.status import Activity, Budget, Status
@@ -61,13 +61,14 @@ _BASE_CMDLINE = "console=ttyS0 root=/dev/vda rw init=/sbin/agent panic=-1 quiet"
 
 def make_host(**changes):
     """A KVM host with four cores, unless `changes` say otherwise."""
+    cores = [Core((cpu,), 0, False) for cpu in range(4)]
     fields = {
         "uri": "qemu:///session",
         "hostname": "bench",
         "cpu_model": "Made-up CPU",
         "accelerator": "kvm",
         "link": "udp",
-        "placement": Placement(arms=(2, 3), driver=(1,), controller=(0,)),
+        "placement": Placement(arms=(2, 3), driver=(1,), controller=(0,), cores=cores),
     }
     return HostSetup(**fields | changes)
 

@@ -12,6 +12,7 @@ from twinbench.model.records import Trial
 from twinbench.store.writer import RunWriter
 
 _STEAL_LIMIT = 0.02
+_START_ANEW = "Its rounds would not be alike. Start a new run; this one's result stays readable."
 # Facts that decide what a trial costs. Rounds on both sides of a change would be unlike data.
 _FIXED_FACTS = ("kernel", "cpu_model", "microcode", "cpus", "smt", "governor", "vulnerabilities")
 _OF_THE_KERNEL = ("kernel", "governor", "vulnerabilities")  # a remote host needs a shell for these
@@ -25,6 +26,11 @@ def _read(facts: HostFacts, name: str) -> object:
 
 def refuse_changed_host(run: RunWriter, backend: Backend) -> None:
     host, now = run.spec.measured.host, backend.survey()
+    if not host.placement.cores and (host.accelerator != "qemu" or host.by_boot):
+        raise RefusedError(
+            "An earlier release began this run, and gave its guests other cores and devices.",
+            _START_ANEW,
+        )
     before = {name: getattr(host, name) for name in ("hostname", "accelerator", "versions")}
     changed = [name for name, value in before.items() if getattr(now, name) != value]
     if facts := run.latest_host() or host.facts:
@@ -41,7 +47,7 @@ def refuse_changed_host(run: RunWriter, backend: Backend) -> None:
     if changed:
         raise RefusedError(
             f"The host has changed since this run began: {', '.join(changed)}.",
-            "Its rounds would not be alike. Start a new run; this one's result stays readable.",
+            _START_ANEW,
         )
 
 

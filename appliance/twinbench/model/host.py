@@ -1,8 +1,9 @@
 """A host: what is known of it, and how a run uses it."""
 
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
-from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import AfterValidator, Field, SerializerFunctionWrapHandler, model_serializer
 
 from twinbench.mitigations.observation import XenHost
 from twinbench.model.placement import Core, Node, Placement
@@ -84,7 +85,7 @@ class HostSetup(Frozen):
 class Survey(Frozen):
     """What a host can run, as its back end finds it."""
 
-    uri: str
+    uri: Annotated[str, AfterValidator(lambda uri: urlsplit(uri) and uri)]
     hostname: str
     cpu_model: str
     accelerator: Accelerator  # the best that it has

@@ -23,7 +23,7 @@ _BY_REBOOTS = (
 )
 _UNDER_XEN = (
     "Under Xen the host's mitigations are Xen's own, and the bill has no lines for those.",
-    'Price them on the appliance, with an arm that has xen_cmdline = "spec-ctrl=no".',
+    'Price them on the appliance, with a Xen arm (`virt`) that has xen_cmdline = "spec-ctrl=no".',
 )
 _SMT = "SMT off"
 _ONE_THREAD = ("kernel", "memory")  # the areas of the micro-benchmarks

@@ -26,8 +26,8 @@ def _check_threads(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
     setting = f"threads={arm.threads}"
     if seen.threads == arm.threads:
         yield Checked(setting)
-    elif arm.virt.startswith("xen"):
-        return  # it sees what Xen lets through of whichever CPU it was on
+    elif arm.virt.startswith("xen") or (arm.virt == "metal" and arm.threads == 1):
+        return  # it sees what Xen lets through, or the siblings that planning has warned of
     elif seen.vcpus < (arm.vcpus or 0):  # its command line took CPUs away, or `vcpus` fails
         yield Unchecked(setting)
     else:

@@ -118,7 +118,10 @@ class Guest:
 
     def _roaming(self, cpus: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
         """Still on their node, where the kernel then keeps its own tables for the guest."""
-        return (self.context.host.placement.near(cpus),) * len(cpus)
+        placement = self.context.host.placement
+        if set(cpus) & set(placement.isolated):  # where nothing would spread them
+            return tuple((cpu,) for cpu in cpus)
+        return (placement.near(cpus),) * len(cpus)
 
     def _free_huge_bytes(self) -> int:
         """QEMU takes all of a guest's before it starts, and guests start one at a time."""

@@ -27,10 +27,9 @@ def reserved_pages(
     for arm in arms:
         if arm.hugepages:
             needs[arm.hugepages] += arm.memory or 0
-    nodes = _nodes(placement)
 
     def resize(size: int, pages: int) -> None:
-        for node in nodes:
+        for node in _nodes(placement):
             with contextlib.suppress(libvirt.libvirtError):  # it got fewer, which the count shows
                 connection.allocPages(
                     {size >> 10: pages}, node, 1, libvirt.VIR_NODE_ALLOC_PAGES_SET
@@ -39,7 +38,7 @@ def reserved_pages(
     with contextlib.ExitStack() as stack:
         for size, need in sorted(needs.items(), reverse=True):
             stack.callback(resize, size, 0)
-            resize(size, math.ceil(need / size / len(nodes)))
+            resize(size, math.ceil(need / size / len(_nodes(placement))))
             if count_free_bytes(connection, placement, size) < need:
                 raise RefusedError(
                     f"The host could not find {format_size(need)} in pages of {format_size(size)}.",

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from twinbench.errors import RefusedError
+from twinbench.errors import PlanError, RefusedError
 from twinbench.host.placement import default_vcpus, place, threads_per_core
 from twinbench.model.host import Survey
 from twinbench.model.placement import Placement
@@ -55,6 +55,11 @@ def place_arms(
         return not any(_find_shortfalls(host, nodes, needs))
 
     placement = place(host, count, max(used), driver, has_room).changed(packed=packed)
+    if (crowded := _find_crowded(arms, placement)) and len({arm.threads for arm in arms}) > 1:
+        why = "another arm switches SMT off" if packed else "this host has too few cores"
+        problem = f"its vCPUs would share cores like the other arms', since {why}"
+        hint = "Compare `threads` in a plan of its own, with no more `vcpus` than there are cores."
+        raise PlanError(source, f"arms.{crowded[0]}.threads", problem, hint)
     home = _find_home(placement)
     for size, missing in _find_shortfalls(host, home, needs):
         if size:
@@ -65,7 +70,7 @@ def place_arms(
 def warn_of_placement(arms: Sequence[Arm], placement: Placement) -> Iterator[str]:
     """What is worse than it would be on a larger host, or with smaller arms."""
     ours = [core for core in placement.cores if set(core.cpus) & set(placement.arms)]
-    home = _find_home(placement)
+    home, isolated = _find_home(placement), set(placement.isolated)
     if len(home) > 1:
         yield (
             "The arms are larger than one NUMA node, so they span several, and their memory is "
@@ -82,6 +87,16 @@ def warn_of_placement(arms: Sequence[Arm], placement: Placement) -> Iterator[str
         yield (
             f"The driver has {plural(len(placement.driver), 'core')} against the arms' "
             f"{len(ours)}, and may not outrun them. Use fewer `vcpus`."
+        )
+    if not placement.packed and _find_crowded(arms, placement):
+        yield (
+            "This host has too few cores to give each vCPU its own, so some are on sibling "
+            "threads that their guest does not know of. Use fewer `vcpus`."
+        )
+    if placement.driver and placement.emulator and set(placement.emulator) <= isolated:
+        yield (
+            "Every free CPU of the arms' node is isolated, so QEMU's and vhost's threads may pile "
+            "up on one and limit network workloads. Leave two cores of each node out of isolcpus."
         )
     if any((arm.threads or 1) > placement.per_core for arm in arms):
         yield (
@@ -111,6 +126,16 @@ def _with_enough_cpus(host: Survey, count: int, vcpus: int) -> int:
     while count < len(threads) and sum(threads[:count]) < vcpus:
         count += 1
     return min(count, len(threads))
+
+
+def _find_crowded(arms: Sequence[Arm], placement: Placement) -> list[str]:
+    """The arms that have more vCPUs on some core than their `threads`."""
+    return [
+        arm.name
+        for arm in arms
+        if (cpus := set(placement.cpus_for(arm)))
+        and any(len(cpus & set(core.cpus)) > (arm.threads or 1) for core in placement.cores)
+    ]
 
 
 def _find_home(placement: Placement) -> tuple[int, ...]:

@@ -30,6 +30,10 @@ def find_host_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
             "kernel", "on metal, kernel and host_kernel are the same thing", "Remove one."
         )
     words = HostSettings.of(arm).cmdline.split()
+    if host.xen and not arm.xen_cmdline and any(x.startswith("mitigations=") for x in words):
+        problem = "under Xen, mitigations= reaches only dom0, and Xen keeps its own"
+        hint = 'Switch the appliance to KVM, or set a Xen `virt` and xen_cmdline = "spec-ctrl=no".'
+        return Obstacle(key, problem, hint)
     if arm.microcode not in (None, FIRMWARE) and "dis_ucode_ldr" in words:
         return Obstacle("microcode", "dis_ucode_ldr keeps it from being loaded", "Remove one.")
     return None
@@ -42,7 +46,7 @@ def find_smt_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
     key = "host_cmdline" if "nosmt" in find_smt_switches(arm.host_cmdline) else "cmdline"
     if host.xen and nosmt:
         problem = "under Xen, nosmt reaches only dom0, and the host keeps its SMT"
-        return Obstacle(key, problem, 'Set xen_cmdline to "smt=0" instead.')
+        return Obstacle(key, problem, 'Set a Xen `virt` and xen_cmdline = "smt=0" instead.')
     if host.xen and asked.smt_off and read_xen_smt(host.xen.cmdline) is not False:
         key, word = "xen_cmdline", "the smt option"
     elif nosmt:

@@ -1,5 +1,7 @@
 """What a run checks of its image and its host, before it adds a round."""
 
+import contextlib
+
 import pytest
 
 from tests.support.cache import booting_from, cache_image, cache_kernel
@@ -7,6 +9,7 @@ from tests.support.hosts import MadeUpBackend, kvm_host
 from tests.support.runs import MadeUpRun, make_host
 from twinbench.build.boot_files import find_boot_files
 from twinbench.errors import BuildError, RefusedError
+from twinbench.execution.host_watch import refuse_changed_host
 from twinbench.host.facts import read_facts
 from twinbench.model.requests import Order
 from twinbench.service import starting
@@ -111,3 +114,16 @@ def test_a_kernel_that_has_lost_its_digests_is_not_taken_on_trust(stopped, tmp_p
     (stopped[2] / "digests.json").unlink()
     with Run(stopped[0]) as run, pytest.raises(BuildError, match="damaged"):
         find_boot_files(run.spec.built, {}, tmp_path)
+
+
+@pytest.mark.parametrize("accelerator", ["kvm", "qemu"])
+def test_a_run_placed_by_an_earlier_release_goes_on_only_if_emulated(
+    tmp_path, backend, accelerator
+):
+    backend.host = kvm_host(accelerator=accelerator)
+    bench = make_host(versions=backend.host.versions, accelerator=accelerator)
+    bench = bench.changed(placement=bench.placement.changed(cores=()))
+    with MadeUpRun(tmp_path / "a1b2c3d4.db", bench=bench) as run:
+        refusal = pytest.raises(RefusedError, match="An earlier release began this run")
+        with refusal if accelerator == "kvm" else contextlib.nullcontext():
+            refuse_changed_host(run.writer, backend)

@@ -81,7 +81,7 @@ def test_a_file_that_a_real_doctor_saved_opens(twinbench):
     """From the rig: two nodes of two cores with siblings, and 128 huge pages on the second."""
     path = Path(__file__).with_name("saved-host.json")
     assert twinbench("check", "pti", "--host", path, "--json").json["placement"]["arms"] == [6, 7]
-    assert read_host(path).nodes[1].free_pages == {2 << 20: 128, 1 << 30: 0}
+    assert read_host(path).nodes[1].free_pages == {2 << 20: 128}
 
 
 def test_saving_replaces_only_an_earlier_description(twinbench, saved, monkeypatch, tmp_path):

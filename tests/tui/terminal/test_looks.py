@@ -14,7 +14,8 @@ async def test_the_linux_console_gets_only_glyphs_of_its_font(make_run, view, mo
     run = make_run('arms.off.cmdline = "pti=off"\narms.on.cmdline = "pti=on"' + SIXTY_POINTS)
     run.add_rounds(7)
     async with view(run, size) as viewer:
-        assert viewer.text.count("?") == 1  # the key for help: nothing lacks a stand-in
+        # The key for help, once the footer has been drawn again: nothing lacks a stand-in.
+        await viewer.until(lambda: viewer.text.count("?") == 1)
         for keys in ([], ["question_mark"], ["escape", "s"], ["escape", "ctrl+p"]):
             await viewer.press(*keys)
             await viewer.pilot.pause()

@@ -58,13 +58,12 @@ def test_every_type_reports_itself_and_has_a_network_and_a_disk(twinbench):
 def test_an_hvm_guest_uses_emulated_devices_and_its_dom0s_load_is_measured(twinbench):
     result = twinbench.run(
         """
-        arms.pv = {virt = "xen-hvm", memory = "512M"}
+        arms.pv = {virt = "xen-pv", memory = "512M"}
         arms.ide = {virt = "xen-hvm", memory = "512M", devices = "emulated"}
         [[workloads]]
         name = "ping"
         run = 'busybox ping -c 3 -w 30 "$TB_ARM_ADDRESS"'
         on = "driver"
-        disk = "16M"
         trials = 2
         warmup = 0
         """

@@ -11,12 +11,11 @@ LEFT = "/usr/lib/xen-*/bin/xl list; ls /var/lib/libvirt/images/twinbench /sys/cl
 TYPES = "pv", "pvh", "hvm"
 # Whether each storage disk bypasses dom0's page cache, once all the domains are there.
 DISKS = """
-until [ $(xenstore-list /local/domain | wc -l) = 6 ]; do
+until [ $(xenstore-list /local/domain | wc -l) = 5 ]; do
     pgrep -f 'twinbench[.]execution' > /dev/null || break
     sleep 20
 done
 losetup --noheadings --output DIO
-pgrep -a qemu-system || true
 """
 
 
@@ -36,7 +35,6 @@ def test_all_three_types_run_side_by_side_with_the_driver(rig):
         arms.pv = {virt = "xen-pv", memory = "512M"}
         arms.pvh = {virt = "xen-pvh", memory = "512M"}
         arms.hvm = {virt = "xen-hvm", memory = "512M"}
-        arms.ide = {virt = "xen-hvm", memory = "512M", devices = "emulated"}
         [[workloads]]
         name = "ping"
         run = 'busybox ping -c 1 -w 30 "$TB_ARM_ADDRESS"'
@@ -53,9 +51,8 @@ def test_all_three_types_run_side_by_side_with_the_driver(rig):
     assert_all_measured(result)
     assert result["host"]["uri"] == "xen:///system"
     assert result["nested"]  # this Xen's hardware is not real
-    assert by_arm(result, "virt") == {x: f"xen-{x}" for x in TYPES} | {"ide": "xen-hvm"}
-    assert "devices=emulated" in by_arm(result, "checked")["ide"]
-    assert seen.split()[:3] == ["1"] * 3 and "cache=none" in seen
+    assert by_arm(result, "virt") == {x: f"xen-{x}" for x in TYPES}
+    assert seen.split() == ["1"] * 3
     assert "XPTI" in result["host"]["xen"]["log"]
     assert leftovers(rig) == []
 

@@ -23,9 +23,9 @@ def test_a_saved_host_gets_the_plan_that_it_would_get_itself(twinbench, backend,
     monkeypatch.setattr("twinbench.service.doctor.checks.examine", lambda _: [])
     backend.host = SERVERS[name]()
     assert twinbench("doctor", "--save", "host.json").status == 0
-    there = twinbench("check", "devices", "--json").json
+    there = twinbench("check", "capacity", "--json").json
     backend.surveyed.clear()
-    here = twinbench("check", "devices", "--host", "host.json", "--json").json
+    here = twinbench("check", "capacity", "--host", "host.json", "--json").json
 
     assert backend.surveyed == []
     assert here.pop("bill") and set(here.pop("warnings")) >= set(there.pop("warnings"))

@@ -136,3 +136,6 @@ def test_storage_trials_are_refused_where_they_would_measure_dom0s_page_cache(pr
     assert proposed(None, {"disk": "1G"}, host=dom0()).points
     with pytest.raises(RefusedError, match="only root in dom0"):
         proposed(None, {"disk": "1G"}, host=dom0(has_root=False))
+    for host in (dom0(), xeon()):
+        with pytest.raises(RefusedError, match="Xen's emulated disks cannot bypass"):
+            proposed({"virt": "hvm", "devices": "emulated"}, {"disk": "1G"}, host=host)

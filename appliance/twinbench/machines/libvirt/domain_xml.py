@@ -13,7 +13,6 @@ from twinbench.text import list_ranges
 
 NAMESPACE = "urn:twinbench:1"
 _QEMU = "http://libvirt.org/schemas/domain/qemu/1.0"
-_XEN = "http://libvirt.org/schemas/domain/xen/1.0"
 EMULATED_CARD = "e1000"
 _MOST_QUEUES = 16
 XEN_DISKS = "efgh"  # HVM would also emulate xvda to xvdd as IDE, which takes memory and time
@@ -87,7 +86,6 @@ def domain_xml(machine: DomainSpec) -> str:
             *(element(f"on_{event}", "destroy") for event in ("poweroff", "reboot", "crash")),
             element("devices", *devices),
             _multiboot(machine.modules) if machine.modules else None,
-            _xen_arguments(machine) if machine.on_xen else None,
             type="xen" if machine.on_xen else machine.virt,
         )
     )
@@ -106,11 +104,6 @@ def cpu_xml(cpu: Cpu) -> Element:
     return element("cpu", model, *features, mode="custom", match="exact", check="none")
 
 
-def direct_ide_drive(path: str) -> list[str]:
-    """For Xen's QEMU. Xen itself would put an emulated disk behind dom0's page cache."""
-    return ["-drive", f"file={path.replace(',', ',,')},if=ide,index=1,format=raw,cache=none"]
-
-
 def _placing(machine: DomainSpec) -> Iterator[Element]:
     pins = [element("vcpupin", vcpu=n, cpuset=list_ranges(x)) for n, x in enumerate(machine.pins)]
     if machine.on_xen:  # which takes a domain's memory from its pins' nodes, and shares none
@@ -125,16 +118,6 @@ def _placing(machine: DomainSpec) -> Iterator[Element]:
         page = element("page", size=machine.hugepages >> 10, unit="KiB")
         backing += [element("hugepages", page), *[element("source", type="memfd")] * machine.memfd]
     yield element("memoryBacking", *backing)
-
-
-def _xen_arguments(machine: DomainSpec) -> Element | None:
-    words = [word for x in machine.disks if _is_own_drive(x) for word in direct_ide_drive(x.path)]
-    arguments = [element(f"{{{_XEN}}}arg", value=word) for word in words]
-    return element(f"{{{_XEN}}}commandline", *arguments) if arguments else None
-
-
-def _is_own_drive(disk: Disk) -> bool:
-    return disk.emulated and disk.kind == "direct"
 
 
 def _multiboot(modules: tuple[Module, ...]) -> Element:
@@ -220,8 +203,7 @@ def _card_driver(machine: DomainSpec) -> Element | None:
 
 def _xen_devices(machine: DomainSpec) -> Iterator[Element]:
     for letter, disk in zip(XEN_DISKS, machine.disks, strict=False):
-        if not _is_own_drive(disk):
-            yield _disk(disk, "hda", "ide") if disk.emulated else _disk(disk, f"xvd{letter}", "xen")
+        yield _disk(disk, "hda", "ide") if disk.emulated else _disk(disk, f"xvd{letter}", "xen")
     model = element("model", type=EMULATED_CARD if machine.emulated_cards else "netfront")
     for card in machine.cards:
         yield _card(card, model if machine.virt == "xen-hvm" else None)

@@ -190,10 +190,9 @@ class Guest:
         name = f"{self.context.new_name()}.raw"
         path = self.context.pool.create_blank(name, self.allocation.disk)
         self._cleanup.callback(self.context.pool.delete, name)
-        emulated = self.arm.devices == "emulated"
-        if self._on_xen and not emulated:
+        if self._on_xen:
             return (Disk(self._cleanup.enter_context(direct_device(path)), "direct", device=True),)
-        return (Disk(path, "direct", emulated),)
+        return (Disk(path, "direct", self.arm.devices == "emulated"),)
 
     def _launch(self, machine: DomainSpec) -> None:
         self._reset()

@@ -12,7 +12,6 @@ from twinbench.machines.libvirt.domain_xml import (
     DirectBoot,
     DomainSpec,
     Module,
-    direct_ide_drive,
 )
 from twinbench.machines.libvirt.fitting import DOM0_MIB, outer_memory
 from twinbench.machines.libvirt.guest import Guest, arm_words, kernel_cmdline
@@ -93,7 +92,7 @@ class NestedXenGuest(Guest):
         assert arm.vcpus and arm.memory
         image = self.context.kernel_image(arm.kernel, unpacked=arm.virt != "xen-hvm")
         emulated = arm.devices == "emulated"
-        letters = "defg" if self.allocation.disk and not emulated else "def"
+        letters = "defg" if self.allocation.disk else "def"
         names = ("hda" if emulated and x == XEN_DISKS[0] else f"xvd{x}" for x in XEN_DISKS)
         disks = zip(names, letters, ("rw", "ro", "ro", "rw"), strict=False)
         card_type = f"ioemu,model={EMULATED_CARD}" if emulated else "vif"
@@ -118,8 +117,6 @@ class NestedXenGuest(Guest):
         }
         if arm.virt == "xen-hvm":
             settings |= {"vga": "none", "vnc": 0, "nographic": 1}
-        if emulated and self.allocation.disk:
-            settings["device_model_args"] = direct_ide_drive("/dev/vdg")
         return "".join(
             f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items()
         )

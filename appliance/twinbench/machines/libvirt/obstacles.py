@@ -72,7 +72,14 @@ def refuse_storage(plan: Plan, points: Sequence[Point], host: Survey) -> None:
             "Choose a scratch disk: `a` and then `s` in the TUI, or `twinbench appliance scratch`.",
             plan.source,
         )
-    if host.xen and not host.has_root and any(arm.devices == "paravirtual" for arm in plan.arms):
+    # Direct I/O on a domain's memory fails in Xen's QEMU, and the guest then gives up DMA.
+    if any(x.devices == "emulated" and (host.xen or x.virt == "xen-hvm") for x in plan.arms):
+        raise RefusedError(
+            f"{storing[0]} measures a disk, and Xen's emulated disks cannot bypass dom0's page cache.",
+            "Leave that workload out of a copy of the plan, or compare the disks under KVM.",
+            plan.source,
+        )
+    if host.xen and not host.has_root:
         raise RefusedError(
             f"{storing[0]} measures a disk, and only root in dom0 can bypass dom0's page cache.",
             "Run twinbench on the Xen host itself, as root, or leave that workload out.",

@@ -75,7 +75,7 @@ def refuse_storage(plan: Plan, points: Sequence[Point], host: Survey) -> None:
     # Direct I/O on a domain's memory fails in Xen's QEMU, and the guest then gives up DMA.
     if any(x.devices == "emulated" and (host.xen or x.virt == "xen-hvm") for x in plan.arms):
         raise RefusedError(
-            f"{storing[0]} measures a disk, and Xen's emulated disks cannot bypass dom0's page cache.",
+            f"{storing[0]} measures a disk, and Xen's emulated disks cannot bypass dom0's cache.",
             "Leave that workload out of a copy of the plan, or compare the disks under KVM.",
             plan.source,
         )

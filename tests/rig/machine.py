@@ -78,7 +78,7 @@ def boot_rig(work, hypervisor, hardware=(), words=""):
     disks = [overlay, kernel / "modules.img", make_payload(image, {}, work), _supplies(work)]
     command = [
         *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot"),
-        *("-accel", "tcg", "-m", "6G", "-serial", f"file:{work / 'console.log'}"),
+        *("-accel", "tcg,thread=single", "-m", "6G", "-serial", f"file:{work / 'console.log'}"),
         *("-cpu", ",+".join((EMULATED_XEN_CPU.model, *EMULATED_XEN_CPU.add))),
         *("-chardev", "stdio,id=agent,signal=off", "-device", "virtio-serial"),
         *("-device", "virtserialport,chardev=agent,name=twinbench"),

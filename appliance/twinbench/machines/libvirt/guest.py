@@ -76,9 +76,10 @@ class Guest:
     def read_dom0(self) -> list[float]:
         if not self._on_xen:
             return []
+        # Only their mean: libvirt's Python binding cannot list a Xen domain's vCPUs.
         with explained("read dom0's CPU time"):
-            vcpus = self.context.connection.lookupByID(0).vcpus()[0]
-        return [nanoseconds / 1e9 for _, _, nanoseconds, _ in vcpus]
+            *_, vcpus, nanoseconds = self.context.connection.lookupByID(0).info()
+        return [nanoseconds / 1e9 / vcpus] * int(vcpus)
 
     def stop(self) -> None:
         """libvirt takes up to seconds to see QEMU go, which the next boot need not wait for,

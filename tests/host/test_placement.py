@@ -64,7 +64,9 @@ def test_isolated_cpus_go_to_the_arms_and_never_to_the_controller():
 
 def test_a_few_isolated_cores_decide_the_node():
     host = xeon().changed(facts=HostFacts(isolated=(4, 6, 36, 38)))
-    assert place(host, 2, 2, None).arms == (4, 36, 6, 38)
+    found = place(host, 2, 2, None)
+    assert found.arms == (4, 36, 6, 38)
+    assert set(found.near(found.driver)) == set(range(0, 64, 2)) - set(found.arms)
 
 
 def test_a_node_without_room_is_passed_over_and_with_none_memory_is_spread():

@@ -52,7 +52,7 @@ class Placement(Frozen):
         return tuple(self.arms[order[vcpu % len(order)]] for vcpu in range(arm.vcpus or 1))
 
     def near(self, cpus: tuple[int, ...]) -> tuple[int, ...]:
-        """All CPUs of the nodes that those are on."""
+        """The CPUs of those ones' nodes, less the isolated: a thread would stay stuck on one."""
         nodes = {core.node for core in self.cores if set(core.cpus) & set(cpus)}
         found = [cpu for core in self.cores if core.node in nodes for cpu in core.cpus]
-        return tuple(sorted(found)) or self.all_cpus
+        return tuple(sorted(set(found) - set(self.isolated))) or self.all_cpus

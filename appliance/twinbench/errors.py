@@ -1,7 +1,7 @@
 """Expected failures. Each carries the next step and the exit status it ends in."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 FaultKind = Literal[
@@ -13,6 +13,7 @@ FaultKind = Literal[
     "destroyed",
     "disk-full",
     "libvirt",
+    "ssh",
     "suspend",
 ]
 
@@ -60,6 +61,17 @@ class RefusedError(InputError):
     """The comparison would be meaningless, or this host cannot make it."""
 
 
+class ConsentError(RefusedError):
+    """Nothing was started. Whoever can ask the operator does so, and tries again."""
+
+    def __init__(self, machines: Sequence[str]) -> None:
+        self.machines = ", ".join(machines)  # as a question names them
+        super().__init__(
+            f"This run reboots {self.machines} for each arm of each round.",
+            "If that may be done, give --allow-reboot.",
+        )
+
+
 class BuildError(TwinbenchError):
     """An image, a kernel or a disk could not be built."""
 
@@ -78,7 +90,13 @@ class FaultError(TwinbenchError):
 class HostError(FaultError):
     """A host's back end cannot be reached, or refused a request."""
 
-    kind = "libvirt"
+    kind: FaultKind = "libvirt"
+
+
+class SshError(HostError):
+    """A machine cannot be reached by SSH, or could not do what it was asked."""
+
+    kind = "ssh"
 
 
 class SuspendError(FaultError):

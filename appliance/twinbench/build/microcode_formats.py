@@ -5,7 +5,8 @@ import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from twinbench.host.processor import AMD, ANY_PLATFORM, INTEL, Processor
+from twinbench.host.processor import AMD, INTEL
+from twinbench.model.platform import ANY_PLATFORM, Processor
 
 HEAD = 48  # bytes: an Intel update's header, and enough to tell a file's vendor
 

@@ -39,6 +39,18 @@ def _read_addresses(_context: object, _option: object, uris: tuple[str, ...]) ->
     return tuple(map(read_address, filter(None, uris)))
 
 
+def _read_driver(_context: object, _option: object, uri: str | None) -> str | None:
+    from twinbench.service.addresses import read_driver
+
+    return read_driver(uri) if uri else None
+
+
+def _read_link(_context: object, _option: object, link: str | None) -> str | None:
+    from twinbench.service.addresses import read_link
+
+    return read_link(link) if link else None
+
+
 def host_option(help: str, if_several: str) -> Callable[[Function], Function]:
     """For a command that takes one host, as `uri`."""
 
@@ -51,6 +63,9 @@ def host_option(help: str, if_several: str) -> Callable[[Function], Function]:
 
 
 plain_option = click.option("--plain", is_flag=True, help="Print lines instead of the TUI.")
+reboot_option = click.option(
+    "--allow-reboot", is_flag=True, help="ssh:// machines may be rebooted. Otherwise it asks."
+)
 detach_option = click.option("--detach", is_flag=True, help="Return at once; the run goes on.")
 
 
@@ -96,13 +111,26 @@ def plan_options(function: Function) -> Function:
     """Those that decide what a run does."""
     for option in (
         click.option(
+            "--link",
+            metavar="bridge:NAME|card:NAME",
+            callback=_read_link,
+            help="With --driver: the host's bridge or network card by which guests reach it.",
+        ),
+        click.option(
+            "--driver",
+            metavar="ssh://HOST",
+            callback=_read_driver,
+            help="Put the load generator and the back ends on that machine.",
+        ),
+        reboot_option,
+        click.option(
             "--connect",
             "uris",
             metavar="URI",
             multiple=True,
             callback=_read_addresses,
-            help="The libvirt to use, such as qemu+ssh://HOST/system. "
-            "run, compare, replay and check take several.",
+            help="Where to measure: in guests of a libvirt, such as qemu+ssh://HOST/system, or on "
+            "the machine ssh://HOST itself. run, compare, replay and check take several.",
         ),
         click.option(
             "--budget",

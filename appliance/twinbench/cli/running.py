@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from twinbench.cli.completion import complete_plan
+from twinbench.cli.consent import with_consent
 from twinbench.cli.options import plan_options, typed_command, viewing_options, workload_options
 from twinbench.cli.output import build_progress, json_option, note, show, show_json
 from twinbench.errors import HostError
@@ -80,7 +81,12 @@ def start_plan(plan_file: PlanFile, **options: Any) -> None:
         if isinstance(answer, HostError):
             note(f"{about}{answer.message}\nThe others go on, and it can be resumed.")
         elif why := answer.host.why_emulated:
-            note(f"{about}NO HARDWARE VIRTUALIZATION: guests will be emulated. {why}")
-    with build_progress() as progress:
-        run_files = start_run(offers, asked, typed_command(), progress)
-    follow(run_files, viewing, started_here=True)
+            guests = "guests will be emulated" if not answer.host.machines else "it is emulated"
+            note(f"{about}NO HARDWARE VIRTUALIZATION: {guests}. {why}")
+
+    def start(allowed: bool) -> list[Path]:
+        with build_progress() as progress:
+            given = asked._replace(allow_reboot=allowed)
+            return start_run(offers, given, typed_command(), progress)
+
+    follow(with_consent(start, asked.allow_reboot), viewing, started_here=True)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from twinbench.cli.completion import complete_run
-from twinbench.cli.options import ROUNDS, gate_option, plain_option, viewing_options
+from twinbench.cli.consent import with_consent
+from twinbench.cli.options import ROUNDS, gate_option, plain_option, reboot_option, viewing_options
 from twinbench.cli.output import build_progress, json_option, note, note_going_on, show, show_json
-from twinbench.errors import InputError
+from twinbench.errors import InputError, TwinbenchError
 from twinbench.text import columns, plural
 
 if TYPE_CHECKING:
-    from twinbench.model.requests import Command
+    from twinbench.model.requests import Command, Order
 
 run_argument = click.argument("name", metavar="RUN", shell_complete=complete_run)
 
@@ -54,12 +56,12 @@ def stop(name: str, as_json: bool) -> None:
 @click.command()
 @run_argument
 @click.option("--rounds", type=ROUNDS, metavar="N", help="Run exactly N more rounds.")
+@reboot_option
 @viewing_options
-def resume(name: str, rounds: int | None, **options: Any) -> None:
+def resume(name: str, rounds: int | None, allow_reboot: bool, **options: Any) -> None:
     """Continue a paused, stopped, interrupted or failed run, or add rounds to any run."""
     from twinbench.cli.following import Viewing, follow
     from twinbench.model.requests import Order
-    from twinbench.service.steering import steer_and_wait
     from twinbench.store.catalog import find_runs
     from twinbench.store.summary import summarise
 
@@ -70,8 +72,7 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
             f"Run {found[0].group} has finished on every host.",
             f"Add rounds with `twinbench resume {found[0].group} --rounds 4`.",
         )
-    with build_progress() as progress:
-        refusals = steer_and_wait(run_files, Order("resume", rounds, limit=viewing.limit), progress)
+    refusals = _steer(run_files, Order("resume", rounds, limit=viewing.limit), allow_reboot)
     for host, error in refusals.items():
         note(f"{host} was not resumed: {error.message}")
     follow(run_files, viewing, started_here=True, refusals=refusals)
@@ -80,10 +81,11 @@ def resume(name: str, rounds: int | None, **options: Any) -> None:
 @click.command()
 @run_argument
 @click.argument("rounds", type=ROUNDS)
+@reboot_option
 @json_option
-def extend(name: str, rounds: int, as_json: bool) -> None:
+def extend(name: str, rounds: int, allow_reboot: bool, as_json: bool) -> None:
     """Raise a live run's limit by ROUNDS. A run that has ended starts again, for that many."""
-    name = _order(name, "extend", rounds)
+    name = _order(name, "extend", rounds, None, allow_reboot)
     show_json(run=name, rounds=rounds) if as_json else note_going_on(name)
 
 
@@ -91,10 +93,11 @@ def extend(name: str, rounds: int, as_json: bool) -> None:
 @run_argument
 @click.argument("workload")
 @click.argument("rounds", type=click.IntRange(0, ROUNDS.max))
+@reboot_option
 @json_option
-def focus(name: str, workload: str, rounds: int, as_json: bool) -> None:
+def focus(name: str, workload: str, rounds: int, allow_reboot: bool, as_json: bool) -> None:
     """Spend the next ROUNDS on one workload, settled or not. 0 goes back to all workloads."""
-    name = _order(name, "focus", rounds, workload)
+    name = _order(name, "focus", rounds, workload, allow_reboot)
     if as_json:
         show_json(run=name, workload=workload, rounds=rounds)
     elif rounds:
@@ -110,7 +113,7 @@ def focus(name: str, workload: str, rounds: int, as_json: bool) -> None:
 @json_option
 def skip(name: str, workload: str, undo: bool, as_json: bool) -> None:
     """Leave a workload out of the rest of a run, and end its trial if one is under way."""
-    name = _order(name, "unskip" if undo else "skip", None, workload)
+    name = _order(name, "unskip" if undo else "skip", None, workload, False)
     if as_json:
         show_json(run=name, workload=workload, skipped=not undo)
     elif undo:
@@ -133,18 +136,27 @@ def open_home(context: click.Context) -> None:
         note_going_on(name)
 
 
-def _order(name: str, command: Command, rounds: int | None, workload: str | None = None) -> str:
+def _steer(run_files: list[Path], order: Order, allow_reboot: bool) -> dict[str, TwinbenchError]:
+    from twinbench.service.steering import steer_and_wait
+
+    def steer(allowed: bool) -> dict[str, TwinbenchError]:
+        with build_progress() as progress:
+            return steer_and_wait(run_files, order._replace(allow_reboot=allowed), progress)
+
+    return with_consent(steer, allow_reboot)
+
+
+def _order(
+    name: str, command: Command, rounds: int | None, workload: str | None, allow_reboot: bool
+) -> str:
     """Returns the run's full name."""
     from twinbench.model.requests import Order
     from twinbench.service.group import blame_hosts
-    from twinbench.service.steering import steer_and_wait
     from twinbench.store.catalog import find_runs
     from twinbench.store.summary import summarise
 
     run_files = find_runs(name)
-    with build_progress() as progress:
-        refusals = steer_and_wait(run_files, Order(command, rounds, workload), progress)
-    if refusals:
+    if refusals := _steer(run_files, Order(command, rounds, workload), allow_reboot):
         raise blame_hosts(refusals, len(run_files))
     return (len(run_files) > 1 and summarise(run_files[0]).group) or run_files[0].stem
 

@@ -10,7 +10,7 @@ from twinbench.store.writer import RunWriter
 
 
 def record_order(writer: RunWriter, order: Order) -> None:
-    command, rounds, workload, limit = order
+    command, rounds, workload, limit, _ = order
     if limit is not None and limit != writer.status().limit:
         writer.add_event("action", f"decide against a limit of {limit * 100:g}%")
         writer.update(limit=limit)

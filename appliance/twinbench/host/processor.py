@@ -1,19 +1,11 @@
 """Which processor this is, as far as microcode goes."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from twinbench.host.kernel_files import CPUS, read_fields, read_text
+from twinbench.model.platform import ANY_PLATFORM, Processor
 
 INTEL, AMD = "GenuineIntel", "AuthenticAMD"
-ANY_PLATFORM = 0xFF
-
-
-class Processor(NamedTuple):
-    vendor: str
-    signature: int  # CPUID leaf 1, EAX
-    platform: int = ANY_PLATFORM  # one bit, which tells Intel's packages of one die apart
-    revision: int = 0
 
 
 def read_processor(root: Path) -> Processor:

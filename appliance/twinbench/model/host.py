@@ -7,9 +7,10 @@ from pydantic import AfterValidator, Field, SerializerFunctionWrapHandler, model
 
 from twinbench.mitigations.observation import XenHost
 from twinbench.model.placement import Core, Node, Placement
-from twinbench.plan.model import Frozen, Plan
+from twinbench.model.platform import EMULATOR, NetworkCard, Platform
+from twinbench.plan.model import Arm, Frozen, Plan
 
-Accelerator = Literal["kvm", "qemu", "xen"]
+Accelerator = Literal["kvm", "qemu", "xen", "ssh"]  # with ssh there are no guests
 
 
 class Housekeeping(Frozen):
@@ -52,6 +53,16 @@ class HostFacts(Frozen):
         return HostFacts.model_validate(self.model_dump(exclude=private))
 
 
+class MachineSetup(Frozen):
+    """A machine that is reached by SSH, as a run found it, and the run's share of it."""
+
+    uri: str
+    facts: HostFacts
+    platform: Platform
+    placement: Placement
+    card: NetworkCard | None = None  # its end of the link, if the driver has a machine of its own
+
+
 class HostSetup(Frozen):
     """Where and how a run's machines run."""
 
@@ -62,7 +73,7 @@ class HostSetup(Frozen):
     why_emulated: str | None = None
     nested: bool = False  # arms run under a Xen of their own, inside a guest
     host_is_guest: bool = False
-    link: Literal["udp", "bridge"]
+    link: Literal["udp", "bridge", "veth", "network"]
     placement: Placement
     versions: dict[str, str] = {}
     xen: XenHost | None = None  # of a Xen host
@@ -70,6 +81,23 @@ class HostSetup(Frozen):
     by_boot: bool = False  # the host reboots for each arm, so no two are up together
     storage: str | None = None  # the device beneath storage trials, if there are any
     facts: HostFacts | None = None  # of a remote host; this machine's are read for each round
+    machines: tuple[MachineSetup, ...] = ()  # that arms run on by SSH. The above is of the first
+    driver: MachineSetup | None = None  # if it has a machine of its own
+    uplink: NetworkCard | None = None  # by which guests and metal arms reach that
+
+    def machine_for(self, arm: Arm) -> MachineSetup | None:
+        return next((x for x in self.machines if arm.machine in (None, x.uri)), None)
+
+    def link_speed(self, arm: Arm) -> int | None:
+        """In Mbit/s, of the slower end of its link to a driver on another machine."""
+        own = self.machine_for(arm)
+        ends = self.driver and self.driver.card, own.card if own else self.uplink
+        return min((end.speed for end in ends if end and end.speed), default=None)
+
+    @property
+    def rebooted(self) -> list[str]:
+        """The addresses of the machines that the run may reboot only with the operator's leave."""
+        return [machine.uri for machine in self.machines if self.by_boot]
 
     @property
     def is_remote(self) -> bool:
@@ -106,6 +134,13 @@ class Survey(Frozen):
     facts: HostFacts = HostFacts()
     unknown: str | None = None  # says what those facts lack
     power_saving: dict[str, str] = {}  # a warning for each kind that is on
+    platform: Platform | None = None  # of a machine that is reached by SSH
+    # What a plan and its options add.
+    others: tuple["Survey", ...] = ()  # further machines that arms name
+    driver: "Survey | None" = None
+    uplink: NetworkCard | None = None
 
     def emulates(self, plan: Plan) -> bool:
+        if any(x.platform and x.platform.hypervisor == EMULATOR for x in (self, *self.others)):
+            return True
         return self.accelerator == "qemu" or any(arm.virt == "qemu" for arm in plan.arms)

@@ -41,8 +41,10 @@ class Boot(Frozen):
 
 
 # Among a trial's metrics, under names that no workload can declare: the share of the time for which
-# the busiest CPU, or in the driver the busiest CPU or thread, was at work.
-LOADS = {name: f"runner:{name}_load" for name in ("arm", "driver", "dom0")}
+# the busiest CPU, or in the driver the busiest CPU or thread, was at work. For a link to a
+# driver on another machine it is the share of its speed, in the busier direction.
+LOADS = {name: f"runner:{name}_load" for name in ("arm", "driver", "dom0", "link")}
+LINK_RATE = "runner:link_rate"  # the same in Mbit/s, which is known also where its speed is not
 
 
 class Trial(NamedTuple):

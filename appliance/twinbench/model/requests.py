@@ -36,6 +36,9 @@ class RunOptions(NamedTuple):
     seconds: float | None = None
     limit: float | None = None  # of a gate
     uris: tuple[str, ...] = ()  # none: this machine
+    allow_reboot: bool = False  # of machines that are reached by SSH
+    driver: str | None = None  # the address of a machine of its own
+    link: str | None = None  # bridge:NAME or card:NAME, by which guests reach that
 
 
 class Order(NamedTuple):
@@ -43,3 +46,4 @@ class Order(NamedTuple):
     rounds: NonNegativeInt | None = None
     workload: str | None = None
     limit: float | None = None  # of a gate
+    allow_reboot: bool = False  # if it starts a run again

@@ -37,7 +37,7 @@ class Member(Frozen):
 class Label(NamedTuple):
     """Says what the numbers describe, where that is not this host as it would run."""
 
-    name: Literal["emulated", "nested", "forced", "unlike", "microcode", "imported"]
+    name: Literal["emulated", "nested", "forced", "unlike", "microcode", "machines", "imported"]
     text: str
 
 
@@ -85,6 +85,8 @@ class Pending(Frozen):
     rounds: int | None = None
     scale: Scale | None = None
     seconds: float | None = None
+    driver: str | None = None
+    link: str | None = None
 
 
 class Spec(Frozen):

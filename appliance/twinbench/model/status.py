@@ -60,7 +60,7 @@ class Fault(Frozen):
     @property
     def own(self) -> bool:
         """Whether the guest went down by itself."""
-        return self.kind not in ("destroyed", "disk-full", "libvirt", "suspend")
+        return self.kind not in ("destroyed", "disk-full", "libvirt", "ssh", "suspend")
 
 
 class Activity(Frozen):

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from twinbench.errors import InputError
 from twinbench.plan.cpu import CpuTable, merge_cpus, split_cpu
-from twinbench.plan.model import Devices, Scale, Virt
+from twinbench.plan.model import AskedVirt, Devices, Scale
 from twinbench.plan.schema import (
     Count,
     Mistake,
@@ -20,6 +20,7 @@ from twinbench.plan.schema import (
     one_of,
     with_unit,
 )
+from twinbench.plan.ssh_address import read_ssh_address
 from twinbench.plan.sysctl import read_sysctls
 from twinbench.plan.units import format_size, parse_size, quoted
 
@@ -59,7 +60,7 @@ def _virt(value: object) -> str:
     word = re.sub("[ _]", "-", str(value).strip().lower())
     if word in _VIRT_ALIASES:
         return _VIRT_ALIASES[word]
-    return choose(word, map(str, get_args(Virt)), "virtualization type")
+    return choose(word, map(str, get_args(AskedVirt)), "virtualization type")
 
 
 def _not_a_decimal(value: object) -> object:
@@ -107,6 +108,13 @@ def _hash_key(key: str) -> str:
     return digits
 
 
+def _machine(address: str) -> str:
+    try:
+        return read_ssh_address(address if "://" in address else f"ssh://{address}")
+    except InputError as error:
+        raise Mistake(error.message.rstrip("."), error.hint or "") from None
+
+
 def _variable(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,127}", name):
         hint = "Use letters, digits and underscores, starting with a letter."
@@ -145,7 +153,7 @@ _Env = dict[
 class ArmTable(TomlTable):
     cmdline: _Cmdline = ""
     kernel: _Line | None = None
-    virt: Annotated[Virt, BeforeValidator(_virt)] = "auto"
+    virt: Annotated[AskedVirt, BeforeValidator(_virt)] = "auto"
     cpu: _Cpu = CpuTable()
     vcpus: Annotated[Count, Field(ge=1, le=1024)] | None = None
     threads: Annotated[Count, Field(ge=1, le=8)] | None = None
@@ -161,6 +169,7 @@ class ArmTable(TomlTable):
     host_kernel: _Line | None = None
     microcode: _Line | None = None
     hash_key: Annotated[str, AfterValidator(_hash_key)] | None = None
+    machine: Annotated[_Line, AfterValidator(_machine)] | None = None
     optional: bool = False
     scales: Annotated[tuple[ScaleName, ...], Field(min_length=1), OneOrMany] = get_args(Scale)
 

@@ -4,7 +4,8 @@ from typing import Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict
 
-Virt = Literal["auto", "kvm", "qemu", "xen-pv", "xen-pvh", "xen-hvm", "metal"]
+AskedVirt = Literal["auto", "kvm", "qemu", "xen-pv", "xen-pvh", "xen-hvm", "metal"]
+Virt = Literal[AskedVirt, "machine"]  # on a machine that is reached by SSH, whatever that is
 Devices = Literal["paravirtual", "emulated"]
 Scale = Literal["smoke", "standard", "full"]
 Scalar = bool | int | float | str
@@ -56,6 +57,7 @@ class Arm(Frozen):
     host_kernel: str | None = None
     microcode: str | None = None  # of the host: "firmware", "debian" or a file
     hash_key: str | None = None  # the network card's receive-hash key, in hexadecimal
+    machine: str | None = None  # the ssh:// address that it runs on, if not the run's
     levels: dict[str, str] = {}  # factor -> level, for an arm crossed from factors
     optional: bool = False  # left out, with a warning, on a host that cannot run it
     scales: tuple[Scale, ...] = get_args(Scale)  # at the others it is left out

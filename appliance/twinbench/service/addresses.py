@@ -1,22 +1,26 @@
 """Hosts' addresses, as operators type them and as they are shown."""
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from twinbench.errors import InputError
-from twinbench.machines.address import read_query, with_query
+from twinbench.machines.address import with_whole_paths
 from twinbench.machines.registry import BACKENDS, scheme_of
+from twinbench.plan.ssh_address import read_ssh_address
 
-_FORMS = "Use qemu:///session, qemu:///system, xen:///system or qemu+ssh://HOST/system."
+_FORMS = (
+    "Use qemu:///session, qemu:///system, xen:///system or qemu+ssh://HOST/system for guests, "
+    "or ssh://HOST for that machine itself."
+)
 _PASSWORD = re.compile(r"://[^/@:\[]*:(?!\d+/).*@|[?&;]pass(word|wd)?=", re.IGNORECASE)
-_LOCAL_FILES = ("keyfile", "known_hosts", "pkipath", "authfile")
 
 
 def read_address(uri: str) -> str:
     """Fit to be stored with a run, and to be used from any folder."""
+    if scheme_of(uri.strip()).lower() == "ssh":
+        return with_whole_paths(read_ssh_address(uri.strip()), Path.cwd())
     if _PASSWORD.search(uri):
         raise InputError(
             "The libvirt address holds a password, which would be stored with the run.",
@@ -24,7 +28,7 @@ def read_address(uri: str) -> str:
         )
     uri = uri.strip()
     if scheme_of(uri) not in BACKENDS:
-        raise InputError(f"'{uri}' is not a libvirt address for QEMU or Xen.", _FORMS)
+        raise InputError(f"'{uri}' is not an address that twinbench knows.", _FORMS)
     try:
         parts = urlsplit(uri)
         named = parts.port != 0 and re.fullmatch(r"\w[\w.:%-]*|::[\w.:]*", parts.hostname or "")
@@ -34,12 +38,18 @@ def read_address(uri: str) -> str:
         raise InputError(f"'{uri}' has a malformed host or port.", _FORMS)
     if parts.netloc and uri.startswith("qemu") and parts.path not in ("/system", "/session"):
         raise InputError(f"'{uri}' does not end in /system or /session.", _FORMS)
-    files = {
-        name: str(Path(os.path.expanduser(value)).absolute())  # noqa: PTH111 (Path's raises)
-        for name, value in read_query(uri).items()
-        if name in _LOCAL_FILES
-    }
-    return with_query(uri, files)
+    return with_whole_paths(uri, Path.cwd())
+
+
+def read_driver(uri: str) -> str:
+    uri = uri.strip()
+    return with_whole_paths(read_ssh_address(uri if "://" in uri else f"ssh://{uri}"), Path.cwd())
+
+
+def read_link(link: str) -> str:
+    if not re.fullmatch(r"(bridge|card):[\w.-]{1,15}", link := link.strip(), re.ASCII):
+        raise InputError(f"'{link}' does not name a link.", "Write bridge:NAME or card:NAME.")
+    return link
 
 
 def name_hosts(uris: Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ from twinbench.model.spec import Pending
 from twinbench.model.status import Activity
 from twinbench.planning.proposal import propose
 from twinbench.progress import Progress
+from twinbench.service.consent import require_consent
 from twinbench.service.starting import hand_over
 from twinbench.store.ownership import owning
 from twinbench.store.space import refuse_full_disk
@@ -22,7 +23,7 @@ from twinbench.store.writer import RunWriter
 
 def steer_ended_run(run_file: Path, order: Order, progress: Progress | None) -> None:
     if order.command == "extend":
-        order = Order("resume", order.rounds)
+        order = order._replace(command="resume")
     with owning(run_file) as lock:
         refuse_full_disk(run_file)
         with RunWriter(run_file) as writer:
@@ -44,21 +45,24 @@ def _reopen(writer: RunWriter, order: Order) -> None:
         )
     read_secrets(spec.plan)
     if isinstance(spec.origin, Pending):
-        _fit_pending(writer, spec.origin)
+        _fit_pending(writer, spec.origin, order.allow_reboot)
     elif order.rounds or writer.points_due():
         if spec.built:
             find_stored_image(spec.built)
+        require_consent(spec.measured.host.rebooted, order.allow_reboot)
         refuse_changed_host(writer, open_backend(spec.measured.host.uri))
     writer.discard_unfinished("the runner was killed")
     record_order(writer, order)
     writer.update(state="running", failure=None, activity=Activity())
 
 
-def _fit_pending(writer: RunWriter, asked: Pending) -> None:
+def _fit_pending(writer: RunWriter, asked: Pending, allow_reboot: bool) -> None:
     """The stored plan, fitted to its host at last."""
     before = writer.spec
     plan_file = PlanFile(before.plan, before.plan_text, Path(asked.folder))
-    proposal = propose(plan_file, RunOptions(asked.rounds, asked.scale, asked.seconds), asked.uri)
+    options = RunOptions(asked.rounds, asked.scale, asked.seconds)
+    proposal = propose(plan_file, options._replace(driver=asked.driver, link=asked.link), asked.uri)
+    require_consent(proposal.host.rebooted, allow_reboot)
     stored, now = writer.files(), proposal.files
     # Another scale may bring other workloads, and so other files.
     names = stored.keys() | now.keys() if proposal.scale == before.scale else stored.keys() & now

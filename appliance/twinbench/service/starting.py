@@ -11,6 +11,7 @@ from twinbench.model.spec import Member, Pending, Spec
 from twinbench.model.status import Activity, Failure, Status
 from twinbench.planning.proposal import Proposal
 from twinbench.progress import Progress
+from twinbench.service.consent import require_consent
 from twinbench.service.foreground import build_in_foreground, needs_terminal
 from twinbench.service.proposing import Offer
 from twinbench.service.spawn import spawn_runner
@@ -27,6 +28,8 @@ def start_run(
 
     This machine's own run starts last, so that the others' builds need not wait for it.
     """
+    rebooted = [uri for x in offers if x.proposal for uri in x.proposal.host.rebooted]
+    require_consent(rebooted, options.allow_reboot)
     group, files = new_group_files(len(offers)) if offers[1:] else (None, [new_run_file()])
     like = next(offer.proposal for offer in offers if offer.proposal)
     # All are specified before any starts, since that can fail.
@@ -42,7 +45,9 @@ def start_run(
             launch_run(file, spec, answer, progress)
             continue
         # Another host's points stand in until this one has its own.
-        asked = {key: getattr(options, key) for key in ("rounds", "scale", "seconds")}
+        asked = {
+            key: getattr(options, key) for key in ("rounds", "scale", "seconds", "driver", "link")
+        }
         origin = Pending(uri=str(uri), folder=str(like.plan_file.folder), **asked)
         pending = spec.changed(plan=like.plan_file.plan, origin=origin)
         hint = f"{answer.hint or ''} Then: twinbench resume {spec.id}".strip()

@@ -10,6 +10,7 @@ from twinbench.execution.control import send_order
 from twinbench.model.requests import Order
 from twinbench.model.status import LIVE_STATES, Status
 from twinbench.progress import Progress
+from twinbench.service.consent import require_consent
 from twinbench.service.group import at_once, open_runs
 from twinbench.store.ownership import is_owned
 from twinbench.store.reader import Run
@@ -36,6 +37,9 @@ def steer(
         for run in runs:
             _refuse_order(run, order)
         due = {run.spec.host_name: run.path for run in runs if applies_to(order, run.status())}
+        if order.command in ("resume", "extend") or order.rounds:
+            ended = (x.spec.host for x in runs if x.path in due.values() and not is_owned(x.path))
+            require_consent([uri for x in ended if x for uri in x.rebooted], order.allow_reboot)
     if len(run_files) == 1:
         _steer_run(run_files[0], order, progress)
         return {}

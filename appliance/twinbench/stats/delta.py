@@ -21,9 +21,10 @@ class Limit(IntEnum):
     OTHER = 1  # the arm had time to spare, or the workload said so
     DRIVER = 2
     DOM0 = 3
+    LINK = 4  # to a driver on another machine
 
 
-NAMED_LIMITS: dict[int, str] = {Limit.DRIVER: "driver", Limit.DOM0: "dom0"}
+NAMED_LIMITS: dict[int, str] = {Limit.DRIVER: "driver", Limit.DOM0: "dom0", Limit.LINK: "link"}
 
 
 def usual_limit(marks: Sequence[int]) -> int:

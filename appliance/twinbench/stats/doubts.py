@@ -32,6 +32,7 @@ SPARE_THE_DRIVER = "give the arms fewer `vcpus`, or the load generator more thre
 BOTTLENECKS: dict[int, str] = {
     Limit.OTHER: f"the driver, the link or a back end set the pace, {_BOUND}",
     Limit.DRIVER: f"the driver was saturated, {_BOUND}; {SPARE_THE_DRIVER}",
+    Limit.LINK: f"the link was full, {_BOUND}; use a faster one, or smaller messages",
     Limit.DOM0: f"dom0 was saturated, {_BOUND}; give dom0 more vCPUs, or the arms less load",
 }
 

@@ -5,13 +5,13 @@ from typing import get_args
 
 from twinbench.mitigations.switches import NAMES, read_request
 from twinbench.mitigations.words import Word
-from twinbench.plan.model import Virt
+from twinbench.plan.model import AskedVirt
 from twinbench.verify.outcomes import Problem
 
 _VERSION = re.compile(r"(?:(?:vmlinuz|linux(?:-image)?|kernel)[-=]?|v)?(\d+\.\d+[\w.+~-]*)", re.I)
 _BOOT_LOADERS = re.compile(r"GRUB_\w+|(?:KERNEL_)?CMDLINE\w*|kernelopts|args|__args|append", re.I)
 _ARM_KEYS = ("kernel", "virt", "cpu", "vcpus", "memory", "image", "setup", "env")
-_TYPES = {*get_args(Virt), "pv", "pvh", "hvm"} - {"auto"}
+_TYPES = {*get_args(AskedVirt), "pv", "pvh", "hvm"} - {"auto"}
 _SYSCTL = re.compile(r"(vm|kernel|fs|net\.(core|ipv4|ipv6|unix|netfilter))\.\w[\w.]*")
 
 

@@ -12,6 +12,7 @@ _FULL_RATES: dict[int, str] = {
     Limit.NONE: "the control's saturation",
     Limit.OTHER: "the driver's or the link's limit",
     Limit.DRIVER: "the driver's limit",
+    Limit.LINK: "the link's limit",
     Limit.DOM0: "dom0's limit",
 }
 

@@ -137,4 +137,4 @@ def _kind_of_boot(arm: Arm, host: HostSetup) -> str:
 def _best_virt(survey: Survey) -> Virt:
     if survey.accelerator == "xen":
         return "xen-pvh" if "xen-pvh" in survey.virts else "xen-pv"
-    return survey.accelerator
+    return "kvm" if survey.accelerator == "kvm" else "qemu"

@@ -1,0 +1,38 @@
+"""What is known of a machine that is reached by SSH, beyond the facts of any host."""
+
+from typing import NamedTuple
+
+from twinbench.plan.model import Frozen
+
+ANY_PLATFORM = 0xFF
+EMULATOR = "QEMU without KVM"
+
+
+class Processor(NamedTuple):
+    vendor: str
+    signature: int  # CPUID leaf 1, EAX
+    platform: int = ANY_PLATFORM  # one bit, which tells Intel's packages of one die apart
+    revision: int = 0
+
+
+class NetworkCard(Frozen):
+    name: str
+    speed: int | None = None  # Mbit/s; many virtual cards give none
+    address: str | None = None  # IPv4, with its prefix length
+    bridge: bool = False
+
+
+class Platform(Frozen):
+    system: str  # its distribution
+    hypervisor: str | None  # None on bare metal
+    product: str | None = None  # its maker and model, from DMI
+    instance_type: str | None = None  # where DMI gives one, as on EC2's Nitro
+    processor: Processor
+    boot_loader: str | None = None  # None unless it can boot something once
+    secure_boot: bool = False
+    cards: tuple[NetworkCard, ...] = ()  # those with an address; the one that SSH came by is first
+    folder: str  # for the image and for storage trials
+    free_disk: int  # there
+    free_boot: int = 0  # where kernels go
+    can_pause: bool = True
+    can_limit_memory: bool = True

@@ -7,6 +7,7 @@ import platformdirs
 
 DATA = Path(__file__).parent / "data"
 AGENT = Path(__file__).parent / "agent"
+REMOTE = Path(__file__).parent / "remote"
 SHIPPED_PLANS = Path(__file__).parent / "plans"
 
 

@@ -82,4 +82,5 @@ def _empty(group: Path) -> None:
         group.rmdir()
 
 
-GROUPS = Groups(Path("/run/twinbench-commands"))  # the boot mounts the agent's own group there
+# The boot mounts the agent's own group there.
+GROUPS = Groups(Path(os.environ.get("TWINBENCH_GROUPS", "/run/twinbench-commands")))

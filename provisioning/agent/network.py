@@ -23,11 +23,11 @@ def set_addresses(addresses: dict[str, str]) -> Message:
     return {}
 
 
-def set_hash_key(mac: str, key: str) -> Message:
-    """Answers with the key that the card then has."""
+def set_hash_key(card: str, key: str) -> Message:
+    """The card is given by its name or its MAC address. Answers with the key that it then has."""
     listing = must_run(
         'ethtool -X "$DEVICE" hkey "$KEY" && exec ethtool -x "$DEVICE"',
-        DEVICE=find_device(mac),
+        DEVICE=card if Path("/sys/class/net", card).exists() else find_device(card),
         KEY=bytes.fromhex(key).hex(":"),
     )
     found = listing.partition("RSS hash key:")[2].split()

@@ -53,7 +53,7 @@ def find_boot_files(built: Built, workload_files: Mapping[str, bytes], work: Pat
 
 def name_kernel(arm: Arm) -> str | None:
     """Which of a run's kernels it boots. None if it brings its own."""
-    if arm.image or (arm.virt == "metal" and not arm.kernel):
+    if arm.image or (arm.virt in ("metal", "machine") and not arm.kernel):
         return None
     return arm.kernel or "default"
 

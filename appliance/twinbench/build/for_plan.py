@@ -18,18 +18,31 @@ from twinbench.build.microcode import Microcode, check_loadable, find_microcode,
 from twinbench.build.own_image import digest_image, find_own_image, import_image
 from twinbench.errors import InputError, PlanError
 from twinbench.host.appliance import is_appliance
+from twinbench.model.host import HostSetup
 from twinbench.model.image import ImageDefinition
+from twinbench.model.platform import Processor
 from twinbench.model.spec import Built, StoredKernel, Unbuilt
 from twinbench.plan.model import Arm, Plan
 from twinbench.progress import Progress
 
 
-def find_build(plan: Plan, image: ImageDefinition, folder: Path) -> Built | Unbuilt:
-    built = find_built(partial(build_for_plan, plan, image, folder))
-    return built or Unbuilt(image=image, folder=str(folder), digests=digest_own_files(plan, folder))
+def find_build(
+    plan: Plan, image: ImageDefinition, folder: Path, cpu: Processor | None = None
+) -> Built | Unbuilt:
+    """`cpu` is the one that microcode is for, if not this machine's."""
+    built = find_built(partial(build_for_plan, plan, image, folder, cpu=cpu))
+    return built or Unbuilt(
+        image=image, folder=str(folder), digests=digest_own_files(plan, folder, cpu)
+    )
 
 
-def build_for_plan(plan: Plan, wanted: ImageDefinition, folder: Path, progress: Progress) -> Built:
+def build_for_plan(
+    plan: Plan,
+    wanted: ImageDefinition,
+    folder: Path,
+    progress: Progress,
+    cpu: Processor | None = None,
+) -> Built:
     own_kernels, own_images = find_own_files(plan, folder)
     image = build_image(wanted, progress)
     imported = {name: import_image(path, progress).name for name, path in own_images.items()}
@@ -39,34 +52,34 @@ def build_for_plan(plan: Plan, wanted: ImageDefinition, folder: Path, progress: 
         kernels[name] = StoredKernel(folder=kernel.folder.name, release=kernel.release)
     microcode = {
         name: store_microcode(found, progress)
-        for name, found in _find_microcodes(plan, folder).items()
+        for name, found in _find_microcodes(plan, folder, cpu).items()
     }
     return Built(image=image.manifest, kernels=kernels, own_images=imported, microcode=microcode)
 
 
-def digest_own_files(plan: Plan, folder: Path) -> dict[str, str]:
+def digest_own_files(plan: Plan, folder: Path, cpu: Processor | None = None) -> dict[str, str]:
     kernels, images = find_own_files(plan, folder)
     digests = {name: source.digest() for name, source in kernels.items()}
-    digests |= {name: found.digest() for name, found in _find_microcodes(plan, folder).items()}
+    digests |= {name: found.digest() for name, found in _find_microcodes(plan, folder, cpu).items()}
     return digests | {name: digest_image(path) for name, path in images.items()}
 
 
-def check_microcode(plan: Plan, folder: Path, at_hand: bool) -> list[str]:
-    """Its warnings. Whether a file fits the CPU shows only on the appliance that is to load it."""
-    found, warnings = _find_microcodes(plan, folder), []
+def check_microcode(plan: Plan, folder: Path, host: HostSetup, at_hand: bool) -> list[str]:
+    """Its warnings. Whether a file fits the CPU shows only on the machine that is to load it."""
+    found, warnings = _find_microcodes(plan, folder, host.processor), []
     for arm in plan.arms:
-        if arm.microcode and at_hand and is_appliance():
+        if arm.microcode and (host.processor or (at_hand and is_appliance())):
             with blamed_on(plan, arm, "microcode"):
-                warnings.append(check_loadable(arm.microcode, found[arm.microcode]))
+                warnings.append(check_loadable(arm.microcode, found[arm.microcode], host.processor))
     return list(dict.fromkeys(filter(None, warnings)))
 
 
-def _find_microcodes(plan: Plan, folder: Path) -> dict[str, Microcode]:
+def _find_microcodes(plan: Plan, folder: Path, cpu: Processor | None) -> dict[str, Microcode]:
     found = {}
     for arm in plan.arms:
         if arm.microcode and arm.microcode not in found:
             with blamed_on(plan, arm, "microcode"):
-                found[arm.microcode] = find_microcode(arm.microcode, folder)
+                found[arm.microcode] = find_microcode(arm.microcode, folder, cpu)
     return found
 
 

@@ -13,6 +13,7 @@ _SHELVES = {
     "kernels": (_DIGEST, "bzImage"),
     "own-images": (f"{_DIGEST}(-{_DIGEST})*", "disk.qcow2"),
     "microcode": (_DIGEST, "early.cpio"),
+    "machines": (f"machine-{_DIGEST}", "disk.qcow2"),
     "appliances": (f".+-{_DIGEST}", "SHA256SUMS"),
 }
 

@@ -21,6 +21,7 @@ from twinbench.build.microcode_formats import (
 from twinbench.errors import InputError
 from twinbench.host.appliance import at
 from twinbench.host.processor import AMD, INTEL, read_processor
+from twinbench.model.platform import Processor
 from twinbench.model.spec import StoredMicrocode
 from twinbench.plan.host_settings import DEBIAN, FIRMWARE
 from twinbench.process import ProgramError, run_program
@@ -46,9 +47,9 @@ class Microcode(NamedTuple):
         return hashlib.sha256(self.archive).hexdigest()[:16]
 
 
-def find_microcode(name: str, folder: Path) -> Microcode:
+def find_microcode(name: str, folder: Path, cpu: Processor | None = None) -> Microcode:
     """`name` is an arm's `microcode`, and `folder` the plan's."""
-    cpu, patches = read_processor(at()), []
+    cpu, patches = cpu or read_processor(at()), []
     if name == DEBIAN and cpu.vendor in _DEBIANS:
         patches = list(_read_folder(at(_DEBIANS[cpu.vendor])))
     elif name not in (DEBIAN, FIRMWARE):
@@ -58,16 +59,17 @@ def find_microcode(name: str, folder: Path) -> Microcode:
     return Microcode(revisions, make_early_archive(fitting, cpu))
 
 
-def check_loadable(name: str, microcode: Microcode) -> str | None:
-    """On the appliance, in its usual settings. Refuses an own file, and warns of Debian's."""
+def check_loadable(name: str, microcode: Microcode, other: Processor | None = None) -> str | None:
+    """Refuses an own file, and warns of Debian's. For the appliance, or for that `other` CPU."""
     if name == FIRMWARE:
         return None
-    cpu = read_processor(at())
-    debians = microcode if name == DEBIAN else find_microcode(DEBIAN, at())
+    cpu = other or read_processor(at())
+    # Only the firmware's revision is a floor. Another machine's may be its own package's.
+    loaded = (cpu.revision,) if other else find_microcode(DEBIAN, at()).revisions
     if not microcode.revisions:
         lack = f"no microcode for this CPU ({cpu.vendor}, signature {cpu.signature:#x})"
         hint = "Give the file for this CPU, or its maker's whole release."
-    elif cpu.revision not in debians.revisions and cpu.revision > microcode.revisions[-1]:
+    elif cpu.revision not in loaded and cpu.revision > microcode.revisions[-1]:
         lack = f"revision {microcode.revisions[-1]:#x}, older than the firmware's {cpu.revision:#x}"
         hint = "A CPU takes only a newer revision. Give a newer file, or install older firmware."
     else:

@@ -25,9 +25,14 @@ _KEYS = ("kind", "name", "size", "removed", "problem")
     is_flag=True,
     help="Also those that only finished runs need; no rounds can then be added to them.",
 )
-@host_option("The libvirt to look in.", "Run it once for each.")
+@host_option("The libvirt or the ssh:// machine to look in.", "Run it once for each.")
+@click.option(
+    "--allow-reboot", is_flag=True, help="Reboot a machine that still has an arm's settings."
+)
 @json_option
-def clean(remove: bool, images: bool, finished: bool, uri: str | None, as_json: bool) -> None:
+def clean(
+    remove: bool, images: bool, finished: bool, uri: str | None, allow_reboot: bool, as_json: bool
+) -> None:
     """List what killed runs and builds have left behind, and remove it on request.
 
     It touches only what twinbench made: never a stored run, and nothing of a live one.
@@ -37,7 +42,9 @@ def clean(remove: bool, images: bool, finished: bool, uri: str | None, as_json: 
 
     if (images or finished) and is_appliance():
         raise InputError("The appliance cannot build its image again.", "Leave out that option.")
-    found = tidy(uri, remove=remove, images=images or finished, finished=finished)
+    found = tidy(
+        uri, remove=remove, images=images or finished, finished=finished, allow_reboot=allow_reboot
+    )
     if as_json:
         items = [{key: getattr(item, key) for key in _KEYS} for item in found.items]
         show_json(items=items, kept=found.kept, problems=found.problems)

@@ -19,7 +19,9 @@ _LISTING_MEBIBYTES = 1
 
 
 @click.command()
-@host_option("The libvirt to examine.", "For several, give them to `twinbench check`.")
+@host_option(
+    "The libvirt or the ssh:// machine to examine.", "For several, give them to `twinbench check`."
+)
 @click.option(
     "--save",
     type=click.Path(path_type=Path),

@@ -17,7 +17,7 @@ from twinbench.store.writer import RunWriter
 def build_for_run(writer: RunWriter, steering: Steering, show: Progress = lambda *_: None) -> None:
     spec, unbuilt = writer.spec, writer.spec.measured.build
     assert isinstance(unbuilt, Unbuilt)
-    folder = Path(unbuilt.folder)
+    folder, cpu = Path(unbuilt.folder), spec.measured.host.processor
 
     def progress(update: Update) -> None:
         show(update)
@@ -26,8 +26,8 @@ def build_for_run(writer: RunWriter, steering: Steering, show: Progress = lambda
 
     progress(Update("Looking for the image"))
     with _checked_every_second(steering.checkpoint):
-        built = build_for_plan(spec.plan, unbuilt.image, folder, progress)
-        now = digest_own_files(spec.plan, folder)
+        built = build_for_plan(spec.plan, unbuilt.image, folder, progress, cpu)
+        now = digest_own_files(spec.plan, folder, cpu)
     if changed := [name for name, digest in unbuilt.digests.items() if now[name] != digest]:
         raise RefusedError(
             f"{', '.join(changed)} changed while the run was waiting for its turn.",

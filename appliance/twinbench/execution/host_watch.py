@@ -7,21 +7,13 @@ from twinbench.errors import RefusedError
 from twinbench.host.facts import read_facts
 from twinbench.host.noise import find_power_saving, throttle_count
 from twinbench.machines.protocols import Backend
-from twinbench.model.host import HostFacts
+from twinbench.model.host import FIXED_FACTS
 from twinbench.model.records import Trial
 from twinbench.store.writer import RunWriter
 
 _STEAL_LIMIT = 0.02
 _START_ANEW = "Its rounds would not be alike. Start a new run; this one's result stays readable."
-# Facts that decide what a trial costs. Rounds on both sides of a change would be unlike data.
-_FIXED_FACTS = ("kernel", "cpu_model", "microcode", "cpus", "smt", "governor", "vulnerabilities")
 _OF_THE_KERNEL = ("kernel", "governor", "vulnerabilities")  # a remote host needs a shell for these
-
-
-def _read(facts: HostFacts, name: str) -> object:
-    """The line for itlb_multihit depends on whether any guest is running just now."""
-    value = getattr(facts, name)
-    return value | {"itlb_multihit": ""} if isinstance(value, dict) else value
 
 
 def refuse_changed_host(run: RunWriter, backend: Backend) -> None:
@@ -36,8 +28,8 @@ def refuse_changed_host(run: RunWriter, backend: Backend) -> None:
     if facts := run.latest_host() or host.facts:
         current = now.facts if now.remote else read_facts()
         known = facts.kernel and current.kernel
-        compared = [name for name in _FIXED_FACTS if known or name not in _OF_THE_KERNEL]
-        changed += [name for name in compared if _read(facts, name) != _read(current, name)]
+        compared = [name for name in FIXED_FACTS if known or name not in _OF_THE_KERNEL]
+        changed += facts.find_changes(current, compared)
         if not known and not changed and run.round_seconds():
             run.add_event(
                 "warning",

@@ -4,6 +4,7 @@ import logging
 from contextlib import AbstractContextManager, nullcontext
 
 from twinbench.errors import Rebooting, RunEnded, StoreError, TwinbenchError
+from twinbench.execution.lab import hold_host
 from twinbench.execution.loop import run_rounds
 from twinbench.execution.schedules.by_boot import ByBoot
 from twinbench.execution.schedules.interleaved import Interleaved
@@ -25,7 +26,8 @@ def run_job(
         with space_in_reserve(writer.path), turn or nullcontext():
             backend = open_backend(writer.spec.measured.host.uri)
             schedule = ByBoot if writer.spec.by_boot else Interleaved
-            run_rounds(writer, steering, schedule(writer, steering, backend))
+            with hold_host(writer, steering, backend):
+                run_rounds(writer, steering, schedule(writer, steering, backend))
     except Rebooting:
         return False
     except Exception as error:

@@ -4,6 +4,9 @@ import contextlib
 import os
 import shutil
 from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from twinbench.errors import StoreError
 from twinbench.execution.queueing import show_waiting
@@ -11,7 +14,7 @@ from twinbench.execution.steering import Steering
 from twinbench.host.affinity import make_way_for
 from twinbench.host.suspend import hold_off_suspend
 from twinbench.machines.protocols import Backend, Lab, LabRequest
-from twinbench.model.status import Activity
+from twinbench.model.status import Activity, Phase
 from twinbench.plan.model import Arm
 from twinbench.progress import Update
 from twinbench.store.catalog import live_run_files
@@ -21,35 +24,51 @@ from twinbench.store.writer import RunWriter
 
 
 @contextlib.contextmanager
+def hold_host(writer: RunWriter, steering: Steering, backend: Backend) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        if warning := stack.enter_context(hold_off_suspend()):
+            writer.add_event("warning", warning)
+        work = private_file(writer.path, ".work")
+        shutil.rmtree(work, ignore_errors=True)  # left by a runner that was killed
+        work.mkdir()
+        stack.callback(shutil.rmtree, work)
+        stack.enter_context(backend.hold(_request(writer, steering, writer.spec.plan.arms, work)))
+        yield
+
+
+@contextlib.contextmanager
 def open_run_lab(
     writer: RunWriter, steering: Steering, backend: Backend, arms: tuple[Arm, ...]
 ) -> Iterator[Lab]:
+    host = writer.spec.measured.host
+    if host.is_remote:
+        _make_way_for_local_runs()
+    with contextlib.ExitStack() as stack:
+        work = stack.enter_context(TemporaryDirectory(dir=private_file(writer.path, ".work")))
+        lab = stack.enter_context(backend.open_lab(_request(writer, steering, arms, Path(work))))
+        # Only now, so that a daemon that the back end started is not confined with us.
+        stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+        with contextlib.suppress(OSError):  # there are none, or we may not use them
+            os.sched_setaffinity(0, host.spare_cpus)
+        yield lab
+
+
+def _request(
+    writer: RunWriter, steering: Steering, arms: tuple[Arm, ...], work: Path
+) -> LabRequest:
     def wait_behind(runs: list[str], step_aside: Callable[[], None]) -> None:
         writer.add_event("warning", f"This run had to wait for run {runs[0]} to leave the host.")
         show_waiting(writer, steering, len(runs), step_aside)
 
     def progress(update: Update) -> None:
-        if writer.status().activity != (activity := Activity(detail=update.step)):
+        phase: Phase = "booting" if writer.status().activity.phase == "booting" else "starting"
+        if writer.status().activity != (activity := Activity(phase=phase, detail=update.step)):
             writer.update(activity=activity)
 
-    spec, work = writer.spec, private_file(writer.path, ".work")
-    if spec.measured.host.is_remote:
-        _make_way_for_local_runs()
-    with contextlib.ExitStack() as stack:
-        if warning := stack.enter_context(hold_off_suspend()):
-            writer.add_event("warning", warning)
-        shutil.rmtree(work, ignore_errors=True)  # left by a runner that was killed
-        work.mkdir()
-        stack.callback(shutil.rmtree, work)
-        request = LabRequest(
-            spec, arms, writer.files(), work, steering.checkpoint, wait_behind, progress
-        )
-        lab = stack.enter_context(backend.open_lab(request))
-        # Only now, so that a daemon that the back end started is not confined with us.
-        stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
-        with contextlib.suppress(OSError):  # there are none, or we may not use them
-            os.sched_setaffinity(0, spec.measured.host.spare_cpus)
-        yield lab
+    warn, files = partial(writer.add_event, "warning"), writer.files()
+    return LabRequest(
+        writer.spec, arms, files, work, steering.checkpoint, wait_behind, progress, warn
+    )
 
 
 def _make_way_for_local_runs() -> None:

@@ -1,4 +1,4 @@
-"""What set a trial's pace, from how busy the arm, the driver and dom0 were."""
+"""What set a trial's pace, from how busy the arm, the driver, dom0 and the link were."""
 
 from collections.abc import Mapping
 
@@ -14,11 +14,13 @@ _WITHOUT_IO = ("kernel", "compute", "memory")
 def find_limit(
     definition: Definition, trial: Trial, found: Mapping[str, float], seeks_saturation: bool
 ) -> Limit:
-    """A workload's own `limited` outranks the CPUs of its guests. It knows nothing of dom0's."""
+    """A workload's own `limited` outranks the CPUs of its guests. It knows of nothing else."""
     arm, driver, dom0 = map(trial.load_of, ("arm", "driver", "dom0"))
     uses_dom0 = definition.needs_driver or definition.disk or definition.area not in _WITHOUT_IO
     if uses_dom0 and (dom0 or 0) >= _NEARLY_FULL:
         return Limit.DOM0
+    if (trial.load_of("link") or 0) >= _NEARLY_FULL:
+        return Limit.LINK
     said = found.get("limited")
     if said != 0 and (driver or 0) >= _SATURATED:
         return Limit.DRIVER

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from twinbench.execution.collectors.choice import IN_EVERY_TRIAL, Collector
 from twinbench.execution.collectors.driver_load import DriverLoad
+from twinbench.execution.collectors.link_load import LinkLoad
 from twinbench.execution.environment import Environment
 from twinbench.execution.pace import find_limit
 from twinbench.execution.servers import why_down
@@ -47,9 +48,15 @@ class TrialRunner:
             problem = self._find_outage(arm) or f"`before` {before.describe_failure()}"
             failed = Trial(self._point.index, *step, started, 0.0, {}, problem)
             return TrialOutcome(failed._replace(output=_shorten(before.output)), {})
-        collectors = [kind(self._point, arm) for kind in filter(None, (extra, *IN_EVERY_TRIAL))]
+        collectors: list[Collector] = [
+            kind(self._point, arm) for kind in filter(None, (extra, *IN_EVERY_TRIAL))
+        ]
         if self._driver:
             collectors.append(DriverLoad(self._point, self._driver))
+            if count_bits := self._environment.lab.count_bits:
+                spec = self._environment.spec
+                speed = spec.measured.host.link_speed(spec.plan.arm(step.arm))
+                collectors.append(LinkLoad(count_bits, speed))
         assert definition.trial.run is not None
         finished = self._run(step.arm, definition.trial.run, definition.trial.on == "driver")
         for collector in reversed(collectors):
@@ -95,6 +102,8 @@ class TrialRunner:
         """Its vCPUs then wait by design, which says nothing of other work on the host."""
         spec = self._environment.spec
         arm, placement = spec.plan.arm(name), spec.measured.host.placement
+        if arm.virt == "machine":
+            return False
         own = set(placement.arms) - set(placement.driver if self._driver else ())
         return len(own) < (arm.vcpus or 1) or lacks_host_threads(arm, spec.on_xen)
 

@@ -82,7 +82,7 @@ def _throttling(root: Path) -> Check | None:
 def _virtual_machine(root: Path) -> Check:
     virtual = facts.is_virtualized(root)
     state = f"this host is a {'virtual' if virtual else 'physical'} machine"
-    advice = "Measure on a physical machine, or allow more rounds: its neighbours add noise."
+    advice = "Its guests are nested. To measure a virtual machine itself, use --connect ssh://HOST."
     return grade("virtual machine", not virtual, state, advice)
 
 

@@ -61,6 +61,18 @@ def place(
     )
 
 
+def place_on_all(host: Survey) -> Placement:
+    """For a machine that one arm, or the driver, has to itself."""
+    return Placement(
+        arms=tuple(cpu for core in host.cores for cpu in core.cpus),
+        driver=(),
+        controller=(),
+        per_core=threads_per_core(host.cores),
+        cores=host.cores,
+        isolated=host.facts.isolated or (),
+    )
+
+
 def place_again(before: Placement, host: Survey) -> Placement:
     """As many cores after a reboot. Where SMT went off, an arm's siblings share a CPU."""
     if (before.cores, before.isolated) == (host.cores, host.facts.isolated or ()):

@@ -11,7 +11,7 @@ from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
 from twinbench.machines.replies import Parameters
 from twinbench.mitigations.observation import Observation
-from twinbench.model.host import HostSetup, Survey
+from twinbench.model.host import HostFacts, HostSetup, Survey
 from twinbench.model.records import Attempt
 from twinbench.model.spec import Spec
 from twinbench.plan.model import Arm, Plan
@@ -32,7 +32,7 @@ class Machine(Protocol):
         """Once, before the first boot."""
 
     def start(self) -> None:
-        """Begin a fresh boot."""
+        """Begin a fresh boot. The driver's begins after the arms'."""
 
     def finish_boot(self) -> Observation:
         """Wait until it can run a trial."""
@@ -61,6 +61,8 @@ class Lab(NamedTuple):
     addresses: Mapping[str, tuple[str, str]]  # arm -> its own and the driver's, on their link
     scratch: str  # the folder, inside the machines, that workloads may write in
     direct_scratch: str  # the same on the disk that bypasses the host's page cache
+    # On a link to a driver on another machine: the bits so far, each way.
+    count_bits: Callable[[], Sequence[float]] | None = None
 
 
 class LabRequest(NamedTuple):
@@ -71,6 +73,7 @@ class LabRequest(NamedTuple):
     checkpoint: Callable[[], None]  # for every wait: it raises once the run should end
     wait_behind: WaitBehind
     progress: Progress = lambda _: None
+    warn: Callable[[str], None] = lambda _: None
 
 
 class Obstacle(NamedTuple):
@@ -118,6 +121,7 @@ class Resource(Item):
 
     run: str
     claim: Literal["live", "elsewhere"] | None  # of a runner, as far as the back end can tell
+    reboots: bool = False  # removing it does
 
 
 @dataclass(kw_only=True)
@@ -126,6 +130,12 @@ class Upload(Item):
 
     digest: str
     whole: bool
+
+
+class HostKernel(Protocol):
+    def observe(self) -> Observation: ...
+
+    def read_parameters(self, names: list[str]) -> Parameters: ...
 
 
 class Rebooter(Protocol):
@@ -139,9 +149,12 @@ class Rebooter(Protocol):
     def take_attempt(self, run_file: Path) -> Attempt | None:
         """For the runner after that: the attempt that this boot is for. It is given once."""
 
-    def observe(self) -> Observation: ...
+    def read_facts(self, arm: Arm) -> HostFacts:
+        """Of the boot that it has had for that arm."""
 
-    def read_parameters(self, names: list[str]) -> Parameters: ...
+    @property
+    def kernel(self) -> HostKernel | None:
+        """None where an arm is the machine itself, and has no host beneath it to verify."""
 
 
 class Planner(Protocol):
@@ -165,6 +178,9 @@ class Backend(Planner, Protocol):
     @property
     def rebooter(self) -> Rebooter:
         """Used only if `fit` said that the arms take turns by boot."""
+
+    def hold(self, request: LabRequest) -> AbstractContextManager[None]:
+        """For as long as a runner measures. Its labs and reboots all come inside."""
 
     def open_lab(self, request: LabRequest) -> AbstractContextManager[Lab]:
         """Once it is this run's turn on the host."""

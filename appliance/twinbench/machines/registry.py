@@ -26,7 +26,17 @@ def _open_libvirt(uri: str | None) -> Backend:
     return LibvirtBackend(uri)
 
 
-BACKENDS: dict[str, Callable[[str | None], Backend]] = {"qemu": _open_libvirt, "xen": _open_libvirt}
+def _open_ssh(uri: str | None) -> Backend:
+    from twinbench.machines.ssh.backend import SshBackend
+
+    return SshBackend(str(uri))
+
+
+BACKENDS: dict[str, Callable[[str | None], Backend]] = {
+    "qemu": _open_libvirt,
+    "xen": _open_libvirt,
+    "ssh": _open_ssh,
+}
 
 
 def scheme_of(uri: str) -> str:
@@ -40,5 +50,6 @@ def open_backend(uri: str | None) -> Backend:
 
 def open_saved(survey: Survey) -> Planner:
     from twinbench.machines.libvirt.saved import SavedHost
+    from twinbench.machines.ssh.backend import SavedMachine
 
-    return SavedHost(survey)
+    return SavedMachine(survey) if survey.platform else SavedHost(survey)

@@ -28,6 +28,7 @@ class Card:
     mac: str
     address: str
     bridge: str | None  # on the host, unless the link is made of datagrams
+    parent: str | None  # or the host's card that it shares
 
 
 AnyCard = TypeVar("AnyCard", bound=Card, covariant=True)
@@ -46,6 +47,15 @@ class _HashKey(BaseModel):
     key: str
 
 
+def link_cards(number: int, bridge: str | None = None) -> tuple[Card, Card]:
+    """The arm's and the driver's, on a link of their own. 198.18.0.0/15 is for benchmarks."""
+    arm, driver = (
+        Card(f"52:54:00:74:{number:02x}:0{end}", f"198.18.{number}.{end}", bridge, None)
+        for end in (2, 1)
+    )
+    return arm, driver
+
+
 def find_boot_timeout(host: HostSetup, arms: int, seconds: float) -> float:
     """`seconds` are allowed with hardware virtualization and a core to itself."""
     if (chosen := os.environ.get("TWINBENCH_BOOT_SECONDS", "")).isdecimal():
@@ -56,8 +66,9 @@ def find_boot_timeout(host: HostSetup, arms: int, seconds: float) -> float:
 
 
 def set_up_machine(
-    agent: AgentClient, arm: Arm, allocation: Allocation[Card], wait: float
+    agent: AgentClient, arm: Arm, allocation: Allocation[Card], wait: float, own_card: str = ""
 ) -> Observation:
+    """`own_card` names the one that leads to the driver, if the machine has set it up itself."""
     call, cards, key = agent.call, allocation.cards, None
     try:
         call("set_addresses", Done, wait, addresses={c.mac: f"{c.address}/24" for c in cards})
@@ -65,7 +76,8 @@ def set_up_machine(
             disk = {"size": allocation.disk, "emulated": arm.devices == "emulated"}
             call("mount_disk", Done, 3 * wait, folder=DIRECT_SCRATCH, **disk)
         if arm.hash_key:
-            key = call("set_hash_key", _HashKey, wait, mac=cards[0].mac, key=arm.hash_key).key
+            card = own_card or cards[0].mac
+            key = call("set_hash_key", _HashKey, wait, card=card, key=arm.hash_key).key
         return call("observe", Observation, wait, env=arm.env).changed(hash_key=key)
     except AgentRefusedError as error:
         raise agent.failure(f"could not be set up: {error.message}") from error

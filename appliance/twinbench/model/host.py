@@ -1,15 +1,19 @@
 """A host: what is known of it, and how a run uses it."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SerializerFunctionWrapHandler, model_serializer
 
 from twinbench.mitigations.observation import XenHost
+from twinbench.model.check import Check
 from twinbench.model.placement import Core, Node, Placement
-from twinbench.model.platform import EMULATOR, NetworkCard, Platform
+from twinbench.model.platform import EMULATOR, NetworkCard, Platform, Processor
 from twinbench.plan.model import Arm, Frozen, Plan
 
+# Facts that decide what a trial costs. Rounds on both sides of a change would be unlike data.
+FIXED_FACTS = ("kernel", "cpu_model", "microcode", "cpus", "smt", "governor", "vulnerabilities")
 Accelerator = Literal["kvm", "qemu", "xen", "ssh"]  # with ssh there are no guests
 
 
@@ -46,6 +50,15 @@ class HostFacts(Frozen):
     @model_serializer(mode="wrap")
     def _only_looked_for(self, dump: SerializerFunctionWrapHandler) -> dict[str, object]:
         return {key: value for key, value in dump(self).items() if key in self.model_fields_set}
+
+    def find_changes(self, now: "HostFacts", names: Iterable[str]) -> list[str]:
+        """The line for itlb_multihit depends on whether any guest is running just now."""
+
+        def read(facts: HostFacts, name: str) -> object:
+            value = getattr(facts, name)
+            return value | {"itlb_multihit": ""} if isinstance(value, dict) else value
+
+        return [name for name in names if read(self, name) != read(now, name)]
 
     @property
     def public(self) -> "HostFacts":
@@ -95,6 +108,11 @@ class HostSetup(Frozen):
         return min((end.speed for end in ends if end and end.speed), default=None)
 
     @property
+    def processor(self) -> Processor | None:
+        """None for this machine's."""
+        return self.machines[0].platform.processor if self.machines else None
+
+    @property
     def rebooted(self) -> list[str]:
         """The addresses of the machines that the run may reboot only with the operator's leave."""
         return [machine.uri for machine in self.machines if self.by_boot]
@@ -135,6 +153,7 @@ class Survey(Frozen):
     unknown: str | None = None  # says what those facts lack
     power_saving: dict[str, str] = {}  # a warning for each kind that is on
     platform: Platform | None = None  # of a machine that is reached by SSH
+    noise: tuple[Check, ...] = ()  # of such a machine
     # What a plan and its options add.
     others: tuple["Survey", ...] = ()  # further machines that arms name
     driver: "Survey | None" = None

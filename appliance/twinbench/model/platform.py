@@ -1,6 +1,9 @@
 """What is known of a machine that is reached by SSH, beyond the facts of any host."""
 
-from typing import NamedTuple
+from ipaddress import IPv4Interface
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator, Field
 
 from twinbench.plan.model import Frozen
 
@@ -15,11 +18,16 @@ class Processor(NamedTuple):
     revision: int = 0
 
 
+def _check_address(address: str) -> str:
+    return str(IPv4Interface(address))
+
+
 class NetworkCard(Frozen):
-    name: str
+    name: Annotated[str, Field(pattern=r"^[!-.0-~]{1,15}$")]
     speed: int | None = None  # Mbit/s; many virtual cards give none
-    address: str | None = None  # IPv4, with its prefix length
+    address: Annotated[str, AfterValidator(_check_address)] | None = None  # with its prefix length
     bridge: bool = False
+    up: bool = True
 
 
 class Platform(Frozen):
@@ -30,8 +38,9 @@ class Platform(Frozen):
     processor: Processor
     boot_loader: str | None = None  # None unless it can boot something once
     secure_boot: bool = False
-    cards: tuple[NetworkCard, ...] = ()  # those with an address; the one that SSH came by is first
+    cards: tuple[NetworkCard, ...] = ()  # the one that SSH came by is first
     folder: str  # for the image and for storage trials
+    file_system: str = ""  # that it is on
     free_disk: int  # there
     free_boot: int = 0  # where kernels go
     can_pause: bool = True

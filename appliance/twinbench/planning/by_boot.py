@@ -25,6 +25,8 @@ def adapt_points(points: Sequence[Point], fit: Fit) -> tuple[tuple[Point, ...], 
     """One arm with other SMT decides for all, since a point has one primary metric."""
     if not fit.host.by_boot:
         return tuple(points), []
+    if fit.host.driver:  # which no arm slows
+        return tuple(points), [_BY_BOOT]
     adapted = tuple(
         point.changed(definition=judged_by_server_cpu(point.definition)) for point in points
     )

@@ -9,6 +9,7 @@ from twinbench.workloads.points import Point
 # Seconds under emulation; hardware virtualization is taken as this many times faster.
 _HARDWARE_FACTOR = 5
 _REBOOT = 180  # of the host: a server spends as long in its firmware as an emulator does booting
+_VM_REBOOT = 60
 _SERVER_START = 10
 _ASIDE = 0.5
 _AROUND_TRIAL = 0.06
@@ -22,7 +23,10 @@ def estimate_round(fit: Fit, points: Sequence[Point]) -> float:
     guests = arms + any(point.definition.needs_driver for point in points)
     overhead = max(boots) * math.ceil(guests / cores)
     if host.by_boot:
-        overhead = sum(boots) + arms * _REBOOT * speed
+        overhead = (
+            sum(boots)
+            + arms * (_VM_REBOOT if host.machines and host.host_is_guest else _REBOOT) * speed
+        )
     measuring, serving = 0.0, None
     for point in points:
         definition, sizing = point.definition, point.sizing

@@ -15,7 +15,6 @@ from twinbench.build.for_plan import (
 from twinbench.build.image import find_image
 from twinbench.errors import InputError
 from twinbench.host.secrets import read_secrets
-from twinbench.machines.registry import open_backend, open_saved
 from twinbench.model.host import HostSetup, Survey
 from twinbench.model.image import ImageDefinition
 from twinbench.model.requests import PlanFile, RunOptions
@@ -26,8 +25,10 @@ from twinbench.plan.scales import at_scale
 from twinbench.planning.budget import Outlook, fit_budget
 from twinbench.planning.by_boot import adapt_points
 from twinbench.planning.fitting import fit_arms
+from twinbench.planning.hosts import Host, aim_plan, survey_hosts
 from twinbench.text import printable
 from twinbench.verify.refusals import find_refusals, refuse
+from twinbench.workloads.definition import OWN_SOFTWARE
 from twinbench.workloads.points import Expansion, Point, count_family, expand
 
 
@@ -60,7 +61,7 @@ class Proposal:
             scale=self.scale,
             origin=Measured(
                 host=self.host,
-                build=find_build(self.plan, self.image, self.plan_file.folder),
+                build=find_build(self.plan, self.image, self.plan_file.folder, self.host.processor),
                 seed=secrets.randbits(32),
                 driver=self.driver,
                 estimated_round_seconds=self.outlook.round_seconds,
@@ -78,28 +79,26 @@ def resolve(plan_file: PlanFile, scale: Scale | None) -> tuple[Scale, Expansion]
         return scale or "smoke", expand(plan, folder, scale or "smoke")
 
 
-def propose(plan_file: PlanFile, options: RunOptions, host: str | Survey | None) -> Proposal:
-    """A plan's own mistakes are raised first, so that they show where no host answers too.
-
-    `host` is an address, or what was saved of a host that is not at hand.
-    """
-    plan, folder = plan_file.plan, plan_file.folder
+def propose(plan_file: PlanFile, options: RunOptions, host: Host) -> Proposal:
+    """A plan's own mistakes are raised first, so that they show where no host answers too."""
+    (plan, host), folder = aim_plan(plan_file, options, host), plan_file.folder
     expanded_at, expansion = resolve(plan_file, options.scale)
     refuse(plan.source, find_refusals(plan))
     read_secrets(plan)
     own_kernels, _ = find_own_files(plan, folder)
-    backend = open_saved(host) if isinstance(host, Survey) else open_backend(host)
-    survey = backend.survey(plan)
+    backend, survey = survey_hosts(plan, options, host)
     scale = options.scale or ("smoke" if survey.emulates(plan) else "standard")
     if scale != expanded_at:
         expansion = expand(plan, folder, scale)
     fit, left_out = fit_arms(at_scale(plan, scale), expansion.points, backend, survey)
-    left_out += check_microcode(fit.plan, folder, at_hand=not isinstance(host, Survey))
+    left_out += check_microcode(fit.plan, folder, fit.host, at_hand=not isinstance(host, Survey))
+    if survey.driver and not fit.driver:
+        left_out.append("No workload takes load from a driver, so --driver has no part.")
     points, by_boot = adapt_points(expansion.points, fit)
     points, budget, outlook, short = fit_budget(fit, points, options.rounds, options.seconds)
     layers = {"servers" if plan.checker else "base", *(x.definition.image for x in points)}
     packages = (name for point in points for name in point.definition.packages)
-    image = with_packages(smallest_definition(layers | fit.image_layers), packages)
+    image = with_packages(smallest_definition(layers - {OWN_SOFTWARE} | fit.image_layers), packages)
     if cached := find_image(image):
         find_kernel_sources(fit.plan, own_kernels, cached)  # refuses a series that the image lacks
     of_host = [*filter(None, [survey.unknown]), *survey.power_saving.values()]

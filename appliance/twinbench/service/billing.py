@@ -82,12 +82,15 @@ def prepare_bill(
     obstacle = _why_no_host_bill(proposal.survey)
     if obstacle and side in ("host", "both"):
         raise RefusedError(f"The host's mitigations cannot be priced. {obstacle[0]}", obstacle[1])
-    if not proposal.specify("", ()).built:
-        build(proposal.image, progress)
-    with open_lone_machine(proposal, Bill().default, progress, checkpoint) as machine:
-        progress(Update("Booting a guest to see which mitigations are active"))
-        machine.start()
-        guest = find_bill(machine.finish_boot())
+    if proposal.host.machines:  # it has told already, and arms are that machine itself
+        guest = find_bill(observe_host(proposal.survey.facts))
+    else:
+        if not proposal.specify("", ()).built:
+            build(proposal.image, progress)
+        with open_lone_machine(proposal, Bill().default, progress, checkpoint) as machine:
+            progress(Update("Booting a guest to see which mitigations are active"))
+            machine.start()
+            guest = find_bill(machine.finish_boot())
     host = _find_host_bill(proposal, guest)
     guest = guest.changed(
         host_items=tuple(item.changed(alone_on=None) for item in host.items),
@@ -126,6 +129,11 @@ def _propose(plan_file: PlanFile, options: RunOptions) -> Proposal:
 
 def _why_no_host_bill(survey: Survey) -> tuple[str, str] | None:
     """The cause and the next step."""
+    if survey.accelerator == "ssh":
+        return (
+            "Arms run on that machine itself, in no guest.",
+            "Leave --side out, to price its own.",
+        )
     if survey.accelerator == "xen":
         return _UNDER_XEN
     if survey.accelerator == "qemu":

@@ -12,6 +12,7 @@ from twinbench.model.requests import Order
 from twinbench.planning.proposal import Proposal
 from twinbench.progress import Progress, Update
 from twinbench.report.calibration.as_text import describe_run
+from twinbench.service.consent import require_consent
 from twinbench.service.starting import launch_run
 from twinbench.service.steering import steer, tell_if_live, wait_for_runner
 from twinbench.store import calibration as store
@@ -24,6 +25,7 @@ class _Launcher(NamedTuple):
     progress: Progress
 
     def start(self, run_file: Path, proposal: Proposal) -> None:
+        require_consent(proposal.host.rebooted, False)
         launch_run(run_file, proposal.specify(run_file.stem, self.command), proposal, self.progress)
 
     def resume(self, run_file: Path) -> None:

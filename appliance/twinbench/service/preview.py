@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from twinbench.analysis.hiding import hide_in_point
 from twinbench.build.image import find_image
+from twinbench.machines.address import name_machine
 from twinbench.machines.local_queue import name_queue, read_queue
 from twinbench.plan.hidden import Hidden
 from twinbench.plan.model import Arm
@@ -69,6 +70,13 @@ def _list_cautions(proposal: Proposal) -> Iterator[str]:
         yield f"EMULATED: {host.why_emulated}"
     if host.nested:
         yield "NESTED: each Xen arm boots its own Xen inside a guest."
+    if names := ", ".join(map(name_machine, host.rebooted)):
+        most = len(proposal.plan.arms) * proposal.outlook.most_rounds + len(host.rebooted)
+        yield f"REBOOTS: {names}, for each arm of each round; up to {most} times."
+    if host.driver and host.driver.card:
+        speed = host.link_speed(proposal.plan.arms[0])
+        link = f"{speed:,} Mbit/s" if speed else "unknown speed"
+        yield f"The load comes from {name_machine(host.driver.uri)}, by its card {host.driver.card.name}, over a link of {link}."
     yield from (f"Warning: {warning}" for warning in proposal.warnings)
     if not proposal.at_hand:
         return
@@ -90,6 +98,7 @@ def _describe(proposal: Proposal) -> dict[str, object]:
         "arms": [arm.model_dump() for arm in plan.arms],
         "driver": proposal.driver and proposal.driver.model_dump(),
         "placement": proposal.host.placement.model_dump(mode="json"),
+        "reboots": proposal.host.rebooted,
         "comparisons": [pair.model_dump() for pair in plan.comparisons],
         "interactions": [each.model_dump() for each in plan.interactions],
         "points": [
@@ -116,7 +125,13 @@ def _format(proposal: Proposal) -> str:
     proposal = _hide_values(proposal)
     plan = proposal.plan
     arms = [
-        [arm.name, arm.virt, str(arm.vcpus), format_size(arm.memory or 0), _settings(arm)]
+        [
+            arm.name,
+            arm.virt,
+            str(arm.vcpus),
+            format_size(arm.memory) if arm.memory else "all",
+            _settings(arm),
+        ]
         for arm in plan.arms
     ]
     points = [
@@ -167,6 +182,7 @@ def _hide_values(proposal: Proposal) -> Proposal:
 
 def _settings(arm: Arm) -> str:
     named = {
+        "machine": arm.machine and name_machine(arm.machine),
         "kernel": arm.kernel,
         "image": arm.image,
         "xen": arm.xen_cmdline,
@@ -174,7 +190,7 @@ def _settings(arm: Arm) -> str:
         "host kernel": arm.host_kernel,
         "microcode": arm.microcode,
         "cpu": arm.cpu.text,
-        "threads": arm.threads != 1 and arm.threads,
+        "threads": arm.virt != "machine" and arm.threads != 1 and arm.threads,
         "huge pages": arm.hugepages and format_size(arm.hugepages),
         "devices": arm.devices == "emulated" and arm.devices,
         "sysctl": " ".join(f"{name}={value}" for name, value in arm.sysctl.items()),

@@ -30,7 +30,8 @@ def open_lone_machine(
     def wait_behind(runs: list[str], step_aside: object) -> None:
         while_waiting(len(runs), step_aside)
 
-    spec = replace(proposal, points=(), driver=None).specify(secrets.token_hex(4), ())
+    host = proposal.host.changed(driver=None, uplink=None)
+    spec = replace(proposal, points=(), driver=None, host=host).specify(secrets.token_hex(4), ())
     uri, arms = proposal.host.uri, (spec.plan.arm(arm),)
     with take_turn(uri, "probe", while_waiting), tempfile.TemporaryDirectory() as work:
         request = LabRequest(spec, arms, proposal.files, Path(work), checkpoint, wait_behind)

@@ -47,7 +47,7 @@ def propose_run(plan_file: PlanFile, options: RunOptions) -> list[Offer]:
     for name, uri, answer in zip(name_hosts(uris or [HERE]), asked, answers, strict=True):
         if not isinstance(answer, Proposal | HostError):
             raise blame_hosts({name: answer}, len(asked))
-        if isinstance(answer, Proposal) and answer.host.by_boot and len(asked) > 1:
+        if isinstance(answer, Proposal) and _reboots_here(answer) and len(asked) > 1:
             raise InputError(
                 "This plan reboots this machine, which would end the other hosts' runs.",
                 "Run it here alone.",
@@ -85,9 +85,15 @@ def survey_this_host() -> Survey:
     return open_backend(None).survey()
 
 
+def _reboots_here(proposal: Proposal) -> bool:
+    return proposal.host.by_boot and not proposal.host.is_remote
+
+
 def _warn_if_shared(offer: Offer, offers: Sequence[Offer]) -> Offer:
     """Two daemons on one machine do not see each other's guests."""
     names = [each.proposal.host.hostname for each in offers if each.proposal]
+    if offer.proposal and offer.proposal.host.machines:
+        return offer  # it lets in one run at a time, by whatever name
     if not (proposal := offer.proposal) or (alike := names.count(proposal.host.hostname)) == 1:
         return offer
     warning = (

@@ -60,13 +60,14 @@ def module_parameters(arm: Arm) -> list[str]:
 
 
 def _explain(word: Word, arm: Arm) -> tuple[str, str] | None:
-    from_debian = not arm.image and re.fullmatch(r"|default|newest|[\d.]+", arm.kernel or "")
+    own = arm.image or (arm.virt == "machine" and not arm.kernel)
+    from_debian = not own and re.fullmatch(r"|default|newest|[\d.]+", arm.kernel or "")
     if word.name in _OF_OTHER_KERNELS and from_debian:
         return (
             "It is a switch of other vendors' or other CPUs' kernels, which this one ignores.",
             f"In place of {word.name}, use {_OF_OTHER_KERNELS[word.name]}.",
         )
-    if arm.virt == "metal":
+    if arm.virt in ("metal", "machine"):
         return None
     for lack, patterns in _OF_THE_HOST.items():
         if any(fnmatchcase(text, each) for each in patterns for text in (word.name, word.bare)):

@@ -21,7 +21,8 @@ def format_memory(size: int) -> str:
 
 
 def check_machine(arm: Arm, seen: Observation, kernel: str | None) -> Iterator[CheckResult]:
-    yield _check_virt(arm, seen)
+    if arm.virt != "machine":  # which is whatever it is
+        yield _check_virt(arm, seen)
     if kernel is not None:
         yield check_kernel(kernel, seen)
     elif arm.kernel:

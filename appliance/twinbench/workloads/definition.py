@@ -45,6 +45,7 @@ ENTRY_KEYS = (
     *("name", "path", "run", "seconds", "trials", "warmup", "first_warmup", "scales"),
     *SCALES,
 )
+OWN_SOFTWARE = "machine"  # of one that is reached by SSH
 MAX_METRICS = 64
 MAX_UNIT = 20
 # The key of a metric that tells each general parser where its number is.
@@ -179,7 +180,7 @@ class Definition(TomlTable):
     title: Text = ""
     description: Text = ""
     area: Annotated[Area, one_of(get_args(Area), "area")] = "applications"
-    image: Name = "base"  # the smallest image definition that has its tools
+    image: Name = "base"  # the smallest image definition that has its tools, or OWN_SOFTWARE
     requires: Annotated[tuple[Text, ...], OneOrMany] = ()  # programs needed in the arm
     packages: Annotated[
         tuple[Annotated[str, AfterValidator(_package)], ...], OneOrMany, Field(max_length=200)

@@ -11,8 +11,8 @@ from twinbench.execution.module_parameters import with_parameters
 from twinbench.execution.round import Round
 from twinbench.execution.steering import Steering
 from twinbench.execution.together import prepare_all
-from twinbench.host.facts import read_facts
-from twinbench.machines.protocols import Backend
+from twinbench.machines.address import name_machine
+from twinbench.machines.protocols import Backend, HostKernel
 from twinbench.model.records import Attempt, Boot, Trial
 from twinbench.model.status import Activity
 from twinbench.plan.host_settings import host_as_arm
@@ -41,7 +41,9 @@ class ByBoot:
         for done, arm in enumerate(map(spec.plan.arm, attempt.arms)):
             if not self._has_booted:
                 steering.between_trials()
-                detail = f"the host, for arm {arm.name}"
+                machine = spec.measured.host.machine_for(arm)
+                where = name_machine(machine.uri) if machine else "the host,"
+                detail = f"{where} for arm {arm.name}"
                 writer.update(activity=Activity(phase="booting", detail=detail))
                 writer.flush()
                 rest = attempt.changed(
@@ -60,20 +62,26 @@ class ByBoot:
         return trials, max(time.time() - started - steering.paused_seconds, 0)
 
     def _add_host(self, boot: Boot) -> Boot:
+        spec = self._writer.spec
+        assert spec.built
+        arm = spec.plan.arm(boot.arm)
+        if self._host.kernel:
+            boot = self._verify_kernel(boot, self._host.kernel)
+        facts, earlier = self._host.read_facts(arm), self._writer.latest_boots().get(arm.name)
+        revisions = Revisions(
+            first=(earlier and earlier.microcode.first) or facts.microcode,
+            offered=spec.built.microcode[arm.microcode].revisions if arm.microcode else (),
+        )
+        checked = verify_microcode(facts.microcode, revisions, boot.verification)
+        return boot.changed(host_facts=facts, microcode=revisions, verification=checked)
+
+    def _verify_kernel(self, boot: Boot, kernel: HostKernel) -> Boot:
         spec, found = self._writer.spec, self._writer.latest_host()
         assert spec.built and found and found.cpus
         arm = spec.plan.arm(boot.arm)
         asked, others = host_as_arm(arm), map(host_as_arm, spec.plan.arms)
         folder = kernel_folders(spec.built).get(asked.kernel or "")
-        seen = with_parameters(
-            self._host.observe(), others, asked, self._host.read_parameters, folder
-        )
+        seen = with_parameters(kernel.observe(), others, asked, kernel.read_parameters, folder)
         release = spec.built.kernels[asked.kernel].release if asked.kernel else None
         checked = verify_host(arm, seen, boot.verification, kernel=release, usual_cpus=found.cpus)
-        facts, earlier = read_facts(), self._writer.latest_boots().get(arm.name)
-        revisions = Revisions(
-            first=(earlier and earlier.microcode.first) or facts.microcode,
-            offered=spec.built.microcode[arm.microcode].revisions if arm.microcode else (),
-        )
-        checked = verify_microcode(facts.microcode, revisions, checked)
-        return boot.changed(host=seen, host_facts=facts, microcode=revisions, verification=checked)
+        return boot.changed(host=seen, verification=checked)

@@ -16,10 +16,13 @@ from twinbench.machines.libvirt.lab import open_lab
 from twinbench.machines.libvirt.obstacles import find_obstacle
 from twinbench.machines.libvirt.resources import find_resources, find_uploads, run_of
 from twinbench.machines.libvirt.survey import survey_host
+from twinbench.machines.libvirt.uplink import examine_uplink
 from twinbench.machines.libvirt.volumes import Pool, pool_folder
 from twinbench.machines.metal.obstacles import refuse_on_appliance
 from twinbench.machines.metal.rebooter import ApplianceRebooter
 from twinbench.machines.protocols import Fit, Lab, LabRequest, Resource, Upload
+from twinbench.machines.ssh.held import HeldMachine
+from twinbench.machines.ssh.holding import hold_machines
 from twinbench.model.host import HostSetup, Survey
 from twinbench.plan.model import Plan
 from twinbench.workloads.points import Point
@@ -31,6 +34,7 @@ class LibvirtBackend:
 
     def __init__(self, uri: str | None) -> None:
         self.uri = uri or default_uri()
+        self._driving: HeldMachine | None = None
 
     def survey(self, plan: Plan | None = None) -> Survey:
         with connect(self.uri) as connection:
@@ -44,6 +48,8 @@ class LibvirtBackend:
         return survey
 
     def fit(self, plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
+        if survey.uplink and is_local(self.uri):
+            survey = survey.changed(uplink=examine_uplink(survey.uplink))
         fit = fit_plan(plan, points, survey)
         if not is_local(self.uri):
             return fit
@@ -52,10 +58,17 @@ class LibvirtBackend:
         return fit._replace(host=fit.host.changed(storage=storage))
 
     @contextlib.contextmanager
+    def hold(self, request: LabRequest) -> Iterator[None]:
+        with hold_machines(request) as held:
+            self._driving = next(iter(held.values()), None)
+            yield
+
+    @contextlib.contextmanager
     def open_lab(self, request: LabRequest) -> Iterator[Lab]:
         host = request.spec.measured.host
         try:
-            with open_lab(request, self._in_this_boot(host) if host.by_boot else host) as lab:
+            now = self._in_this_boot(host) if host.by_boot else host
+            with open_lab(request, now, self._driving) as lab:
                 yield lab
         except HostError as error:
             error.may_pass &= patience() > 0

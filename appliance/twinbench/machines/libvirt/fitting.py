@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 
+from twinbench.errors import RefusedError
 from twinbench.machines.address import is_system
 from twinbench.machines.libvirt.obstacles import refuse_storage
 from twinbench.machines.libvirt.sizing import Needs, place_arms, size_arms, warn_of_placement
+from twinbench.machines.libvirt.uplink import refuse_uplink
 from twinbench.machines.protocols import Fit
 from twinbench.machines.set_up import SOCKET_LINK
+from twinbench.machines.ssh.network import choose_card, fit_driver
 from twinbench.model.host import HostSetup, Survey
 from twinbench.model.placement import Placement
 from twinbench.plan.host_settings import touches_host
 from twinbench.plan.model import Arm, Plan, Virt
 from twinbench.verify.xen import host_provides
+from twinbench.workloads.definition import OWN_SOFTWARE
 from twinbench.workloads.points import Point
 
 _GIB = 1 << 30
@@ -30,6 +34,9 @@ def outer_memory(arms: Sequence[Arm]) -> int:
 
 
 def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
+    if own := next((x.workload for x in points if x.definition.image == OWN_SOFTWARE), None):
+        problem = f"{own} uses a machine's own software, and guests have only the image's."
+        raise RefusedError(problem, "Run it with --connect ssh://HOST.", plan.source)
     by_boot = any(_needs_reboot(arm, survey) for arm in plan.arms)
     emulated = survey.emulates(plan)
     roomy = survey.accelerator != "qemu" and survey.free_memory > (len(plan.arms) + 1) * 4 * _GIB
@@ -49,18 +56,25 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     arms = size_arms(arms, survey, emulated)
     nested = survey.accelerator != "xen" and any(arm.virt.startswith("xen") for arm in arms)
     driver = _fit_driver(points, survey)
-    needs = _add_memory(arms, driver, by_boot, nested)
+    outside = survey.driver if driver else None
+    guest = None if outside else driver
+    needs = _add_memory(arms, guest, by_boot, nested)
     # Emulated guests with several vCPUs crash now and then.
-    most_driving = 0 if driver is None else 1 if survey.accelerator == "qemu" else None
+    most_driving = 0 if guest is None else 1 if survey.accelerator == "qemu" else None
     placement = place_arms(arms, survey, most_driving, needs, plan.source)
     host = _set_up_host(arms, survey, by_boot, nested, placement)
+    driver = driver and driver.changed(vcpus=len(placement.driver))
+    if outside:
+        refuse_uplink(survey, nested)
+        driver, machine = fit_driver(outside, choose_card(outside), [survey])
+        host = host.changed(link="network", driver=machine, uplink=survey.uplink)
     refuse_storage(plan, points, survey)
     warnings = [*warn_of_placement(arms, placement)]
     if driver and host.accelerator == "kvm" and host.link == "udp":
         warnings.append(SOCKET_LINK)
     return Fit(
         plan=plan.changed(arms=arms),
-        driver=driver and driver.changed(vcpus=len(placement.driver)),
+        driver=driver,
         host=host,
         memory=sum(needs.values()) if survey.appliance else needs[None],
         boot_seconds={arm.name: _BOOT_SECONDS[_kind_of_boot(arm, host)] for arm in arms},

@@ -152,7 +152,7 @@ class Guest:
             # A user may write in no mount, and the appliance has none for 1G. AppArmor needs one.
             memfd=not is_system(host.uri) or (is_local(host.uri) and is_appliance()),
             emulated_cards=self.arm.devices == "emulated",
-            queues=self.arm.vcpus if host.link == "bridge" and self.arm.virt == "kvm" else 1,
+            queues=self.arm.vcpus if host.link != "udp" and self.arm.virt == "kvm" else 1,
             # In every arm, so that the key is all that differs.
             hashing=self.arm in self.context.arms
             and any(arm.hash_key for arm in self.context.arms),

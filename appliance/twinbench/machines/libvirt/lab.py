@@ -1,7 +1,7 @@
 """A run's guests and their links on one libvirt host, none of which outlives the run."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from twinbench.build.boot_files import find_boot_files
@@ -13,7 +13,7 @@ from twinbench.machines.libvirt.fitting import disk_size
 from twinbench.machines.libvirt.guest import Guest
 from twinbench.machines.libvirt.host_queue import take_host
 from twinbench.machines.libvirt.huge_pages import reserved_pages
-from twinbench.machines.libvirt.links import Interface, Link, bridge_link, udp_link
+from twinbench.machines.libvirt.links import Interface, Link, bridge_link, udp_link, uplink_cards
 from twinbench.machines.libvirt.nested_xen import NestedXenGuest
 from twinbench.machines.libvirt.own_image import OwnImageGuest
 from twinbench.machines.libvirt.remote import refuse_lost
@@ -23,13 +23,17 @@ from twinbench.machines.libvirt.volumes import Pool, pool_folder
 from twinbench.machines.metal.machine import MetalMachine, MetalParts
 from twinbench.machines.protocols import Lab, LabRequest, Machine
 from twinbench.machines.set_up import DIRECT_SCRATCH, SCRATCH, Allocation, find_boot_timeout
+from twinbench.machines.ssh.held import HeldMachine
+from twinbench.machines.ssh.sandbox import DriverOnCard
 from twinbench.model.host import HostSetup
+from twinbench.model.spec import Spec
 from twinbench.plan.model import Arm
 from twinbench.progress import Update
 
 
 @contextlib.contextmanager
-def open_lab(request: LabRequest, host: HostSetup) -> Iterator[Lab]:
+def open_lab(request: LabRequest, host: HostSetup, driving: HeldMachine | None) -> Iterator[Lab]:
+    """`driving` is the driver's own machine, if it has one."""
     spec, arms, driver = request.spec, request.arms, request.spec.measured.driver
     assert spec.built
 
@@ -59,6 +63,9 @@ def open_lab(request: LabRequest, host: HostSetup) -> Iterator[Lab]:
         stack.enter_context(context.background)
         context.payload()
         context.image_file("disk.qcow2", on_sent)  # now, or the first round's time would include it
+        if driving:
+            yield _link_to_machine(context, spec, driving)
+            return
         links: dict[str, Link] = {}
         for number, arm in enumerate(arms if driver else ()):
             links[arm.name] = (
@@ -66,19 +73,35 @@ def open_lab(request: LabRequest, host: HostSetup) -> Iterator[Lab]:
                 if host.link == "bridge"
                 else udp_link(number)
             )
-        machines = {}
-        for arm in arms:
-            cards: tuple[Interface, ...] = (links[arm.name].arm,) if links else ()
-            cpus = host.placement.cpus_for(arm)
-            allocation = Allocation(arm.name, cpus, cards, disk_size(spec.points))
-            machines[arm.name] = make_machine(context, arm, allocation)
+        machines = _make_arms(context, spec, {name: (link.arm,) for name, link in links.items()})
         cards = tuple(link.driver for link in links.values())
-        driving = None
+        guest = None
         if driver:  # a reboot may have left it fewer cores
             cpus = host.placement.driver
-            driving = Guest(context, driver.changed(vcpus=len(cpus)), Allocation(None, cpus, cards))
+            guest = Guest(context, driver.changed(vcpus=len(cpus)), Allocation(None, cpus, cards))
         addresses = {name: (link.arm.address, link.driver.address) for name, link in links.items()}
-        yield Lab(machines, driving, addresses, SCRATCH, DIRECT_SCRATCH)
+        yield Lab(machines, guest, addresses, SCRATCH, DIRECT_SCRATCH)
+
+
+def _link_to_machine(context: LabContext, spec: Spec, driving: HeldMachine) -> Lab:
+    assert context.host.uplink
+    names = [arm.name for arm in spec.plan.arms]
+    cards, address = uplink_cards(context.host.uplink, spec.measured.seed, len(names))
+    machines = _make_arms(context, spec, dict(zip(names, zip(cards), strict=True)))
+    driver = DriverOnCard(driving, spec, address)
+    addresses = {name: (card.address, address) for name, card in zip(names, cards, strict=True)}
+    return Lab(machines, driver, addresses, SCRATCH, DIRECT_SCRATCH, driving.count_bits)
+
+
+def _make_arms(
+    context: LabContext, spec: Spec, cards: Mapping[str, tuple[Interface, ...]]
+) -> dict[str, Machine]:
+    machines = {}
+    for arm in context.arms:
+        cpus = context.host.placement.cpus_for(arm)
+        allocation = Allocation(arm.name, cpus, cards.get(arm.name, ()), disk_size(spec.points))
+        machines[arm.name] = make_machine(context, arm, allocation)
+    return machines
 
 
 def make_machine(context: LabContext, arm: Arm, allocation: Allocation[Interface]) -> Machine:

@@ -1,16 +1,17 @@
-"""One private link between each arm and the driver. None leads anywhere else."""
+"""The link between each arm and the driver. Only one that the operator names leaves the host."""
 
 import contextlib
 import secrets
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from xml.etree.ElementTree import Element
 
 import libvirt
 
 from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.xml import element, to_text
-from twinbench.machines.set_up import Card
+from twinbench.machines.set_up import Card, link_cards
+from twinbench.model.platform import NetworkCard
 
 _PORTS = 20000, 20001  # the arm's and the driver's
 
@@ -57,8 +58,19 @@ def bridge_link(connection: libvirt.virConnect, name: str, number: int) -> Itera
 
 
 def _link(number: int, bridge: str | None, kind: str, arm: Element, driver: Element) -> Link:
-    # 198.18.0.0/15 is set aside for benchmarks.
-    return Link(
-        Interface(f"52:54:00:74:{number:02x}:02", f"198.18.{number}.2", bridge, kind, arm),
-        Interface(f"52:54:00:74:{number:02x}:01", f"198.18.{number}.1", bridge, kind, driver),
+    own, other = link_cards(number, bridge)
+    return Link(Interface(*astuple(own), kind, arm), Interface(*astuple(other), kind, driver))
+
+
+def uplink_cards(uplink: NetworkCard, seed: int, count: int) -> tuple[list[Interface], str]:
+    """For that many arms, with the driver's address. By the seed, runs can share a network."""
+    subnet = f"198.{18 + (seed >> 8 & 1)}.{seed & 255}"
+    maker = f"52:54:{(seed >> 8 & 0xFFFFFF).to_bytes(3).hex(':')}"
+    name = uplink.name
+    way: tuple[str | None, str | None, str, Element] = (
+        (name, None, "bridge", element("source", bridge=name))
+        if uplink.bridge
+        else (None, name, "direct", element("source", dev=name, mode="bridge"))
     )
+    cards = [Interface(f"{maker}:{n:02x}", f"{subnet}.{n}", *way) for n in range(2, count + 2)]
+    return cards, f"{subnet}.1"

@@ -141,6 +141,11 @@ def _why_not_offered(virt: Virt, host: Survey) -> tuple[str, str]:
 def _why_no_hashing(arm: Arm, host: Survey, with_driver: bool) -> str | None:
     if not with_driver:
         return "no workload uses the network"
+    if arm.virt == "metal":
+        on_card = host.driver and host.uplink and not host.uplink.bridge
+        return (
+            None if on_card else "a metal arm has a real card only with --driver and --link card:"
+        )
     if host.accelerator != "kvm" or arm.virt not in ("auto", "kvm") or not is_system(host.uri):
         return "only KVM guests on qemu:///system get a card with several queues"
     if (arm.vcpus or default_vcpus(host.cores, threads_per_core(host.cores))) < 2:

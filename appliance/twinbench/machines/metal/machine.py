@@ -5,22 +5,23 @@ import secrets
 import shutil
 import subprocess
 import tempfile
-import threading
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 from twinbench import paths
-from twinbench.agent.system import write_all
+from twinbench.agent.network import set_hash_key
+from twinbench.agent.system import RequestError, write_all
 from twinbench.host.facts import count_threads
 from twinbench.host.kernel_files import read_cpu_list, read_number
 from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
+from twinbench.machines.pipes import follow
 from twinbench.machines.set_up import Allocation, Card, set_up_machine
 from twinbench.mitigations.observation import Observation
 from twinbench.plan.model import Arm
 from twinbench.process import run_program
+from twinbench.remote.cards import cpu_mask
 
 _DEVICE = "/dev/nbd0"  # it has the host to itself
 _FIRST_PARTITION = 1 << 20
@@ -85,28 +86,48 @@ class MetalMachine:
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)
         self._cleanup.callback(self._end)
         self.agent.attach(self._send)
-        _follow(self._process.stdout, self.agent.on_data, self.agent.on_end)
-        _follow(self._process.stderr, self.console.add, lambda: None)
+        follow(self._process.stdout, self.agent.on_data, self.agent.on_end)
+        follow(self._process.stderr, self.console.add, lambda: None)
 
     def finish_boot(self) -> Observation:
         self.agent.wait_for_greeting(self._parts.boot_timeout)
         for card in self._allocation.cards:
-            assert card.bridge
-            outer = [f"tb{secrets.token_hex(5)}", "master", card.bridge, "up"]
-            inner = ["name", "eth0", "address", card.mac, "netns", str(self._process.pid)]
-            run_program(["ip", "link", "add", *outer, "type", "veth", "peer", *inner])
-            # Received packets are the arm's work, as in a guest, and not the driver's.
-            queues = Path(f"/proc/{self._process.pid}/root", self._root[1:], "sys/class/net/eth0")
-            (queues / "queues/rx-0/rps_cpus").write_text(_mask(self._cpus))
+            self._attach(card)
         # The kernel tells it about the whole host. Its own share is in its control group.
         group = Path("/sys/fs/cgroup/system.slice", self._scope)
-        seen = set_up_machine(self.agent, self._arm, self._allocation, self._parts.boot_timeout)
+        arm = self._arm.changed(hash_key=None)  # which is for the host's card
+        seen = set_up_machine(self.agent, arm, self._allocation, self._parts.boot_timeout)
         return seen.changed(
+            hash_key=self._set_hash_key(),
             virt="metal",
             vcpus=len(read_cpu_list(group / "cpuset.cpus.effective")),
             threads=count_threads(self._cpus),
             memory=read_number(group / "memory.max") or 0,
         )
+
+    def _attach(self, card: Card) -> None:
+        name, pid = f"tb{secrets.token_hex(5)}", self._process.pid
+        inner = ["name", name, "address", card.mac, "netns", str(pid)]
+        if card.parent:  # the card's own queues spread what it receives
+            run_program(["ip", "link", "add", "link", card.parent, *inner, "type", "macvlan"])
+            return
+        assert card.bridge
+        outer = [name, "master", card.bridge, "up"]
+        run_program(["ip", "link", "add", *outer, "type", "veth", "peer", *inner])
+        # Received packets are the arm's work, as in a guest, and not the driver's.
+        queue = Path(f"/proc/{pid}/root", self._root[1:], f"sys/class/net/{name}/queues/rx-0")
+        (queue / "rps_cpus").write_text(cpu_mask(self._cpus))
+
+    def _set_hash_key(self) -> str | None:
+        """The next reboot takes it back."""
+        if not self._arm.hash_key:
+            return None
+        try:
+            return str(
+                set_hash_key(str(self._allocation.cards[0].parent), self._arm.hash_key)["key"]
+            )
+        except RequestError as error:
+            raise self.agent.failure(f"could not be set up: {error}") from error
 
     def _attach_image(self) -> str:
         overlay = self._parts.make_overlay(self._cleanup)
@@ -131,23 +152,3 @@ class MetalMachine:
         if self._process.poll() is None:
             run_program(["systemctl", "stop", self._scope])
         self._process.wait()
-
-
-def _mask(cpus: Iterable[int]) -> str:
-    """As sysfs takes it: hexadecimal, with a comma between words of 32 bits."""
-    bits = sum(1 << cpu for cpu in set(cpus))
-    shifts = reversed(range(0, bits.bit_length(), 32))
-    return ",".join(f"{bits >> shift & 0xFFFFFFFF:x}" for shift in shifts)
-
-
-def _follow(
-    stream: IO[bytes] | None, on_data: Callable[[bytes], None], on_end: Callable[[], None]
-) -> None:
-    def read() -> None:
-        assert stream
-        with stream:
-            for data in iter(partial(stream.read, 65536), b""):
-                on_data(data)
-        on_end()
-
-    threading.Thread(target=read, daemon=True).start()

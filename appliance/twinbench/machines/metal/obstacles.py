@@ -22,8 +22,8 @@ def find_host_obstacle(arm: Arm, host: Survey) -> Obstacle | None:
     if metal and host.accelerator == "xen":
         problem = "under Xen no system runs on the bare host"
         return Obstacle(key, problem, "Switch the appliance to KVM.")
-    if metal and (arm.image or arm.hash_key or arm.cpu != Cpu()):
-        key = "image" if arm.image else "hash_key" if arm.hash_key else "cpu"
+    if metal and (arm.image or arm.cpu != Cpu()):
+        key = "image" if arm.image else "cpu"
         return Obstacle(key, "a metal arm has no virtual hardware to change", "Remove it.")
     if metal and arm.kernel and arm.host_kernel:
         return Obstacle(

@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Self
 
 from twinbench.agent.observe import observe, read_parameters
 from twinbench.build.boot_files import kernel_folders, microcode_folders
@@ -11,13 +12,16 @@ from twinbench.build.integrity import verify_folder
 from twinbench.build.microcode import ARCHIVE
 from twinbench.errors import Rebooting, RunEnded
 from twinbench.host.appliance import machine_name
+from twinbench.host.facts import read_facts
 from twinbench.machines.metal.boot_menu import BootEntry, reboot_into
 from twinbench.machines.metal.ticket import Ticket, leave_ticket, use_ticket, withdraw_ticket
 from twinbench.machines.replies import Parameters
 from twinbench.mitigations.observation import Observation
+from twinbench.model.host import HostFacts
 from twinbench.model.records import Attempt
 from twinbench.model.spec import Spec
 from twinbench.plan.host_settings import HostSettings
+from twinbench.plan.model import Arm
 
 _POLL_SECONDS = 0.2
 
@@ -54,6 +58,13 @@ class ApplianceRebooter:
 
     def take_attempt(self, run_file: Path) -> Attempt | None:
         return ticket.attempt if (ticket := use_ticket(run_file)) else None
+
+    def read_facts(self, arm: Arm) -> HostFacts:
+        return read_facts()
+
+    @property
+    def kernel(self) -> Self:
+        return self
 
     def observe(self) -> Observation:
         return Observation.model_validate(observe({}))

@@ -16,12 +16,15 @@ from twinbench.store.ownership import is_owned, private_file
 _KINDS = {".sock": "socket", ".work": "work folder"}
 
 
-def add_left_on_host(inventory: Inventory, resources: Sequence[Resource]) -> bool:
+def add_left_on_host(inventory: Inventory, resources: Sequence[Resource], may_reboot: bool) -> bool:
     """Returns whether any stay, because their runs may be live."""
     kept = {}
     for each in resources:
         if reason := _why_keep(each):
-            kept[each.run] = f"The guests and disks of run {each.run}: {reason}."
+            what = "files" if each.kind in ("files", "settings") else "guests and disks"
+            kept[each.run] = f"The {what} of run {each.run}: {reason}."
+        elif each.reboots and not may_reboot:
+            inventory.kept.append(f"The {each.kind} {each.name}: --allow-reboot ends them.")
         else:
             inventory.items.append(each)
     inventory.kept += kept.values()

@@ -15,7 +15,9 @@ class _Busy(Exception):
     pass
 
 
-def tidy(uri: str | None, *, remove: bool, images: bool, finished: bool) -> Inventory:
+def tidy(
+    uri: str | None, *, remove: bool, images: bool, finished: bool, allow_reboot: bool = False
+) -> Inventory:
     inventory, backend = Inventory(), open_backend(uri)
     with contextlib.ExitStack() as stack:
         # Images are shared with runs that other folders or users hold, whose needs we cannot see.
@@ -23,7 +25,7 @@ def tidy(uri: str | None, *, remove: bool, images: bool, finished: bool) -> Inve
         needs = _find_needs(inventory, idle, finished) if images else None
         try:
             resources, uploads = stack.enter_context(backend.list_stored())
-            in_use = add_left_on_host(inventory, resources)
+            in_use = add_left_on_host(inventory, resources, allow_reboot)
             for each in uploads if idle and not in_use else ():
                 if not each.whole or (needs and each.digest not in needs.digests):
                     inventory.items.append(each)

@@ -19,6 +19,7 @@ _KINDS = {
     "kernels": "kernel",
     "own-images": "own image",
     "microcode": "microcode",
+    "machines": "machine image",
 }
 
 

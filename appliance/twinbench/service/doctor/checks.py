@@ -8,7 +8,7 @@ from twinbench.errors import TwinbenchError
 from twinbench.host.jitter import measure_jitter
 from twinbench.host.noise import find_noise
 from twinbench.host.placement import default_vcpus, place, threads_per_core
-from twinbench.machines.address import is_local, is_system
+from twinbench.machines.address import is_local, is_ssh, is_system
 from twinbench.machines.local_queue import HERE
 from twinbench.machines.registry import open_backend
 from twinbench.machines.set_up import SOCKET_LINK
@@ -16,6 +16,7 @@ from twinbench.model.check import Check, grade
 from twinbench.model.host import Survey
 from twinbench.plan.units import format_size
 from twinbench.process import run_program
+from twinbench.service.doctor.machine import examine_machine
 from twinbench.service.doctor.software import examine_software
 from twinbench.text import list_ranges
 
@@ -39,7 +40,15 @@ def _reach(uri: str | None) -> Iterator[Check]:
             )
         host = backend.survey()
     except TwinbenchError as error:
-        yield Check("problem", "libvirt", error.message, advice or error.hint or "")
+        yield Check(
+            "problem",
+            "ssh" if is_ssh(uri) else "libvirt",
+            error.message,
+            advice or error.hint or "",
+        )
+        return
+    if host.platform:
+        yield from examine_machine(host)
         return
     versions = ", ".join(f"{name} {version}" for name, version in host.versions.items())
     yield Check("ok", "libvirt", f"{host.uri}: {versions}")

@@ -1,0 +1,63 @@
+"""A machine while a run has it. It must stay the machine that the run began with."""
+
+from collections.abc import Callable
+
+from pydantic import BaseModel
+
+from twinbench.errors import RefusedError, SshError
+from twinbench.machines.agent_client import Done
+from twinbench.machines.protocols import LabRequest
+from twinbench.machines.replies import Amount
+from twinbench.machines.ssh.control import LONG_SECONDS, Control
+from twinbench.machines.ssh.lease import Lease, Taken, Terms
+from twinbench.machines.ssh.survey import Description, read_description
+from twinbench.model.host import FIXED_FACTS, HostFacts, MachineSetup
+
+
+class _Bits(BaseModel):
+    ways: tuple[Amount, Amount]
+
+
+class HeldMachine(Lease):
+    def __init__(self, setup: MachineSetup, terms: Terms, request: LabRequest) -> None:
+        super().__init__(setup.uri, terms, request.checkpoint, request.progress)
+        self.setup, self.was_taken = setup, False
+        self.files: dict[str, str] = {}  # the names of its copies, by machine-init's variables
+
+    def take(self, wait_behind: Callable[[str], None]) -> None:
+        self._control = Control(self.uri, self.checkpoint)
+        while not (answer := self._ask_for_it(again=False)).taken:
+            wait_behind(answer.ahead or "?")
+            self._sleep()
+        self.was_taken = True
+        self._arrive(answer)
+
+    def reconnect(self) -> None:
+        if not self.control.is_open:
+            self._arrive(self._wait_for_return())
+
+    def reboot(self, **entry: object) -> Taken:
+        self._leave_boot("boot_once", **entry)
+        self._arrive(answer := self._wait_for_return())
+        return answer
+
+    def read_facts(self) -> HostFacts:
+        return read_description(self.uri, self.control.ask("describe", Description)).facts
+
+    def count_bits(self) -> tuple[float, float]:
+        assert self.setup.card
+        return self.control.ask("count_bits", _Bits, card=self.setup.card.name).ways
+
+    def _arrive(self, answer: Taken) -> None:
+        if not (answer.taken and answer.usual):
+            problem = f"{self.name} was cleaned or taken by another run while this one was away."
+            raise SshError(problem, "`twinbench resume` takes it again.", may_pass=False)
+        self.token = answer.token
+        now = read_description(self.uri, answer.usual).facts
+        if changed := self.setup.facts.find_changes(now, (*FIXED_FACTS, "cmdline")):
+            raise RefusedError(
+                f"{self.name} has changed since this run began: {', '.join(changed)}.",
+                "Its rounds would not be alike. Start a new run; this one's result stays readable.",
+            )
+        self._show("waiting for the end of its boot")
+        self.control.ask("settle", Done, LONG_SECONDS)

@@ -1,4 +1,4 @@
-"""One request at a time, in the agent's frames. An error is a problem, a newline and a next step."""
+"""One request at a time, in the agent's frames. An error has two lines: what, and what next."""
 
 from __future__ import annotations
 

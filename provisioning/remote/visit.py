@@ -50,7 +50,7 @@ class Visit:
         }
 
     def take(self, terms: Message, again: bool) -> Message:
-        """`terms` name the run, its runner and its patience. `again`: only if that runner has it."""
+        """`terms` name the run, its runner and its patience. `again`: only if it has it."""
         with lease.locked():
             state = lease.read()
             if again and (state is None or state["runner"] != terms["runner"]):
@@ -116,7 +116,7 @@ class Visit:
         run("reboot", hint="See what keeps it from rebooting, as with `systemd-inhibit --list`.")
 
     def wait_to_give_back(self) -> None:
-        """The controller has gone without a word. If it comes back in time, it ends this process."""
+        """The controller has gone without a word. If it is back in time, it ends this process."""
         if os.fork():
             return
         os.setsid()

@@ -156,7 +156,7 @@ def switch_on(work, stick, *more, firmware="bios", read_only=False, cpu=NESTING_
     command = [
         *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-vga", "std", "-m", "6G"),
         *("-accel", "tcg,thread=single", "-cpu", cpu),
-        *_firmware(work, firmware),
+        *firmware_options(work, firmware),
         *("-serial", "unix:serial,server=on", "-qmp", "unix:monitor,server=on,wait=off"),
         *("-drive", f"file={stick},if=none,id=stick,format={kind},cache=unsafe{protected}"),
         *("-device", "qemu-xhci", "-device", "usb-storage,drive=stick,removable=on,bootindex=0"),
@@ -170,7 +170,7 @@ def switch_on(work, stick, *more, firmware="bios", read_only=False, cpu=NESTING_
             qemu.kill()
 
 
-def _firmware(work, firmware):
+def firmware_options(work, firmware):
     if firmware == "bios":
         return "-machine", "q35"
     variant = ".ms" if firmware == "secure boot" else ""

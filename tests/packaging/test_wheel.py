@@ -15,6 +15,8 @@ PLACES = {
     "provisioning/bake": "twinbench/data/bake",
     "provisioning/boot": "twinbench/data/boot",
     "provisioning/guest": "twinbench/data/guest",
+    "provisioning/machine": "twinbench/data/machine",
+    "provisioning/remote": "twinbench/remote",
     "provisioning/workloads": "twinbench/data/workloads",
     "images": "twinbench/data/images",
     "packer": "twinbench/data/packer",

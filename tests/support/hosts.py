@@ -75,6 +75,9 @@ class MadeUpBackend:
     def fit(self, plan, points, survey):
         return fit_plan(plan, points, survey)
 
+    def hold(self, request):
+        return contextlib.nullcontext()
+
     def list_queue(self):
         return list(self.queue)
 

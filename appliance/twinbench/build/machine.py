@@ -1,4 +1,4 @@
-"""A small system for other hypervisors. It is built once, and each export adds the operator's keys."""
+"""A small system for other hypervisors, built once. Each export adds the operator's keys."""
 
 import json
 import shutil
@@ -20,7 +20,8 @@ _SIZE_MIB = 10 << 10
 _SOURCE, _GUEST = paths.DATA / "machine", paths.DATA / "guest"
 _SEED = "/var/lib/cloud/seed/nocloud"
 _FIRST_BOOT = """
-{ echo 'twinbench machine: ssh://root@\\4'; ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub; } > /etc/issue
+printf '%s\\n' 'twinbench machine: ssh://root@\\4' > /etc/issue
+ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key.pub >> /etc/issue
 agetty --reload
 touch /etc/cloud/cloud-init.disabled
 """

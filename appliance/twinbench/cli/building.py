@@ -1,6 +1,7 @@
 """twinbench build."""
 
 from functools import partial
+from pathlib import Path
 
 import click
 
@@ -65,3 +66,47 @@ def appliance(name: str, refresh: bool, only_validate: bool, as_json: bool) -> N
         show_json(folder=built.folder, raw=built.raw, qcow2=built.qcow2, manifest=built.manifest)
     else:
         show(f"For a stick of 16 GB or more: {built.raw}\nFor a virtual machine: {built.qcow2}")
+
+
+@build.command()
+@click.option(
+    "--format", "kind", type=click.Choice(["ova", "vhdx", "raw", "qcow2"], case_sensitive=False)
+)
+@click.option(
+    "--ssh-key", type=click.Path(path_type=Path), metavar="FILE", help="Public keys for root."
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Default: twinbench-machine.FORMAT.",
+)
+@_refresh_option
+@_validate_option
+@json_option
+def machine(
+    kind: str | None,
+    ssh_key: Path | None,
+    output: Path | None,
+    refresh: bool,
+    only_validate: bool,
+    as_json: bool,
+) -> None:
+    """Build a small system for VMware, Hyper-V, EC2, Proxmox or Xen, to measure by SSH."""
+    from twinbench.build.machine import validate_machine
+    from twinbench.service.building import export_machine
+
+    if only_validate:
+        validate_machine()
+        show_json(valid=True) if as_json else show("Packer finds the machine's template valid.")
+        return
+    if not (kind and ssh_key):
+        raise click.UsageError("Give --format and --ssh-key.")
+    target = output or Path(f"twinbench-machine.{kind}")
+    with build_progress() as progress:
+        export_machine(kind, ssh_key, target, progress, refresh)
+    if as_json:
+        show_json(file=target.absolute())
+    else:
+        show(f"Import {target} and boot it. Then: twinbench doctor --connect ssh://root@ADDRESS")

@@ -76,7 +76,8 @@ def _list_cautions(proposal: Proposal) -> Iterator[str]:
     if host.driver and host.driver.card:
         speed = host.link_speed(proposal.plan.arms[0])
         link = f"{speed:,} Mbit/s" if speed else "unknown speed"
-        yield f"The load comes from {name_machine(host.driver.uri)}, by its card {host.driver.card.name}, over a link of {link}."
+        source = f"{name_machine(host.driver.uri)}, by its card {host.driver.card.name}"
+        yield f"The load comes from {source}, over a link of {link}."
     yield from (f"Warning: {warning}" for warning in proposal.warnings)
     if not proposal.at_hand:
         return

@@ -3,7 +3,7 @@
 import contextlib
 import secrets
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 from xml.etree.ElementTree import Element
 
 import libvirt
@@ -59,7 +59,10 @@ def bridge_link(connection: libvirt.virConnect, name: str, number: int) -> Itera
 
 def _link(number: int, bridge: str | None, kind: str, arm: Element, driver: Element) -> Link:
     own, other = link_cards(number, bridge)
-    return Link(Interface(*astuple(own), kind, arm), Interface(*astuple(other), kind, driver))
+    return Link(
+        Interface(**asdict(own), kind=kind, source=arm),
+        Interface(**asdict(other), kind=kind, source=driver),
+    )
 
 
 def uplink_cards(uplink: NetworkCard, seed: int, count: int) -> tuple[list[Interface], str]:

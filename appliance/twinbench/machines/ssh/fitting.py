@@ -136,7 +136,8 @@ def _refuse_plan(
         differ = sorted(control.cmdline.split()) != sorted(arm.cmdline.split())
         if differ and words[0] == words[1] and control.machine == arm.machine:
             key = f"arms.{max(control, arm, key=lambda each: len(each.cmdline)).name}.cmdline"
-            problem = f"the machine always boots with that, so '{control.name}' and '{arm.name}' both get it"
+            both = f"'{control.name}' and '{arm.name}' both"
+            problem = f"the machine always boots with that, so {both} get it"
             raise PlanError(plan.source, key, problem, "Give the other arm the opposite setting.")
 
 

@@ -68,8 +68,8 @@ def _give_back(machine: HeldMachine, patient: bool, request: LabRequest) -> bool
         machine.give_back(patient and not machine.is_lost)
     except SshError:
         request.warn(
-            f"{machine.name} did not answer at the end, so it may still have twinbench's files or an "
-            "arm's settings. It is tried again in the background for a while. After that, use "
+            f"{machine.name} did not answer at the end, so it may still have twinbench's files "
+            "or an arm's settings. It is tried again for a while in the background. Later, use "
             "`twinbench clean --remove --allow-reboot --connect` with its address."
         )
         return False

@@ -70,7 +70,7 @@ class Lease:
         return self._control
 
     def give_back(self, patient: bool) -> None:
-        """With nothing of ours left, and in its own settings. Impatiently, nothing is waited for."""
+        """With nothing of ours left, and in its own settings. Only if `patient` it waits."""
         self.checkpoint, self.about = lambda: None, f"{self.name} back into its own settings"
         while True:
             try:

@@ -34,7 +34,7 @@ _START = (
     'exec $s $(command -v $p) -I -S -B -c "exec(input())" $SSH_CONNECTION'
 )
 _LOAD = (
-    "import base64, os, sys; f = os.memfd_create('twinbench'); os.write(f, base64.b64decode({!r})); "
+    "import base64, os, sys; f = os.memfd_create('tb'); os.write(f, base64.b64decode({!r})); "
     "sys.path.insert(0, '/proc/self/fd/%d' % f); from twinbench.remote.{} import {} as main; "
     "main(**{!a})\n"
 )

@@ -1,0 +1,54 @@
+"""The way in, with a stand-in for ssh that runs the command here or fails as ssh does."""
+
+import os
+import sys
+
+import pytest
+
+from twinbench.errors import SshError
+from twinbench.host.facts import read_facts
+from twinbench.machines.ssh.survey import survey_machine
+
+HERE = 'for last; do :; done; echo "Welcome!"; exec sh -c "$last"'
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    def programs(**scripts):
+        for name, script in scripts.items():
+            (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+            (tmp_path / name).chmod(0o755)
+
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    programs(
+        ssh=HERE, id="echo 1000", sudo='shift; exec "$@"', python3=f'exec {sys.executable} "$@"'
+    )
+    return programs
+
+
+def test_a_survey_needs_nothing_there_and_passes_a_talkative_login(programs):
+    survey, here = survey_machine("ssh://nowhere.invalid"), read_facts()
+    assert (survey.facts.kernel, survey.facts.cpu_flags) == (here.kernel, here.cpu_flags)
+    assert sum(len(core.cpus) for core in survey.cores) == here.cpus
+    assert "twinbench runs on" in survey.why_no_reboots[0]
+
+
+@pytest.mark.parametrize(
+    ("scripts", "said", "may_pass"),
+    [
+        ({"ssh": "echo Connection refused >&2; exit 255"}, "Cannot reach .*refused", True),
+        ({"ssh": "echo Host key verification failed. >&2; exit 255"}, "is not known here", False),
+        ({"ssh": "echo HOST IDENTIFICATION HAS CHANGED! >&2; exit 255"}, "has changed", False),
+        ({"sudo": "echo a password is required >&2; exit 1"}, "sudo did not let it in", False),
+        (
+            dict.fromkeys(("python3", *(f"python3.{x}" for x in range(8, 13))), "exit 1"),
+            "no Python 3.8",
+            False,
+        ),
+    ],
+)
+def test_each_way_of_being_shut_out_has_its_own_message(programs, scripts, said, may_pass):
+    programs(**scripts)
+    with pytest.raises(SshError, match=said) as error:
+        survey_machine("ssh://nowhere.invalid")
+    assert (error.value.may_pass, bool(error.value.hint)) == (may_pass, True)

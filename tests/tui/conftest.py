@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.made_up_host import MadeUpHost, keep_from_libvirt
 from tests.support.runs import MadeUpRun
+from tests.tui.ssh import register_ssh
 from tests.tui.viewer import SMALL, Viewer
 from twinbench import paths
 from twinbench.host.affinity import use_all_cpus
@@ -18,6 +19,7 @@ from twinbench_tui.detail import screen as detail
 from twinbench_tui.home import lists
 from twinbench_tui.home.screen import HomeScreen
 from twinbench_tui.live.screen import LiveScreen
+from twinbench_tui.machines import screen as machines
 
 TINY = """
 title = "A tiny plan"
@@ -52,6 +54,7 @@ def hurry(monkeypatch):
     monkeypatch.setattr(lists, "POLL_SECONDS", 0.1)
     monkeypatch.setattr(detail, "POLL_SECONDS", 0.1)
     monkeypatch.setattr(composing, "QUIET_SECONDS", 0.05)
+    monkeypatch.setattr(machines, "REST_SECONDS", 0.05)
 
 
 @pytest.fixture
@@ -71,6 +74,11 @@ def host(tmp_path, monkeypatch):
     monkeypatch.setattr(paths, "SHIPPED_PLANS", shipped)
     with contextlib.closing(MadeUpHost(monkeypatch)) as host:
         yield host
+
+
+@pytest.fixture
+def ssh(host, monkeypatch):
+    return register_ssh(monkeypatch)
 
 
 @pytest.fixture

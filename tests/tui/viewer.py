@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-SMALL, LARGE = (80, 24), (200, 60)
+SMALL, MIDDLE, LARGE = (80, 24), (120, 40), (200, 60)
 
 
 class Viewer:

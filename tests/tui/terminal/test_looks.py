@@ -36,7 +36,8 @@ async def test_no_screen_lacks_a_glyph_on_the_linux_console(home, make_run, monk
         run.add_rounds(6)
     tour = {
         "d": "What doctor found",
-        "escape enter": "a round",
+        "escape s": "Press a to add",
+        "q up enter": "a round",
         "escape e": "2 arms",
         "down down enter down down": "Change",
         "escape q tab space space c": "never pooled",

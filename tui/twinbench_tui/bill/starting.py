@@ -9,9 +9,9 @@ from twinbench.errors import TwinbenchError
 from twinbench.model.requests import PlanFile, RunOptions
 from twinbench.progress import Progress
 from twinbench.report.bill_wording import describe_empty_bill
-from twinbench.service.addresses import read_address
 from twinbench.service.billing import Bills, describe_reboots, prepare_bill
 from twinbench.service.builder import Builder
+from twinbench.service.saved_machines import read_machine
 from twinbench.workloads.catalog import list_workloads
 from twinbench.workloads.definition import Definition
 from twinbench_tui.content import GAP, line, named
@@ -26,8 +26,9 @@ from twinbench_tui.widgets.menu import Option
 
 
 def offer_remote_bill(screen: Screen[None], started: Started) -> None:
-    about, blank = line("A guest boots there first."), "such as qemu+ssh://HOST/system"
-    dialog = AskOne("A bill for another host", about, "host", read_address, blank=blank)
+    about = line("It is first asked which mitigations are active. With libvirt, a guest boots.")
+    blank = "such as ssh://HOST or qemu+ssh://HOST/system"
+    dialog = AskOne("A bill for another host", about, "host", read_machine, blank=blank)
     open_dialog(screen, dialog, partial(offer_bill, screen, started))
 
 
@@ -39,7 +40,7 @@ def offer_bill(screen: Screen[None], started: Started, uri: str = "") -> None:
         open_dialog(screen, picker, probe)
 
     def probe(workload: str) -> None:
-        looking = Building("Looking at a guest", partial(_prepare, workload, uri))
+        looking = Building("Looking for mitigations", partial(_prepare, workload, uri))
         open_dialog(screen, looking, partial(show, workload))
 
     def show(workload: str, found: tuple[Bills, str]) -> None:
@@ -68,7 +69,7 @@ def offer_bill(screen: Screen[None], started: Started, uri: str = "") -> None:
             assert made.plan.bill
             words = ("bill", "-w", workload, *("--side", made.plan.bill.side) * sided)
             title = f"the {made.plan.bill.side}'s bill" if sided else "bill"
-            return Start(Path(title), (made, words), only_host=uri)
+            return Start(Path(title), (made, words), uri, only_there=True)
 
         def go_on(first: Path) -> None:
             def watch(_second: Path | None) -> None:
@@ -86,6 +87,6 @@ def _prepare(workload: str, uri: str, builder: Builder, progress: Progress) -> t
         if builder.cancelled:
             raise TwinbenchError("It was cancelled.")
 
-    options = RunOptions(uris=(uri,) if uri else ())
+    options = RunOptions(uris=(read_machine(uri),) if uri else ())
     bills = prepare_bill([workload], options, progress, checkpoint, builder.run)
     return bills, describe_reboots(bills.host, options) if bills.host else ""

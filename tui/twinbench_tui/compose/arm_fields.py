@@ -57,12 +57,16 @@ def arm_fields(
             "Such as vm.swappiness=10, net.core.somaxconn=8192.",
             "the kernel's defaults",
         ),
+        text_field(table, "machine", "ssh://HOST: this arm runs on that machine.", "the run's"),
     ]
+    if choices.machines:
+        saved = text_field(table, "machine", "", "the run's", ("", *choices.machines))
+        fields.append(replace(saved, key="saved machine", label="saved machines"))
     if any(virt.startswith("xen") for virt in choices.virts) or "xen_cmdline" in table:
         fields.append(
             text_field(table, "xen_cmdline", "For Xen, such as xpti=false.", "Xen's defaults")
         )
-    if is_appliance() or "microcode" in table:
+    if is_appliance() or choices.machines or "microcode" in table:
         about = "The host's, which reboots to load it: firmware, debian, or the path of a file."
         fields.append(text_field(table, "microcode", about, "debian"))
     cpu_help = "A model and features, such as Skylake-Server,+pcid,-smap."
@@ -125,7 +129,7 @@ def _switch(table: Table, switch: Switch, choices: HostChoices) -> Field:
         blank="default",
         choices=("", *["given"] * bare, *sorted(switch.values, key=lambda value: value == "auto")),
         remark=""
-        if switch.name in _PARTS
+        if switch.name in _PARTS or "machine" in table  # the states are those of this host
         else _HERE.get(choices.mitigations.get(switch.file, ""), ""),
     )
 

@@ -40,6 +40,9 @@ def review(name: str, text: str) -> Review:
         if refusals := check_alone(plan_file):
             return _refuse(plan, refusals[0])
         sound = True
+        if any(arm.machine for arm in plan.arms):  # half an address may be someone else's
+            text = f"{plural(len(plan.arms), 'arm')}. Their machines are asked when you run it."
+            return Review(text, warnings=tuple(_alike(plan)))
         proposal = propose_run(plan_file, RunOptions())[0].proposal
         assert proposal
     except PlanError as error:

@@ -2,14 +2,18 @@
 
 import contextlib
 from dataclasses import dataclass
+from typing import get_args
 
 from twinbench.build.definition import smallest_definition
 from twinbench.build.image import find_image
 from twinbench.build.kernel_sources import image_kernels
 from twinbench.errors import TwinbenchError
 from twinbench.host.facts import read_cpu_flags, read_vulnerabilities
+from twinbench.machines.address import is_ssh
 from twinbench.mitigations.states import State, describe
+from twinbench.plan.model import AskedVirt
 from twinbench.service.proposing import survey_this_host
+from twinbench.service.saved_machines import list_machines
 from twinbench.workloads.catalog import find_folders, load_listed
 from twinbench.workloads.definition import Definition
 
@@ -35,6 +39,7 @@ class HostChoices:
     features: tuple[str, ...]  # that a guest has, and so can do without
     mitigations: dict[str, State]  # of the host, by sysfs file; none under emulation
     workloads: dict[str, Definition]
+    machines: tuple[str, ...]  # the saved ones that an arm can name
 
 
 def read_choices() -> HostChoices:
@@ -52,11 +57,12 @@ def read_choices() -> HostChoices:
         with contextlib.suppress(TwinbenchError):  # a plan that names it is told what is wrong
             workloads[name] = load_listed(folder)
     return HostChoices(
-        virts=virts,
+        virts=tuple(virt for virt in virts if virt in get_args(AskedVirt)),
         kernels=_kernels(),
         features=_EMULATED if emulated else features,
         mitigations={} if emulated else states,
         workloads=workloads,
+        machines=tuple(filter(is_ssh, list_machines())),
     )
 
 

@@ -10,7 +10,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from twinbench_tui import styles
-from twinbench_tui.content import line
+from twinbench_tui.content import block, line
 from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.widgets.footer import footer
 
@@ -23,7 +23,7 @@ class Confirm(ModalScreen[bool]):
 
     def __init__(self, question: str, consequence: str) -> None:
         super().__init__()
-        self._question, self._consequence = line(question), line(consequence)
+        self._question, self._consequence = line(question), block(consequence)
 
     def compose(self) -> ComposeResult:
         keys = Content.assemble(("y", styles.STRONG), " yes    ", ("n", styles.STRONG), " no")

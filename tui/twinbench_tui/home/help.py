@@ -5,7 +5,7 @@ from twinbench_tui.screen import EVERYWHERE, Help
 HELP = {
     "From here to a report": {
         "1": "Select a plan, such as demo. Enter checks it; Enter starts it.",
-        "2": "Watch. Each round boots every arm afresh and measures them in turn.",
+        "2": "Watch. Each round starts every arm afresh and measures them in turn.",
         "3": "Press r to read the results and x to save them, during the run or after it.",
     },
     "Keys": {
@@ -16,6 +16,7 @@ HELP = {
         "r, x": "Read the marked or selected runs' results; export a report.",
         "m, M": "What each mitigation costs a workload: here; on another host.",
         "f": "Replay a footprint that `twinbench record` took of your own service.",
+        "s": "Other machines: add one, see what doctor finds, start a plan there.",
         "d": "All that doctor found.",
         "b": "Build a guest image ahead of the run that needs it.",
         "a": "The appliance: address, scratch disk, KVM or Xen, shell, power.",
@@ -26,7 +27,7 @@ HELP = {
     "Words": {
         "arm": "One configuration under test. The first is the control.",
         "point": "One workload with one set of parameter values.",
-        "round": "One fresh boot of every arm, then interleaved trials.",
+        "round": "One fresh start of every arm, and its trials.",
     },
 }
 

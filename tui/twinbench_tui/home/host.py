@@ -10,12 +10,11 @@ from twinbench.host.facts import read_facts, read_vulnerabilities
 from twinbench.mitigations.states import Mitigation, describe
 from twinbench.model.check import Check
 from twinbench.service.doctor import checks
-from twinbench.text import plural
 from twinbench_tui import styles
-from twinbench_tui.content import block, hanging, left, line
+from twinbench_tui.content import hanging, left, line
 from twinbench_tui.dialogs.page import Item
+from twinbench_tui.findings import SIGNS, list_findings, sum_up
 
-_SIGNS = {"ok": ("✓", styles.GOOD), "warning": ("!", styles.CAUTION), "problem": ("✗", styles.BAD)}
 _STATES = {"on": styles.ACTIVE, "off": styles.CAUTION, "unknown": styles.CAUTION}
 _LABEL = 13
 
@@ -54,7 +53,7 @@ def draw_host(host: ThisHost | None, width: int, in_full: bool) -> list[Content]
         (line("accelerator", styles.MUTED), _state(accelerator)),
         (line("mitigations", styles.MUTED), _count_mitigations(host)),
         (line("images", styles.MUTED), _state(images)),
-        (line("doctor", styles.MUTED), _sum_up(host)),
+        (line("doctor", styles.MUTED), sum_up(host.findings)),
     ]
     if not in_full:
         return [left(name, _LABEL) + text for name, text in brief]
@@ -68,14 +67,8 @@ def draw_host(host: ThisHost | None, width: int, in_full: bool) -> list[Content]
 
 
 def describe_host(host: ThisHost) -> Iterator[Item]:
-    """What needs attention comes first."""
     yield line("What doctor found", styles.STRONG)
-    for each in sorted(
-        host.findings, key=lambda each: list(_SIGNS).index(each.level), reverse=True
-    ):
-        sign, style = _SIGNS[each.level]
-        advice = block(f"\n{each.advice}", styles.MUTED) if each.advice else Content()
-        yield line(f"{sign} {each.name}", style), block(each.state) + advice
+    yield from list_findings(host.findings)
     if not host.noise_checked:
         yield line("Noise is not checked while a run is measuring.", styles.MUTED)
     yield Content()
@@ -90,7 +83,7 @@ def describe_host(host: ThisHost) -> Iterator[Item]:
 def _state(finding: Check | None) -> Content:
     if finding is None or finding.level == "ok":
         return line(finding.state if finding else "unknown")
-    sign, style = _SIGNS[finding.level]
+    sign, style = SIGNS[finding.level]
     return line(f"{sign} {finding.state}", style)
 
 
@@ -98,11 +91,3 @@ def _count_mitigations(host: ThisHost) -> Content:
     counts = Counter(each.state for each in host.mitigations.values())
     words = (f"{count} {state.replace('-', ' ')}" for state, count in sorted(counts.items())[::-1])
     return line(", ".join(words) or "this kernel lists none")
-
-
-def _sum_up(host: ThisHost) -> Content:
-    for level, verdict in (("problem", "cannot measure"), ("warning", "can measure")):
-        if names := [each.name for each in host.findings if each.level == level]:
-            sign, style = _SIGNS[level]
-            return line(f"{sign} {verdict}; {plural(len(names), level)}: {', '.join(names)}", style)
-    return line("✓ can measure; nothing to fix", styles.GOOD)

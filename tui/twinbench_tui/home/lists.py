@@ -58,7 +58,9 @@ class Plans(_List):
 
     def _estimate_next(self) -> None:
         """One at a time, since each asks libvirt."""
-        due = [plan for plan in self._plans.values() if plan.seconds is None and not plan.problem]
+        due = [
+            x for x in self._plans.values() if x.seconds is None and not (x.problem or x.elsewhere)
+        ]
         if due and not self._estimating:
             self._estimating = True
             ask_host(self, partial(estimate, due[0]), self._estimated)

@@ -28,6 +28,7 @@ from twinbench_tui.home.images import offer_build
 from twinbench_tui.home.lists import Plans, Runs
 from twinbench_tui.home.replay import offer_replay
 from twinbench_tui.hosts.screen import screen_for
+from twinbench_tui.machines.screen import MachinesScreen
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
 from twinbench_tui.results.screen import SideBySide
@@ -42,15 +43,16 @@ from twinbench_tui.widgets.menu import Menu
 
 class HomeScreen(FullScreen):
     AUTO_FOCUS = "Plans"
-    lesser = frozenset({"filter", "build"})
+    lesser = frozenset({"filter", "build", "doctor"})
     BINDINGS = [
         Binding("enter", "start", "Start", tooltip="Check the selected plan, then run it"),
         Binding("enter", "open", "Open", tooltip="Look at the selected run"),
         Binding("e", "edit", "Edit", tooltip="Compose a plan from the selected one"),
-        Binding("n", "new", "New plan", tooltip="Compose a plan from nothing"),
+        Binding("n", "new", "New", tooltip="Compose a plan from nothing"),
         Binding("m", "bill", "Bill", tooltip="What does each mitigation cost a workload?"),
         Binding("M", "remote_bill", "Remote bill", show=False, tooltip="A bill for another host"),
         Binding("f", "replay", "Replay", tooltip="Measure a footprint of your own service"),
+        Binding("s", "machines", "Machines", tooltip="Other machines to measure on"),
         Binding("space", "mark", "Mark", tooltip="Choose runs to see or export together"),
         Binding("c", "compare", "Side by side", tooltip="See the marked runs side by side"),
         Binding("r", "results", "Results", tooltip="Read the marked or selected runs' report"),
@@ -71,9 +73,9 @@ class HomeScreen(FullScreen):
         self._host: ThisHost | None = None
         self._on_appliance = is_appliance()
         self.help = describe_home(self._on_appliance)
-        # The appliance's own key takes doctor's room, which the host's pane names anyway.
+        # The appliance's own key takes the room of one that the host's pane names anyway.
         self.lesser = self._lesser = HomeScreen.lesser | (
-            {"doctor"} if self._on_appliance else set()
+            {"machines"} if self._on_appliance else set()
         )
         self._plans, self._runs, self._filter = Plans(), Runs(), Filter()
         self._title = Drawing(self._draw_title, classes="bar")
@@ -89,7 +91,7 @@ class HomeScreen(FullScreen):
         yield from (self._filter, footer())
 
     def on_mount(self) -> None:
-        self._host_pane.set_title(titled("Host", "d shows all"))
+        self._host_pane.set_title(titled("Host", "d shows all", "s for other machines"))
         self._examine()
         if self._on_appliance:
             in_background(self, needs_a_word, lambda due: self.action_appliance() if due else None)
@@ -147,7 +149,7 @@ class HomeScreen(FullScreen):
         return True
 
     def action_to_runs(self) -> None:
-        self.lesser = HomeScreen.lesser | {"new", "bill", "replay", "doctor", "appliance"}
+        self.lesser = HomeScreen.lesser | {"new", "bill", "replay", "machines", "appliance"}
         self.set_focus(self._runs)
 
     def action_to_plans(self) -> None:
@@ -191,6 +193,9 @@ class HomeScreen(FullScreen):
 
     def action_replay(self) -> None:
         offer_replay(self, self._started)
+
+    def action_machines(self) -> None:
+        self.app.push_screen(MachinesScreen(self._started))
 
     def action_mark(self) -> None:
         self._runs.toggle_mark()

@@ -1,4 +1,4 @@
-"""The heads of the hosts' columns, and what the chosen host is doing."""
+"""The heads of the hosts' columns, and what the hosts are doing."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import line, wrap_at_most
 from twinbench_tui.results.columns import across
+from twinbench_tui.watching.reboots import describe_reboot, draw_reboot
 
 _NOTE_LINES = 2
 
@@ -34,13 +35,28 @@ def draw_heads(results: Sequence[Result], chosen: Result, width: int) -> list[Co
 
 
 def draw_note(result: Result, width: int) -> list[Content]:
-    """Always as many lines, so that the table above keeps still."""
+    """Never fewer lines, so that the table above keeps still."""
     spec, status = result.spec, result.status
-    text = line(describe_activity(spec, status, result.rounds))
+    name = line(f"{spec.host_name}:", styles.STRONG) + Content(" ")
     if status.failure:
-        text = line(status.failure.message, styles.BAD)
-    text = line(f"{spec.host_name}:", styles.STRONG) + Content(" ") + text
-    return [*wrap_at_most(text, width, _NOTE_LINES), Content()][:_NOTE_LINES]
+        lines = wrap_at_most(name + line(status.failure.message, styles.BAD), width, _NOTE_LINES)
+    elif describe_reboot(result):
+        lines = draw_reboot(result, name, width)
+    else:
+        text = name + line(describe_activity(spec, status, result.rounds))
+        lines = wrap_at_most(text, width, _NOTE_LINES)
+    return lines + [Content()] * (_NOTE_LINES - len(lines))
+
+
+def draw_reboots(results: Sequence[Result], width: int, most: int) -> list[Content]:
+    """Of the hosts that are not chosen, whether or not their columns are in sight."""
+    reboots = [line(text).wrap(width) for text in map(describe_reboot, results) if text]
+    lines: list[Content] = []
+    while reboots and len(lines) + len(reboots[0]) <= most:
+        lines += reboots.pop(0)
+    if reboots:
+        lines.append(line(f"{len(reboots)} more rebooting: ← → shows each.", styles.MUTED))
+    return lines
 
 
 def _state(result: Result) -> Content:

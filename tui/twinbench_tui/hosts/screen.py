@@ -12,19 +12,19 @@ from textual.screen import Screen
 from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
 from twinbench.model.requests import Command, Order
-from twinbench.service.group import blame_hosts
-from twinbench.service.steering import applies_to, steer
+from twinbench.service.steering import applies_to
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import apart, line
 from twinbench_tui.dialogs.confirm import confirm
 from twinbench_tui.feed import Changed, ReadFailed
-from twinbench_tui.hosts.columns import draw_heads, draw_note
+from twinbench_tui.hosts.columns import draw_heads, draw_note, draw_reboots
 from twinbench_tui.live.screen import LiveScreen
 from twinbench_tui.results.columns import columns_that_fit, draw_comparisons, draw_facts
 from twinbench_tui.results.export import Export
 from twinbench_tui.screen import EVERYWHERE, heading
-from twinbench_tui.tasks import complain, in_background, in_words, tell
+from twinbench_tui.tasks import in_words, tell
+from twinbench_tui.watching.orders import send_order
 from twinbench_tui.watching.screen import FollowingScreen
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.footer import footer
@@ -34,7 +34,7 @@ _HELP = {
         "← →, Enter": "Choose a host; open it, to see all about it and steer it alone.",
         "↑ ↓": "Scroll.",
         "p, s": "Pause every host; stop every host, after a question.",
-        "r": "Resume every host that is paused, stopped or has dropped out.",
+        "r": "Resume every host that is paused, stopped or has dropped out. Asks before reboots.",
         "x": "Export one report of all hosts.",
         "h, q": "Home; leave. The runs go on.",
         **EVERYWHERE,
@@ -132,7 +132,8 @@ class HostsScreen(FollowingScreen):
     def _draw_note(self, width: int) -> list[Content]:
         if self._unreadable:
             return [line(f"Out of date: {in_words(self._unreadable)}", styles.BAD), Content()]
-        return draw_note(self._host, width)
+        others = [each for each in self._results.values() if each is not self._host]
+        return [*draw_note(self._host, width), *draw_reboots(others, width, self.size.height // 6)]
 
     def _takes(self, command: Command) -> bool:
         return any(applies_to(Order(command), each.status) for each in self._results.values())
@@ -164,14 +165,8 @@ class HostsScreen(FollowingScreen):
         self.turn_to(Export(list(self._results)))
 
     def _send(self, command: Command, words: str) -> None:
-        run_files = list(self._results)
         tell(self, words)
-        in_background(
-            self,
-            lambda: steer(run_files, Order(command)),
-            lambda errors: complain(self, blame_hosts(errors, len(run_files))) if errors else None,
-            whole_host=True,
-        )
+        send_order(self, list(self._results.values()), Order(command))
 
 
 def screen_for(results: Sequence[Result], leave_when_done: bool, chosen: int = 0) -> Screen[None]:

@@ -25,6 +25,7 @@ _STEERING = {
     "+": "Add rounds, also to a finished run.",
     "n": "Queue another plan, to start when this run ends.",
 }
+_REBOOTS = {"reboots": "Once this run has ended, p, f and + ask before they reboot again."}
 
 
 def describe_screen(result: Result) -> Help:
@@ -37,7 +38,7 @@ def describe_screen(result: Result) -> Help:
         "▃▅▄▄": "The change in each of the latest rounds. Worse is up.",
         "▶": "Being measured now.",
         "≠": "The arms differ here.",
-        "unchecked": "Delivered to the guest, but twinbench cannot see its effect.",
+        "unchecked": "Delivered to the arm, but twinbench cannot see its effect.",
         "Δ b : a": "An interaction: the change in arm b against that in arm a.",
     }
     verdicts = {
@@ -48,4 +49,5 @@ def describe_screen(result: Result) -> Help:
         "differs": "Of an interaction: the two changes are not alike.",
         "undecided": "Too early or too noisy to say. It does not mean no difference.",
     }
-    return {"Keys": _KEYS, "Signs": signs, "Steering": _STEERING, "Verdicts": verdicts}
+    steering = _STEERING | (_REBOOTS if result.spec.host and result.spec.host.rebooted else {})
+    return {"Keys": _KEYS, "Signs": signs, "Steering": steering, "Verdicts": verdicts}

@@ -10,6 +10,7 @@ from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, line, roughly
 from twinbench_tui.watching.pane import Pane
+from twinbench_tui.watching.reboots import describe_reboot, draw_reboot
 
 _REQUESTS = {
     "pause": "Pausing…",
@@ -44,17 +45,21 @@ class ProgressPane(Pane):
             ("━" * filled, styles.STATES[result.status.state]),
             ("─" * (width - filled), styles.MUTED),
         )
-        now = line(_now(result))
+        self.show([bar + GAP + summary, *self._draw_now()])
+
+    def _draw_now(self) -> list[Content]:
+        asked = Content()
         if self._request:
-            now = (
-                line(_REQUESTS[self._request.command], f"{styles.STRONG} {styles.CAUTION}")
-                + GAP
-                + now
+            asked = (
+                line(_REQUESTS[self._request.command], f"{styles.STRONG} {styles.CAUTION}") + GAP
             )
+        if describe_reboot(self.result):
+            return draw_reboot(self.result, asked, self.line_width)
+        now = asked + line(_now(self.result))
         last_part = now.plain.rfind(", ")
         if now.cell_length > self.line_width and last_part > 0:  # a long label gives way
             now = apart(now[:last_part], now[last_part + 2 :], self.line_width)
-        self.show([bar + GAP + summary, now])
+        return [now]
 
 
 def _steered(result: Result) -> object:

@@ -8,17 +8,16 @@ from textual.screen import Screen
 
 from twinbench.analysis.decision import decide
 from twinbench.analysis.result import Result
-from twinbench.errors import TwinbenchError
 from twinbench.model.requests import Order
-from twinbench.service.steering import steer
+from twinbench.store.summary import Summary, summarise
 from twinbench.text import plural
 from twinbench_tui.content import block
 from twinbench_tui.dialogs.ask import AskOne, read_rounds
 from twinbench_tui.dialogs.confirm import confirm
 from twinbench_tui.dialogs.opening import open_dialog
-from twinbench_tui.dialogs.picker import Picker
 from twinbench_tui.live.progress import ProgressPane
-from twinbench_tui.tasks import complain, in_background, tell
+from twinbench_tui.tasks import in_background, tell
+from twinbench_tui.watching.orders import send_order
 
 _SUGGESTED_ROUNDS = 4
 
@@ -34,13 +33,8 @@ class Controls:
         return self._progress.result
 
     def send(self, order: Order) -> None:
-        def refused(error: TwinbenchError) -> None:
-            self._progress.show_request(None)
-            complain(self._screen, error)
-
-        work = partial(steer, [self._result.file], order)
         self._progress.show_request(order)
-        in_background(self._screen, work, lambda _: None, refused, whole_host=True)
+        send_order(self._screen, [self._result], order, lambda: self._progress.show_request(None))
 
     def stop(self) -> None:
         def stop_if_live() -> None:
@@ -85,22 +79,21 @@ class Controls:
         self._ask("Add rounds", consequence, partial(Order, "extend"), suggestion)
 
     def queue(self) -> None:
-        from twinbench_tui.starting.plans import Listed, list_plans, plan_options
-        from twinbench_tui.starting.start import Start
+        """On this run's host, unless the operator names another."""
+        from twinbench_tui.starting.choosing import offer_plans
 
-        screen = self._screen
+        screen, host = self._screen, self._result.spec.host
+
+        def announce(run: Summary) -> None:
+            state = "is queued behind the runs on its host" if run.waiting else "has started"
+            tell(screen, f"Run {run.run} {state}. Press h to see all runs.")
 
         def started(run_file: Path) -> None:
-            state = "is queued behind this one" if self._result.live else "has started"
-            tell(screen, f"Run {run_file.stem} {state}. Press h to see all runs.")
+            in_background(screen, partial(summarise, run_file), announce)
 
-        def offer(plans: list[Listed]) -> None:
-            picker = Picker("Queue which plan?", plan_options(plans, with_time=False))
-            open_dialog(
-                screen, picker, lambda plan: open_dialog(screen, Start(Path(plan)), started)
-            )
-
-        in_background(screen, list_plans, offer)
+        offer_plans(
+            screen, "Queue which plan?", host.uri if host and host.is_remote else "", started
+        )
 
     def _ask(
         self,

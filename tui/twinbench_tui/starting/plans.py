@@ -27,6 +27,7 @@ class Listed:
     text: str = ""
     seconds: float | None = None  # at most
     problem: str | None = None
+    elsewhere: bool = False  # its arms name machines, which are not contacted for an estimate
 
     @property
     def saved(self) -> bool:
@@ -40,7 +41,8 @@ def list_plans() -> list[Listed]:
         try:
             opened = open_plan(str(file))
             plan = hide_shared(opened.plan)
-            plans.append(Listed(file, plan.title, plan.description, opened.text))
+            listed = Listed(file, plan.title, plan.description, opened.text)
+            plans.append(replace(listed, elsewhere=any(arm.machine for arm in plan.arms)))
         except TwinbenchError as error:
             plans.append(
                 Listed(file, "cannot be read", problem=sentences(error.detail, error.hint))
@@ -62,7 +64,8 @@ def plan_options(plans: Sequence[Listed], with_time: bool = True) -> list[Option
     width = min(max((len(plan.file.stem) for plan in plans), default=0), 20) + 2
     options = []
     for plan in plans:
-        time = line("…" if plan.seconds is None else roughly(plan.seconds), styles.MUTED)
+        unknown = "elsewhere" if plan.elsewhere else "…"
+        time = line(unknown if plan.seconds is None else roughly(plan.seconds), styles.MUTED)
         note = right(line("✗ cannot run", styles.CAUTION) if plan.problem else time, 12)
         origin = line("saved", styles.ACTIVE) + Content(" ") if plan.saved else Content()
         text = left(line(plan.file.stem, styles.STRONG), width) + origin + line(plan.title)

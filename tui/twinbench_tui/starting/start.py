@@ -1,6 +1,6 @@
 """A plan as its hosts would run it, with the run's options still open to change."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -8,34 +8,40 @@ from typing import Any, NamedTuple, get_args
 from textual.binding import Binding
 from textual.content import Content
 
-from twinbench.errors import InputError, TwinbenchError
+from twinbench.errors import ConsentError, InputError, TwinbenchError
+from twinbench.machines.address import is_ssh
 from twinbench.model.requests import PlanFile, RunOptions
 from twinbench.plan.model import Scale
 from twinbench.plan.units import parse_duration, parse_percent
-from twinbench.service.addresses import read_address
+from twinbench.service.addresses import read_driver, read_link
 from twinbench.service.plans import open_plan
 from twinbench.service.preview import format_offers, summarise_offers
 from twinbench.service.proposing import Offer, propose_run
+from twinbench.service.saved_machines import list_machines, read_machine
 from twinbench.service.starting import start_run
 from twinbench_tui import styles
 from twinbench_tui.content import block, join, line, sentences
 from twinbench_tui.dialogs.ask import Ask, read_rounds
+from twinbench_tui.dialogs.consent import DECLINED, with_consent
+from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.dialogs.page import TextPage
-from twinbench_tui.tasks import ask_host, in_background, in_words
+from twinbench_tui.dialogs.picker import Picker
+from twinbench_tui.tasks import ask_host, in_background, in_words, tell
 from twinbench_tui.widgets.form import entry
+from twinbench_tui.widgets.menu import Option
 
 Started = Callable[[Path], object]  # with the new run's file
 
 
 def _read_hosts(text: str) -> tuple[str, ...]:
-    return tuple(map(read_address, text.split()))
+    return tuple(map(read_machine, text.split()))
 
 
 class _Option(NamedTuple):
     label: str
     flag: str  # on the command line
-    read: Callable[[str], Any]
-    blank: str
+    read: Callable[[str], Any] | None = None  # of its field, if it has one
+    blank: str = ""
     choices: Sequence[str] = ()
 
 
@@ -47,8 +53,14 @@ OPTIONS = {
     ),
     "scale": _Option("scale", "--scale", str, "what suits this host", ("", *get_args(Scale))),
     "limit": _Option("limit", "--fail-if-worse", parse_percent, "the plan's margin; or such as 5%"),
-    "uris": _Option("hosts", "--connect", _read_hosts, "this one; or qemu+ssh://HOST/system ..."),
+    "uris": _Option("hosts", "--connect", _read_hosts, "this one; or ssh://HOST ..."),
+    "driver": _Option("driver", "--driver", read_driver, "beside the arms; or ssh://HOST"),
+    "link": _Option(
+        "link", "--link", read_link, "from guests to that driver: bridge:NAME or card:NAME"
+    ),
+    "allow_reboot": _Option("", "--allow-reboot"),  # only ever the answer to a question
 }
+_ELSEWHERE = ("hosts", "driver", "link")
 
 
 class _Preview(NamedTuple):
@@ -61,26 +73,35 @@ class _Preview(NamedTuple):
 class Start(Ask[Path]):
     """Ends with the new run's file. `made` is a plan that has no file, and the command for it."""
 
-    BINDINGS = [Binding("enter", "accept", "Start"), Binding("f2", "details", "Details")]
+    BINDINGS = [
+        Binding("enter", "accept", "Start"),
+        Binding("f3", "pick", "Machines"),
+        Binding("f2", "details", "Details"),
+    ]
 
     def __init__(
         self,
         plan: Path,
         made: tuple[PlanFile, Sequence[str]] | None = None,
-        only_host: str | None = None,
+        host: str = "",
+        only_there: bool = False,
     ) -> None:
         self._plan, self._made = plan, made[0] if made else None
         self._words = made[1] if made else ("run", str(plan))
-        self._values = {each.label: "" for each in OPTIONS.values()} | {"hosts": only_host or ""}
-        self._hosts = self._values["hosts"]  # that may be asked
+        self._values = {each.label: "" for each in OPTIONS.values()} | {"hosts": host}
+        self._askable = self._elsewhere
         self._preview: _Preview | None = None
         self._looking = self._accepted = self._submitting = False
         fields = [
             entry(self._values, each.label, blank=each.blank, choices=each.choices)
             for name, each in OPTIONS.items()
-            if name != "uris" or only_host is None
+            if each.read and not (name == "uris" and only_there)
         ]
         super().__init__(f"Start {plan.stem}", line("Checking it against its host…"), fields)
+
+    @property
+    def _elsewhere(self) -> list[str]:
+        return [self._values[label] for label in _ELSEWHERE]
 
     def on_mount(self) -> None:
         self._look()
@@ -90,9 +111,31 @@ class Start(Ask[Path]):
 
     def accept(self) -> None:
         """Hosts are asked only now, since half an address may be someone else's."""
-        self._accepted = self._hosts == self._values["hosts"]
-        self._hosts = self._values["hosts"]
+        self._accepted = self._askable == self._elsewhere
+        self._askable = self._elsewhere
+        if not self._accepted and self._options() is not None:
+            self.text.update(line("Checking it against these hosts…"))
         self._look()
+
+    def action_pick(self) -> None:
+        """A saved machine: for the driver from its two fields, and otherwise as one more host."""
+        as_driver = self.form.current in ("driver", "link") or not self.form.has_field("hosts")
+
+        def chosen(uri: str) -> None:
+            hosts = " ".join(dict.fromkeys([*self._values["hosts"].split(), uri]))
+            self.form.fill(*(("driver", uri) if as_driver else ("hosts", hosts)))
+
+        def offer(saved: list[str]) -> None:
+            options = [Option(uri, line(uri)) for uri in saved if is_ssh(uri) or not as_driver]
+            if not options:
+                tell(
+                    self, f"No {'ssh:// ' * as_driver}machine is saved. Press s on Home to add one."
+                )
+            elif self.is_active:
+                title = "Which machine drives the load?" if as_driver else "Add which host?"
+                open_dialog(self, Picker(title, options), chosen)
+
+        in_background(self, list_machines, offer)
 
     def action_details(self) -> None:
         if self._preview:
@@ -103,7 +146,7 @@ class Start(Ask[Path]):
         given, problems = {}, {}
         for name, option in OPTIONS.items():
             try:
-                if text := self._values[option.label].strip():
+                if option.read and (text := self._values[option.label].strip()):
                     given[name] = option.read(text)
             except InputError as error:
                 problems[option.label] = sentences(error.message, error.hint)
@@ -114,7 +157,7 @@ class Start(Ask[Path]):
         """One look at a time, until the latest is of what the fields say."""
         if (options := self._options()) is None:
             self._accepted = False
-        elif self._hosts != self._values["hosts"]:
+        elif self._askable != self._elsewhere:
             self._preview = None
             self.text.update(line("Enter checks the plan against these hosts."))
         elif self._preview and self._preview.options == options:
@@ -142,20 +185,30 @@ class Start(Ask[Path]):
         command = ["twinbench", *self._words]
         for name, option in OPTIONS.items():
             text = self._values[option.label].strip()
-            for value in preview.options.uris if name == "uris" else filter(None, [text]):
+            in_full = {"uris": preview.options.uris, "driver": [preview.options.driver]}
+            for value in filter(None, in_full.get(name, [text])):
                 command += option.flag, value
 
-        def submit() -> Path:
-            return start_run(preview.offers, preview.options, command, None)[0]
+        def submit(allowed: bool) -> Path:
+            options = preview.options._replace(allow_reboot=allowed)
+            return start_run(preview.offers, options, command, None)[0]
+
+        def ended(answers: Mapping[str, Path | TwinbenchError]) -> None:
+            [answer] = answers.values()
+            if isinstance(answer, Path):
+                self.dismiss(answer)
+                return
+            self._submitting = False
+            if isinstance(answer, ConsentError):
+                declined = line(DECLINED.format(answer), styles.CAUTION)
+                self.text.update(declined + Content("\n") + preview.brief)
+            else:
+                self.text.update(block(f"✗ {in_words(answer)}", styles.BAD))
 
         if self.is_active and not self._submitting:
             self._submitting = True
             self.text.update(line("Starting…"))
-            in_background(self, submit, self.dismiss, self._fail, whole_host=True)
-
-    def _fail(self, error: TwinbenchError) -> None:
-        self._submitting = False
-        self.text.update(block(f"✗ {in_words(error)}", styles.BAD))
+            with_consent(self, {"": submit}, ended)
 
 
 def _preview(plan: Path | PlanFile, options: RunOptions) -> _Preview:

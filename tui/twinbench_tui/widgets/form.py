@@ -152,6 +152,20 @@ class Form(VerticalScroll, can_focus=False, inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield from self._parts
 
+    @property
+    def current(self) -> str | None:
+        """The key of the field that has the focus."""
+        return next(
+            (row.field.key for row in self._rows if row.editor is self.screen.focused), None
+        )
+
+    def fill(self, key: str, text: str) -> None:
+        """As if it had been typed there."""
+        for row in self._rows:
+            if row.field.key == key and isinstance(row.editor, Input):
+                row.editor.value = text
+                row.editor.focus()
+
     def has_field(self, key: str) -> bool:
         return any(row.field.key == key for row in self._rows)
 

@@ -34,13 +34,16 @@ _VIEWS = {
     "Rounds": (draw_rounds, "Each round's change, and the interval as it stood after it."),
     "Metrics": (draw_metrics, "The secondary metrics, with intervals and no verdict."),
     "Curve": (draw_curve, "Both arms along a sweep or a ramp."),
-    "Output": (draw_output, "What the latest trials printed."),
-    "Console": (draw_console, "Each guest's console, as of its latest boot or round."),
+    "Output": (draw_output, "What the latest trials printed, and how busy CPUs and link were."),
+    "Console": (
+        draw_console,
+        "Each arm's console and the driver's, as of its latest boot or round.",
+    ),
 }
 _KEYS = {
     "← →, 1 to 7": "Another view. ↑ ↓ scroll it.",
     "n, p": "The next or the previous comparison.",
-    "c": "Another guest's console, or the curve along another parameter.",
+    "c": "Another console, or the curve along another parameter.",
     "w": "All warnings, labels and actions.",
     "q, Esc": "Back to the run.",
     **EVERYWHERE,
@@ -62,7 +65,7 @@ class DetailScreen(FullScreen):
         ),
         Binding("n", "step_entry(1)", "Next row", tooltip="The next comparison"),
         Binding("p", "step_entry(-1)", "Previous", tooltip="The previous comparison"),
-        Binding("c", "other_guest", "Other guest", tooltip="Another guest's console"),
+        Binding("c", "other_guest", "Other console", tooltip="Another arm's, or the driver's"),
         Binding("c", "other_parameter", "Other parameter", tooltip="The curve along another"),
         Binding("w", "warnings", "Warnings", tooltip="All warnings, labels and actions"),
         Binding("q,escape", "dismiss", "Back", tooltip="Return to the run"),

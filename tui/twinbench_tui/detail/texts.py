@@ -1,9 +1,9 @@
-"""What the tools and the guests printed, as text."""
+"""What the tools and the consoles printed, as text."""
 
 from rich.cells import chop_cells
 from textual.content import Content
 
-from twinbench.model.records import LOADS, Trial
+from twinbench.model.records import LINK_RATE, LOADS, Trial
 from twinbench.stats.delta import NAMED_LIMITS
 from twinbench.text import printable
 from twinbench.workloads.counters import SYSTEM_CALLS
@@ -40,10 +40,15 @@ def draw_output(detail: Detail, width: int, _height: int) -> list[Content]:
 
 
 def _word_loads(trial: Trial) -> str:
-    loads = [f"{name} {share:.0%}" for name in LOADS if (share := trial.load_of(name)) is not None]
+    shares = {name: share for name in LOADS if (share := trial.load_of(name)) is not None}
+    link = [f"{trial.metrics[LINK_RATE]:,.1f} Mbit/s"] if LINK_RATE in trial.metrics else []
+    if "link" in shares:
+        link.append(f"{shares.pop('link'):.0%} full")
+    loads = {"busiest CPU": [f"{name} {share:.0%}" for name, share in shares.items()], "link": link}
+    parts = [f"{what}: {', '.join(figures)}" for what, figures in loads.items() if figures]
     cause = NAMED_LIMITS.get(trial.limited)
     limited = f"limited by {cause}" if cause else "limited" * bool(trial.limited)
-    return "; ".join(filter(None, (f"busiest CPU: {', '.join(loads)}" * bool(loads), limited)))
+    return "; ".join(filter(None, (*parts, limited)))
 
 
 def list_guests(detail: Detail) -> list[str]:
@@ -61,9 +66,11 @@ def name_guests(detail: Detail) -> Content:
 
 def draw_console(detail: Detail, width: int, _height: int) -> list[Content]:
     if not (guests := list_guests(detail)):
-        return nothing(_NOT_IMPORTED if detail.result.spec.imported else "No guest has booted yet.")
+        return nothing(
+            _NOT_IMPORTED if detail.result.spec.imported else "No console is stored yet."
+        )
     text = detail.records.consoles[guests[detail.turn % len(guests)]]
-    return list(map(Content, _wrap(text, width))) or nothing("This guest printed nothing.")
+    return list(map(Content, _wrap(text, width))) or nothing("This console is empty.")
 
 
 def _wrap(text: str, width: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""What the arms' guests reported, as rows with one cell for each arm."""
+"""What the arms reported, as rows with one cell for each arm."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,12 +8,14 @@ from textual.content import Content
 
 from twinbench.analysis.result import ArmResult, Result
 from twinbench.mitigations.words import split_words
+from twinbench.model.host import HostSetup
 from twinbench.plan.model import Comparison
 from twinbench.plan.units import format_size
 from twinbench.text import plural
 from twinbench.verify.changes import Difference
 from twinbench_tui import styles
 from twinbench_tui.content import join, line
+from twinbench_tui.watching.platforms import describe_machine
 
 _MIB = 2**20
 
@@ -26,7 +28,8 @@ class Fact(NamedTuple):
 
 def describe_check(result: Result, arm: ArmResult) -> Content:
     if arm.boot is None:
-        return line("not verified" if result.spec.imported else "not booted yet", styles.MUTED)
+        to_come = "not started yet" if arm.arm.virt == "machine" else "not booted yet"
+        return line("not verified" if result.spec.imported else to_come, styles.MUTED)
     return line("✓ verified", styles.GOOD) if arm.verified else line("✗ not verified", styles.BAD)
 
 
@@ -48,6 +51,12 @@ def list_facts(result: Result, arms: Sequence[ArmResult], width: int | None = No
         facts.insert(0, _microcode(revisions, pairs))
     covered = {what for _, whats in basics.values() for what in whats}
     others = [*_findings(arms), *_differences(arms, found, covered, width), _flags(found)]
+    if host := result.spec.host:
+        machines = _machines(host, arms, pairs)
+        if machines.differs:
+            facts.insert(0, machines)
+        else:
+            others.append(machines)
     return facts + [fact for fact in others if any(fact.cells.values())]
 
 
@@ -56,15 +65,38 @@ def _virt(arm: ArmResult) -> str:
 
 
 def _kernel(arm: ArmResult) -> str:
-    return arm.boot.observation.kernel if arm.boot else arm.arm.kernel or "the image's"
+    usual = {"machine": "the machine's", "auto": "the default"}.get(arm.arm.virt, "the image's")
+    return arm.boot.observation.kernel if arm.boot else arm.arm.kernel or usual
 
 
 def _size(arm: ArmResult) -> str:
+    if arm.arm.virt == "machine":
+        return _share(arm)
     size = arm.boot.observation if arm.boot else arm.arm
     if not (size.vcpus and size.memory):  # its host has not been reached
         return "unknown"
     siblings = f" ({size.threads} a core)" * ((size.threads or 1) > 1)
     return f"{plural(size.vcpus, 'vCPU')}{siblings}, {format_size(size.memory // _MIB * _MIB)}"
+
+
+def _share(arm: ArmResult) -> str:
+    """An arm may see more of its machine than it is given, and nosmt leaves it less."""
+    sizes = (arm.arm, arm.boot.observation) if arm.boot else (arm.arm,)
+    cpus = min((each.vcpus for each in sizes if each.vcpus), default=None)
+    memory = min((each.memory for each in sizes if each.memory), default=None)
+    amount = format_size(memory // _MIB * _MIB) if memory else "all memory"
+    return f"{plural(cpus, 'CPU') if cpus else 'all CPUs'}, {amount}"
+
+
+def _machines(host: HostSetup, arms: Sequence[ArmResult], pairs: Sequence[Comparison]) -> Fact:
+    found = {each.arm.name: host.machine_for(each.arm) for each in arms}
+    changed = {pair.arm for pair in pairs if found[pair.arm] is not found[pair.control]}
+    cells = {
+        name: line(describe_machine(machine), styles.DIFFERENT * (name in changed))
+        for name, machine in found.items()
+        if machine
+    }
+    return Fact("machine", cells, bool(changed))
 
 
 def _basic(
@@ -74,7 +106,7 @@ def _basic(
     arms: Sequence[ArmResult],
     found: Mapping[Comparison, Sequence[Difference]],
 ) -> Fact:
-    """Until its guest has reported, an arm shows what was asked of it, as provisional."""
+    """Until it has reported, an arm shows what was asked of it, as provisional."""
     changed = {pair.arm for pair in found if any(each.what in whats for each in found[pair])}
     cells = {}
     for each in arms:

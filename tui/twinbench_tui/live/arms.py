@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from textual.content import Content
 
 from twinbench.analysis.result import ArmResult, Result
+from twinbench.machines.address import name_machine
+from twinbench.model.host import HostSetup
 from twinbench.plan.model import Comparison
 from twinbench.report.placement_map import draw_host
 from twinbench.text import plural
@@ -13,6 +15,7 @@ from twinbench_tui.content import GAP, join, left, line, titled, widest
 from twinbench_tui.dialogs.page import Item
 from twinbench_tui.live.arm_facts import Fact, describe_check, list_facts
 from twinbench_tui.watching.pane import Pane
+from twinbench_tui.watching.platforms import describe_machine
 
 _NARROWEST_COLUMN = 19
 _WIDEST_COLUMN = 100
@@ -86,10 +89,32 @@ def describe_arms(result: Result) -> Iterator[Item]:
                 yield _name(fact), cell
         if each.boot and (checked := each.boot.verification.checked):
             yield _name(Fact("checked", {})), line(" ".join(checked))
-    if drawn := result.spec.host and draw_host(result.spec.host):
-        yield Content()
-        yield line("Placement: a column for each core, a row for each thread", styles.STRONG)
-        yield from map(Content, drawn)
+    if host := result.spec.host:
+        yield from _describe_driver(result, host)
+        yield from _draw_placements(host)
+
+
+def _describe_driver(result: Result, host: HostSetup) -> Iterator[Item]:
+    if host.driver:
+        yield from (Content(), line("Driver", styles.STRONG))
+        yield _name(Fact("machine", {})), line(describe_machine(host.driver))
+        for arm in result.spec.plan.arms:
+            speed = f"{mbits:,} Mbit/s" if (mbits := host.link_speed(arm)) else "speed unknown"
+            yield _name(Fact("link", {})), line(f"to arm {arm.name}: {speed}")
+
+
+def _draw_placements(host: HostSetup) -> Iterator[Item]:
+    titles = [("Placement", host)]
+    if host.machines[1:]:
+        titles = [
+            (f"On {name_machine(x.uri)}", host.changed(placement=x.placement, machines=(x,)))
+            for x in host.machines
+        ]
+    for title, one in titles:
+        if drawn := draw_host(one):
+            yield Content()
+            yield line(f"{title}: a column for each core, a row for each thread", styles.STRONG)
+            yield from map(Content, drawn)
 
 
 def _column(room: int, arms: Sequence[ArmResult]) -> int:

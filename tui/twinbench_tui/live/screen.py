@@ -56,7 +56,7 @@ class LiveScreen(FollowingScreen):
         Binding("slash", "filter", "Filter", tooltip="Show only some of the rows"),
         Binding("o", "sort", "Sort", tooltip="Put the rows in another order"),
         Binding("v", "group", "Group", tooltip="Group the rows by verdict, or by workload"),
-        Binding("a", "arms", "Arms", tooltip="All that the guests reported"),
+        Binding("a", "arms", "Arms", tooltip="All that the arms reported"),
         Binding("w", "warnings", "Warnings", tooltip="All warnings, labels and actions"),
         Binding("h,escape", "app.home", "Home", tooltip="The host, plans and all runs"),
         Binding("q", "detach", "Detach", tooltip="Leave, while the run goes on"),

@@ -14,6 +14,7 @@ from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, left, line, right
 from twinbench_tui.watching.entries import TableEntry, format_live, list_entries
+from twinbench_tui.watching.platforms import describe_machine
 from twinbench_tui.widgets.filter import matches
 
 NAME = 14
@@ -21,11 +22,26 @@ NARROWEST = 29
 _WIDEST = 60
 _ONE_LINE = len("+1,000%  +1,000% to +1,000%  provisional")
 
+
+def _name_host(result: Result) -> str:
+    if (host := result.spec.host) is None:
+        return f"{result.spec.host_name}, not reached"
+    machines = "; ".join(map(describe_machine, host.machines))
+    return machines or f"{host.hostname}, {host.accelerator}"
+
+
+def _name_cpus(result: Result) -> str:
+    if (host := result.spec.host) is None:
+        return "unknown"
+    others = (machine.facts.cpu_model or "unknown" for machine in host.machines[1:])
+    return "; ".join(dict.fromkeys([host.cpu_model, *others]))
+
+
 _FACTS: dict[str, Callable[[Result], str]] = {
     "decision": lambda result: WORDS[decide(result).decision],
     "plan": lambda result: result.spec.plan.title,
-    "host": lambda result: "{hostname}, {accelerator}".format_map(result.spec.describe_host()),
-    "cpu": lambda result: str(result.spec.describe_host()["cpu_model"]),
+    "host": _name_host,
+    "cpu": _name_cpus,
     "kernels": lambda result: ", ".join(
         dict.fromkeys(arm.boot.observation.kernel for arm in result.arms if arm.boot)
     ),

@@ -117,7 +117,7 @@ def test_runs_side_by_side_keep_their_own_figures(start, kind):
     together = text[: text.index("Run run0:")]
     for words in (
         "never pooled",
-        "On 1, their intervals lie apart: syscall",
+        "The cost differs between the hosts on syscall",
         "new (run1, EMULATED)",
     ):
         assert words in together

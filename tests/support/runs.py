@@ -81,7 +81,9 @@ def make_spec(run_id, folder, plan_text=PAIR, bench=None, seed=1, scale="smoke")
     else:
         plan, plan_text = plan_text.plan, plan_text.text
     arms = tuple(
-        arm.changed(
+        arm.changed(virt="machine", vcpus=arm.vcpus or machine.facts.cpus)
+        if (machine := bench.machine_for(arm))
+        else arm.changed(
             virt=bench.accelerator if arm.virt == "auto" else arm.virt,
             vcpus=arm.vcpus or 1,
             memory=arm.memory or 2**29,

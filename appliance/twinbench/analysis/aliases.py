@@ -1,4 +1,4 @@
-"""Other names for the arms, factors, levels and workloads whose own would give a value away."""
+"""Other names for the arms, factors, levels and workloads that spell a value or a machine."""
 
 import itertools
 import re
@@ -13,10 +13,10 @@ from twinbench.workloads.points import Point
 class Aliases:
     """One name has one alias in all the plans, so that runs side by side still line up."""
 
-    def __init__(self, plans: Sequence[Plan]) -> None:
+    def __init__(self, plans: Sequence[Plan], places: Sequence[str]) -> None:
         taken = {name for plan in plans for name, _ in _list_names(plan)}
         free = (name for n in itertools.count(1) if (name := f"renamed-{n}") not in taken)
-        telling = dict.fromkeys(name for plan in plans for name in _find_telling(plan))
+        telling = dict.fromkeys(name for plan in plans for name in _find_telling(plan, places))
         self._aliases = dict(zip(telling, free, strict=False))
         arms = {arm.name for plan in plans for arm in plan.arms if self.of(arm.name) != arm.name}
         names = "|".join(map(re.escape, sorted(arms, key=len, reverse=True))) or "(?!)"
@@ -89,11 +89,11 @@ def _list_names(plan: Plan) -> Iterator[tuple[str, Sequence[Arm]]]:
     yield from ((entry.name, ()) for entry in plan.workloads)
 
 
-def _find_telling(plan: Plan) -> Iterator[str]:
+def _find_telling(plan: Plan, places: Sequence[str]) -> Iterator[str]:
     hidden, shared = Hidden(plan, everything=True), _find_common(plan.arms)
     for name, arms in _list_names(plan):
-        own = _find_common(arms) - shared
-        if hidden.in_written(name) != name or any(_spells(name, value) for _, value in own):
+        own = [value for _, value in _find_common(arms) - shared]
+        if hidden.in_written(name) != name or any(_spells(name, x) for x in (*own, *places)):
             yield name
 
 

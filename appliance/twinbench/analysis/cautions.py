@@ -18,6 +18,12 @@ from twinbench.text import list_words, plural
 
 T = TypeVar("T")
 
+_MACHINES = (
+    "The arms ran on different machines. This compares those machines, and not their kinds: one "
+    "virtual machine is no sample of a hypervisor, nor is one server of its model."
+)
+_THESE_BOOTS = " Nothing was rebooted, so the intervals cover only these boots of them."
+
 
 def find_labels(
     spec: Spec, boots: Mapping[str, Boot], facts: HostFacts, stored: Spec
@@ -35,9 +41,11 @@ def find_labels(
     if host.nested:
         text = "Xen runs inside a guest, which charges HVM and PVH for exits that PV avoids."
         labels.append(Label("nested", text))
-    elif host.host_is_guest:
+    elif host.host_is_guest and not spec.on_machines:
         text = "This host is itself a virtual machine, where every exit from a guest costs more."
         labels.append(Label("nested", text))
+    if _compares_machines(spec):
+        labels.append(Label("machines", _MACHINES + _THESE_BOOTS * (not host.by_boot)))
     forced = [
         f"Arm {name}: {sentence}"
         for name, boot in boots.items()
@@ -48,6 +56,13 @@ def find_labels(
     if unlike := " ".join(_word_unlike(spec, boots, facts, stored)):
         labels.append(Label("unlike", f"Guests mitigate differently from their host. {unlike}"))
     return tuple(labels)
+
+
+def _compares_machines(spec: Spec) -> bool:
+    plan = spec.plan
+    return any(spec.spans_machines(x.control, x.arm) for x in plan.comparisons) or any(
+        spec.spans_machines(x.first.arm, x.second.arm) for x in plan.interactions
+    )
 
 
 def _word_unlike(

@@ -20,10 +20,12 @@ def find_deltas(spec: Spec, trials: Iterable[Trial], finished: bool) -> dict[Del
     grouped: dict[int, dict[str, list[Trial]]] = defaultdict(lambda: defaultdict(list))
     for trial in trials:
         grouped[trial.point][trial.arm].append(trial)
+    # Where arms change the host or have one each, its waits are no evidence from outside them.
+    own_waits = spec.by_boot or spec.spans_machines(*(arm.name for arm in spec.plan.arms))
     deltas = {}
     for index, by_arm in grouped.items():
         point = spec.points[index]
-        read = {arm.name: _read(spec, point, by_arm[arm.name]) for arm in spec.plan.arms}
+        read = {arm.name: _read(point, by_arm[arm.name], own_waits) for arm in spec.plan.arms}
         for pair in spec.plan.comparisons:
             control, arm = read[pair.control], read[pair.arm]
             fewest = min(len(side[point.definition.primary.name].values) for side in (control, arm))
@@ -50,13 +52,12 @@ def weigh_rounds(stored: Deltas, faults: Iterable[Fault]) -> Deltas:
     return deltas
 
 
-def _read(spec: Spec, point: Point, trials: Sequence[Trial]) -> dict[str, Readings]:
+def _read(point: Point, trials: Sequence[Trial], own_waits: bool) -> dict[str, Readings]:
     """One arm's, by metric."""
     counted = [trial for trial in trials if not trial.warmup]
     paced = Limit.OTHER if point.is_paced else Limit.NONE
     limited = limit_of_most([trial.limited or paced for trial in counted])
-    # Where arms change the host, its waits are no evidence from outside them.
-    stand_ins = {} if spec.by_boot else _find_stand_ins(point.definition.primary, counted)
+    stand_ins = {} if own_waits else _find_stand_ins(point.definition.primary, counted)
 
     def read(metric: Metric) -> Readings:
         if is_counted_apart(point.definition, metric):

@@ -28,7 +28,7 @@ def find_failing_arms(spec: Spec, faults: Sequence[Fault]) -> list[FailingArm]:
         arm.name: [fault for fault in faults if fault.own and fault.arm == arm.name]
         for arm in spec.plan.arms
     }
-    found = []
+    found, who = [], "its guest" if spec.host and not spec.on_machines else "it"
     for name, own in by_arm.items():
         sounder = [
             f"{len(theirs) or 'none'} in arm {other}"
@@ -40,7 +40,7 @@ def find_failing_arms(spec: Spec, faults: Sequence[Fault]) -> list[FailingArm]:
             counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
             where = "" if own[-1].point is None else f", in {spec.points[own[-1].point].label}"
             text = (
-                f"Failures fall on arm {name}: its guest went down {plural(len(own), 'time')} "
+                f"Failures fall on arm {name}: {who} went down {plural(len(own), 'time')} "
                 f"({counts}), against {', '.join(sounder)}. The last{where}: {own[-1].cause}."
             )
             found.append(FailingArm(name, len(own), text))

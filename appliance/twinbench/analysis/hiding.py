@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from twinbench.errors import PlanError
+from twinbench.model.host import HostFacts, MachineSetup
 from twinbench.model.records import Boot, RunRecords, Trial
-from twinbench.model.spec import Spec
+from twinbench.model.spec import Measured, Spec
 from twinbench.model.status import Status
 from twinbench.plan.document import read_toml
 from twinbench.plan.hidden import Hidden
@@ -51,11 +52,16 @@ class Hider:
         points = zip(self.stored.points, self.spec.points, strict=True) if status.saturation else ()
         ramps = {ramp_name(stored): ramp_name(shown) for stored, shown in points}
         return status.changed(
+            activity=self._hide_in(status.activity, "detail"),
             dropped={point: self.hide_in_text(why) for point, why in status.dropped.items()},
             failure=status.failure and self._hide_in(status.failure, "message", "hint"),
             faults=tuple(self._hide_in(each, "cause", "console") for each in status.faults),
             saturation={ramps.get(x, x): rate for x, rate in status.saturation.items()},
         )
+
+    def hide_in_facts(self, facts: HostFacts) -> HostFacts:
+        texts = {"hostname": facts.hostname, "cmdline": facts.cmdline}
+        return facts.changed(**{k: self._hidden.in_written(v) for k, v in texts.items() if v})
 
     def hide_in_records(self, records: RunRecords) -> RunRecords:
         return replace(
@@ -79,19 +85,45 @@ class Hider:
             problems=tuple(self._hide_in(x, "setting", "reason") for x in checks.problems),
         )
         checker = boot.checker and self._hide_in(boot.checker, "problem")
-        return boot.changed(observation=seen, verification=verification, checker=checker)
+        facts = self.hide_in_facts(boot.host_facts)
+        return boot.changed(
+            observation=seen, verification=verification, checker=checker, host_facts=facts
+        )
 
     def _hide_in_setting(self, setting: str) -> str:
         return setting if setting.startswith("env.") else self._hidden.in_written(setting)
 
     def _hide_in_spec(self) -> Spec:
         spec, hidden = self.stored, self._hidden
+        plan, origin = hidden.in_plan(spec.plan), spec.origin
+        arms = (x.changed(machine=x.machine and self._hide_address(x.machine)) for x in plan.arms)
+        if isinstance(origin, Measured):
+            host = origin.host
+            machines = tuple(map(self._hide_in_machine, host.machines))
+            host = host.changed(
+                uri=machines[0].uri if machines else host.uri,
+                hostname=hidden.in_written(host.hostname) if machines else host.hostname,
+                facts=host.facts and self.hide_in_facts(host.facts),
+                machines=machines,
+                driver=host.driver and self._hide_in_machine(host.driver),
+            )
+            origin = origin.changed(host=host)
         return spec.changed(
+            origin=origin,
             command=tuple(map(hidden.in_written, spec.command)),
             plan_text=spec.plan_text and self._write_plan(),
-            plan=hidden.in_plan(spec.plan),
+            plan=plan.changed(arms=tuple(arms)),
             points=tuple(hide_in_point(point, hidden.in_values) for point in spec.points),
         )
+
+    def _hide_address(self, uri: str) -> str:
+        """Two must not become one, since an arm finds its machine by it."""
+        return self._hidden.in_written(uri)
+
+    def _hide_in_machine(self, machine: MachineSetup) -> MachineSetup:
+        uri, facts = self._hide_address(machine.uri), self.hide_in_facts(machine.facts)
+        platform = machine.platform.changed(folder=self._hidden.in_written(machine.platform.folder))
+        return machine.changed(uri=uri, facts=facts, platform=platform)
 
     def _write_plan(self) -> str:
         """Anew, from its values: the text may spell one in many ways, or keep one in a comment."""
@@ -109,7 +141,7 @@ class Hider:
         shown: dict[str, Any] = hidden.in_values(document)
         for key in {"title", "description"} & document.keys():
             shown[key] = hidden.in_heading(document[key])
-        for table, shown_table in zip(_list_arms(document), _list_arms(shown), strict=True):
+        for table, shown_table in zip(list_arms(document), list_arms(shown), strict=True):
             for name, value in table.get("env", {}).items():
                 text = value if isinstance(value, str) else str(value).lower()
                 if (covered := hidden.in_variable(name, text)) != text:
@@ -126,7 +158,7 @@ def hide_in_point(point: Point, cover: Callable[[dict[str, Scalar]], dict[str, S
     return point.changed(params=params, label=label_point(point.workload, params))
 
 
-def _list_arms(document: dict[str, Any]) -> list[dict[str, Any]]:
-    """The tables that may hold `env` and `setup`: arms, and the levels of factors."""
+def list_arms(document: dict[str, Any]) -> list[dict[str, Any]]:
+    """The tables that may hold an arm's keys: arms, and the levels of factors."""
     groups = [document.get("arms", {}), *document.get("factors", {}).values()]
     return [table for group in groups for table in group.values()]

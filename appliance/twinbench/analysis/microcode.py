@@ -40,9 +40,11 @@ def find_microcode_labels(spec: Spec, boots: Mapping[str, Boot]) -> tuple[Label,
         return ()
     sentences = [f"The revision did not change: {'; '.join(unchanged)}."] * bool(unchanged)
     sentences += [*unloaded, "So the figures do not show what that update costs."]
-    virtual = spec.measured.host.host_is_guest or any(
-        boot.host_facts.virtualized for boot in boots.values()
-    )
+    host = spec.measured.host
+    machines = [host.machine_for(arm) for arm in spec.plan.arms if arm.microcode]
+    virtual = host.host_is_guest or any(boot.host_facts.virtualized for boot in boots.values())
+    if host.machines:
+        virtual = any(machine and machine.platform.hypervisor for machine in machines)
     causes = [_VIRTUAL] if virtual else dict.fromkeys(unloaded.values()) or [_NONE_NEWER]
     return (Label("microcode", " ".join([*sentences, *causes])),)
 

@@ -1,5 +1,6 @@
 """A run's result at one moment: all that a screen or a report shows."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -16,6 +17,7 @@ from twinbench.model.host import HostFacts
 from twinbench.model.records import Boot, Event, RunRecords
 from twinbench.model.spec import Label, Spec
 from twinbench.model.status import LIVE_STATES, Focus, Status
+from twinbench.model.usage import Usage, add_usage
 from twinbench.plan.model import Arm, Comparison
 from twinbench.verify.changes import Difference, differences
 
@@ -45,6 +47,7 @@ class Result:
     keyed_warnings: dict[object, str]
     events: tuple[Event, ...]
     deltas: Deltas
+    usage: Mapping[tuple[int, str], Usage]  # by point and arm, if any machine is reached by SSH
     # As stored, for the next reading. Whatever else is read from the file must pass the hider.
     records: RunRecords = field(compare=False, repr=False)
     stored_status: Status = field(compare=False, repr=False)
@@ -106,6 +109,10 @@ class Result:
     def boot_of(self, arm: str) -> Boot | None:
         return next(each.boot for each in self.arms if each.arm.name == arm)
 
+    def usage_of(self, arms: Iterable[Arm]) -> Usage:
+        names = {arm.name for arm in arms}
+        return add_usage(each for (_, arm), each in self.usage.items() if arm in names)
+
     def given_up(self, arm: str, other: str) -> list[str]:
         """The flaws that `arm` leaves further open than `other`, in its guest or on its host."""
         ours, theirs = self.boot_of(arm), self.boot_of(other)
@@ -147,7 +154,7 @@ def make_result(
         spec=spec,
         status=status,
         round_seconds=tuple(records.rounds.values()),
-        host=host,
+        host=hider.hide_in_facts(host),
         arms=tuple(ArmResult(arm, boots.get(arm.name)) for arm in spec.plan.arms),
         differences={
             pair: differences(boots[pair.control].observation, boots[pair.arm].observation)
@@ -163,6 +170,7 @@ def make_result(
         ),
         events=records.events,
         deltas=deltas,
+        usage=records.usage,
         records=stored,
         stored_status=stored_status,
         hider=hider,

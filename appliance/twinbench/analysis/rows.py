@@ -22,6 +22,9 @@ _UNLIKE_DRIVERS = (
     "the driver was saturated, and a host setting slows it too, so the change may be the driver's; "
     + SPARE_THE_DRIVER
 )
+_UNLIKE_PATHS = (
+    "the arm that did worse was held back by its own link or driver, so the change may be theirs"
+)
 
 
 @dataclass(frozen=True)
@@ -135,8 +138,8 @@ def _judge_point(
         judgement, primary = judge(rounds, rules), metric is definition.primary
         if primary and find_basis(metric) == "throughput" and _lags(judgement, cpu, margin):
             judgement = judge(rounds, rules := replace(rules, clipped=True))
-        if spec.by_boot and _driver_holds_back_the_loser(judgement, rounds, rules):
-            rules = replace(rules, clipped=False, unfit=_UNLIKE_DRIVERS)
+        if unfit := _blame_limit(spec, point, pair, _find_limit_of_loser(judgement, rounds, rules)):
+            rules = replace(rules, clipped=False, unfit=unfit)
             judgement = judge(rounds, rules)
         if judgement.doubt in BOTTLENECKS.values() and _gains_on_both(judgement, cpu, margin):
             judgement = replace(judgement, doubt=None)
@@ -157,12 +160,20 @@ def _lags(throughput: Judgement, cpu: Judgement | None, margin: float) -> bool:
     return dearer or (least <= margin and cpu.interval.high < min(least, 0) - margin)
 
 
-def _driver_holds_back_the_loser(judgement: Judgement, rounds: list[Delta], rules: Rules) -> bool:
-    """Where each arm has a driver of another speed, the change is then not even a lower bound."""
+def _blame_limit(spec: Spec, point: Point, pair: Comparison, of_loser: int) -> str | None:
+    """If the arms do not share that bottleneck, the change is not even a lower bound."""
+    if not of_loser or (of_loser == Limit.DRIVER and spec.has_own_driver):
+        return None
+    if spec.spans_machines(pair.control, pair.arm):
+        return None if of_loser == Limit.OTHER and point.is_paced else _UNLIKE_PATHS
+    return _UNLIKE_DRIVERS if spec.by_boot and of_loser == Limit.DRIVER else None
+
+
+def _find_limit_of_loser(judgement: Judgement, rounds: list[Delta], rules: Rules) -> int:
     if not (judgement.bound and judgement.change):
-        return False
+        return Limit.NONE
     arm_loses = (judgement.change > 0) == (rules.better == "lower")
-    return find_limits([delta for delta in rounds if not delta.void])[arm_loses] == Limit.DRIVER
+    return find_limits([delta for delta in rounds if not delta.void])[arm_loses]
 
 
 def _gains_on_both(throughput: Judgement, cpu: Judgement | None, margin: float) -> bool:

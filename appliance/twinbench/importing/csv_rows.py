@@ -12,7 +12,7 @@ from twinbench.importing.measurements import FilePage, Measurement, Place, Quant
 from twinbench.importing.numbers import ABSENT
 from twinbench.model.trial_csv import Terms, read_params, unescape
 from twinbench.plan.units import quoted
-from twinbench.stats.delta import NAMED_LIMITS, Limit
+from twinbench.stats.delta import MAX_VALUE, NAMED_LIMITS, Limit
 from twinbench.workloads.definition import MAX_UNIT
 from twinbench.workloads.directions import Better
 
@@ -45,7 +45,7 @@ def read_row(file: str, line: int, cells: Mapping[str, str]) -> Measurement:
         None,
         _read_problem(cell("valid"), cell("problem", "")),
         _read_limit(cell("limited"), cell("limited_by")),
-        _read_share(share) if (share := cell("host_wait")) else 0.0,
+        _read_share("host_wait", share) if (share := cell("host_wait")) else 0.0,
     )
 
 
@@ -82,12 +82,18 @@ def _read_limit(limited: str | None, cause: str | None) -> int:
     return _choose("limited_by", cause, causes) or Limit.OTHER
 
 
-def _read_share(text: str) -> float:
+@_shared
+def read_link(load: str, rate: str) -> tuple[float | None, float | None]:
+    if rate and not (_SHARE.fullmatch(rate) and float(rate.replace(",", ".")) <= MAX_VALUE):
+        raise InputError(f"link_rate cannot be {quoted(rate)}", "Write Mbit/s, or nothing.")
+    share = _read_share("link_load", load) if load else None
+    return share, float(rate.replace(",", ".")) if rate else None
+
+
+def _read_share(column: str, text: str) -> float:
     if _SHARE.fullmatch(text) and (share := float(text.replace(",", "."))) <= 1:
         return share
-    raise InputError(
-        f"host_wait cannot be {quoted(text)}", "Write a share from 0 to 1, or nothing."
-    )
+    raise InputError(f"{column} cannot be {quoted(text)}", "Write a share from 0 to 1, or nothing.")
 
 
 @_shared

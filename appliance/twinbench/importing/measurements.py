@@ -71,6 +71,7 @@ class Measurement:
     problem: str | None = None
     limited: int = 0
     host_wait: float = 0.0
+    link: tuple[float | None, float | None] | None = None  # its load, and its rate in Mbit/s
 
     @property
     def origin(self) -> str:

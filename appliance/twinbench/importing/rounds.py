@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from twinbench.importing.measurements import Measurement, Place, Source
-from twinbench.model.records import Trial
+from twinbench.model.records import LINK_RATE, LOADS, Trial
 from twinbench.stats.delta import MAX_VALUE
 from twinbench.workloads.counters import is_counted_apart
 from twinbench.workloads.definition import Metric
@@ -42,6 +42,8 @@ def find_trials(rows: Iterable[Measurement], points: Mapping[Place, Point]) -> l
         values = {row.quantity.name: _flush(row.value) for row in found if row.value is not None}
         problem = None if is_apart else _find_problem(found, values, point.definition.primary)
         marks = max(row.limited for row in found), max(row.host_wait for row in found)
+        link = zip((LOADS["link"], LINK_RATE), found[0].link or (), strict=False)
+        values |= {name: value for name, value in link if value is not None}
         # Like the runner's counting trial, one that holds a whole round's values is a warm-up.
         trials.append(Trial(point.index, arm, number, is_apart, 0, 0, values, problem, *marks))
     return trials

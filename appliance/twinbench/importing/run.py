@@ -58,7 +58,9 @@ def import_trials(source: Source, choices: Choices, command: Sequence[str]) -> P
         origin=Imported(
             source=source.name,
             by_boot=by_boot,
+            own_driver=any(terms.own_driver for terms in source.terms.values()),
             labels=tuple(labels),
+            machines=next((terms.machines for terms in source.terms.values()), {}),
             control_assumed=is_control_assumed(source, choices),
         ),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from twinbench.errors import InputError
-from twinbench.importing.csv_rows import read_row, read_terms
+from twinbench.importing.csv_rows import read_link, read_row, read_terms
 from twinbench.importing.file_arms import find_boots, refuse_own_arms
 from twinbench.importing.inputs import Input
 from twinbench.importing.measurements import (
@@ -23,7 +23,7 @@ from twinbench.importing.sheet import Sheet, column_name
 from twinbench.importing.spellings import unify_spellings
 from twinbench.importing.split_numbers import SplitNumbers
 from twinbench.importing.unread import Column, apply_columns, refuse_unread_failures
-from twinbench.model.trial_csv import COLUMNS, Terms
+from twinbench.model.trial_csv import COLUMNS, LINK_COLUMNS, Terms
 from twinbench.plan.units import quoted
 from twinbench.text import suggest
 
@@ -40,9 +40,10 @@ class Layout:
 
 class _Reader:
     def __init__(self, sheets: Sequence[Sheet], layout: Layout) -> None:
-        others = dict.fromkeys(
-            x for sheet in sheets for x in sheet.header if x and x not in COLUMNS
-        )
+        # In a file that is no export, a column link_rate may well be what was varied.
+        self._is_export = any("dom0_load" in sheet.header for sheet in sheets)
+        known = set(COLUMNS) - set(() if self._is_export else LINK_COLUMNS)
+        others = dict.fromkeys(x for sheet in sheets for x in sheet.header if x and x not in known)
         params, self._ignored = (set(map(column_name, x)) for x in (layout.params, layout.ignored))
         for name in sorted((params | self._ignored) - others.keys()):
             problem = f"{quoted(name)} is not among the CSV's further columns."
@@ -66,6 +67,8 @@ class _Reader:
             try:
                 row = read_row(sheet.name, line, named)
                 numbers.read(row, named["value"])
+                if self._is_export and any(link := [named.get(x, "") for x in LINK_COLUMNS]):
+                    row.link = read_link(*link)
                 if cell := named.get("twinbench"):
                     self.terms[row.place] = terms = read_terms(cell)
                     self.runs[terms.run] = None

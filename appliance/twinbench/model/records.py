@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from twinbench.mitigations.observation import Observation
 from twinbench.model.host import HostFacts
+from twinbench.model.usage import Level, Usage
 from twinbench.plan.model import Frozen
 from twinbench.stats.delta import Delta, Limit, is_usable
 from twinbench.verify.microcode import Revisions
@@ -71,6 +72,11 @@ class Trial(NamedTuple):
     def load_of(self, machine: str) -> float | None:
         return self.metrics.get(LOADS[machine])
 
+    @property
+    def usage(self) -> Usage:
+        readings = self.steal, self.metrics.get(LINK_RATE), self.load_of("link")
+        return Usage(*map(Level.of, readings))
+
     def valid_value(self, metric: str) -> float | None:
         return None if self.problem else self.metrics.get(metric)
 
@@ -108,6 +114,7 @@ class RunRecords:
     invalid: tuple[Invalid, ...] = ()
     boots: Mapping[str, Boot] = field(default_factory=dict)
     events: tuple[Event, ...] = ()
+    usage: Mapping[tuple[int, str], Usage] = field(default_factory=dict)  # by point and arm
     running: int | None = None  # the attempt of `under_way`
     last_attempt: int = 0
     last_discarded: int | None = None

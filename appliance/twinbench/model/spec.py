@@ -73,7 +73,9 @@ class Imported(Frozen):
 
     source: str  # their files
     by_boot: bool = False  # the arms were never up together
+    own_driver: bool = False  # the driver had a machine of its own
     labels: tuple[Label, ...] = ()  # of the run that those files are an export of
+    machines: dict[str, int] = {}  # a number for each arm's, if they were several
     control_assumed: bool = False  # nothing named the control, so the first arm was taken
 
 
@@ -130,8 +132,30 @@ class Spec(Frozen):
     def on_xen(self) -> bool:
         return self.host is not None and self.host.accelerator == "xen"
 
+    @property
+    def on_machines(self) -> bool:
+        """Its arms run on machines that are reached by SSH, so it has no guests."""
+        return self.host is not None and self.host.accelerator == "ssh"
+
+    @property
+    def has_own_driver(self) -> bool:
+        return self.imported.own_driver if self.imported else bool(self.host and self.host.driver)
+
+    def spans_machines(self, *arms: str) -> bool:
+        if imported := self.imported:
+            return len(set(map(imported.machines.get, arms))) > 1
+        host = self.host
+        found = [host.machine_for(self.plan.arm(name)) for name in arms] if host else []
+        return len({machine and machine.uri for machine in found}) > 1
+
+    def with_threads(self, arm: Arm) -> Arm:
+        """An arm on a machine has that machine's sibling threads, whatever their number."""
+        machine = self.host and self.host.machine_for(arm)
+        return arm.changed(threads=arm.threads or 2) if machine and machine.facts.smt else arm
+
     def differs_in_smt(self, pair: Comparison) -> bool:
-        return differ_in_smt(self.plan.arm(pair.control), self.plan.arm(pair.arm), self.on_xen)
+        control, arm = (self.with_threads(self.plan.arm(x)) for x in (pair.control, pair.arm))
+        return differ_in_smt(control, arm, self.on_xen)
 
     @property
     def lacks_control(self) -> bool:

@@ -21,10 +21,11 @@ _FORMULA = "(?=[ '\"]*[-=+@\uff0d\uff1d\uff0b\uff20])"
 _NEXT_PARAM = re.compile(r"[\s,;](?=[\w.-]+=)")
 
 
+LINK_COLUMNS = ("link_load", "link_rate")
 COLUMNS = (
     *("round", "arm", "workload", "metric", "value", "unit", "better", "params", "primary"),
     *("valid", "problem", "limited", "run", "twinbench", "host_wait"),
-    *("limited_by", "arm_load", "driver_load", "dom0_load"),
+    *("limited_by", "arm_load", "driver_load", "dom0_load", *LINK_COLUMNS),
 )
 
 
@@ -39,6 +40,8 @@ class Terms(Frozen):
     margin: Annotated[float, Field(gt=0, lt=1)]
     family: Annotated[int, Field(ge=1, le=10**9)]
     by_boot: bool = False  # the arms were never up together, so their trials have no pairs
+    own_driver: bool = False  # it had a machine of its own
+    machines: dict[str, int] = {}  # a number for each arm's, if they were several
     threads: dict[str, int] = {}  # by arm, where it has this many vCPUs at work on a core
     without_smt: tuple[str, ...] = ()  # arms whose host had it off
     area: Area = "applications"

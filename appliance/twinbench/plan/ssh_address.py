@@ -33,3 +33,8 @@ def read_ssh_address(address: str) -> str:
             what = "an absolute path" if name == "folder" else "a value"
             raise InputError(f"In '{address}', {name} needs {what}.", f"Write {name}= and that.")
     return f"{SCHEME}{found['login']}{'?' * bool(query)}{query}"
+
+
+def name_address(address: str) -> str:
+    """HOST[:PORT], for reports."""
+    return address.removeprefix(SCHEME).partition("?")[0].rpartition("@")[2]

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator, Sequence
 
 from twinbench.analysis.result import Result
-from twinbench.model.records import LOADS, Trial
+from twinbench.model.records import LINK_RATE, LOADS, Trial
 from twinbench.model.spec import Spec
 from twinbench.model.trial_csv import COLUMNS, Terms, escape, write_params
 from twinbench.plan.siblings import guest_threads, lacks_host_threads
@@ -43,6 +43,7 @@ def _rows(result: Result) -> Iterator[Sequence[object]]:
                     *(trial.problem is None, trial.problem, bool(trial.limited or point.is_paced)),
                     *(spec.id, terms.pop(point.index, None), trial.steal or None),
                     *(NAMED_LIMITS.get(trial.limited), *map(trial.load_of, LOADS)),
+                    trial.metrics.get(LINK_RATE),
                 )
 
 
@@ -65,7 +66,7 @@ def _values(spec: Spec, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Metric
 
 def _terms(result: Result, point: Point) -> str:
     spec, usual = result.spec, Metric.model_fields["resolution"].default
-    metrics, arms = point.definition.metrics, spec.plan.arms
+    metrics, arms = point.definition.metrics, list(map(spec.with_threads, spec.plan.arms))
     return Terms(
         run=spec.id,
         arms={arm.name: arm.levels for arm in arms},
@@ -73,6 +74,8 @@ def _terms(result: Result, point: Point) -> str:
         margin=spec.plan.stop.margin,
         family=spec.family,
         by_boot=spec.by_boot,
+        own_driver=spec.has_own_driver,
+        machines=_number_machines(spec),
         threads={arm.name: guest_threads(arm) for arm in arms if guest_threads(arm) > 1},
         without_smt=tuple(arm.name for arm in arms if lacks_host_threads(arm, spec.on_xen)),
         area=point.definition.area,
@@ -86,6 +89,13 @@ def _terms(result: Result, point: Point) -> str:
             if fault.own and fault.point in (None, point.index)
         ),
     ).model_dump_json(exclude_defaults=True)
+
+
+def _number_machines(spec: Spec) -> dict[str, int]:
+    if not (host := spec.host):
+        return spec.imported.machines if spec.imported else {}
+    placed = {arm.name: host.machine_for(arm) for arm in spec.plan.arms if host.machines[1:]}
+    return {name: host.machines.index(at) + 1 for name, at in placed.items() if at}
 
 
 def _cell(value: object) -> object:

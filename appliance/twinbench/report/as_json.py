@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from twinbench.analysis.capacity.advice import Advice, advise
 from twinbench.analysis.capacity.needs import Need
+from twinbench.analysis.contrasts import find_shared
 from twinbench.analysis.decision import Ruling, decide, decide_together, worst_case
 from twinbench.analysis.failures import find_failing_arms
 from twinbench.analysis.fleet import Fleet
@@ -17,7 +18,10 @@ from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.states import describe
 from twinbench.model.spec import Spec
 from twinbench.model.status import Fault, Status
+from twinbench.model.usage import Usage
+from twinbench.plan.model import Arm
 from twinbench.report.bill_json import describe_bill
+from twinbench.report.contrasts import describe_contrasts
 from twinbench.report.decision import state_decision
 from twinbench.report.finding import state_finding
 from twinbench.report.wording import format_command
@@ -32,10 +36,13 @@ FORMAT = 1
 
 def render(results: Sequence[Result]) -> str:
     runs = [describe_result(result) for result in results]
+    if len(runs) == 1:
+        return json.dumps(runs[0], indent=1)
     ids = {result.spec.shared_id for result in results}
     several: dict[str, object] = {"format": FORMAT, "decision": decide_together(results)}
     several |= {**({"run": ids.pop()} if len(ids) == 1 else {}), "runs": runs}
-    return json.dumps(runs[0] if len(runs) == 1 else several, indent=1)
+    several["between_runs"] = describe_contrasts(results, find_shared(results))
+    return json.dumps(several, indent=1)
 
 
 def describe_result(result: Result) -> dict[str, object]:
@@ -68,14 +75,14 @@ def describe_result(result: Result) -> dict[str, object]:
         "rounds": result.rounds,
         "interleaved": None if spec.imported else "boot" if spec.by_boot else "trial",
         "host": None if spec.imported else host,
-        "arms": [_arm(arm) for arm in result.arms],
+        "arms": [_arm(arm) | _machine(result, arm.arm) for arm in result.arms],
         "differences": [
             {"control": pair.control, "arm": pair.arm, "what": each.what}
             | {"control_state": each.control, "arm_state": each.arm}
             for pair, found in result.differences.items()
             for each in found
         ],
-        "results": [_row(row, result.status, margin) for row in result.rows],
+        "results": [_row(row, result.status, margin) | _link(result, row) for row in result.rows],
         "scorecard": [_score(score) for score in find_scores(result)],
         "capacity": _capacity(advice, result.fleet),
         "bill": spec.plan.bill and describe_bill(spec.plan.bill, result),
@@ -141,6 +148,26 @@ def _arm(result: ArmResult) -> dict[str, object]:
         "microcode": boot and boot.host_facts.microcode,
         "checker": boot and boot.checker and boot.checker.model_dump(),
     }
+
+
+def _machine(result: Result, arm: Arm) -> dict[str, object]:
+    host, usage = result.spec.host, result.usage_of([arm])
+    machine = host and host.machine_for(arm)
+    return {
+        "machine": machine and machine.uri,
+        "steal_pct": as_percent(usage.steal.mean),
+        "peak_steal_pct": as_percent(usage.steal.peak),
+        "link_speed": host and host.link_speed(arm),
+    }
+
+
+def _link(result: Result, row: Row) -> dict[str, object]:
+    """The mean over its trials, in the arm where that is higher."""
+    sides = (row.comparison.control, row.comparison.arm)
+    used = [result.usage.get((row.point.index, name), Usage()) for name in sides]
+    rates = [round(x.link_rate.mean, 3) for x in used if x.link_rate.mean is not None]
+    loads = [x.link_load.mean for x in used if x.link_load.mean is not None]
+    return {"link_rate": max(rates, default=None), "link_pct": as_percent(max(loads, default=None))}
 
 
 def _exposure(seen: Observation | None) -> list[dict[str, object]]:

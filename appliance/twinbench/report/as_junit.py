@@ -5,9 +5,11 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from twinbench.analysis.capacity.advice import advise
+from twinbench.analysis.contrasts import find_shared
 from twinbench.analysis.decision import decide
 from twinbench.analysis.result import Result
 from twinbench.analysis.rows import Row
+from twinbench.report.contrasts import state_contrasts
 from twinbench.report.decision import WORDS, state_decision
 from twinbench.report.finding import state_finding
 from twinbench.report.wording import (
@@ -25,7 +27,8 @@ _COUNTED = {"tests": "", "failures": "/failure", "errors": "/error", "skipped": 
 
 def render(results: Sequence[Result]) -> str:
     root = Element("testsuites", name="twinbench")
-    root.extend([_suite(result) for result in results])
+    between = state_contrasts(results, find_shared(results)) if results[1:] else []
+    root.extend([_suite(result, between) for result in results])
     for element in (root, *root):
         for name, child in _COUNTED.items():
             element.set(name, str(len(element.findall(f".//testcase{child}"))))
@@ -33,7 +36,7 @@ def render(results: Sequence[Result]) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}'
 
 
-def _suite(result: Result) -> Element:
+def _suite(result: Result, between_runs: Sequence[str]) -> Element:
     spec, seconds = result.spec, f"{sum(result.round_seconds):.3f}"
     suite = Element("testsuite", name=one_line(f"{spec.plan.title} ({spec.id})"), time=seconds)
     suite.set("timestamp", one_line(spec.created[:19]))
@@ -43,6 +46,7 @@ def _suite(result: Result) -> Element:
     facts: dict[str, str] = {"decision": ruling.decision, "run": spec.id}
     facts |= {"state": result.status.state, "rounds": str(result.rounds)}
     facts |= {"command": format_command(spec)} | {each.name: each.text for each in result.labels}
+    facts |= {"between_runs": " ".join(between_runs)} if between_runs else {}
     properties = SubElement(suite, "properties")
     for name, value in facts.items():
         SubElement(properties, "property", name=name, value=one_line(value))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from twinbench.analysis.bill import BillLine, SideEffect, Waterfall
+from twinbench.model.spec import Spec
 from twinbench.plan.model import Bill
 from twinbench.stats.figures import format_change, format_interval
 from twinbench.text import list_words
@@ -37,14 +38,19 @@ def name_step(step: BillLine) -> str:
     return f"... {step.title}" if step.kind == "alone" else step.title
 
 
-def state_bill(waterfalls: Sequence[Waterfall], bill: Bill) -> Iterator[str]:
+def name_side(spec: Spec, bill: Bill) -> str:
+    return "machine" if spec.on_machines else bill.side
+
+
+def state_bill(waterfalls: Sequence[Waterfall], bill: Bill, side: str = "") -> Iterator[str]:
+    side = side or bill.side
     measured = [each for each in waterfalls if each.total.judgement.change is not None]
     for each in sorted(measured, key=lambda each: -each.total.end)[:_MOST_POINTS]:
         whole = name_whole(each)
         share, bounds, verdict = format_step(each.total)
         bounds = f"95% interval {bounds}" if each.total.judgement.interval else bounds
         yield (
-            f"On {each.point.label}, the {bill.side}'s mitigations together take {share} of the "
+            f"On {each.point.label}, the {side}'s mitigations together take {share} of the "
             f"{whole} ({bounds}{', undecided' * (verdict == 'undecided')})."
         )
         if each.both and each.both.judgement.verdict == "worse":
@@ -60,7 +66,8 @@ def state_bill(waterfalls: Sequence[Waterfall], bill: Bill) -> Iterator[str]:
         if each.smt and each.smt.judgement.verdict == "worse":
             yield f"Turning SMT off would add {_quote(each.smt)} to the {whole}."
         elif each.smt and each.smt.judgement.interval:
-            yield "Turning SMT off showed no cost, but only a workload that fills the guest can."
+            room = "machine" if side == "machine" else "guest"
+            yield f"Turning SMT off showed no cost, but only a workload that fills the {room} can."
     if measured and bill.host_items:
         titles = list_words(item.title for item in bill.host_items)
         yield f"These figures leave out the host's own mitigations: {titles}."
@@ -79,9 +86,10 @@ def describe_side_effect(effect: SideEffect, bill: Bill) -> str:
     return f"{sentence} That counts towards {where}."
 
 
-def list_unswitchable(bill: Bill) -> list[str]:
+def list_unswitchable(bill: Bill, side: str = "") -> list[str]:
+    side = side or bill.side
     return [
-        f"{each.name}: {each.reason}" + f" The {bill.side} says '{each.text}'." * bool(each.text)
+        f"{each.name}: {each.reason}" + f" The {side} says '{each.text}'." * bool(each.text)
         for each in bill.unswitchable
     ]
 

@@ -94,7 +94,10 @@ def _find_unjudged_losses(result: Result) -> list[str]:
 def _state_objections(result: Result, ruling: Ruling) -> Iterator[str]:
     if ruling.crashing:
         arms = list_words((f"'{arm}'" for arm in ruling.crashing), _MOST_NAMES)
-        yield f"The guest of {arms} crashes where the control's does not."
+        if result.spec.host and not result.spec.on_machines:
+            yield f"The guest of {arms} crashes where the control's does not."
+        else:
+            yield f"Arm {arms} crashes where the control does not."
     failing = [row for row in ruling.beyond if row.judgement.failing]
     whole = {(row.point.index, row.comparison) for row in failing if row.primary}
     if failing := [x for x in failing if x.primary or (x.point.index, x.comparison) not in whole]:

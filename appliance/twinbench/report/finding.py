@@ -13,7 +13,7 @@ from twinbench.analysis.result import Result
 from twinbench.analysis.rows import InteractionRow, Row, name_point, name_row
 from twinbench.analysis.scorecard import cost_of
 from twinbench.analysis.settings import name_with_settings
-from twinbench.report.bill_wording import NO_ADVICE, state_bill
+from twinbench.report.bill_wording import NO_ADVICE, name_side, state_bill
 from twinbench.stats.figures import (
     format_interval,
     format_range_in_words,
@@ -45,7 +45,7 @@ def state_finding(result: Result, advice: Advice) -> Finding:
         nothing = f"There is no finding{' yet' * result.live}: no workload has a valid round."
         return Finding([*failures, "No workload has a valid round."] if failures else [nothing], [])
     if bill := result.spec.plan.bill:
-        main = list(state_bill(find_waterfalls(result, bill), bill))
+        main = list(state_bill(find_waterfalls(result, bill), bill, name_side(result.spec, bill)))
         return Finding(main + failures, [NO_ADVICE, *_reservations(result, rows, advice)])
     return Finding(
         [*_overview(result, rows), *_extremes(result, rows), *_movers(result), *failures],
@@ -62,7 +62,8 @@ def state_finding(result: Result, advice: Advice) -> Finding:
 
 def _revisions(result: Result) -> Iterator[str]:
     if ran := [f"{revision} for '{arm}'" for arm, revision in result.revisions.items()]:
-        yield f"The host reported microcode {list_words(ran)}."
+        who = "The machines" if result.spec.spans_machines(*result.revisions) else "The host"
+        yield f"{who} reported microcode {list_words(ran)}."
 
 
 def _overview(result: Result, rows: Sequence[Row]) -> Iterator[str]:

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 
-from twinbench.model.host import HostSetup
+from twinbench.model.host import HostSetup, MachineSetup
 from twinbench.model.placement import Core, Placement
+from twinbench.report.machines import introduce
 from twinbench.text import list_ranges
 
 _CORES_IN_A_LINE = 32
 
 
-def draw_map(placement: Placement, xen: bool = False, nested: bool = False) -> list[str]:
+def draw_map(placement: Placement, rest: str, nested: bool = False) -> list[str]:
     """A column for each core, a row for each of its threads, and then a key."""
+    if not placement.cores:
+        return []
     roles = {
         "A": ("arms", placement.arms),
         "D": ("driver", placement.driver),
         "q": ("QEMU's threads" + " and dom0" * nested, placement.emulator),
-        "h": ("free for dom0" if xen else "twinbench and the host", placement.controller),
+        "h": (rest, placement.controller),
     }
     marks = {cpu: mark for mark, (_, cpus) in reversed(roles.items()) for cpu in cpus}
     notes = {"A": _name_memory(placement.nodes), "D": _name_memory(placement.driver_nodes)}
@@ -31,8 +34,17 @@ def draw_map(placement: Placement, xen: bool = False, nested: bool = False) -> l
 
 def draw_host(host: HostSetup) -> list[str]:
     """Empty for a run from before the cores were recorded."""
-    on_xen = host.accelerator == "xen"
-    return draw_map(host.placement, on_xen, host.nested) if host.placement.cores else []
+    rest = "free for dom0" if host.accelerator == "xen" else "twinbench and the host"
+    lines = [] if host.machines else draw_map(host.placement, rest, host.nested)
+    for machine in host.machines:
+        lines += [f"Machine {introduce(machine)}", *draw_machine(machine)]
+    if host.driver:
+        lines += [f"Driver {introduce(host.driver)}", *draw_machine(host.driver)]
+    return lines
+
+
+def draw_machine(machine: MachineSetup) -> list[str]:
+    return draw_map(machine.placement.changed(emulator=()), "left to the machine")
 
 
 def _draw_cores(cores: tuple[Core, ...], marks: dict[int, str]) -> Iterator[str]:

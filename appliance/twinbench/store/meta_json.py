@@ -13,7 +13,7 @@ from twinbench.model.status import Failure, Status
 _EMPTY: dict[str, Any] = {
     **dict.fromkeys(("driver", "estimated_round_seconds", "unbuilt", "request", "imported")),
     **{"seed": 0, "image": {}, "kernels": {}, "own_images": {}, "microcode": {}},
-    **{"exported_labels": [], "control_assumed": None},
+    **{"exported_labels": [], "control_assumed": None, "own_driver": False, "machines": {}},
 }
 # Errors that quote ssh or a setup's output, from before errors had a `public` form.
 _QUOTING = re.compile(r"(Cannot reach) |(The setup of arm [^:]+): ")
@@ -48,7 +48,9 @@ def read_spec(text: str) -> Spec:
         origin = Imported(
             source=own["imported"],
             by_boot=host.get("by_boot", False),
+            own_driver=own["own_driver"],
             labels=own["exported_labels"],
+            machines=own["machines"],
             control_assumed=assumed,
         )
     else:

@@ -1,12 +1,15 @@
 """A run's result, read so that the next reading takes only what is new."""
 
+import contextlib
 from collections.abc import Iterable, Mapping
 
 from twinbench.analysis.hiding import Hider
 from twinbench.analysis.result import Result, make_result
+from twinbench.errors import StoreError
 from twinbench.model.host import HostFacts
 from twinbench.model.records import Invalid, RunRecords, Trial
 from twinbench.model.status import LIVE_STATES
+from twinbench.model.usage import Usage, add_usage
 from twinbench.store.reader import Run
 from twinbench.store.schema import explained
 
@@ -43,6 +46,7 @@ def _catch_up(known: RunRecords, run: Run, live: bool) -> RunRecords:
         invalid=invalid,
         boots=dict(sorted({**known.boots, **run.latest_boots(known.last_attempt)}.items())),
         events=(*known.events, *run.events(after=known.events[-1].id if known.events else 0)),
+        usage=_add_usage(known, run),
         running=running,
         last_attempt=run.last_id("attempts"),
         last_discarded=discarded,
@@ -57,6 +61,20 @@ def _add_trials(known: RunRecords, run: Run, attempt: int) -> Mapping[int, tuple
     for trial in run.trials(attempt, after=after):
         new.setdefault(trial.point, []).append(trial)
     return {**trials, **{point: (*trials.get(point, ()), *new[point]) for point in new}}
+
+
+def _add_usage(known: RunRecords, run: Run) -> Mapping[tuple[int, str], Usage]:
+    """Only trials hold it, so other runs do without, and so does a round that is damaged."""
+    if not (run.spec.on_machines or run.spec.has_own_driver):
+        return {}
+    usage = dict(known.usage)
+    for _, attempt in run.complete_attempts()[len(known.rounds) :]:
+        found: dict[tuple[int, str], list[Usage]] = {}
+        with contextlib.suppress(StoreError):
+            for trial in (each for each in run.trials(attempt) if not each.warmup):
+                found.setdefault((trial.point, trial.arm), []).append(trial.usage)
+        usage |= {key: add_usage([usage.get(key, Usage()), *new]) for key, new in found.items()}
+    return usage
 
 
 def _add_invalid(known: Iterable[Invalid], new: Iterable[Invalid]) -> tuple[Invalid, ...]:

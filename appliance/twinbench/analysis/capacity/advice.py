@@ -11,6 +11,7 @@ from twinbench.text import list_words
 _REFUSALS = {
     "emulated": "the guests were emulated",
     "nested": "the guests ran inside another virtual machine",
+    "machines": "single machines were compared, which are no sample of a fleet",
     "forced": "a mitigation was forced that this CPU does not pay for by default",
     "microcode": "the microcode did not change as asked",
 }
@@ -27,7 +28,8 @@ class Advice:
 
 
 def advise(result: Result) -> Advice:
-    reasons = [_REFUSALS[label.name] for label in result.labels if label.name in _REFUSALS]
+    words = _REFUSALS | ({"emulated": "a machine was emulated"} if result.spec.on_machines else {})
+    reasons = [words[label.name] for label in result.labels if label.name in words]
     if result.unverified:
         reasons.append("an arm was not what it was asked to be")
     if reasons:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from twinbench.analysis.capacity.needs import Need
 from twinbench.analysis.result import Result
 from twinbench.analysis.settings import differing_keys
+from twinbench.model.host import MachineSetup
 from twinbench.plan.host_settings import HostSettings
 from twinbench.plan.model import Arm
 from twinbench.plan.units import format_size
@@ -12,12 +13,13 @@ from twinbench.stats.figures import format_share
 from twinbench.text import list_words, plural
 
 _HOST_KEYS = {"host_cmdline", "host_kernel", "xen_cmdline"}
+_COMMON_LAYERS = {"smt": "SMT", "microcode": "the microcode"}
+_MACHINE_LAYERS = {"machine": "the machine's own settings", **_COMMON_LAYERS}
 _LAYERS = {
     "guest": "the guest's settings",
     "virtualization": "the type of virtualization",
     "host": "the host's settings",
-    "smt": "SMT",
-    "microcode": "the microcode",
+    **_COMMON_LAYERS,
 }
 _BASES = {
     "throughput": "Throughput is taken as the most that a host can serve, and as growing in step "
@@ -36,7 +38,7 @@ def find_layers(result: Result, needs: Sequence[Need]) -> list[str] | None:
     found = {name for pair in pairs for name in _layers(plan.arm(pair.control), plan.arm(pair.arm))}
     if any(_has_smt(result, pair.control) != _has_smt(result, pair.arm) for pair in pairs):
         found.add("smt")
-    return [name for name in _LAYERS if name in found]
+    return [name for name in _name_layers(result) if name in found]
 
 
 def list_assumptions(result: Result, needs: Sequence[Need]) -> Iterator[str]:
@@ -63,9 +65,13 @@ def list_assumptions(result: Result, needs: Sequence[Need]) -> Iterator[str]:
         )
         return
     usual = None if result.spec.by_boot else result.host.smt  # arms may change it
-    yield _describe_layers(layers, usual)
+    yield _describe_layers(layers, _name_layers(result), usual)
     names = {name for need in needs for name in need.row.comparison.model_dump().values()}
     arms = [arm for arm in result.spec.plan.arms if arm.name in names]
+    if result.spec.on_machines:
+        placed = ((result.spec.measured.host.machine_for(arm), arm) for arm in arms)
+        yield from dict.fromkeys(x for at, arm in placed if at for x in _describe_machine(at, arm))
+        return
     guests = [arm for arm in arms if arm.virt != "metal"]
     if guests:
         yield (
@@ -77,12 +83,33 @@ def list_assumptions(result: Result, needs: Sequence[Need]) -> Iterator[str]:
         yield "On bare metal the workload runs on the host itself, so no host-side CPU is left out."
 
 
+def _name_layers(result: Result) -> dict[str, str]:
+    return _MACHINE_LAYERS if result.spec.on_machines else _LAYERS
+
+
+def _describe_machine(machine: MachineSetup, arm: Arm) -> Iterator[str]:
+    if machine.platform.hypervisor:
+        yield (
+            "A host here is a virtual machine like the one measured. Its hypervisor's settings "
+            "were not varied, and what that spends for it shows only as far as it slowed it."
+        )
+    else:
+        yield "The workload ran on the bare machine, so no host-side CPU is left out."
+    if arm.vcpus and arm.vcpus < (cpus := machine.facts.cpus or 0):
+        yield (
+            f"The workload had {arm.vcpus} of the machine's {cpus} CPUs. On a full machine, it "
+            "also competes for caches, memory and sibling threads."
+        )
+
+
 def _layers(control: Arm, arm: Arm) -> Iterator[str]:
     for key in differing_keys(control, arm):
         if key == "virt":
             yield "virtualization"
         elif key == "microcode":
             yield key
+        elif arm.virt == "machine":
+            yield "machine"
         else:
             on_metal = control.virt == arm.virt == "metal"
             yield "host" if key in _HOST_KEYS or on_metal else "guest"
@@ -97,12 +124,12 @@ def _has_smt(result: Result, arm: str) -> bool:
     return not HostSettings.of(result.spec.plan.arm(arm), on_xen).smt_off
 
 
-def _describe_layers(layers: list[str], smt: bool | None) -> str:
+def _describe_layers(layers: list[str], known: dict[str, str], smt: bool | None) -> str:
     state = {True: " (on)", False: " (off)", None: ""}[smt]
     others = [
-        words + state * (name == "smt") for name, words in _LAYERS.items() if name not in layers
+        words + state * (name == "smt") for name, words in known.items() if name not in layers
     ]
-    measured = list_words(_LAYERS[name] for name in layers) or "none, since the arms are alike"
+    measured = list_words(known[name] for name in layers) or "none, since the arms are alike"
     return (
         f"Layers measured: {measured}. Not measured, being the same in the compared arms: "
         f"{list_words(others) or 'none'}."

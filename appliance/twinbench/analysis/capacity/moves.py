@@ -51,7 +51,7 @@ def _name_move(result: Result, start: str, end: str) -> str | None:
     elif keys <= {"cpu", "cmdline"} and words <= {"nopcid", "noinvpcid"}:
         flags = set(before.cpu_flags) ^ set(after.cpu_flags)
         if "pcid" in flags and "pcid" in after.cpu_flags and flags <= _PCID_FLAGS:
-            return "Exposing PCID to guests"
+            return "Turning PCID on" if result.spec.on_machines else "Exposing PCID to guests"
     return None
 
 

@@ -7,6 +7,7 @@ from twinbench.analysis.calibration import Effort, KnownRun, PlantedTally, Tally
 from twinbench.plan.units import format_duration
 from twinbench.report.as_text import join_sections
 from twinbench.report.blocks import Block, Bullets, Line, Notice, Paragraph, Section, Table, Title
+from twinbench.report.machines import name_runtime
 from twinbench.stats.calibration import AA_ROUNDS, USUAL_THRESHOLD, count_usual_alarms
 from twinbench.stats.figures import format_change, format_interval, format_share
 from twinbench.text import list_words, one_line, plural
@@ -61,7 +62,7 @@ def describe_run(run: KnownRun) -> str:
 
 def _opening(tally: Tally, others: Sequence[Path]) -> Iterator[Block]:
     hosts = dict.fromkeys(
-        f"{host.hostname}, {host.cpu_model}, {host.accelerator}, twinbench {spec.version}"
+        f"{host.hostname}, {host.cpu_model}, {name_runtime(host)}, twinbench {spec.version}"
         for spec in (result.spec for result in tally.results)
         if (host := spec.host)
     )

@@ -7,9 +7,13 @@ from twinbench.analysis.result import ArmResult, Result
 from twinbench.analysis.settings import chosen_settings
 from twinbench.mitigations.exposure import Exposure, find_guest_exposures
 from twinbench.mitigations.observation import Observation
+from twinbench.model.host import MachineSetup
 from twinbench.model.records import Checker
+from twinbench.plan.model import Arm
+from twinbench.plan.ssh_address import name_address
 from twinbench.plan.units import format_size
 from twinbench.report.blocks import Block, Cell, Facts, Figure, Fold, Line, Paragraph, Table
+from twinbench.report.machines import list_usage, name_platform
 from twinbench.report.wording import name_pair
 from twinbench.text import plural
 
@@ -18,14 +22,14 @@ TITLE = "Arms"
 _TERMS = {"exposed": "exposed to", "partly exposed": "partly exposed to", "unknown": "cannot tell"}
 _NOTE = (
     "Exposure is what each arm's own kernel reports. A kernel is silent on flaws newer than "
-    "itself, and a guest cannot see what its host does."
+    "itself, and {}."
 )
 
 
 def write(result: Result) -> Iterator[Block]:
     if result.imported:
         return
-    yield from map(_describe, result.arms)
+    yield from (_describe(result, each) for each in result.arms)
     for pair, found in result.differences.items():
         if found:
             lines = [Line([each.what, each.control, each.arm]) for each in found]
@@ -33,32 +37,45 @@ def write(result: Result) -> Iterator[Block]:
             terms = {each.what: f"{each.control} -> {each.arm}" for each in found}
             yield Figure("differences", table, [Facts(terms, name_pair(pair))])
     if lines := list(_list_states(result.arms)):
-        yield Paragraph(_NOTE, "note")
+        blind = "a guest cannot see what its host does"
+        if result.spec.on_machines:
+            blind = "in a virtual machine it cannot see what the hypervisor does"
+        yield Paragraph(_NOTE.format(blind), "note")
         header = ["Vulnerability", "Arms", "State", "The kernel says"]
         yield Fold("Every vulnerability, in the kernel's words", [Table(header, lines)])
 
 
-def _describe(result: ArmResult) -> Facts:
+def _describe(run: Result, result: ArmResult) -> Facts:
     title, terms = f"Arm {result.arm.name}", chosen_settings(result.arm)
     if result.boot is None:
         return Facts(terms, title, "not booted")
     seen, checks = result.boot.observation, result.boot.verification
-    siblings = f" ({seen.threads} to a core)" * ((seen.threads or 1) > 1)
-    size = (
-        f"{plural(seen.vcpus, 'vCPU')}{siblings}, {format_size(result.arm.memory or seen.memory)}"
-    )
+    machine = run.spec.measured.host.machine_for(result.arm)
+    place = f"on {name_address(machine.uri)} ({name_platform(machine)})" if machine else seen.virt
     state = "verified" if result.verified else "NOT VERIFIED"
     terms |= {"seen by effect": ", ".join(checks.checked), "unchecked": ", ".join(checks.unchecked)}
     terms["not as asked"] = " ".join(f"{x.setting}: {x.reason}" for x in checks.problems)
     terms["microcode revision"] = result.boot.host_facts.microcode or ""
-    terms |= _list_exposure(seen)
+    terms |= list_usage(run, [result.arm]) | _list_exposure(seen)
     if (host := result.boot.host) and seen.virt != "metal":
         terms["host"] = f"Linux {host.kernel}, {plural(host.vcpus, 'CPU')}"
         terms |= {f"host {term}": text for term, text in _list_exposure(host).items()}
     if checker := result.boot.checker:
         terms["spectre-meltdown-checker"] = _findings(checker)
-    summary = f"{seen.virt}, Linux {seen.kernel}, {size}, {state}"
+    summary = f"{place}, Linux {seen.kernel}, {_word_size(result.arm, seen, machine)}, {state}"
     return Facts({term: text for term, text in terms.items() if text}, title, summary)
+
+
+def _word_size(arm: Arm, seen: Observation, machine: MachineSetup | None) -> str:
+    siblings = f" ({seen.threads} to a core)" * ((seen.threads or 1) > 1)
+    if machine is None:
+        return f"{plural(seen.vcpus, 'vCPU')}{siblings}, {format_size(arm.memory or seen.memory)}"
+    whole = machine.facts.cpus or seen.vcpus
+    cpus = plural(seen.vcpus, "CPU") + siblings
+    if arm.vcpus and arm.vcpus < whole:
+        cpus = f"{min(arm.vcpus, seen.vcpus)} of its {whole} CPUs"
+    memory = format_size(arm.memory) if arm.memory else "all"
+    return f"{cpus}, {memory} of its memory"
 
 
 def _list_exposure(seen: Observation) -> dict[str, str]:

@@ -12,6 +12,7 @@ from twinbench.report.bill_wording import (
     format_step,
     list_host_items,
     list_unswitchable,
+    name_side,
     name_step,
     name_whole,
 )
@@ -51,7 +52,7 @@ _OF_THE_HOST = (
 )
 _BOTH = "'With the guest's' has all off in both."
 _SMT = (
-    "SMT is on by default, so its loss is no part of the total. A workload that leaves vCPUs idle "
+    "SMT is on by default, so its loss is no part of the total. A workload that leaves CPUs idle "
     "cannot show that loss."
 )
 
@@ -70,12 +71,13 @@ def name_waterfall(waterfall: Waterfall) -> str:
 
 
 def explain(result: Result, bill: Bill) -> Iterator[Block]:
+    side = name_side(result.spec, bill)
     bracketed = any(item.alone_on for item in bill.items)
     notes = {
         _NOTE: True,
         _BRACKETS: bracketed,
         _NO_BRACKETS: not bracketed and len(bill.items) > 1,
-        _OF_THE_HOST: bill.side == "host",
+        _OF_THE_HOST: side == "host",
         _BOTH: bill.both_off,
         _SMT: bill.no_smt,
         NO_ADVICE: True,
@@ -87,12 +89,12 @@ def explain(result: Result, bill: Bill) -> Iterator[Block]:
         alone = f", alone on in arm {item.alone_on}" * bool(item.alone_on)
         yield Facts(terms, item.title, f"off in arm {item.arm}{alone}")
     if effects := [describe_side_effect(each, bill) for each in find_side_effects(result, bill)]:
-        where = "on the host" if bill.side == "host" else "in the guests"
+        where = "in the guests" if side == "guest" else f"on the {side}"
         yield from (Heading(f"Side effects seen {where}"), Bullets(effects))
     if bill.unswitchable:
         guests = "What a guest cannot switch off, and so has no line"
-        yield Heading("What has no line" if bill.side == "host" else guests)
-        yield Bullets(list_unswitchable(bill))
+        yield Heading(guests if side == "guest" else "What has no line")
+        yield Bullets(list_unswitchable(bill, side))
     if bill.host_items:
         yield from (Heading(HOST_PAYS), Bullets(list_host_items(bill)))
     if bill.host_advice:

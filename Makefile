@@ -17,7 +17,7 @@ FAST_TESTS = "$(BIN)/pytest" -m "not guests and not slow" -n auto --maxprocesses
 OR_NONE = $(if $(ARGS),|| test $$? = 5)
 
 .PHONY: help setup demo test test-fast test-full lint screenshot clean setup-dev test-images
-.PHONY: example-report appliance run-appliance test-appliance test-disk
+.PHONY: example-report appliance run-appliance test-appliance test-disk test-machines setup-full
 .PHONY: bench check-replay calibrate
 .NOTPARALLEL:
 
@@ -49,7 +49,10 @@ test-fast: setup-dev ## Run the tests that boot no guest
 test-appliance: test-disk ## Boot the real appliance under QEMU, in every way that it boots
 	$(WITH_KVM) "$(BIN)/pytest" tests/appliance $(ARGS)
 
-test-full: test-images test-disk ## Run every test, the slow ones and the appliance's included
+test-machines: setup-full test-images ## Measure on emulated servers by SSH, through reboots and faults
+	$(WITH_KVM) "$(BIN)/pytest" tests/ssh_machines tests/build/test_machine_formats.py $(ARGS)
+
+test-full: setup-full test-images test-disk ## Run every test, the slow ones and the appliance's included
 	$(WITH_KVM) "$(BIN)/pytest" $(ARGS)
 
 lint: setup-dev ## Check style, types, imports, shell scripts and the Packer templates
@@ -60,6 +63,7 @@ lint: setup-dev ## Check style, types, imports, shell scripts and the Packer tem
 	shellcheck --external-sources $(SHELL_SCRIPTS)
 	"$(BIN)/twinbench" build guest --validate
 	"$(BIN)/twinbench" build appliance --validate
+	"$(BIN)/twinbench" build machine --validate
 
 bench: setup ## Measure how soon twinbench answers, against its targets; ARGS names parts
 	@"$(BIN)/python" -m pip install --quiet --requirement tests/bench/requirements.txt
@@ -81,6 +85,9 @@ clean: ## Remove the Python environment and the tools' caches; runs and images s
 
 setup-dev:
 	@provisioning/host/setup --dev
+
+setup-full:
+	@provisioning/host/setup --full
 
 test-disk: setup-dev
 	$(WITH_KVM) "$(BIN)/twinbench" build appliance

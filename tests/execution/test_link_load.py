@@ -25,5 +25,5 @@ def test_a_full_link_limits_a_trial_whichever_way_it_is_full(speed, share, limit
     trial = link.add_to(Trial(0, "a", 0, False, 0, 2.0, {}), {})
 
     assert (trial.metrics[LINK_RATE], trial.load_of("link")) == (940, share)
-    definition = find_workload("bind").definition
+    definition = find_workload("bind")[0]
     assert find_limit(definition, trial, {"limited": 0}, False) == limit

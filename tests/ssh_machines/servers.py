@@ -20,8 +20,8 @@ find /sys/firmware -name 'LoaderEntry[DO]*'
 """
 
 
-def free_port(kind=socket.SOCK_STREAM):
-    with socket.socket(type=kind) as probe:
+def free_port():
+    with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
 
@@ -73,6 +73,19 @@ class Server:
         self.wait_until(f"grep -v {before} /proc/sys/kernel/random/boot_id")
         self.wait_until_up()
 
+    def power_off(self):
+        self.ssh("poweroff", check=False)
+        self._qemu.wait(300)
+
+    def set_address(self, number):
+        settings = (
+            f"[Match]\nMACAddress=52:54:00:00:09:0{number}\n[Network]\nAddress=192.0.2.{number}/24"
+        )
+        self.ssh(
+            "cat > /etc/systemd/network/10-wire.network; networkctl reload", given=settings.encode()
+        )
+        return self.wait_until(f"ip -o address show to 192.0.2.{number}").split()[1]
+
     def boot_id(self):
         return self.ssh("cat /proc/sys/kernel/random/boot_id")
 
@@ -114,3 +127,18 @@ def switch_on(work, disk, key, *more, firmware="bios", devices=VIRTIO, kind="qco
             yield Server(work, key, port, qemu)
         finally:
             qemu.kill()
+
+
+def wire(folder, own, other):
+    """One end of a cable, as QEMU's options for it."""
+    ends = (
+        f"{side}.type=unix,{side}.path={folder}/{x}"
+        for side, x in (("local", own), ("remote", other))
+    )
+    return "-netdev", f"dgram,id=wire,{','.join(ends)}"
+
+
+def wired(folder, own, other, speed=1000):
+    """A second card, on that cable. `Server.set_address` gives it one."""
+    card = f"virtio-net-pci,netdev=wire,mac=52:54:00:00:09:0{own},speed={speed},duplex=full"
+    return *wire(folder, own, other), "-device", card

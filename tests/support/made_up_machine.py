@@ -3,8 +3,8 @@
 import secrets
 
 from twinbench.machines.ssh.survey import Description, read_description
-from twinbench.mitigations.states import describe
 from twinbench.remote import system
+from twinbench.remote.describe import describe
 
 RELEASE = "5.14.0-1.x86_64"
 LOADER = "sys/firmware/efi/efivars/{}-4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"

@@ -1,7 +1,7 @@
 """What arms were asked to be, and in which keys two of them differ."""
 
 from twinbench.plan.model import NOT_SETTINGS, Arm
-from twinbench.plan.ssh_address import name_address
+from twinbench.plan.ssh_address import name_machine
 from twinbench.plan.units import format_size
 
 # Every arm has these filled in, so they say something only where arms differ.
@@ -39,7 +39,7 @@ def name_with_settings(arm: Arm, other: Arm) -> str:
     if arm.machine != other.machine:
         # Each machine has a size of its own.
         settings = {key: text for key, text in settings.items() if key not in _ALWAYS_SET}
-        settings |= {"machine": name_address(arm.machine)} if arm.machine else {}
+        settings |= {"machine": name_machine(arm.machine)} if arm.machine else {}
     apart = ", ".join(
         settings[key] if key in ("cmdline", "virt", "env", "sysctl") else f"{key} {settings[key]}"
         for key in differing_keys(arm, other)

@@ -19,11 +19,6 @@ def is_ssh(uri: str | None) -> bool:
     return uri is not None and uri.startswith(SCHEME)
 
 
-def name_machine(uri: str) -> str:
-    """[USER@]HOST[:PORT], for messages."""
-    return urlsplit(uri).netloc
-
-
 def machine_of(uri: str) -> str:
     """The same for every user, daemon and option at one host and port."""
     parts = urlsplit(uri)

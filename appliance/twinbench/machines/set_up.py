@@ -62,6 +62,8 @@ def find_boot_timeout(host: HostSetup, arms: int, seconds: float) -> float:
         return int(chosen)
     slow = host.why_emulated or host.host_is_guest or host.accelerator == "xen"
     sharing = math.ceil((arms + 1) / len(host.placement.all_cpus))  # with the driver
+    if set(host.placement.arms) & set(host.placement.isolated):  # where they all boot on those
+        sharing = max(sharing, arms)
     return seconds * (3 if slow else 1) * sharing
 
 

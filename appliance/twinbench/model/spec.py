@@ -148,14 +148,8 @@ class Spec(Frozen):
         found = [host.machine_for(self.plan.arm(name)) for name in arms] if host else []
         return len({machine and machine.uri for machine in found}) > 1
 
-    def with_threads(self, arm: Arm) -> Arm:
-        """An arm on a machine has that machine's sibling threads, whatever their number."""
-        machine = self.host and self.host.machine_for(arm)
-        return arm.changed(threads=arm.threads or 2) if machine and machine.facts.smt else arm
-
     def differs_in_smt(self, pair: Comparison) -> bool:
-        control, arm = (self.with_threads(self.plan.arm(x)) for x in (pair.control, pair.arm))
-        return differ_in_smt(control, arm, self.on_xen)
+        return differ_in_smt(self.plan.arm(pair.control), self.plan.arm(pair.arm), self.on_xen)
 
     @property
     def lacks_control(self) -> bool:

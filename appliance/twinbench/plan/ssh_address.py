@@ -35,6 +35,6 @@ def read_ssh_address(address: str) -> str:
     return f"{SCHEME}{found['login']}{'?' * bool(query)}{query}"
 
 
-def name_address(address: str) -> str:
-    """HOST[:PORT], for reports."""
+def name_machine(address: str) -> str:
+    """HOST[:PORT], for messages and reports."""
     return address.removeprefix(SCHEME).partition("?")[0].rpartition("@")[2]

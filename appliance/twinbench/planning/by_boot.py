@@ -8,7 +8,7 @@ from twinbench.workloads.counters import judged_by_server_cpu
 from twinbench.workloads.points import Point
 
 _BY_BOOT = (
-    "The arms were interleaved by boot and not by trial: the host rebooted for each, in "
+    "The arms are interleaved by boot and not by trial: the host reboots for each, in "
     "alternating order."
 )
 _BY_SERVER_CPU = (

@@ -66,7 +66,7 @@ def _values(spec: Spec, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Metric
 
 def _terms(result: Result, point: Point) -> str:
     spec, usual = result.spec, Metric.model_fields["resolution"].default
-    metrics, arms = point.definition.metrics, list(map(spec.with_threads, spec.plan.arms))
+    metrics, arms = point.definition.metrics, spec.plan.arms
     return Terms(
         run=spec.id,
         arms={arm.name: arm.levels for arm in arms},

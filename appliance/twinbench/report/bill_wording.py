@@ -9,9 +9,7 @@ from twinbench.stats.figures import format_change, format_interval
 from twinbench.text import list_words
 
 NO_ADVICE = "A bill is the price of protection, and no advice to go without."
-NOTHING_ACTIVE = (
-    "There is nothing to bill: a guest on this host uses no mitigation that it could switch off."
-)
+NOTHING_ACTIVE = "There is nothing to bill: arms here use no mitigation that they could switch off."
 HOST_PAYS = "What the host pays for, in every arm"
 _MOST_POINTS = 3  # that get sentences of their own
 

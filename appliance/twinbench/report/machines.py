@@ -6,7 +6,7 @@ from twinbench.analysis.result import Result
 from twinbench.model.host import HostSetup, MachineSetup
 from twinbench.model.usage import Level
 from twinbench.plan.model import Arm
-from twinbench.plan.ssh_address import name_address
+from twinbench.plan.ssh_address import name_machine
 from twinbench.text import list_words
 
 STEAL = "steal in trials"
@@ -26,7 +26,7 @@ def name_runtime(host: HostSetup) -> str:
 
 def introduce(machine: MachineSetup) -> str:
     about = name_platform(machine), machine.platform.system, machine.facts.cpu_model
-    return f"{name_address(machine.uri)}: {'; '.join(filter(None, about))}"
+    return f"{name_machine(machine.uri)}: {'; '.join(filter(None, about))}"
 
 
 def word_speeds(host: HostSetup, arms: Sequence[Arm]) -> str:

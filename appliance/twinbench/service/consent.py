@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from twinbench.errors import ConsentError
-from twinbench.machines.address import name_machine
+from twinbench.plan.ssh_address import name_machine
 
 
 def require_consent(uris: Sequence[str], given: bool) -> None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from twinbench.analysis.hiding import hide_in_point
 from twinbench.build.image import find_image
-from twinbench.machines.address import name_machine
 from twinbench.machines.local_queue import name_queue, read_queue
 from twinbench.plan.hidden import Hidden
 from twinbench.plan.model import Arm
+from twinbench.plan.ssh_address import name_machine
 from twinbench.plan.units import format_duration, format_size
 from twinbench.planning.budget import describe_outlook
 from twinbench.planning.proposal import Proposal

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from twinbench.errors import InputError, TwinbenchError
 from twinbench.execution.control import send_order
+from twinbench.machines.address import is_ssh
 from twinbench.model.requests import Order
+from twinbench.model.spec import Pending, Spec
 from twinbench.model.status import LIVE_STATES, Status
 from twinbench.progress import Progress
 from twinbench.service.consent import require_consent
@@ -38,13 +40,20 @@ def steer(
             _refuse_order(run, order)
         due = {run.spec.host_name: run.path for run in runs if applies_to(order, run.status())}
         if order.command in ("resume", "extend") or order.rounds:
-            ended = (x.spec.host for x in runs if x.path in due.values() and not is_owned(x.path))
-            require_consent([uri for x in ended if x for uri in x.rebooted], order.allow_reboot)
+            ended = [x.spec for x in runs if x.path in due.values() and not is_owned(x.path)]
+            _require_leave(ended, order.allow_reboot)
     if len(run_files) == 1:
         _steer_run(run_files[0], order, progress)
         return {}
     answers = at_once(lambda run_file: _steer_run(run_file, order, None), list(due.values()))
     return {name: error for name, error in zip(due, answers, strict=True) if error}
+
+
+def _require_leave(ended: Sequence[Spec], given: bool) -> None:
+    """Leave holds for all the runs, so it must name a machine that was never reached too."""
+    if rebooted := [uri for spec in ended if spec.host for uri in spec.host.rebooted]:
+        unseen = (spec.origin.uri for spec in ended if isinstance(spec.origin, Pending))
+        require_consent([*rebooted, *filter(is_ssh, unseen)], given)
 
 
 def steer_and_wait(

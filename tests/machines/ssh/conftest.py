@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from tests.support.made_up_machine import MadeUpMachine
@@ -17,8 +19,11 @@ def racks(tmp_path, monkeypatch, machine):
         racks[f"rack{number}"] = other = MadeUpMachine(tmp_path / f"rack{number}", monkeypatch)
         other.cards[0]["address"] = f"10.0.0.{number + 1}/24"
 
+    one_at_a_time = threading.Lock()
+
     def survey(uri):
-        return racks[uri.removeprefix("ssh://")[:5]].survey(uri)
+        with one_at_a_time:
+            return racks[uri.removeprefix("ssh://")[:5]].survey(uri)
 
     monkeypatch.setattr(backend, "survey_machine", survey)
     monkeypatch.setenv("TWINBENCH_HOME", str(tmp_path / "home"))

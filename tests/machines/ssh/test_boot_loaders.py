@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.made_up_machine import LOADER, RELEASE, SOURCES_CUSTOM
 from twinbench.remote import once, systemd_boot
-from twinbench.verify.refusals import Refusal
+from twinbench.remote.system import Refusal
 
 WORDS = ["root=UUID=1", '"acpi_osi=Windows 2015"', "a=$(reboot);'b", r"label=a\\x20b"]
 

@@ -2,9 +2,8 @@
 
 import pytest
 
-from twinbench.remote import lease, visit
-from twinbench.verify.refusals import Refusal
-from twinbench.workloads import files
+from twinbench.remote import files, lease, visit
+from twinbench.remote.system import Refusal
 
 FOLDERS = "boot", "var", "run", "lib"
 

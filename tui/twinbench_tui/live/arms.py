@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from textual.content import Content
 
 from twinbench.analysis.result import ArmResult, Result
-from twinbench.machines.address import name_machine
 from twinbench.model.host import HostSetup
 from twinbench.plan.model import Comparison
+from twinbench.plan.ssh_address import name_machine
 from twinbench.report.placement_map import draw_host
 from twinbench.text import plural
 from twinbench_tui import styles

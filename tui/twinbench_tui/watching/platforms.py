@@ -1,7 +1,7 @@
 """A machine that is reached by SSH, in a few words."""
 
-from twinbench.machines.address import name_machine
 from twinbench.model.host import MachineSetup
+from twinbench.plan.ssh_address import name_machine
 
 
 def describe_machine(machine: MachineSetup) -> str:

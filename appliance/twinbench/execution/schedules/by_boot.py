@@ -11,11 +11,11 @@ from twinbench.execution.module_parameters import with_parameters
 from twinbench.execution.round import Round
 from twinbench.execution.steering import Steering
 from twinbench.execution.together import prepare_all
-from twinbench.machines.address import name_machine
 from twinbench.machines.protocols import Backend, HostKernel
 from twinbench.model.records import Attempt, Boot, Trial
 from twinbench.model.status import Activity
 from twinbench.plan.host_settings import host_as_arm
+from twinbench.plan.ssh_address import name_machine
 from twinbench.store.writer import RunWriter
 from twinbench.verify.host import verify_host
 from twinbench.verify.microcode import Revisions, verify_microcode

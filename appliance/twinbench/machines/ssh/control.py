@@ -9,11 +9,12 @@ from typing import NamedTuple, Self
 from pydantic import BaseModel
 
 from twinbench.errors import MachineError, SshError
-from twinbench.machines.address import name_machine, read_query
+from twinbench.machines.address import read_query
 from twinbench.machines.agent_client import AgentClient, AgentRefusedError, Done, Reply
 from twinbench.machines.console import Console
 from twinbench.machines.replies import REPLY_SECONDS
 from twinbench.machines.ssh.login import Login
+from twinbench.plan.ssh_address import name_machine
 from twinbench.process import run_program
 from twinbench.text import last_lines
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from twinbench.errors import PlanError, RefusedError
 from twinbench.host.placement import default_vcpus, place, place_on_all, threads_per_core
-from twinbench.machines.address import name_machine
 from twinbench.machines.protocols import Fit
 from twinbench.machines.ssh.cmdline import join_cmdlines
 from twinbench.machines.ssh.network import choose_card, fit_driver, list_ends, set_up
@@ -13,6 +12,7 @@ from twinbench.machines.ssh.obstacles import find_reboot_key, machine_of_arm, wh
 from twinbench.model.host import HostSetup, MachineSetup, Survey
 from twinbench.model.placement import Placement
 from twinbench.plan.model import Arm, Plan
+from twinbench.plan.ssh_address import name_machine
 from twinbench.workloads.definition import OWN_SOFTWARE
 from twinbench.workloads.points import Point
 

@@ -6,12 +6,12 @@ from ipaddress import IPv4Address
 from pydantic import BaseModel
 
 from twinbench.errors import SshError
-from twinbench.host.appliance import THIS_BOOT
 from twinbench.machines.protocols import Lab, LabRequest
 from twinbench.machines.set_up import DIRECT_SCRATCH, SCRATCH, link_cards
 from twinbench.machines.ssh.fitting import uses_own_software
 from twinbench.machines.ssh.held import HeldMachine
 from twinbench.machines.ssh.sandbox import DriverBeside, Sandbox, Share
+from twinbench.remote.system import THIS_BOOT
 
 # machine-own-init mounts each sandbox's own folders there.
 _OWN_FOLDERS = f"/{THIS_BOOT}/own/scratch", f"/{THIS_BOOT}/own/direct"

@@ -12,11 +12,11 @@ from pydantic import BaseModel, Field
 
 from twinbench import paths
 from twinbench.errors import SshError
-from twinbench.machines.address import name_machine
 from twinbench.machines.agent_client import Done
 from twinbench.machines.ssh.control import Control
 from twinbench.machines.ssh.survey import Description
 from twinbench.plan.model import Frozen
+from twinbench.plan.ssh_address import name_machine
 from twinbench.plan.units import format_duration
 from twinbench.progress import Progress, Update
 

@@ -12,9 +12,10 @@ from urllib.parse import urlsplit
 from twinbench import paths
 from twinbench.agent.system import write_all
 from twinbench.errors import SshError
-from twinbench.machines.address import name_machine, read_query
+from twinbench.machines.address import read_query
 from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.pipes import follow
+from twinbench.plan.ssh_address import name_machine
 from twinbench.process import find_program
 from twinbench.text import one_line
 

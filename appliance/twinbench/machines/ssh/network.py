@@ -5,11 +5,12 @@ from ipaddress import IPv4Interface
 
 from twinbench.errors import RefusedError
 from twinbench.host.placement import place_on_all
-from twinbench.machines.address import name_machine, read_query
+from twinbench.machines.address import read_query
 from twinbench.model.host import MachineSetup, Survey
 from twinbench.model.placement import Placement
 from twinbench.model.platform import NetworkCard
 from twinbench.plan.model import Arm
+from twinbench.plan.ssh_address import name_machine
 from twinbench.text import suggest
 
 
@@ -34,7 +35,8 @@ def fit_driver(
             "Name another, or leave --driver out.",
         )
     driver = Arm(name="driver", virt="machine", vcpus=machine.facts.cpus)
-    return driver, set_up(machine, place_on_all(machine), card)
+    whole = place_on_all(machine)
+    return driver, set_up(machine, whole.changed(arms=(), driver=whole.arms), card)
 
 
 def choose_card(machine: Survey, peers: Sequence[NetworkCard] = ()) -> NetworkCard:

@@ -1,12 +1,12 @@
 """What keeps a machine from running an arm as it is written."""
 
 from twinbench.host.placement import threads_per_core
-from twinbench.machines.address import name_machine
 from twinbench.machines.protocols import Obstacle
 from twinbench.model.host import Survey
 from twinbench.plan.host_settings import DEBIAN
 from twinbench.plan.model import Arm
 from twinbench.plan.smt import find_smt_switches
+from twinbench.plan.ssh_address import name_machine
 from twinbench.plan.units import format_size
 
 # What `setup`, `sysctl` and `hash_key` change would outlast their arm, so those take reboots too.

@@ -13,11 +13,11 @@ from twinbench.host.facts import available_memory, efficiency_cpus, online_cpus,
 from twinbench.host.kernel_files import CPUS, read_cpu_list, read_number
 from twinbench.host.noise import find_noise, find_power_saving
 from twinbench.host.processor import read_processor
-from twinbench.machines.address import name_machine
 from twinbench.machines.ssh.control import Control
 from twinbench.model.host import HostFacts, Survey
 from twinbench.model.placement import Core
 from twinbench.model.platform import EMULATOR, NetworkCard, Platform
+from twinbench.plan.ssh_address import name_machine
 from twinbench.text import one_line, printable
 
 _HYPERVISORS = {

@@ -10,7 +10,7 @@ from twinbench.mitigations.observation import Observation
 from twinbench.model.host import MachineSetup
 from twinbench.model.records import Checker
 from twinbench.plan.model import Arm
-from twinbench.plan.ssh_address import name_address
+from twinbench.plan.ssh_address import name_machine
 from twinbench.plan.units import format_size
 from twinbench.report.blocks import Block, Cell, Facts, Figure, Fold, Line, Paragraph, Table
 from twinbench.report.machines import list_usage, name_platform
@@ -51,7 +51,7 @@ def _describe(run: Result, result: ArmResult) -> Facts:
         return Facts(terms, title, "not booted")
     seen, checks = result.boot.observation, result.boot.verification
     machine = run.spec.measured.host.machine_for(result.arm)
-    place = f"on {name_address(machine.uri)} ({name_platform(machine)})" if machine else seen.virt
+    place = f"on {name_machine(machine.uri)} ({name_platform(machine)})" if machine else seen.virt
     state = "verified" if result.verified else "NOT VERIFIED"
     terms |= {"seen by effect": ", ".join(checks.checked), "unchecked": ", ".join(checks.unchecked)}
     terms["not as asked"] = " ".join(f"{x.setting}: {x.reason}" for x in checks.problems)

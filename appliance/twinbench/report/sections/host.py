@@ -6,7 +6,7 @@ from twinbench.analysis.result import Result
 from twinbench.mitigations.exposure import find_exposures
 from twinbench.model.host import HostFacts, HostSetup, MachineSetup
 from twinbench.plan.model import Arm
-from twinbench.plan.ssh_address import name_address
+from twinbench.plan.ssh_address import name_machine
 from twinbench.plan.units import format_size
 from twinbench.report.blocks import Block, Code, Facts, Paragraph
 from twinbench.report.machines import STEAL, list_usage
@@ -79,7 +79,7 @@ def _describe_machine(role: str, machine: MachineSetup, more: Mapping[str, objec
         **_list_facts(facts),
         **more,
     }
-    return _as_facts(terms, f"{role} {name_address(machine.uri)}")
+    return _as_facts(terms, f"{role} {name_machine(machine.uri)}")
 
 
 def _list_arms(result: Result, arms: Sequence[Arm]) -> dict[str, object]:

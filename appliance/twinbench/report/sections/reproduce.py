@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from twinbench.analysis.result import Result
 from twinbench.model.spec import Spec
-from twinbench.plan.ssh_address import name_address
+from twinbench.plan.ssh_address import name_machine
 from twinbench.report.blocks import Block, Code, Facts, Fold, Paragraph
 from twinbench.report.wording import format_command
 from twinbench.text import list_words, plural
@@ -45,7 +45,7 @@ def _describe_round(spec: Spec) -> str:
         return "Each round boots every arm afresh."
     if rebooted := spec.measured.host.rebooted:
         return (
-            f"Each round reboots {list_words(map(name_address, rebooted))} for every arm, which "
+            f"Each round reboots {list_words(map(name_machine, rebooted))} for every arm, which "
             "takes --allow-reboot or a yes when twinbench asks."
         )
     return "Each round starts every arm afresh, and reboots nothing."

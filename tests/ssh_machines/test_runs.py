@@ -1,0 +1,142 @@
+"""What can be measured on machines, and with a second one as the driver."""
+
+import contextlib
+import subprocess
+
+import pytest
+
+from tests.guests.results import assert_all_measured, by_arm, primary
+from tests.ssh_machines.plans import BIND, BRIEF, CALM, PTI, run_on
+from tests.ssh_machines.servers import wire, wired
+from tests.support.microcode import intel_update
+from tests.support.remote_hosts import Client, RemoteHost, skip_unless_possible
+
+pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(5400)]
+
+OWN_SOFTWARE = """
+[[workloads]]
+name = "own"
+image = "machine"
+run = 'echo "size=$(wc -c < /var/tmp/only-here)"'
+metrics = [{name = "size"}]
+trials = 2
+"""
+
+
+@pytest.fixture
+def pair(start, tmp_path_factory):
+    """Two servers with a cable between them. Their cards say that it carries 10 Mbit/s."""
+    cable = tmp_path_factory.mktemp("wire")
+    servers = [start(f"rack{x}", *wired(cable, x, y, speed=10)) for x, y in ((1, 2), (2, 1))]
+    for number, server in enumerate(servers, 1):
+        server.wait_until_up()
+        server.card = server.set_address(number)
+    return servers
+
+
+def test_isolation_gets_its_verdict(twinbench, start):
+    server = start("rack1")
+    server.wait_until_up()
+    before, boot = server.fingerprint(), server.boot_id()
+    command = "compare", "pti=off", "pti=on", "-w", "syscall", "--connect", server.uri
+    unasked = twinbench(*command)
+    assert (unasked.returncode, server.boot_id()) == (2, boot)
+    assert "--allow-reboot" in unasked.stderr
+
+    result = twinbench.json(*command, "--allow-reboot")
+    assert [row["verdict"] for row in primary(result)] == ["worse"]
+    assert server.fingerprint() == before
+
+
+def test_a_server_is_driven_from_other_cores_and_own_software_runs_without_a_reboot(
+    twinbench, start
+):
+    server = start("rack1", "-smp", "2")
+    server.wait_until_up()
+    server.ssh("printf 1234567 > /var/tmp/only-here")
+    before, boot = server.fingerprint(), server.boot_id()
+
+    served = run_on(twinbench, server, BIND + CALM.replace("{}", '{memory = "1G"}'))
+    own = run_on(twinbench, server, CALM + OWN_SOFTWARE)
+
+    assert_all_measured(served)
+    assert served["interleaved"] == "trial"
+    assert "memory=1024M" in by_arm(served, "checked")["a"]
+    assert primary(own)[0]["control_value"] == 7
+    assert (server.fingerprint(), server.boot_id()) == (before, boot)
+
+
+def test_bind_takes_its_load_from_a_second_machine(twinbench, pair):
+    host, driver = pair
+    before = driver.fingerprint(), driver.boot_id()
+    result = run_on(twinbench, host, BIND + PTI, "--driver", driver.uri)
+
+    assert_all_measured(result)
+    [row] = primary(result)
+    assert row["metric"] != "server_cpu_per_op" and row["link_rate"] > 0
+    assert by_arm(result, "link_speed") == {"off": 10, "on": 10}
+    assert (driver.fingerprint(), driver.boot_id()) == before
+
+
+def test_machines_are_set_side_by_side_or_against_each_other(twinbench, pair):
+    plan, hosts = twinbench.plan(BRIEF + CALM), (x for y in pair for x in ("--connect", y.uri))
+    together = twinbench.json("run", plan, *hosts, "--rounds", 6)
+    arms = "".join(f'arms.{name}.machine = "{x.uri}"\n' for name, x in zip("ab", pair, strict=True))
+    against = twinbench.json("run", twinbench.plan(BRIEF + arms), "--rounds", 2)
+
+    [between] = together["between_runs"]["results"][0]["pairs"]
+    assert between["low_pct"] < 0 < between["high_pct"]
+    assert_all_measured(against)
+    assert "machines" in [label["name"] for label in against["labels"]]
+
+
+def test_another_kernel_and_microcode_boot_once_and_leave_nothing(twinbench, start):
+    server = start("rack1")
+    server.wait_until_up()
+    server.ssh("echo MODULES=dep > /etc/initramfs-tools/conf.d/small")  # minutes less, emulated
+    before = server.fingerprint()
+    (twinbench.folder / "own.bin").write_bytes(intel_update(0x106A3, 0x99))
+    result = run_on(
+        twinbench, server, BRIEF + 'arms = {old.kernel = "6.1", new.microcode = "own.bin"}'
+    )
+
+    assert_all_measured(result)
+    assert [x.split(".")[1] for x in by_arm(result, "kernel").values()] == ["1", "12"]
+    assert "microcode" in [label["name"] for label in result["labels"]]
+    assert server.fingerprint() == before
+
+
+@pytest.mark.parametrize("link", ["bridge:br0", "card:wire"])
+def test_guests_reach_a_driver_by_the_link_that_is_named(
+    twinbench, start, tmp_path_factory, monkeypatch, link
+):
+    skip_unless_possible()
+    cable, client = tmp_path_factory.mktemp("wire"), Client(tmp_path_factory.mktemp("client"))
+    monkeypatch.setenv("PATH", client.path)
+    host = RemoteHost("host1", tmp_path_factory.mktemp("host"), client)
+    driver = start("rack1", *wired(cable, 1, 2))
+    with contextlib.ExitStack() as stack:
+        host.start()
+        stack.callback(host.cut_power)
+        inside = "nsenter", "--net", "--target", str(host.processes("libvirtd")[0])
+        steps = "ip tuntap add wire mode tap; ip link add br0 up type bridge; ip link set wire up"
+        steps += " master br0" * link.startswith("bridge")
+        subprocess.run([*inside, "sh", "-ec", steps], check=True)
+        # A QEMU with no machine joins that namespace's tap to the cable.
+        joins = (
+            "tap,id=tap,ifname=wire,script=no,downscript=no",
+            *(f"hubport,id=to-{end},hubid=0,netdev={end}" for end in ("tap", "wire")),
+        )
+        options = *wire(cable, 2, 1), *(word for each in joins for word in ("-netdev", each))
+        relay = subprocess.Popen(
+            [*inside, "qemu-system-x86_64", "-M", "none", "-display", "none", *options]
+        )
+        stack.callback(relay.kill)
+        driver.wait_until_up()
+        named = f"{driver.uri}&card={driver.set_address(1)}"
+        before = driver.fingerprint()
+        result = run_on(twinbench, host, BIND + PTI, "--driver", named, "--link", link)
+
+    assert_all_measured(result)
+    assert result["interleaved"] == "trial" and primary(result)[0]["link_rate"] > 0
+    assert driver.fingerprint() == before

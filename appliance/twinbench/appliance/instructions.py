@@ -23,6 +23,8 @@ class Job(Frozen):
     rounds: Annotated[int, Field(ge=1, le=MAX_ROUNDS)] | None = None
     scale: Annotated[Scale, BeforeValidator(_lower)] | None = None
     budget: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    driver: str | None = None
+    link: str | None = None
 
 
 def _as_jobs(value: Any) -> Any:

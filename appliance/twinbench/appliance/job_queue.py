@@ -12,6 +12,7 @@ from twinbench.host.appliance import STATE, at, machine_name
 from twinbench.model.requests import Order, RunOptions
 from twinbench.plan.model import Frozen
 from twinbench.plan.units import parse_duration
+from twinbench.service.addresses import read_driver, read_link
 from twinbench.service.plans import open_plan
 from twinbench.service.proposing import propose_run
 from twinbench.service.starting import start_run
@@ -90,7 +91,8 @@ def _start(job: Job) -> Path:
     saved = paths.home() / "plans" / job.plan.removeprefix("plans/")
     plan_file = open_plan(str(saved) if saved.is_file() else job.plan)
     seconds = parse_duration(job.budget) if job.budget else None
-    options = RunOptions(job.rounds, job.scale, seconds)
+    driver, link = job.driver and read_driver(job.driver), job.link and read_link(job.link)
+    options = RunOptions(job.rounds, job.scale, seconds, driver=driver, link=link)
     given = job.model_dump(exclude={"plan"}, exclude_none=True)
     words = [word for name, value in given.items() for word in (f"--{name}", str(value))]
     command = ["twinbench", "run", job.plan, *words]

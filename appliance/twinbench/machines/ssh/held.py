@@ -8,10 +8,12 @@ from twinbench.errors import RefusedError, SshError
 from twinbench.machines.agent_client import Done
 from twinbench.machines.protocols import LabRequest
 from twinbench.machines.replies import Amount
-from twinbench.machines.ssh.control import LONG_SECONDS, Control
+from twinbench.machines.ssh.control import LONG_SECONDS
 from twinbench.machines.ssh.lease import Lease, Taken, Terms
 from twinbench.machines.ssh.survey import Description, read_description
 from twinbench.model.host import FIXED_FACTS, HostFacts, MachineSetup
+
+_QUEUE_POLLS = 30
 
 
 class _Bits(BaseModel):
@@ -25,10 +27,11 @@ class HeldMachine(Lease):
         self.files: dict[str, str] = {}  # the names of its copies, by machine-init's variables
 
     def take(self, wait_behind: Callable[[str], None]) -> None:
-        self._control = Control(self.uri, self.checkpoint)
-        while not (answer := self._ask_for_it(again=False)).taken:
+        while not (answer := self._wait_for_return(again=False)).taken:
+            self.close()  # the run ahead may reboot it
             wait_behind(answer.ahead or "?")
-            self._sleep()
+            for _ in range(_QUEUE_POLLS):  # each login disturbs its trials a little
+                self._sleep()
         self.was_taken = True
         self._arrive(answer)
 

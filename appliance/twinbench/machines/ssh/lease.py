@@ -108,16 +108,15 @@ class Lease:
     def _ask_for_it(self, again: bool) -> Taken:
         return self.control.ask("take", Taken, terms=self._terms.model_dump(), again=again)
 
-    def _wait_for_return(self, patient: bool = True) -> Taken:
+    def _wait_for_return(self, patient: bool = True, again: bool = True) -> Taken:
         started = time.monotonic()
         while True:
             waited, problem = time.monotonic() - started, "It has not gone down."
-            self._show(f"waiting for it to come back, {waited:.0f} s")
             try:
                 self._control = Control(self.uri, self.checkpoint)
                 boot = self._leaving and self.control.ask("describe", Description).files[_BOOT_ID]
                 if not boot or boot != self._leaving or not patient:
-                    answer, self._leaving = self._ask_for_it(again=True), None
+                    answer, self._leaving = self._ask_for_it(again), None
                     return answer
             except SshError as error:
                 if not (patient and error.may_pass):
@@ -128,6 +127,7 @@ class Lease:
             if waited > self._terms.patience:
                 self.is_lost = True
                 raise self._explain_absence(problem)
+            self._show(f"waiting for it to come back, {waited:.0f} s")
             self._sleep()
 
     def _explain_absence(self, last: str) -> SshError:

@@ -1,12 +1,18 @@
-"""Machines made from the image that `twinbench build machine` exports."""
+"""Servers' disks: the image that `twinbench build machine` exports, and one that boots sooner."""
 
 import contextlib
+from pathlib import Path
 
 import pytest
 
 from tests.appliance.machine import make_key
 from tests.guests.conftest import Twinbench
 from tests.ssh_machines.servers import switch_on
+from twinbench.build.definition import find_definition
+from twinbench.build.image import build_image
+from twinbench.process import run_program
+
+LEAN = Path(__file__).with_name("lean")
 
 
 @pytest.fixture
@@ -44,12 +50,28 @@ def installed(export, key):
     return server.work / "disk.qcow2"
 
 
+@pytest.fixture(scope="session")
+def lean(key):
+    """The guests' image has GRUB and sshd too."""
+    image, disk = build_image(find_definition("base"), lambda _: None), key.with_name("lean.raw")
+    run_program(["qemu-img", "convert", "-O", "raw", image.disk, disk])
+    steps = ["mkdir /root/.ssh", "rm /usr/sbin/init", "rm /usr/sbin/reboot"]
+    steps += [f"write {file} /usr/sbin/{file.name}" for file in LEAN.iterdir()]
+    steps += [f"write {key}.pub /root/.ssh/authorized_keys"]
+    steps += [f"write {key} /etc/ssh/ssh_host_ed25519_key"]
+    for step in steps:
+        run_program(["debugfs", "-w", "-R", step, f"{disk}?offset={1 << 20}"])
+    return disk
+
+
 @pytest.fixture
-def start(installed, key, tmp_path):
+def start(request, key, tmp_path):
     """Switches a server on, until the end of the test."""
     with contextlib.ExitStack() as stack:
 
-        def start(name, *more, **options):
-            return stack.enter_context(switch_on(tmp_path / name, installed, key, *more, **options))
+        def start(name, *more, disk="lean", **options):
+            file = request.getfixturevalue(disk)
+            options["kind"] = file.suffix[1:]
+            return stack.enter_context(switch_on(tmp_path / name, file, key, *more, **options))
 
         yield start

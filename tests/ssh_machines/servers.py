@@ -18,6 +18,10 @@ find /boot -size +1M -printf '%p %s %T@\\n' | sort
 ls /lib/modules /sys/class/net; losetup
 find /sys/firmware -name 'LoaderEntry[DO]*'
 """
+_IS_UP = (
+    "test ! -d /run/systemd/system && echo up"
+    " || systemctl is-system-running --wait | grep -E 'running|degraded'"
+)
 
 
 def free_port():
@@ -59,13 +63,11 @@ class Server:
         return said
 
     def wait_until_up(self):
-        self.wait_until("systemctl is-system-running --wait | grep -E 'running|degraded'")
+        self.wait_until(_IS_UP)
 
     def wait_until_given_back(self):
         ours = "grep -q twinbench.once /proc/cmdline || test -e /var/lib/twinbench-machine"
-        self.wait_until(
-            f"{ours} || systemctl is-system-running --wait | grep -E 'running|degraded'"
-        )
+        self.wait_until(f"{ours} || {{ {_IS_UP}; }}")
 
     def reboot(self):
         before = self.boot_id()
@@ -76,15 +78,6 @@ class Server:
     def power_off(self):
         self.ssh("poweroff", check=False)
         self._qemu.wait(300)
-
-    def set_address(self, number):
-        settings = (
-            f"[Match]\nMACAddress=52:54:00:00:09:0{number}\n[Network]\nAddress=192.0.2.{number}/24"
-        )
-        self.ssh(
-            "cat > /etc/systemd/network/10-wire.network; networkctl reload", given=settings.encode()
-        )
-        return self.wait_until(f"ip -o address show to 192.0.2.{number}").split()[1]
 
     def boot_id(self):
         return self.ssh("cat /proc/sys/kernel/random/boot_id")
@@ -116,8 +109,8 @@ def switch_on(work, disk, key, *more, firmware="bios", devices=VIRTIO, kind="qco
     port = free_port()
     command = [
         *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-vga", "std", "-m", "2G"),
-        # A CPU with Meltdown, and one emulator thread, with which several CPUs do not crash.
-        *("-accel", "tcg,thread=single", "-cpu", "Nehalem", *firmware_options(work, firmware)),
+        # With one emulator thread, several CPUs do not crash. Without Meltdown it boots faster.
+        *("-accel", "tcg,thread=single", "-cpu", "qemu64", *firmware_options(work, firmware)),
         *("-serial", "file:console.log", "-qmp", "unix:monitor,server=on,wait=off"),
         *("-drive", "file=disk.qcow2,if=none,id=root,cache=unsafe", "-device", "virtio-rng-pci"),
         *("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:22", *devices, *more),
@@ -139,6 +132,6 @@ def wire(folder, own, other):
 
 
 def wired(folder, own, other, speed=1000):
-    """A second card, on that cable. `Server.set_address` gives it one."""
+    """A second card, on that cable. A lean server gives it the address 192.0.2.OWN."""
     card = f"virtio-net-pci,netdev=wire,mac=52:54:00:00:09:0{own},speed={speed},duplex=full"
     return *wire(folder, own, other), "-device", card

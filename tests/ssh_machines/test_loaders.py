@@ -38,7 +38,7 @@ def packages(tmp_path_factory):
 
 
 def test_systemd_boot_by_sudo(twinbench, start, packages):
-    server = start("rack1", firmware="uefi")
+    server = start("rack1", disk="installed", firmware="uefi")
     server.wait_until_up()
     server.ssh("cd /tmp && tar -x && dpkg --force-depends --install *.deb", given=packages)
     server.ssh(ADD_OPERATOR + USE_SYSTEMD_BOOT)
@@ -52,7 +52,7 @@ def test_systemd_boot_by_sudo(twinbench, start, packages):
 
 
 def test_secure_boot_takes_another_command_line_and_no_other_kernel(twinbench, start):
-    server = start("rack1", firmware="secure boot")
+    server = start("rack1", disk="installed", firmware="secure boot")
     server.wait_until_up()
     before = server.fingerprint()
     refused = twinbench("check", "kernel-versions", "--connect", server.uri)

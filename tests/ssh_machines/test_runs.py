@@ -8,7 +8,7 @@ import pytest
 from tests.guests.results import assert_all_measured, by_arm, primary
 from tests.ssh_machines.plans import BIND, BRIEF, CALM, PTI, run_on
 from tests.ssh_machines.servers import wire, wired
-from tests.support.microcode import intel_update
+from tests.support.microcode import amd_container
 from tests.support.remote_hosts import Client, RemoteHost, skip_unless_possible
 
 pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(5400)]
@@ -28,14 +28,13 @@ def pair(start, tmp_path_factory):
     """Two servers with a cable between them. Their cards say that it carries 10 Mbit/s."""
     cable = tmp_path_factory.mktemp("wire")
     servers = [start(f"rack{x}", *wired(cable, x, y, speed=10)) for x, y in ((1, 2), (2, 1))]
-    for number, server in enumerate(servers, 1):
+    for server in servers:
         server.wait_until_up()
-        server.card = server.set_address(number)
     return servers
 
 
 def test_isolation_gets_its_verdict(twinbench, start):
-    server = start("rack1")
+    server = start("rack1", disk="installed")
     server.wait_until_up()
     before, boot = server.fingerprint(), server.boot_id()
     command = "compare", "pti=off", "pti=on", "-w", "syscall", "--connect", server.uri
@@ -91,11 +90,11 @@ def test_machines_are_set_side_by_side_or_against_each_other(twinbench, pair):
 
 
 def test_another_kernel_and_microcode_boot_once_and_leave_nothing(twinbench, start):
-    server = start("rack1")
+    server = start("rack1", disk="installed")
     server.wait_until_up()
     server.ssh("echo MODULES=dep > /etc/initramfs-tools/conf.d/small")  # minutes less, emulated
     before = server.fingerprint()
-    (twinbench.folder / "own.bin").write_bytes(intel_update(0x106A3, 0x99))
+    (twinbench.folder / "own.bin").write_bytes(amd_container({0x60FB1: 0x1000070}))
     result = run_on(
         twinbench, server, BRIEF + 'arms = {old.kernel = "6.1", new.microcode = "own.bin"}'
     )
@@ -133,7 +132,7 @@ def test_guests_reach_a_driver_by_the_link_that_is_named(
         )
         stack.callback(relay.kill)
         driver.wait_until_up()
-        named = f"{driver.uri}&card={driver.set_address(1)}"
+        named = f"{driver.uri}&card={driver.ssh('ip -o address show to 192.0.2.1').split()[1]}"
         before = driver.fingerprint()
         result = run_on(twinbench, host, BIND + PTI, "--driver", named, "--link", link)
 

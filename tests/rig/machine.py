@@ -71,14 +71,14 @@ class Rig:
 
 
 @contextlib.contextmanager
-def boot_rig(work, hypervisor, hardware=(), words=""):
+def boot_rig(work, hypervisor, hardware=(), words="", threads="single"):
     image, kernel = _build(str(HERE / "rig.toml"))
     overlay = work / "rig.qcow2"
     run_program(["qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", image.disk, overlay])
     disks = [overlay, kernel / "modules.img", make_payload(image, {}, work), _supplies(work)]
     command = [
         *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot"),
-        *("-accel", "tcg,thread=single", "-m", "6G", "-serial", f"file:{work / 'console.log'}"),
+        *("-accel", f"tcg,thread={threads}", "-m", "6G", "-serial", f"file:{work / 'console.log'}"),
         *("-cpu", ",+".join((EMULATED_XEN_CPU.model, *EMULATED_XEN_CPU.add))),
         *("-chardev", "stdio,id=agent,signal=off", "-device", "virtio-serial"),
         *("-device", "virtserialport,chardev=agent,name=twinbench"),

@@ -2,7 +2,7 @@
 
 BRIEF = 'workloads = [{name = "syscall", trials = 4, warmup = 1}]\n'
 PTI = 'arms = {off.cmdline = "pti=off", on.cmdline = "pti=on"}\n'
-CALM = 'arms = {a = {}, b.env.TB_WORK = "2"}\n'  # needs no reboot
+CALM = 'arms = {a = {}, b.env.UNUSED = "1"}\n'  # needs no reboot
 BIND = 'workloads = [{name = "bind", trials = 2}]\n'
 
 

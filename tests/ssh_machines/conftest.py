@@ -51,9 +51,14 @@ def installed(export, key):
 
 
 @pytest.fixture(scope="session")
-def lean(key):
+def image():
+    return build_image(find_definition("base"), lambda _: None)
+
+
+@pytest.fixture(scope="session")
+def lean(image, key):
     """The guests' image has GRUB and sshd too."""
-    image, disk = build_image(find_definition("base"), lambda _: None), key.with_name("lean.raw")
+    disk = key.with_name("lean.raw")
     run_program(["qemu-img", "convert", "-O", "raw", image.disk, disk])
     steps = ["mkdir /root/.ssh", "rm /usr/sbin/init", "rm /usr/sbin/reboot"]
     steps += [f"write {file} /usr/sbin/{file.name}" for file in LEAN.iterdir()]
@@ -65,13 +70,15 @@ def lean(key):
 
 
 @pytest.fixture
-def start(request, key, tmp_path):
+def start(request, image, key, tmp_path):
     """Switches a server on, until the end of the test."""
     with contextlib.ExitStack() as stack:
 
         def start(name, *more, disk="lean", **options):
             file = request.getfixturevalue(disk)
             options["kind"] = file.suffix[1:]
-            return stack.enter_context(switch_on(tmp_path / name, file, key, *more, **options))
+            return stack.enter_context(
+                switch_on(tmp_path / name, file, key, *more, image=image, **options)
+            )
 
         yield start

@@ -6,6 +6,6 @@ CALM = 'arms = {a = {}, b.env.UNUSED = "1"}\n'  # needs no reboot
 BIND = 'workloads = [{name = "bind", trials = 2}]\n'
 
 
-def run_on(twinbench, server, plan, *more, rounds=1):
-    options = "--connect", server.uri, "--allow-reboot", "--rounds", rounds
+def run_on(twinbench, uri, plan, *more, rounds=1):
+    options = "--connect", uri, "--allow-reboot", "--rounds", rounds
     return twinbench.json("run", twinbench.plan(plan), *options, *more)

@@ -31,7 +31,8 @@ def free_port():
 
 
 class Server:
-    def __init__(self, work, key, port, qemu):
+    def __init__(self, work, key, port, qemu, image):
+        self._image = image
         self.work, self._key, self._port, self._qemu = work, key, port, qemu
 
     @property
@@ -79,6 +80,12 @@ class Server:
         self.ssh("poweroff", check=False)
         self._qemu.wait(300)
 
+    def lend_image(self):
+        """As if an earlier runner had sent it, which takes an emulated sshd minutes."""
+        folder = "/var/lib/twinbench-machine"
+        self.ssh(f"mkdir {folder} && ln -s /dev/vdb {folder}/{self._image.digest}")
+        return self.uri
+
     def boot_id(self):
         return self.ssh("cat /proc/sys/kernel/random/boot_id")
 
@@ -102,7 +109,7 @@ class Server:
 
 
 @contextlib.contextmanager
-def switch_on(work, disk, key, *more, firmware="bios", devices=VIRTIO, kind="qcow2"):
+def switch_on(work, disk, key, *more, firmware="bios", devices=VIRTIO, kind="qcow2", image=None):
     """On a layer over `disk`, which stays in `work`. Leaving is a power cut."""
     work.mkdir(exist_ok=True)
     run_program(["qemu-img", "create", "-f", "qcow2", "-F", kind, "-b", disk, work / "disk.qcow2"])
@@ -115,9 +122,12 @@ def switch_on(work, disk, key, *more, firmware="bios", devices=VIRTIO, kind="qco
         *("-drive", "file=disk.qcow2,if=none,id=root,cache=unsafe", "-device", "virtio-rng-pci"),
         *("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:22", *devices, *more),
     ]
+    if image:  # with sectors of another size, the server does not take its partition for its root
+        command += ["-drive", f"file={image.disk},if=none,id=image,readonly=on", "-device"]
+        command += ["virtio-blk-pci,drive=image,logical_block_size=4096,physical_block_size=4096"]
     with subprocess.Popen(command, cwd=work) as qemu:
         try:
-            yield Server(work, key, port, qemu)
+            yield Server(work, key, port, qemu, image)
         finally:
             qemu.kill()
 

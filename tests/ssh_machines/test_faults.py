@@ -30,13 +30,13 @@ def server(start):
 
 
 def detach(twinbench, server, plan, rounds):
-    name = run_on(twinbench, server, plan, "--detach", rounds=rounds)["run"]
+    name = run_on(twinbench, server.lend_image(), plan, "--detach", rounds=rounds)["run"]
     return Run(twinbench.folder / "home/runs" / f"{name}.db")
 
 
 def test_a_panic_returns_it_to_its_own_default(twinbench, server):
     plan = twinbench.plan(BRIEF + f'arms = {{bad.cmdline = "{NO_MEMORY_FOR_INIT}", good = {{}}}}')
-    ended = twinbench("run", plan, "--connect", server.uri, "--allow-reboot", "--plain")
+    ended = twinbench("run", plan, "--connect", server.lend_image(), "--allow-reboot", "--plain")
 
     assert ended.returncode == 1
     assert "Arm bad did not boot, and" in ended.stderr
@@ -74,6 +74,7 @@ def test_a_cut_link_keeps_complete_rounds_and_a_changed_key_stops_a_resume(
     refused = twinbench("resume", "last", "--rounds", 1)
     (server.work / "known").write_text(known)
     assert "host key of" in refused.stderr and "has changed" in refused.stderr
+    server.lend_image()
     assert twinbench.json("resume", "last", "--rounds", 1)["rounds"] >= 2
 
 

@@ -1,7 +1,6 @@
 """Other ways to boot and to log in than the image's own."""
 
 import tarfile
-from types import SimpleNamespace
 
 import pytest
 
@@ -43,8 +42,9 @@ def test_systemd_boot_by_sudo(twinbench, start, packages):
     server.ssh("cd /tmp && tar -x && dpkg --force-depends --install *.deb", given=packages)
     server.ssh(ADD_OPERATOR + USE_SYSTEMD_BOOT)
     server.reboot()
-    before, operator = server.fingerprint(), SimpleNamespace(uri=server.uri_for("operator1"))
-    result = run_on(twinbench, operator, BRIEF + PTI)
+    before = server.fingerprint()
+    server.lend_image()
+    result = run_on(twinbench, server.uri_for("operator1"), BRIEF + PTI)
 
     assert_all_measured(result)
     assert result["host"]["machines"][0]["platform"]["boot_loader"] == "systemd-boot"
@@ -56,7 +56,7 @@ def test_secure_boot_takes_another_command_line_and_no_other_kernel(twinbench, s
     server.wait_until_up()
     before = server.fingerprint()
     refused = twinbench("check", "kernel-versions", "--connect", server.uri)
-    result = run_on(twinbench, server, BRIEF + PTI)
+    result = run_on(twinbench, server.lend_image(), BRIEF + PTI)
 
     assert refused.returncode == 2 and "has Secure Boot on" in refused.stderr
     assert_all_measured(result)

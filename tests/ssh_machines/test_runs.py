@@ -55,8 +55,8 @@ def test_a_server_is_driven_from_other_cores_and_own_software_runs_without_a_reb
     server.ssh("printf 1234567 > /var/tmp/only-here")
     before, boot = server.fingerprint(), server.boot_id()
 
-    served = run_on(twinbench, server, BIND + CALM.replace("{}", '{memory = "1G"}'))
-    own = run_on(twinbench, server, CALM + OWN_SOFTWARE)
+    served = run_on(twinbench, server.lend_image(), BIND + CALM.replace("{}", '{memory = "1G"}'))
+    own = run_on(twinbench, server.uri, CALM + OWN_SOFTWARE)
 
     assert_all_measured(served)
     assert served["interleaved"] == "trial"
@@ -68,7 +68,7 @@ def test_a_server_is_driven_from_other_cores_and_own_software_runs_without_a_reb
 def test_bind_takes_its_load_from_a_second_machine(twinbench, pair):
     host, driver = pair
     before = driver.fingerprint(), driver.boot_id()
-    result = run_on(twinbench, host, BIND + PTI, "--driver", driver.uri)
+    result = run_on(twinbench, host.lend_image(), BIND + PTI, "--driver", driver.lend_image())
 
     assert_all_measured(result)
     [row] = primary(result)
@@ -78,9 +78,14 @@ def test_bind_takes_its_load_from_a_second_machine(twinbench, pair):
 
 
 def test_machines_are_set_side_by_side_or_against_each_other(twinbench, pair):
-    plan, hosts = twinbench.plan(BRIEF + CALM), (x for y in pair for x in ("--connect", y.uri))
+    plan, hosts = (
+        twinbench.plan(BRIEF + CALM),
+        (x for y in pair for x in ("--connect", y.lend_image())),
+    )
     together = twinbench.json("run", plan, *hosts, "--rounds", 6)
-    arms = "".join(f'arms.{name}.machine = "{x.uri}"\n' for name, x in zip("ab", pair, strict=True))
+    arms = "".join(
+        f'arms.{name}.machine = "{x.lend_image()}"\n' for name, x in zip("ab", pair, strict=True)
+    )
     against = twinbench.json("run", twinbench.plan(BRIEF + arms), "--rounds", 2)
 
     [between] = together["between_runs"]["results"][0]["pairs"]
@@ -134,7 +139,8 @@ def test_guests_reach_a_driver_by_the_link_that_is_named(
         driver.wait_until_up()
         named = f"{driver.uri}&card={driver.ssh('ip -o address show to 192.0.2.1').split()[1]}"
         before = driver.fingerprint()
-        result = run_on(twinbench, host, BIND + PTI, "--driver", named, "--link", link)
+        driver.lend_image()
+        result = run_on(twinbench, host.uri, BIND + PTI, "--driver", named, "--link", link)
 
     assert_all_measured(result)
     assert result["interleaved"] == "trial" and primary(result)[0]["link_rate"] > 0

@@ -12,7 +12,7 @@ def test_arms_take_turns_by_reboot_and_the_machine_ends_as_it_began(twinbench, s
     server = start("rack1")
     server.wait_until_up()
     before = server.fingerprint()
-    result = run_on(twinbench, server, BRIEF + PTI)
+    result = run_on(twinbench, server.lend_image(), BRIEF + PTI)
 
     assert server.fingerprint() == before
     assert_all_measured(result)

@@ -2,12 +2,17 @@
 
 import os
 import sys
+from unittest import mock
 
 import pytest
 
 from twinbench.errors import SshError
 from twinbench.host.facts import read_facts
+from twinbench.machines.ssh import login
+from twinbench.machines.ssh.control import Control
+from twinbench.machines.ssh.lease import Terms
 from twinbench.machines.ssh.survey import survey_machine
+from twinbench.process import run_program
 
 HERE = 'for last; do :; done; echo "Welcome!"; exec sh -c "$last"'
 
@@ -52,3 +57,19 @@ def test_each_way_of_being_shut_out_has_its_own_message(programs, scripts, said,
     with pytest.raises(SshError, match=said) as error:
         survey_machine("ssh://nowhere.invalid")
     assert (error.value.may_pass, bool(error.value.hint)) == (may_pass, True)
+
+
+def test_an_image_arrives_whole_and_sparse_and_only_once(programs, machine, tmp_path):
+    start = f"import twinbench.remote.system as s; s.ROOT = s.Path({str(machine.root)!r}); "
+    raw, image, sent = tmp_path / "disk.raw", tmp_path / "disk.qcow2", []
+    raw.write_bytes(os.urandom(3 << 19) + bytes(8 << 20) + os.urandom(512) + bytes(1 << 20))
+    run_program(["qemu-img", "convert", "-O", "qcow2", raw, image])
+    load = login._LOAD.replace("from twinbench", f"{start}from twinbench")
+    with mock.patch.object(login, "_LOAD", load), Control("ssh://nowhere.invalid") as control:
+        control.do("take", terms=Terms(run="a").model_dump(), again=False)
+        for _ in range(2):
+            control.send_file(image, "digest", sent.append)
+        arrived = machine.root / "var/lib/twinbench-machine/digest"
+        assert arrived.read_bytes() == raw.read_bytes()
+        assert sent.count(1) == 1 and arrived.stat().st_blocks * 512 < 3 << 20
+        control.do("give_back", may_reboot=False)

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 from . import lease, once
-from .system import PATH, THIS_BOOT, Refusal, UsualBoot, at, free_space, run
+from .system import PATH, THIS_BOOT, Refusal, UsualBoot, at, free_space, need_loop_devices, run
 
 _COPY = 'mount -t ext4 -o ro,loop "$1" "$2" && cp -R "$2/$3" "$4"'
 # Older releases of mkinitramfs look up in /boot which compression the kernel can unpack.
@@ -51,6 +51,7 @@ def _install(name: str, release: str, modules: Path) -> None:
     state["modules"][str(modules)] = name
     lease.save(state)
     at(THIS_BOOT, "modules").mkdir(exist_ok=True)
+    need_loop_devices()
     _run_unseen(_COPY, disk, at(THIS_BOOT, "modules"), release, modules.parent)
 
 

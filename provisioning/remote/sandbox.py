@@ -14,7 +14,7 @@ from ..agent.frames import Message
 from ..agent.system import read_text
 from . import lease
 from .cards import cpu_mask
-from .system import PATH, THIS_BOOT, at, list_mounts, remove, run
+from .system import PATH, THIS_BOOT, at, list_mounts, need_loop_devices, remove, run
 
 _WAIT_SECONDS = 30
 
@@ -32,6 +32,7 @@ def enter(
     apart: list[str],
 ) -> None:
     """This process becomes the agent's. `apart` are its further namespaces, `files` variables."""
+    need_loop_devices()
     stage, work = at(THIS_BOOT, "sandboxes", name), lease.folder() / "sandboxes" / name
     for folder in (stage, work / "direct", work / "scratch"):
         folder.mkdir(parents=True)

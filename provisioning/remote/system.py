@@ -77,6 +77,12 @@ def run(*words: str | Path, hint: str = "Try that command there.", **env: str) -
     return ended.stdout
 
 
+def need_loop_devices() -> None:
+    """Without udev, nothing loads their module on demand."""
+    if not at("dev/loop-control").exists():
+        run("modprobe", "loop")
+
+
 def write_durably(path: Path, content: bytes, mode: str = "wb") -> None:
     with path.open(mode) as file:
         file.write(content)

@@ -141,7 +141,8 @@ def _supplies(work):
     for name, file in volumes.items():
         (root / "pool" / name).hardlink_to(root / "cache" / file.relative_to(paths.cache()))
         (root / "pool" / f"{name}.whole").touch()
-    shutil.copy(HERE / "set-up.sh", root)
+    for name in ("set-up.sh", "hold_kvm.py"):
+        shutil.copy(HERE / name, root)
     run_program(["mke2fs", "-q", "-t", "ext4", "-d", root, work / "supplies.img", "6G"])
     shutil.rmtree(root)
     return work / "supplies.img"

@@ -43,6 +43,7 @@ done
 
 def test_guests_their_memory_and_qemus_threads_are_where_the_map_says(tmp_path):
     with boot_rig(tmp_path, "kvm", HARDWARE, "isolcpus=6-7", threads="multi") as rig:
+        rig.shell("python3 /mnt/hold_kvm.py > /dev/null")
         rig.shell("echo 128 | tee /sys/devices/system/node/node1/hugepages/*-2048kB/nr_hugepages")
         run = rig.start_run(PLAN)
         seen = rig.shell(PLACES)

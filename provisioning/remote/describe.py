@@ -58,6 +58,7 @@ def describe(address: str, folder: Path) -> Message:
         "boot": boot,
         "why_no_boot": why_not,
         "secure_boot": secure.exists() and secure.read_bytes()[4:] == b"\1",
+        "selinux": at("sys/fs/selinux/enforce").exists(),
         "cards": list_cards(address),
         "folder": str(folder),
         "file_system": mount_of(folder.resolve()).kind,

@@ -18,7 +18,10 @@ _FLAG = "twinbench_once"
 _LINE = re.compile(rb"\nif search [^\n]*; fi  # twinbench (made this file|added this line)\n")
 _WRITABLE = ("ext2", "ext3", "ext4", "xfs", "vfat")
 _INITRDS = ("initrd.img-{}", "initramfs-{}.img", "initrd-{}")
-_EARLY = ("intel-uc.img", "intel-ucode.img", "amd-uc.img", "amd-ucode.img", "early_ucode.cpio")
+_EARLY = (  # microcode that grub-mkconfig loads before an initrd
+    *("intel-uc.img", "intel-ucode.img", "amd-uc.img", "amd-ucode.img"),
+    *("early_ucode.cpio", "microcode.cpio"),
+)
 
 
 class Grub:
@@ -29,7 +32,9 @@ class Grub:
 
     def find_usual(self) -> UsualBoot:
         """The files of this boot. It refuses unless booting once is safe."""
-        self._find_custom()
+        if re.search(r"(?m)^next_entry=.", read_text(self._find_custom().with_name("grubenv"))):
+            hint = "Reboot it first, or unset next_entry there with grub-editenv."
+            raise Refusal("is already set to boot another entry once", hint)
         mount = mount_of(self.folder)
         stacked = list(at("sys/dev/block", mount.device).resolve().glob("slaves/*"))
         stacked += at("sys/dev/block", mount.device).resolve().parent.glob("slaves/*")

@@ -9,6 +9,7 @@ from pathlib import Path
 from . import lease, once
 from .system import PATH, THIS_BOOT, Refusal, UsualBoot, at, free_space, need_loop_devices, run
 
+_LONGEST_SECONDS = 1800
 _COPY = 'mount -t ext4 -o ro,loop "$1" "$2" && cp -R "$2/$3" "$4"'
 # Older releases of mkinitramfs look up in /boot which compression the kernel can unpack.
 _MAKERS = {
@@ -20,6 +21,7 @@ _MAKERS = {
 
 def prepare_kernel(name: str, release: str) -> None:
     """From the files NAME.kernel and NAME.modules. It leaves NAME.initrd beside them."""
+    lease.renew(ahead=_LONGEST_SECONDS)
     state = lease.read_own()
     kernel, initrd = files_of(name)
     modules = at("lib/modules", release)

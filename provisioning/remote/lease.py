@@ -57,9 +57,10 @@ def locked() -> Iterator[None]:
         os.close(descriptor)
 
 
-def renew() -> None:
+def renew(ahead: float = 0) -> None:
+    """`ahead` are the seconds of work for which it cannot do so again."""
     at(THIS_BOOT).mkdir(mode=0o700, exist_ok=True)
-    at(THIS_BOOT, "alive.new").write_text(f"{os.getpid()} {_uptime()}")
+    at(THIS_BOOT, "alive.new").write_text(f"{os.getpid()} {_uptime() + ahead}")
     at(THIS_BOOT, "alive.new").replace(at(THIS_BOOT, "alive"))
 
 

@@ -14,9 +14,10 @@ from ..agent.frames import Message
 from ..agent.system import read_text
 from . import lease
 from .cards import cpu_mask
-from .system import PATH, THIS_BOOT, at, list_mounts, need_loop_devices, remove, run
+from .system import PATH, THIS_BOOT, at, free_space, list_mounts, need_loop_devices, remove, run
 
 _WAIT_SECONDS = 30
+_MOST_WORK_MIB = 4096  # as a guest has free
 
 
 def find_groups() -> Path | None:
@@ -30,8 +31,12 @@ def enter(
     cpus: list[int],
     memory: int | None,
     apart: list[str],
+    sharing: int,
 ) -> None:
-    """This process becomes the agent's. `apart` are its further namespaces, `files` variables."""
+    """This process becomes the agent's. `apart` are its further namespaces, `files` variables.
+
+    Together, the `sharing` sandboxes of a machine cannot fill its disk.
+    """
     need_loop_devices()
     stage, work = at(THIS_BOOT, "sandboxes", name), lease.folder() / "sandboxes" / name
     for folder in (stage, work / "direct", work / "scratch"):
@@ -53,6 +58,7 @@ def enter(
     ):  # Python ignores them, and all would inherit that
         signal.signal(number, signal.SIG_DFL)
     env = {"PATH": PATH, "STAGE": stage, "WORK": work, "FILES": lease.folder(), **files}
+    env["WORK_MIB"] = min(free_space(work) // (sharing + 1) >> 20, _MOST_WORK_MIB)
     env.update(PYTHON=sys.executable, HAS_GROUPS="yes" if group else "")
     spaces = [f"--{kind}" for kind in ("mount", "pid", "cgroup", *apart)]
     words = ["unshare", *spaces, "--kill-child", "sh", "-c", script]

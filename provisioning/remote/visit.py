@@ -13,6 +13,7 @@ from .describe import describe
 from .system import PATH, THIS_BOOT, Refusal, UsualBoot, at, boot_token, remove, run
 
 _SETTLING_SECONDS = 300
+_LEAVING = f"{THIS_BOOT}-leaving"  # until the reboot into its own settings
 
 
 class Visit:
@@ -50,10 +51,12 @@ class Visit:
         }
 
     def take(self, terms: Message, again: bool) -> Message:
-        """`terms` name the run, its runner and its patience. `again`: only if it has it."""
+        """`terms` are the controller's `Terms`. `again`: only if that runner has it already."""
         with lease.locked():
             state = lease.read()
             if again and (state is None or state["runner"] != terms["runner"]):
+                return {"taken": False}
+            if at(_LEAVING).exists():
                 return {"taken": False}
             if state and state["run"] != terms["run"] and lease.is_live(state):
                 return {"taken": False, "ahead": state["run"]}
@@ -97,23 +100,36 @@ class Visit:
             once.find_loader().withdraw()
             raise
 
-    def give_back(self, may_reboot: bool) -> Message:
-        """It reboots only out of an arm's settings."""
+    def give_back(self, runner: str | None, may_reboot: bool) -> None:
+        """Unless another runner has it by now. It reboots only out of an arm's settings."""
         with lease.locked():
             state, self.holds = lease.read(), False
-            if state:
-                lease.end_last_holder()
-                sandbox.end_all()
-                once.find_loader().withdraw()
-                for path in (*state["modules"], *state["folders"], at(lease.HOME), at(THIS_BOOT)):
-                    remove(Path(path))
-                os.sync()
-        if may_reboot and boot_token():
-            self.reboot()
-        return {}
+            if state and state["runner"] != runner:
+                raise Refusal("has been taken by another runner meanwhile", "Leave it to that one.")
+            try:
+                if state:
+                    lease.end_last_holder()
+                    once.find_loader().withdraw()
+                    sandbox.end_all()
+                    for path in (
+                        *state["modules"],
+                        *state["folders"],
+                        at(lease.HOME),
+                        at(THIS_BOOT),
+                    ):
+                        remove(Path(path))
+                    os.sync()
+            finally:  # a process that cannot be ended is all the more reason
+                if may_reboot and boot_token():
+                    at(_LEAVING).touch()
+                    self.reboot()
 
     def reboot(self) -> None:
-        run("reboot", hint="See what keeps it from rebooting, as with `systemd-inhibit --list`.")
+        try:
+            run("reboot", hint="See what prevents that, as with `systemd-inhibit --list`.")
+        except Refusal:
+            remove(at(_LEAVING))
+            raise
 
     def wait_to_give_back(self) -> None:
         """The controller has gone without a word. If it is back in time, it ends this process."""
@@ -127,5 +143,6 @@ class Visit:
                 return
             lease.renew()
             sandbox.end_all()
-        time.sleep(lease.read_own()["patience"])
-        self.give_back(may_reboot=True)
+        state = lease.read_own()
+        time.sleep(state["patience"])
+        self.give_back(state["runner"], state["may_reboot"])

@@ -38,6 +38,7 @@ class Platform(Frozen):
     processor: Processor
     boot_loader: str | None = None  # None unless it can boot something once
     secure_boot: bool = False
+    selinux: bool = False
     cards: tuple[NetworkCard, ...] = ()  # the one that SSH came by is first
     folder: str  # for the image and for storage trials
     file_system: str = ""  # that it is on

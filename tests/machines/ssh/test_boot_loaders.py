@@ -79,6 +79,7 @@ def test_words_reach_grub_as_words_and_microcode_comes_before_the_initrd(machine
         (lambda x: x.write({"sys/dev/block/8:2/slaves/sda3/x": ""}), "on LVM, RAID"),
         (lambda x: x.write({"proc/cmdline": "root=/dev/xvda1"}), "not booted straight by GRUB"),
         (lambda x: x.write({"boot/grub/grub.cfg": "menuentry x {}"}), "does not read custom.cfg"),
+        (lambda x: x.write({"boot/grub/grubenv": "#\nnext_entry=2\n#"}), "another entry once"),
         (lambda x: x.write({"proc/sys/kernel/osrelease": "5.4"}), "no longer has the kernel"),
     ],
 )

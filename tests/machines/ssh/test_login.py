@@ -10,7 +10,7 @@ from twinbench.errors import SshError
 from twinbench.host.facts import read_facts
 from twinbench.machines.ssh import login
 from twinbench.machines.ssh.control import Control
-from twinbench.machines.ssh.lease import Terms
+from twinbench.machines.ssh.lease import Lease, Terms
 from twinbench.machines.ssh.survey import survey_machine
 from twinbench.process import run_program
 
@@ -66,10 +66,19 @@ def test_an_image_arrives_whole_and_sparse_and_only_once(programs, machine, tmp_
     run_program(["qemu-img", "convert", "-O", "qcow2", raw, image])
     load = login._LOAD.replace("from twinbench", f"{start}from twinbench")
     with mock.patch.object(login, "_LOAD", load), Control("ssh://nowhere.invalid") as control:
-        control.do("take", terms=Terms(run="a").model_dump(), again=False)
+        control.do("take", terms=Terms(run="a", runner="one").model_dump(), again=False)
         for _ in range(2):
             control.send_file(image, "digest", sent.append)
         arrived = machine.root / "var/lib/twinbench-machine/digest"
         assert arrived.read_bytes() == raw.read_bytes()
         assert sent.count(1) == 1 and arrived.stat().st_blocks * 512 < 3 << 20
-        control.do("give_back", may_reboot=False)
+        control.do("give_back", runner="one", may_reboot=False)
+
+
+@pytest.mark.parametrize("may_reboot", [False, True])
+def test_a_run_without_leave_does_not_reboot_out_of_another_runs_settings(may_reboot):
+    lease = Lease("ssh://rack1", Terms(run="a", may_reboot=may_reboot), lambda: None, print)
+    lease.token, lease._control = "f00d", mock.MagicMock()
+    lease.give_back(patient=False)
+    asked = [call.kwargs for call in lease.control.method_calls if call.args[:1] == ("give_back",)]
+    assert [each["may_reboot"] for each in asked] == [may_reboot]

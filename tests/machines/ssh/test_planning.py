@@ -114,6 +114,9 @@ def test_two_runs_on_one_ethernet_have_different_addresses():
         (PTI, ["bind"], {"driver": f"{RACK3}?card=eth9"}, "has no card eth9"),
         (PTI, ["bind"], {"link": "card:eth0"}, "leads to a driver"),
         (PTI, [{"name": "tcp-throughput", "bridge": "ovs"}], {"driver": RACK3}, "take its address"),
+        (({}, {"setup": "true"}), [OWN], {}, "stays for the next"),
+        (({}, {"cmdline": "selinux=0"}), [], {}, "label all its files anew"),
+        (PTI, [OWN | {"disk": "1T"}], {}, "storage trials need"),
         (PTI, ["syscall", OWN], {}, "others the image's"),
         (PTI, [OWN], {"host": kvm_host()}, "guests have only the image's"),
     ],
@@ -121,6 +124,7 @@ def test_two_runs_on_one_ethernet_have_different_addresses():
 def test_what_a_machine_cannot_do_is_refused_with_a_next_step(
     racks, arms, workloads, options, said
 ):
+    racks["rack1"].write({"sys/fs/selinux/enforce": "1"})
     with pytest.raises(InputError, match=said) as refusal:
         fit(arms, *workloads, **options)
     assert refusal.value.hint

@@ -39,13 +39,14 @@ def test_all_is_gone_afterwards_and_only_an_arms_boot_is_rebooted(machine, reboo
     files.receive(lambda size: b"x" * min(size, 2), "image", 9, [(1, 3), (6, 1)])
     assert (lease.folder() / "image").read_bytes() == b"\0xxx\0\0x\0\0"
     assert files.lacks("image", 9) == {"lacks": False}
-    guest.give_back(may_reboot=True)
+    guest.give_back("one", may_reboot=True)
     assert (machine.files(*FOLDERS), reboots) == (before, [])
 
     guest, _ = take("a")
     guest.boot_once("f00d", ["pti=off"], None, None)
     boot_arm(machine)
-    guest.give_back(may_reboot=True)
+    guest.give_back("one", may_reboot=True)
+    (machine.root / "run/twinbench-machine-leaving").unlink()  # as the reboot does
     assert (machine.files(*FOLDERS), len(reboots)) == (before, 2)
 
 
@@ -53,7 +54,7 @@ def test_in_an_arms_boot_it_is_described_as_it_usually_is_or_not_at_all(machine,
     guest, _ = take("a")
     boot_arm(machine)
     assert "quiet" in guest.describe_usual()["files"]["proc/cmdline"]
-    guest.give_back(may_reboot=False)
+    guest.give_back("one", may_reboot=False)
     with pytest.raises(Refusal, match="settings of an earlier run"):
         guest.describe_usual()
 
@@ -69,6 +70,24 @@ def test_a_machine_that_will_not_reboot_is_not_left_set_to_boot_an_arm(
     with pytest.raises(Refusal):
         take("a")[0].boot_once("f00d", [], None, None)
     assert machine.files("boot") == before
+
+
+def test_nobody_gives_back_what_another_runner_has_taken(machine, reboots):
+    guest, _ = take("a", "later")
+    with pytest.raises(Refusal, match="another runner"):
+        guest.give_back("one", may_reboot=True)
+    assert lease.read()
+
+
+def test_it_leaves_an_arms_boot_even_if_tidying_fails_and_the_next_run_waits(
+    machine, reboots, monkeypatch
+):
+    guest, _ = take("a")
+    boot_arm(machine)
+    monkeypatch.setattr(visit.sandbox, "end_all", lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        guest.give_back("one", may_reboot=True)
+    assert (len(reboots), take("a")[1]) == (1, {"taken": False})
 
 
 def test_someones_disk_is_not_filled(machine, reboots):

@@ -24,6 +24,7 @@ from twinbench.plan.model import Plan
 
 class _Lease(BaseModel):
     run: RunId | None = None
+    runner: str | None = None
     controller: str = ""
     live: bool = False
     size: int = 0
@@ -66,12 +67,12 @@ class SshBackend:
                 Resource, run=lease.run or "", claim="elsewhere" if elsewhere else None
             )
             if lease.run:
-                remove = partial(control.do, "give_back", may_reboot=False)
+                remove = partial(control.do, "give_back", runner=lease.runner, may_reboot=False)
                 found.append(
                     resource("files", f"of run {lease.run} on {control.name}", lease.size, remove)
                 )
             if lease.token:
-                remove = partial(_reboot, control)
+                remove = partial(_reboot, control, lease.runner)
                 found.append(
                     resource("settings", f"of an arm, on {control.name}", 0, remove, reboots=True)
                 )
@@ -98,9 +99,9 @@ def _list_others(plan: Plan | None, uri: str) -> list[str]:
     return list(dict.fromkeys(each for each in named if each and each != uri))
 
 
-def _reboot(control: Control) -> None:
+def _reboot(control: Control, runner: str | None) -> None:
     try:
-        control.do("give_back", may_reboot=True)
+        control.do("give_back", runner=runner, may_reboot=True)
     except SshError as error:
         if not error.may_pass:  # otherwise it has gone down before it could answer
             raise

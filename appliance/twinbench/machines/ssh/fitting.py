@@ -2,23 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from itertools import combinations
 
-from twinbench.errors import PlanError, RefusedError
+from twinbench.errors import RefusedError
 from twinbench.host.placement import default_vcpus, place, place_on_all, threads_per_core
 from twinbench.machines.protocols import Fit
-from twinbench.machines.ssh.cmdline import join_cmdlines
 from twinbench.machines.ssh.network import choose_card, fit_driver, list_ends, set_up
 from twinbench.machines.ssh.obstacles import find_reboot_key, machine_of_arm, why_no_reboots
+from twinbench.machines.ssh.refusals import SECOND_MACHINE, refuse_plan, uses_own_software
 from twinbench.model.host import HostSetup, MachineSetup, Survey
 from twinbench.model.placement import Placement
 from twinbench.plan.model import Arm, Plan
 from twinbench.plan.ssh_address import name_machine
-from twinbench.workloads.definition import OWN_SOFTWARE
 from twinbench.workloads.points import Point
 
 _SANDBOX_SECONDS = 15
-_IN_RAM = ("tmpfs", "ramfs", "overlay")
-_SECOND_MACHINE = "Take the load from another machine: --driver ssh://HOST."
+_OWN_DAEMONS = (
+    "The arms' `vcpus`, `memory` and `env` reach only what the workloads start, and no service "
+    "that the machine runs by itself."
+)
 
 
 def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
@@ -27,7 +29,7 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     driven = any(point.definition.needs_driver for point in points)
     outside = survey.driver if driven else None
     beside = driven and not outside
-    _refuse_plan(plan, points, survey, hosts, beside)
+    refuse_plan(plan, points, survey, hosts, beside)
     arms = tuple(_size(arm, machine_of_arm(arm, survey), beside) for arm in plan.arms)
     shares = {uri: [x for x in arms if x.machine in (None, uri)] for uri in machines}
     by_boot = _takes_reboots(shares, machines, points, bool(outside), plan.source)
@@ -58,12 +60,13 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
         memory=0,  # each machine's was checked against its own
         boot_seconds=dict.fromkeys((arm.name for arm in arms), _SANDBOX_SECONDS),
         image_layers=set(),
-        warnings=[],
+        warnings=[_OWN_DAEMONS] * (uses_own_software(points) and _differ_inside(arms)),
     )
 
 
-def uses_own_software(points: Sequence[Point]) -> bool:
-    return any(point.definition.image == OWN_SOFTWARE for point in points)
+def _differ_inside(arms: Sequence[Arm]) -> bool:
+    pairs = (pair for pair in combinations(arms, 2) if pair[0].machine == pair[1].machine)
+    return any((a.vcpus, a.memory, a.env) != (b.vcpus, b.memory, b.env) for a, b in pairs)
 
 
 def _set_up(machine: Survey, placement: Placement, driving: MachineSetup | None) -> MachineSetup:
@@ -83,7 +86,7 @@ def _place(arms: Sequence[Arm], machine: Survey, beside_driver: bool, source: st
     count = math.ceil(most / threads)
     if beside_driver and count >= len(machine.cores):
         problem = f"{name_machine(machine.uri)} has no core left for the load generator."
-        raise RefusedError(problem, _SECOND_MACHINE, source)
+        raise RefusedError(problem, SECOND_MACHINE, source)
     if most == machine.facts.cpus:
         return place_on_all(machine)
     placement = place(machine, count, threads, None if beside_driver else 0)
@@ -110,54 +113,6 @@ def _takes_reboots(
         if why := why_no_reboots(machine):
             raise RefusedError(f"its arms take turns by reboot, and {why[0]}.", why[1], source)
     return needed
-
-
-def _refuse_plan(
-    plan: Plan, points: Sequence[Point], survey: Survey, hosts: Sequence[Survey], beside: bool
-) -> None:
-    if survey.uplink:
-        hint = "Name a machine's card in its address: ssh://HOST?card=NAME."
-        raise RefusedError("--link is for the guests of a libvirt host.", hint)
-    if len({host.facts.boot_id for host in hosts}) < len(hosts):
-        problem = "two of its arms name one machine by different addresses."
-        raise RefusedError(problem, "Write both alike, or name another machine.", plan.source)
-    if beside and hosts[1:]:
-        problem = "arms on different machines need the same load generator."
-        raise RefusedError(problem, _SECOND_MACHINE, plan.source)
-    if len({uses_own_software([point]) for point in points}) > 1:
-        problem = "some of its workloads use the machine's own software, and others the image's."
-        raise RefusedError(problem, "Put them in two plans.", plan.source)
-    for host in hosts:
-        _refuse_machine(host, points, bool(survey.driver), plan.source)
-    for pair in plan.comparisons:
-        control, arm = plan.arm(pair.control), plan.arm(pair.arm)
-        usual = machine_of_arm(arm, survey).facts.cmdline or ""
-        words = [sorted(join_cmdlines(usual, each.cmdline)) for each in (control, arm)]
-        differ = sorted(control.cmdline.split()) != sorted(arm.cmdline.split())
-        if differ and words[0] == words[1] and control.machine == arm.machine:
-            key = f"arms.{max(control, arm, key=lambda each: len(each.cmdline)).name}.cmdline"
-            both = f"'{control.name}' and '{arm.name}' both"
-            problem = f"the machine always boots with that, so {both} get it"
-            raise PlanError(plan.source, key, problem, "Give the other arm the opposite setting.")
-
-
-def _refuse_machine(host: Survey, points: Sequence[Point], outside: bool, source: str) -> None:
-    assert host.platform
-    name = name_machine(host.uri)
-    for point in points:
-        if (point.definition.memory or 0) * 0.8 > (
-            host.facts.memory or 0
-        ):  # as a guest of that size
-            problem = f"{name} has too little memory for {point.workload}."
-            raise RefusedError(problem, "Give it more, or leave that workload out.", source)
-        if point.definition.disk and host.platform.file_system in _IN_RAM:
-            problem = f"{point.workload} measures a disk, and {host.platform.folder} is not on one."
-            raise RefusedError(problem, "Name a folder that is: ssh://HOST?folder=/PATH.", source)
-        if outside and point.params.get("bridge") == "ovs":
-            problem = (
-                f"{point.label} would take its address from the card that {name} is reached by."
-            )
-            raise RefusedError(problem, "Leave out --driver, or that setting.", source)
 
 
 def _describe_storage(hosts: Sequence[Survey]) -> str:

@@ -29,7 +29,8 @@ class HeldMachine(Lease):
     def take(self, wait_behind: Callable[[str], None]) -> None:
         while not (answer := self._wait_for_return(again=False)).taken:
             self.close()  # the run ahead may reboot it
-            wait_behind(answer.ahead or "?")
+            if answer.ahead:
+                wait_behind(answer.ahead)
             for _ in range(_QUEUE_POLLS):  # each login disturbs its trials a little
                 self._sleep()
         self.was_taken = True
@@ -57,6 +58,8 @@ class HeldMachine(Lease):
             raise SshError(problem, "`twinbench resume` takes it again.", may_pass=False)
         self.token = answer.token
         now = read_description(self.uri, answer.usual).facts
+        if self.token:  # that was stored, and a virtual machine can have moved since
+            now = now.changed(cpu_model=self.read_facts().cpu_model)
         if changed := self.setup.facts.find_changes(now, (*FIXED_FACTS, "cmdline")):
             raise RefusedError(
                 f"{self.name} has changed since this run began: {', '.join(changed)}.",

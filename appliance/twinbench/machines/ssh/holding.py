@@ -16,9 +16,9 @@ from twinbench.errors import Rebooting, RunEnded, SshError
 from twinbench.machines.agent_client import Done
 from twinbench.machines.protocols import LabRequest
 from twinbench.machines.ssh.control import LONG_SECONDS
-from twinbench.machines.ssh.fitting import uses_own_software
 from twinbench.machines.ssh.held import HeldMachine
 from twinbench.machines.ssh.lease import Terms
+from twinbench.machines.ssh.refusals import uses_own_software
 from twinbench.model.host import MachineSetup
 from twinbench.progress import Update
 
@@ -28,10 +28,11 @@ def hold_machines(request: LabRequest) -> Iterator[dict[str, HeldMachine]]:
     """The arms' and the driver's, by their addresses."""
     spec, host = request.spec, request.spec.measured.host
     setups = list(filter(None, (*host.machines, host.driver)))
-    terms, held = Terms(run=spec.id), {}
+    held = {}
     with contextlib.ExitStack() as stack:
         # In one order for all runs, or two could each wait for the other.
         for setup in sorted(setups, key=lambda each: (each.facts.hostname or "", each.uri)):
+            terms = Terms(run=spec.id, may_reboot=setup.uri in host.rebooted)
             held[setup.uri] = stack.enter_context(_hold(setup, terms, request))
         if held:
             assert spec.built

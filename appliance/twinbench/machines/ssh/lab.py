@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from twinbench.errors import SshError
 from twinbench.machines.protocols import Lab, LabRequest
 from twinbench.machines.set_up import DIRECT_SCRATCH, SCRATCH, link_cards
-from twinbench.machines.ssh.fitting import uses_own_software
 from twinbench.machines.ssh.held import HeldMachine
+from twinbench.machines.ssh.refusals import uses_own_software
 from twinbench.machines.ssh.sandbox import DriverBeside, Sandbox, Share
 from twinbench.remote.system import THIS_BOOT
 
@@ -36,8 +36,10 @@ def make_lab(request: LabRequest, held: Mapping[str, HeldMachine]) -> Lab:
         setup = host.machine_for(arm)
         assert setup
         cpus = () if arm.vcpus == setup.facts.cpus else setup.placement.arms[: arm.vcpus]
-        alone = sum(host.machine_for(other) == setup for other in request.arms) == 1
-        share = Share(f"arm-{number}", cpus, bool(host.driver), not alone)
+        together = sum(host.machine_for(other) == setup for other in request.arms)
+        share = Share(
+            f"arm-{number}", cpus, bool(host.driver), together > 1, together + bool(driver)
+        )
         arms[arm.name] = Sandbox(held[setup.uri], arm, arm.name, share)
     lab = Lab(arms, None, {}, *(_OWN_FOLDERS if own else (SCRATCH, DIRECT_SCRATCH)))
     if driver and host.driver:

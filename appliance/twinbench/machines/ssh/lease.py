@@ -6,12 +6,14 @@ import secrets
 import socket
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
 from twinbench import paths
 from twinbench.errors import SshError
+from twinbench.host.kernel_files import read_text
 from twinbench.machines.agent_client import Done
 from twinbench.machines.ssh.control import Control
 from twinbench.machines.ssh.survey import Description
@@ -27,7 +29,8 @@ RunId = Annotated[str, Field(pattern=r"^\w{1,32}$")]
 
 def name_controller() -> str:
     """The same for all runs of one user on this machine."""
-    return hashlib.sha256(f"{socket.gethostname()} {paths.home()}".encode()).hexdigest()[:16]
+    marks = socket.gethostname(), read_text(Path("/etc/machine-id")), paths.home()
+    return hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
 
 
 def find_patience() -> int:
@@ -38,6 +41,7 @@ def find_patience() -> int:
 
 class Terms(Frozen):
     run: str
+    may_reboot: bool = False
     runner: str = Field(default_factory=lambda: secrets.token_hex(8))
     controller: str = Field(default_factory=name_controller)
     patience: int = Field(default_factory=find_patience)
@@ -78,12 +82,12 @@ class Lease:
                     if not (answer := self._wait_for_return(patient)).taken:
                         return  # it has seen to that itself, or another runner has it now
                     self.token = answer.token
-                if self.token:
-                    self._leave_boot("give_back", may_reboot=True)
+                if self.token and self._terms.may_reboot:
+                    self._leave_boot("give_back", runner=self._terms.runner, may_reboot=True)
                     if patient and self._wait_for_return().taken:
                         continue  # it went down before it was done
                 else:
-                    self.control.do("give_back", may_reboot=False)
+                    self.control.do("give_back", runner=self._terms.runner, may_reboot=False)
                 return
             except SshError as error:
                 if not (patient and error.may_pass):

@@ -2,6 +2,7 @@
 
 from twinbench.host.placement import threads_per_core
 from twinbench.machines.protocols import Obstacle
+from twinbench.mitigations.words import Word, kernel_words
 from twinbench.model.host import Survey
 from twinbench.plan.host_settings import DEBIAN
 from twinbench.plan.model import Arm
@@ -63,6 +64,9 @@ def _find_boot_obstacle(arm: Arm, machine: Survey) -> Obstacle | None:
         return Obstacle(
             "kernel", problem, "Switch it off in the firmware. `cmdline` works with it."
         )
+    if machine.platform.selinux and any(map(_stops_selinux, kernel_words(arm.cmdline))):
+        problem = f"after a boot without SELinux, {name} would label all its files anew"
+        return Obstacle("cmdline", problem, "Measure that in guests, or write enforcing=0.")
     if arm.microcode == DEBIAN:
         hint = "Leave the key out for the machine's own package, or give the path of a .deb."
         return Obstacle("microcode", "only the appliance carries Debian's microcode", hint)
@@ -72,6 +76,12 @@ def _find_boot_obstacle(arm: Arm, machine: Survey) -> Obstacle | None:
     if "nosmt" in find_smt_switches(arm.cmdline) and threads_per_core(machine.cores) == 1:
         return Obstacle("cmdline", f"{name} has no SMT to switch off", "Remove nosmt.")
     return None
+
+
+def _stops_selinux(word: Word) -> bool:
+    return word.bare == "selinux=0" or (
+        word.name in ("security", "lsm") and "selinux" not in word.bare
+    )
 
 
 def _find_size_obstacle(arm: Arm, machine: Survey, beside_driver: bool) -> Obstacle | None:

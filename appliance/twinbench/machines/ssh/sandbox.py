@@ -27,6 +27,7 @@ class Share(NamedTuple):
     cpus: Sequence[int]  # none: all
     on_network: bool = False  # the machine's, in place of links of its own
     pauses: bool = False
+    sharing: int = 1  # how many sandboxes the machine has at once, at most
 
 
 class _Held(BaseModel):
@@ -78,6 +79,7 @@ class Sandbox:
             files=held.files,
             cpus=list(share.cpus),
             memory=self._arm.memory,
+            sharing=share.sharing,
             apart=[] if own else ["ipc", "uts", *["net"] * (not share.on_network)],
         )
         self.agent.wait_for_greeting(_START_SECONDS)
@@ -115,7 +117,9 @@ class DriverBeside(Sandbox):
     """On the arms' machine, with a link to each of them."""
 
     def __init__(self, held: HeldMachine, driver: Arm, arms: Sequence[Sandbox]) -> None:
-        super().__init__(held, driver, None, Share("driver", held.setup.placement.driver))
+        super().__init__(
+            held, driver, None, Share("driver", held.setup.placement.driver, sharing=len(arms) + 1)
+        )
         self._arms = arms
 
     def start(self) -> None:

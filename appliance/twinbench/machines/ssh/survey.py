@@ -43,6 +43,7 @@ class Description(BaseModel):
     loader: _Line
     why_no_boot: tuple[_Line, _Line] | None
     secure_boot: bool
+    selinux: bool
     cards: tuple[NetworkCard, ...]
     folder: _Line
     file_system: _Line

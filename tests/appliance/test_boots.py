@@ -9,16 +9,26 @@ import pytest
 
 from tests.appliance.machine import PATIENT, Stick, make_key, switch_on
 from tests.guests.results import assert_all_measured, by_arm, primary
+from tests.ssh_machines.servers import wired
 from tests.support.microcode import amd_container
+from tests.support.pinging import PING
 from twinbench.build.appliance import build_appliance
 from twinbench.build.cache import digest_file
 from twinbench.build.definition import find_definition
+from twinbench.build.image import build_image
 from twinbench.build.seed import write_seed
 from twinbench.process import run_program
 
 pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(5400)]
 
 BRIEF = 'workloads = [{name = "syscall", trials = 2, warmup = 0}]\n'
+DRIVEN = (
+    """
+arms.metal = {virt = "metal", memory = "512M"}
+arms.vm = {virt = "kvm", memory = "512M", hugepages = true}
+"""
+    + PING
+)
 
 
 @pytest.fixture(scope="module")
@@ -292,3 +302,43 @@ def test_xen_boots_by_uefi_and_reboots_for_a_xen_cmdline(stick, tmp_path):
     assert result["interleaved"] == "boot"
     assert by_arm(result, "virt") == {"pv": "xen-pv", "hvm": "xen-hvm"}
     assert any("xpti=true" in word for word in by_arm(result, "checked")["pv"])
+
+
+def test_a_second_appliance_drives_metal_and_a_guest_in_huge_pages(
+    appliance, stick, tmp_path, tmp_path_factory
+):
+    (there := tmp_path / "driver").mkdir()
+    other, cable = Stick(appliance.raw, there), tmp_path_factory.mktemp("wire")
+    public = make_key(tmp_path, "between")
+
+    def network(number):
+        card = {"match": {"macaddress": f"52:54:00:00:09:0{number}"}, "set-name": "wire"}
+        return {"version": 2, "ethernets": {"wire": card | {"addresses": [f"192.0.2.{number}/24"]}}}
+
+    # As if an earlier runner had sent the image, which takes two emulated machines many minutes.
+    image = build_image(find_definition("full"), lambda _: None)
+    lend = f"mkdir /data/twinbench-machine; ln -s /dev/vda /data/twinbench-machine/{image.digest}"
+    lent = "-drive", f"file={image.disk},if=virtio,readonly=on"
+    set_up(other, there, {}, ssh_authorized_keys=[public], network=network(2), bootcmd=[lend])
+    files = {
+        "id_ed25519": (tmp_path / "between").read_text(),
+        "config": "StrictHostKeyChecking accept-new",
+    }
+    written = [
+        {"path": f"/root/.ssh/{x}", "content": y, "permissions": "0600"} for x, y in files.items()
+    ]
+    stick.write("plans/driven.toml", DRIVEN)
+    driven = job("driven") | {"driver": "ssh://root@192.0.2.2", "link": "card:wire"}
+    orders = {"boots_first": True, "run": [driven], "power_off": True}
+    set_up(stick, tmp_path, orders, network=network(1), write_files=written)
+
+    with switch_on(there, other.path, *wired(cable, 2, 1), *lent) as driver:
+        driver.wait_for_prompt()
+        with switch_on(tmp_path, stick.path, *wired(cable, 1, 2)) as server:
+            server.wait_for_power_off(4000)
+    other.path.unlink()
+
+    [result] = reports(stick, tmp_path).values()
+    assert_all_measured(result)
+    assert "hugepages=2M" in by_arm(result, "checked")["vm"]
+    assert by_arm(result, "link_speed") == {"metal": 1000, "vm": 1000}

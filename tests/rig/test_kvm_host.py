@@ -4,19 +4,16 @@ import pytest
 
 from tests.guests.results import assert_all_measured, by_arm
 from tests.rig.machine import boot_rig
+from tests.support.pinging import PING
 
 pytestmark = [pytest.mark.guests, pytest.mark.timeout(3600)]
 
-PLAN = """
+PLAN = (
+    """
 arms.off = {cmdline = "pti=off", memory = "256M"}
-arms.on = {cmdline = "pti=on", memory = "256M", hugepages = true}
-[[workloads]]
-name = "ping"
-run = 'busybox ping -c 1 -w 30 "$TB_ARM_ADDRESS"'
-on = "driver"
-trials = 2
-warmup = 0
-"""
+arms.on = {cmdline = "pti=on", memory = "256M", hugepages = true}"""
+    + PING
+)
 WHILE_UP = """
 until
     cat /run/libvirt/qemu/tb-*.xml > /tmp/guest.xml && [ $(grep -c '<domain ' /tmp/guest.xml) = 3 ]

@@ -6,6 +6,7 @@ import pytest
 
 from tests.guests.results import assert_all_measured, by_arm
 from tests.rig.machine import boot_rig
+from tests.support.pinging import PING
 
 pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(3600)]
 
@@ -15,17 +16,13 @@ HARDWARE = (
     *("-object", "memory-backend-ram,id=m1,size=3G", "-numa", "node,cpus=6-11,memdev=m1"),
 )
 # One vCPU each: under this much emulation, a guest with several can hang as it boots.
-PLAN = """
+PLAN = (
+    """
 arms.a = {vcpus = 1, memory = "256M"}
 arms.b = {vcpus = 1, memory = "256M", hugepages = true, devices = "emulated"}
-
-[[workloads]]
-name = "ping"
-run = 'busybox ping -c 1 -w 30 "$TB_ARM_ADDRESS"'
-on = "driver"
-trials = 2
-warmup = 0
 """
+    + PING
+)
 # What the host's kernel says of each QEMU, once the driver is pinned. Isolated arms always are.
 PLACES = """
 until cat /run/libvirt/qemu/tb-*.xml | grep -q "vcpu='0' cpuset='10'"; do

@@ -22,13 +22,10 @@ from twinbench.process import run_program
 pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(5400)]
 
 BRIEF = 'workloads = [{name = "syscall", trials = 2, warmup = 0}]\n'
-DRIVEN = (
-    """
-arms.metal = {virt = "metal", memory = "512M"}
-arms.vm = {virt = "kvm", memory = "512M", hugepages = true}
-"""
-    + PING
-)
+DRIVEN = f"""
+arms.metal = {{virt = "metal", memory = "512M"}}
+arms.vm = {{virt = "kvm", memory = "512M", hugepages = true}}
+{PING}"""
 
 
 @pytest.fixture(scope="module")

@@ -8,12 +8,10 @@ from tests.support.pinging import PING
 
 pytestmark = [pytest.mark.guests, pytest.mark.timeout(3600)]
 
-PLAN = (
-    """
-arms.off = {cmdline = "pti=off", memory = "256M"}
-arms.on = {cmdline = "pti=on", memory = "256M", hugepages = true}"""
-    + PING
-)
+PLAN = f"""
+arms.off = {{cmdline = "pti=off", memory = "256M"}}
+arms.on = {{cmdline = "pti=on", memory = "256M", hugepages = true}}
+{PING}"""
 WHILE_UP = """
 until
     cat /run/libvirt/qemu/tb-*.xml > /tmp/guest.xml && [ $(grep -c '<domain ' /tmp/guest.xml) = 3 ]

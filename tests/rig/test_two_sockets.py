@@ -16,13 +16,10 @@ HARDWARE = (
     *("-object", "memory-backend-ram,id=m1,size=3G", "-numa", "node,cpus=6-11,memdev=m1"),
 )
 # One vCPU each: under this much emulation, a guest with several can hang as it boots.
-PLAN = (
-    """
-arms.a = {vcpus = 1, memory = "256M"}
-arms.b = {vcpus = 1, memory = "256M", hugepages = true, devices = "emulated"}
-"""
-    + PING
-)
+PLAN = f"""
+arms.a = {{vcpus = 1, memory = "256M"}}
+arms.b = {{vcpus = 1, memory = "256M", hugepages = true, devices = "emulated"}}
+{PING}"""
 # What the host's kernel says of each QEMU, once the driver is pinned. Isolated arms always are.
 PLACES = """
 until cat /run/libvirt/qemu/tb-*.xml | grep -q "vcpu='0' cpuset='10'"; do

@@ -41,7 +41,8 @@ run-appliance: setup ## Boot the appliance in a local VM for a look; ARGS go to 
 
 test: test-images ## Run the tests, real guests included
 	$(FAST_TESTS) $(ARGS) $(OR_NONE)
-	$(WITH_KVM) "$(BIN)/pytest" -m "guests and not slow" $(ARGS) $(OR_NONE)
+	$(WITH_KVM) "$(BIN)/pytest" -m "guests and not slow and not one_core" $(ARGS) $(OR_NONE)
+	$(WITH_KVM) "$(BIN)/pytest" -m one_core -n 2 $(ARGS) $(OR_NONE)
 
 test-fast: setup-dev ## Run the tests that boot no guest
 	$(FAST_TESTS) $(ARGS)

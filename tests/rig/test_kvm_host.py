@@ -6,7 +6,7 @@ from tests.guests.results import assert_all_measured, by_arm
 from tests.rig.machine import boot_rig
 from tests.support.pinging import PING
 
-pytestmark = [pytest.mark.guests, pytest.mark.timeout(3600)]
+pytestmark = [pytest.mark.guests, pytest.mark.one_core, pytest.mark.timeout(3600)]
 
 PLAN = f"""
 arms.off = {{cmdline = "pti=off", memory = "256M"}}

@@ -5,7 +5,7 @@ import pytest
 from tests.guests.results import assert_all_measured, by_arm, primary
 from tests.ssh_machines.plans import BRIEF, PTI, run_on
 
-pytestmark = [pytest.mark.guests, pytest.mark.timeout(1800)]
+pytestmark = [pytest.mark.guests, pytest.mark.one_core, pytest.mark.timeout(1800)]
 
 
 def test_arms_take_turns_by_reboot_and_the_machine_ends_as_it_began(twinbench, start):

@@ -95,7 +95,7 @@ class Server:
     def console(self):
         return (self.work / "console.log").read_text(errors="replace")
 
-    def command(self, name, **arguments):
+    def command(self, name, /, **arguments):
         with socket.socket(socket.AF_UNIX) as monitor, contextlib.chdir(self.work):
             monitor.connect("monitor")
             replies = map(json.loads, monitor.makefile())

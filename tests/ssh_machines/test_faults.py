@@ -34,7 +34,7 @@ def detach(twinbench, server, plan, rounds):
     return Run(twinbench.folder / "home/runs" / f"{name}.db")
 
 
-def test_a_panic_returns_it_to_its_own_default(twinbench, server):
+def test_a_panic_returns_it_to_its_own_default(server, twinbench):
     plan = twinbench.plan(BRIEF + f'arms = {{bad.cmdline = "{NO_MEMORY_FOR_INIT}", good = {{}}}}')
     ended = twinbench("run", plan, "--connect", server.lend_image(), "--allow-reboot", "--plain")
 
@@ -43,7 +43,7 @@ def test_a_panic_returns_it_to_its_own_default(twinbench, server):
     assert server.console().count("Kernel panic") == 1
 
 
-def test_a_runner_that_is_killed_in_the_middle_of_a_reboot_leaves_nothing(twinbench, server):
+def test_a_runner_that_is_killed_in_the_middle_of_a_reboot_leaves_nothing(server, twinbench):
     with detach(twinbench, server, BRIEF + PTI, 1) as run:
         wait_until(lambda: "reboot: " in server.console(), 900)
         os.kill(run.status().pid, signal.SIGKILL)
@@ -54,7 +54,7 @@ def test_a_runner_that_is_killed_in_the_middle_of_a_reboot_leaves_nothing(twinbe
 
 
 def test_a_cut_link_keeps_complete_rounds_and_a_changed_key_stops_a_resume(
-    twinbench, server, monkeypatch
+    server, twinbench, monkeypatch
 ):
     monkeypatch.setenv("TWINBENCH_BOOT_SECONDS", "20")
     with detach(twinbench, server, BRIEF + CALM, 50) as run:
@@ -78,7 +78,7 @@ def test_a_cut_link_keeps_complete_rounds_and_a_changed_key_stops_a_resume(
     assert twinbench.json("resume", "last", "--rounds", 1)["rounds"] >= 2
 
 
-def test_clean_undoes_what_a_power_cut_of_the_controller_left(twinbench, server):
+def test_clean_undoes_what_a_power_cut_of_the_controller_left(server, twinbench):
     with detach(twinbench, server, BRIEF + PTI, 1) as run:
         wait_until(lambda: "reboot: " in server.console(), 900)
         sweepers = subprocess.getoutput(f"pgrep -f 'twinbench-sweeper.*{run.spec.id}[\"]'").split()

@@ -30,7 +30,7 @@ sys/devices/virtual/workqueue/cpumask sys/devices/system/node/node*/cpulist
 {_CPU}/cpu[0-9]*/cpufreq/scaling_governor {_CPU}/cpu[0-9]*/cpufreq/cpuinfo_max_freq
 """.split()
 _SECURE_BOOT = "sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
-_PROGRAMS = ("sh", "mount", "unshare", "chroot")
+_PROGRAMS = ("sh", "mount", "unshare", "nsenter", "chroot")
 # void (unsigned leaf, char *out): CPUID, then EBX, ECX and EDX into `out`.
 _CPUID = bytes.fromhex("53 89f8 31c9 0fa2 891e 894e04 895608 5b c3")
 

@@ -17,6 +17,7 @@ from .cards import cpu_mask
 from .system import PATH, THIS_BOOT, at, free_space, list_mounts, need_loop_devices, remove, run
 
 _WAIT_SECONDS = 30
+_ITS_OWN = "/proc/1/ns/net"  # as a sandbox sees it
 _MOST_WORK_MIB = 4096  # as a guest has free
 
 
@@ -83,10 +84,8 @@ def set_paused(name: str, paused: bool) -> None:
 def join(ends: list[tuple[str, str]]) -> None:
     """Two sandboxes, each with its card's MAC address, by a link that leads nowhere else."""
     inits, name = [_find_init(each) for each, _ in ends], f"tb{os.urandom(4).hex()}"
-    one, other = (
-        ["name", name, "address", mac, "netns", str(x)] for (_, mac), x in zip(ends, inits)
-    )
-    _ip(inits[0], "link", "add", *one, "type", "veth", "peer", *other)
+    one, other = (f"name {name} address {mac}" for _, mac in ends)
+    _add_link(inits[0], inits[1], f"{one} type veth peer {other} netns {_ITS_OWN}")
     for init in inits:  # received packets are the receiver's work, as on a wire
         queue = Path(f"/proc/{init}/root/sys/class/net/{name}/queues/rx-0")
         (queue / "rps_cpus").write_text(cpu_mask(os.sched_getaffinity(init)))
@@ -95,21 +94,7 @@ def join(ends: list[tuple[str, str]]) -> None:
 def lend_card(name: str, card: str) -> Message:
     """With the card's own MAC address, since hypervisors drop what comes from another."""
     init, link = _find_init(name), f"tb{os.urandom(4).hex()}"
-    _ip(
-        init,
-        "link",
-        "add",
-        "link",
-        card,
-        "name",
-        link,
-        "netns",
-        str(init),
-        "type",
-        "ipvlan",
-        "mode",
-        "l2",
-    )
+    _add_link(os.getpid(), init, f"link {card} name {link} netns {_ITS_OWN} type ipvlan mode l2")
     return {"mac": read_text(at("sys/class/net", card, "address"))}
 
 
@@ -152,9 +137,10 @@ def _find_init(name: str) -> int:
     raise ProcessLookupError("its sandbox has ended")
 
 
-def _ip(init: int, *words: str) -> None:
-    """The image's, since the machine may have none."""
-    run("chroot", f"/proc/{init}/root", "ip", *words, hint="Its kernel needs veth and ipvlan.")
+def _add_link(beside: int, init: int, words: str) -> None:
+    """In the network of the process `beside`, by a sandbox's `ip`: the machine may have none."""
+    places = f"--net=/proc/{beside}/ns/net", f"--root=/proc/{init}/root"
+    run("nsenter", *places, "ip", "link", "add", *words.split(), hint="It needs veth and ipvlan.")
 
 
 def _wait_until(is_so: Callable[[], bool]) -> None:

@@ -34,6 +34,11 @@ def detach(twinbench, server, plan, rounds):
     return Run(twinbench.folder / "home/runs" / f"{name}.db")
 
 
+def find_sweepers(run):
+    found = subprocess.run(["pgrep", "-f", f"ssh[.]sweep.*{run.spec.id}"], capture_output=True)
+    return list(map(int, found.stdout.split()))
+
+
 def test_a_panic_returns_it_to_its_own_default(server, twinbench):
     plan = twinbench.plan(BRIEF + f'arms = {{bad.cmdline = "{NO_MEMORY_FOR_INIT}", good = {{}}}}')
     ended = twinbench("run", plan, "--connect", server.lend_image(), "--allow-reboot", "--plain")
@@ -65,7 +70,7 @@ def test_a_cut_link_keeps_complete_rounds_and_a_changed_key_stops_a_resume(
     assert '"state": "failed"' in result.stdout and "did not come back within 20" in result.stdout
 
     # Its sweeper has given up by then, so the machine must see to it by itself.
-    wait_until(lambda: "ssh.sweep" not in subprocess.getoutput("ps -ww -eo args"), 300)
+    wait_until(lambda: not find_sweepers(run), 300)
     server.command("set_link", name="net", up=True)
     server.wait_until_given_back()
 
@@ -81,8 +86,7 @@ def test_a_cut_link_keeps_complete_rounds_and_a_changed_key_stops_a_resume(
 def test_clean_undoes_what_a_power_cut_of_the_controller_left(server, twinbench):
     with detach(twinbench, server, BRIEF + PTI, 1) as run:
         wait_until(lambda: "reboot: " in server.console(), 900)
-        sweepers = subprocess.getoutput(f"pgrep -f 'twinbench-sweeper.*{run.spec.id}[\"]'").split()
-        for pid in (*map(int, sweepers), run.status().pid):
+        for pid in (*find_sweepers(run), run.status().pid):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
     server.wait_until("grep twinbench.once /proc/cmdline")

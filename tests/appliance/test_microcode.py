@@ -15,7 +15,6 @@ from twinbench.analysis.decision import decide
 from twinbench.analysis.redaction import redact
 from twinbench.build.microcode import find_microcode, store_microcode
 from twinbench.errors import PlanError
-from twinbench.execution.schedules import by_boot
 from twinbench.host.facts import read_facts
 from twinbench.machines.metal import boot_menu
 from twinbench.process import run_program
@@ -44,7 +43,7 @@ class LoadingRack(Rack):
         self.revision = max(before, offered * self.loads)
         super().boot()
 
-    def read_facts(self):
+    def read_facts(self, arm):
         return read_facts().changed(microcode=hex(self.revision), virtualized=self.virtual)
 
 
@@ -73,7 +72,6 @@ def rack(local_run, host, tmp_path, monkeypatch):
         local.spec = local.spec.changed(origin=local.spec.origin.changed(build=built))
         rack = LoadingRack(local, host, monkeypatch)
         vars(rack).update(behaviour)
-        monkeypatch.setattr(by_boot, "read_facts", rack.read_facts)
         return rack
 
     return rack

@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from tests.support.runs import make_boot, make_host
+from twinbench.host.facts import read_facts
 from twinbench.machines.replies import Parameters
 from twinbench.store.writer import RunWriter
 
@@ -16,13 +17,16 @@ ARMS = {
 
 class Rebooter:
     def __init__(self):
-        self.booted = []
+        self.booted, self.kernel = [], self
 
     def boot_for(self, run_file, spec, attempt, checkpoint):
         self.booted.append(spec.plan.arm(attempt.arms[0]))
 
     def take_attempt(self, run_file):
         return None
+
+    def read_facts(self, arm):
+        return read_facts()
 
     def read_parameters(self, names):
         return Parameters(values={}, loaded=[], log="")

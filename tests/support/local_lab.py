@@ -123,6 +123,8 @@ class LocalGuest:
 
 
 class LocalLab:
+    count_bits = None
+
     """All guests share one scratch folder. Arm n is at 127.0.n.2, and sees the driver at .1."""
 
     def __init__(self, folder, spec, files, agent):

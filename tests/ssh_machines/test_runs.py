@@ -42,7 +42,7 @@ def test_isolation_gets_its_verdict(twinbench, start):
     assert (unasked.returncode, server.boot_id()) == (2, boot)
     assert "--allow-reboot" in unasked.stderr
 
-    result = twinbench.json(*command, "--allow-reboot")
+    result = twinbench.json(*command, "--allow-reboot", "--rounds", 4)
     assert [row["verdict"] for row in primary(result)] == ["worse"]
     assert server.fingerprint() == before
 

@@ -123,9 +123,9 @@ class LocalGuest:
 
 
 class LocalLab:
-    count_bits = None
-
     """All guests share one scratch folder. Arm n is at 127.0.n.2, and sees the driver at .1."""
+
+    count_bits = None
 
     def __init__(self, folder, spec, files, agent):
         self.payload = folder / "payload"

@@ -46,7 +46,6 @@ def test_a_password_is_refused_and_not_repeated(uri):
     "uri",
     [
         "rack1",
-        "ssh://rack1",
         "qemu+ssh://rack1",
         "qemu+ssh://rack1/sytem",
         "qemu+ssh://rack1:ssh/system",

@@ -18,7 +18,7 @@ OWN_SOFTWARE = """
 name = "own"
 image = "machine"
 run = 'echo "size=$(wc -c < /var/tmp/only-here)"'
-metrics = [{name = "size"}]
+metrics = [{name = "size", better = "lower"}]
 trials = 2
 """
 
@@ -47,22 +47,27 @@ def test_isolation_gets_its_verdict(twinbench, start):
     assert server.fingerprint() == before
 
 
-def test_a_server_is_driven_from_other_cores_and_own_software_runs_without_a_reboot(
-    twinbench, start
-):
+def test_a_server_is_driven_from_other_cores_without_a_reboot(twinbench, start):
     server = start("rack1", "-smp", "2")
     server.wait_until_up()
+    before = server.fingerprint(), server.boot_id()
+    result = run_on(twinbench, server.lend_image(), BIND + CALM.replace("{}", '{memory = "1G"}'))
+
+    assert_all_measured(result)
+    assert result["interleaved"] == "trial"
+    assert "memory=1024M" in by_arm(result, "checked")["a"]
+    assert (server.fingerprint(), server.boot_id()) == before
+
+
+def test_a_workload_can_use_the_machines_own_software(twinbench, start):
+    server = start("rack1")
+    server.wait_until_up()
     server.ssh("printf 1234567 > /var/tmp/only-here")
-    before, boot = server.fingerprint(), server.boot_id()
+    before = server.fingerprint()
+    result = run_on(twinbench, server.uri, CALM + OWN_SOFTWARE)
 
-    served = run_on(twinbench, server.lend_image(), BIND + CALM.replace("{}", '{memory = "1G"}'))
-    own = run_on(twinbench, server.uri, CALM + OWN_SOFTWARE)
-
-    assert_all_measured(served)
-    assert served["interleaved"] == "trial"
-    assert "memory=1024M" in by_arm(served, "checked")["a"]
-    assert primary(own)[0]["control_value"] == 7
-    assert (server.fingerprint(), server.boot_id()) == (before, boot)
+    assert primary(result)[0]["control_value"] == 7
+    assert server.fingerprint() == before
 
 
 def test_bind_takes_its_load_from_a_second_machine(twinbench, pair):

@@ -47,7 +47,7 @@ async def test_it_follows_a_live_run_from_before_its_first_trial(make_run, view)
         await viewer.press("enter")
         for key, words in zip(
             "2345671",
-            ["No valid", "No round", "metric", "no sweep", "No trial", "No guest", "No valid"],
+            ["No valid", "No round", "metric", "no sweep", "No trial", "No console", "No valid"],
             strict=True,
         ):
             await viewer.press(key)

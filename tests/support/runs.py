@@ -81,7 +81,11 @@ def make_spec(run_id, folder, plan_text=PAIR, bench=None, seed=1, scale="smoke")
     else:
         plan, plan_text = plan_text.plan, plan_text.text
     arms = tuple(
-        arm.changed(virt="machine", vcpus=arm.vcpus or machine.facts.cpus)
+        arm.changed(
+            virt="machine",
+            vcpus=arm.vcpus or machine.facts.cpus,
+            threads=1 + bool(machine.facts.smt),
+        )
         if (machine := bench.machine_for(arm))
         else arm.changed(
             virt=bench.accelerator if arm.virt == "auto" else arm.virt,

@@ -38,6 +38,9 @@ def on_machines(*machines, **changes):
 class MadeUpSsh(MadeUpBackend):
     """Arms with a `cmdline` take reboots."""
 
+    def find_obstacle(self, arm, survey, with_driver):
+        return None
+
     def fit(self, plan, points, survey):
         fit = super().fit(plan, points, survey)
         by_boot = any(arm.cmdline for arm in plan.arms)

@@ -100,13 +100,15 @@ def test_machines_are_set_side_by_side_or_against_each_other(twinbench, pair):
 
 
 def test_another_kernel_and_microcode_boot_once_and_leave_nothing(twinbench, start):
-    server = start("rack1", disk="installed")
+    server = start("rack1")
     server.wait_until_up()
     server.ssh("echo MODULES=dep > /etc/initramfs-tools/conf.d/small")  # minutes less, emulated
     before = server.fingerprint()
     (twinbench.folder / "own.bin").write_bytes(amd_container({0x60FB1: 0x1000070}))
     result = run_on(
-        twinbench, server, BRIEF + 'arms = {old.kernel = "6.1", new.microcode = "own.bin"}'
+        twinbench,
+        server.lend_image(),
+        BRIEF + 'arms = {old.kernel = "6.1", new.microcode = "own.bin"}',
     )
 
     assert_all_measured(result)

@@ -62,7 +62,7 @@ class Visit:
                 return {"taken": False, "ahead": state["run"]}
             lease.end_last_holder()
             sandbox.end_all()
-            unused = bool(state) and once.find_loader().withdraw()
+            unused = state is not None and _withdraw(state)
             state = {"folders": [], "modules": {}, **(state or {}), **terms}
             state["usual"] = self.describe_usual()
             state["folders"] = [x for x in state["folders"] if x != str(self._folder)]
@@ -109,7 +109,7 @@ class Visit:
             try:
                 if state:
                     lease.end_last_holder()
-                    once.find_loader().withdraw()
+                    _withdraw(state)
                     sandbox.end_all()
                     for path in (
                         *state["modules"],
@@ -146,3 +146,12 @@ class Visit:
         state = lease.read_own()
         time.sleep(state["patience"])
         self.give_back(state["runner"], state["may_reboot"])
+
+
+def _withdraw(state: lease.State) -> bool:
+    """Finding nothing proves nothing while the partition that it is on is not mounted."""
+    boot = state["usual"]["boot"]
+    if boot and not any((folder := Path(UsualBoot(*boot).kernel).parent).glob("*")):
+        hint = "Mount it, then resume the run or use `twinbench clean --connect`."
+        raise Refusal(f"has not mounted {folder}, where its kernels are", hint)
+    return once.find_loader().withdraw()

@@ -94,3 +94,12 @@ def test_someones_disk_is_not_filled(machine, reboots):
     take("a")
     with pytest.raises(Refusal, match="MiB free in"):
         files.lacks("image", 1 << 60)
+
+
+def test_the_lease_stays_while_an_arms_boot_cannot_be_taken_back(machine, reboots):
+    guest, _ = take("a")
+    guest.boot_once("f00d", [], None, None)
+    (machine.root / "boot").rename(machine.root / "unmounted")
+    with pytest.raises(Refusal, match="has not mounted"):
+        guest.give_back("one", may_reboot=True)
+    assert lease.read()

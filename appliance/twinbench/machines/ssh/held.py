@@ -5,10 +5,8 @@ from collections.abc import Callable
 from pydantic import BaseModel
 
 from twinbench.errors import RefusedError, SshError
-from twinbench.machines.agent_client import Done
 from twinbench.machines.protocols import LabRequest
 from twinbench.machines.replies import Amount
-from twinbench.machines.ssh.control import LONG_SECONDS
 from twinbench.machines.ssh.lease import Lease, Taken, Terms
 from twinbench.machines.ssh.survey import Description, read_description
 from twinbench.model.host import FIXED_FACTS, HostFacts, MachineSetup
@@ -65,5 +63,3 @@ class HeldMachine(Lease):
                 f"{self.name} has changed since this run began: {', '.join(changed)}.",
                 "Its rounds would not be alike. Start a new run; this one's result stays readable.",
             )
-        self._show("waiting for the end of its boot")
-        self.control.ask("settle", Done, LONG_SECONDS)

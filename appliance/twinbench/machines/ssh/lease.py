@@ -15,7 +15,7 @@ from twinbench import paths
 from twinbench.errors import SshError
 from twinbench.host.kernel_files import read_text
 from twinbench.machines.agent_client import Done
-from twinbench.machines.ssh.control import Control
+from twinbench.machines.ssh.control import LONG_SECONDS, Control
 from twinbench.machines.ssh.survey import Description
 from twinbench.plan.model import Frozen
 from twinbench.plan.ssh_address import name_machine
@@ -120,6 +120,9 @@ class Lease:
                 self._control = Control(self.uri, self.checkpoint)
                 boot = self._leaving and self.control.ask("describe", Description).files[_BOOT_ID]
                 if not boot or boot != self._leaving or not patient:
+                    if patient:  # sshd can be up before /boot is mounted
+                        self._show("waiting for the end of its boot")
+                        self.control.ask("settle", Done, LONG_SECONDS)
                     answer, self._leaving = self._ask_for_it(again), None
                     return answer
             except SshError as error:

@@ -17,6 +17,7 @@ chown -R operator1 /home/operator1 && echo 'operator1 ALL=NOPASSWD: ALL' > /etc/
 """
 USE_SYSTEMD_BOOT = """
 set -e
+sed -i s/nofail/x-systemd.device-timeout=900/ /etc/fstab  # emulated, udev can take over 90 s
 rm -r /boot/efi/EFI && bootctl install && cp /boot/vmlinuz-* /boot/efi/linux
 cp /boot/initrd.img-* /boot/efi/initrd
 printf '%s\\n' 'linux /linux' 'initrd /initrd' "options $(cut -d' ' -f2- /proc/cmdline)" \\

@@ -13,7 +13,7 @@ VIRTIO = "-device", "virtio-blk-pci,drive=root,bootindex=0", "-device", "virtio-
 # All that a boot loader reads, and every place where twinbench puts a file.
 FINGERPRINT = """
 find /boot -xdev -type f ! -name random-seed ! -name '*.mod' ! -size +1M | sort | xargs md5sum
-find /boot /var/lib /var/tmp /run /sys/fs/cgroup -iname '*twinbench*'
+find /boot /var/lib /var/tmp /run /sys/fs/cgroup -iname '*twinbench*' | sort
 find /boot -size +1M -printf '%p %s %T@\\n' | sort
 ls /lib/modules /sys/class/net; losetup
 find /sys/firmware -name 'LoaderEntry[DO]*'

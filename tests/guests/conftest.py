@@ -38,6 +38,14 @@ class Twinbench:
     def run(self, text, rounds=1):
         return self.json("run", self.plan(text), "--scale", "smoke", "--rounds", rounds)
 
+    def stop_all(self):
+        """Returns every run's name."""
+        runs = self.json("runs")["runs"]
+        for run in runs:
+            if run["state"] in ("running", "paused"):
+                self("stop", run["run"])
+        return [run["run"] for run in runs]
+
     def leftovers(self, run):
         """The names of a run's guests and volumes."""
         uri = default_uri()
@@ -51,7 +59,5 @@ class Twinbench:
 def twinbench(tmp_path):
     command = Twinbench(tmp_path)
     yield command
-    for run in command.json("runs")["runs"]:
-        if run["state"] in ("running", "paused"):
-            command("stop", run["run"])
-        assert command.leftovers(run["run"]) == []
+    for run in command.stop_all():
+        assert command.leftovers(run) == []

@@ -19,9 +19,7 @@ LEAN = Path(__file__).with_name("lean")
 def twinbench(tmp_path):
     command = Twinbench(tmp_path)
     yield command
-    for run in command.json("runs")["runs"]:
-        if run["state"] in ("running", "paused"):
-            command("stop", run["run"])
+    command.stop_all()
 
 
 @pytest.fixture(scope="session")

@@ -243,6 +243,24 @@ def test_the_shipped_plans_run_and_survive_a_power_cut(stick, tmp_path):
         assert stored.execute("SELECT count(*) FROM attempts").fetchone() == (2,)
 
 
+def test_the_bill_prices_the_hosts_mitigations_by_reboot(stick, tmp_path):
+    set_up(stick, tmp_path, {"boots_first": True})
+
+    with switch_on(tmp_path, stick.path) as server:
+        server.wait_for_prompt()
+        server.ssh("twinbench bill -w syscall --scale smoke --rounds 1 --side host --detach")
+        # Each reboot cuts this off, until the run has ended.
+        while (followed := server.ssh("twinbench attach last --json", check=False)).returncode:
+            server.wait_for_prompt()
+
+    result = json.loads(followed.stdout)
+    assert_all_measured(result)
+    bill, checked = result["bill"], by_arm(result, "checked")
+    assert bill["side"] == "host" and bill["items"]
+    for item in bill["items"]:
+        assert {f"host {x}" for x in item["switch"].split()} <= set(checked[item["arm"]])
+
+
 def test_nosmt_takes_the_hosts_second_thread(stick, tmp_path):
     arms = 'arms.smt.virt = "metal"\narms.nosmt = {virt = "metal", host_cmdline = "nosmt"}\n'
     stick.write("plans/threads.toml", BRIEF + arms)

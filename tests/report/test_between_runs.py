@@ -39,7 +39,7 @@ def test_a_machine_and_a_libvirt_host_are_matched_although_their_arms_were_fitte
     ]
     found = between(*results)
     assert [each["verdict"] for each in found["results"]] == ["differs", "same"]
-    assert found["other_differences"] == ["virt", "vcpus", "memory", "kernel release"]
+    assert found["other_differences"] == ["virt", "vcpus", "threads", "memory", "kernel release"]
     [pair] = found["results"][0]["pairs"]
     assert (found["verdict"], pair["first"], pair["second"]) == ("differs", "0", "1")
     assert -21 < pair["low_pct"] < -20 < pair["high_pct"] < -19

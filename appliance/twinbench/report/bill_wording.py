@@ -97,7 +97,7 @@ def list_host_items(bill: Bill) -> list[str]:
 
 
 def describe_empty_bill(bill: Bill) -> str:
-    lines = [NOTHING_ACTIVE, "", "Out of a guest's reach:"]
+    lines = [NOTHING_ACTIVE, "", "What has no line:"]
     lines += [f"- {each}" for each in list_unswitchable(bill)]
     if bill.host_items:
         lines += ["", f"{HOST_PAYS}:", *(f"- {each}" for each in list_host_items(bill))]

@@ -117,6 +117,7 @@ def test_two_runs_on_one_ethernet_have_different_addresses():
         (({}, {"setup": "true"}), [OWN], {}, "stays for the next"),
         (({}, {"cmdline": "selinux=0"}), [], {}, "label all its files anew"),
         (PTI, [OWN | {"disk": "1T"}], {}, "storage trials need"),
+        (ENV, [OWN | {"on": "driver"}], {}, "starts nothing in the arm"),
         (PTI, ["syscall", OWN], {}, "others the image's"),
         (PTI, [OWN], {"host": kvm_host()}, "guests have only the image's"),
     ],

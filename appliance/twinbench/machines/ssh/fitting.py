@@ -9,7 +9,12 @@ from twinbench.host.placement import default_vcpus, place, place_on_all, threads
 from twinbench.machines.protocols import Fit
 from twinbench.machines.ssh.network import choose_card, fit_driver, list_ends, set_up
 from twinbench.machines.ssh.obstacles import find_reboot_key, machine_of_arm, why_no_reboots
-from twinbench.machines.ssh.refusals import SECOND_MACHINE, refuse_plan, uses_own_software
+from twinbench.machines.ssh.refusals import (
+    SECOND_MACHINE,
+    refuse_own_services,
+    refuse_plan,
+    uses_own_software,
+)
 from twinbench.model.host import HostSetup, MachineSetup, Survey
 from twinbench.model.placement import Placement
 from twinbench.plan.model import Arm, Plan
@@ -31,6 +36,9 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     beside = driven and not outside
     refuse_plan(plan, points, survey, hosts, beside)
     arms = tuple(_size(arm, machine_of_arm(arm, survey), beside) for arm in plan.arms)
+    misses_services = uses_own_software(points) and _differ_inside(arms)
+    if misses_services:
+        refuse_own_services(points, plan.source)
     shares = {uri: [x for x in arms if x.machine in (None, uri)] for uri in machines}
     by_boot = _takes_reboots(shares, machines, points, bool(outside), plan.source)
     placements = {uri: _place(shares[uri], machines[uri], beside, plan.source) for uri in machines}
@@ -60,7 +68,7 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
         memory=0,  # each machine's was checked against its own
         boot_seconds=dict.fromkeys((arm.name for arm in arms), _SANDBOX_SECONDS),
         image_layers=set(),
-        warnings=[_OWN_DAEMONS] * (uses_own_software(points) and _differ_inside(arms)),
+        warnings=[_OWN_DAEMONS] * misses_services,
     )
 
 

@@ -57,6 +57,19 @@ def refuse_plan(
             raise PlanError(plan.source, key, problem, "Give the other arm the opposite setting.")
 
 
+def refuse_own_services(points: Sequence[Point], source: str) -> None:
+    """For arms that differ in what they give their processes, a workload must start one."""
+    for point in points:
+        server = point.definition.server
+        if point.definition.trial.on == "driver" and not (server and server.start):
+            problem = (
+                f"{point.workload} starts nothing in the arm, so the arms' `vcpus`, `memory` and "
+                "`env` would not reach what it measures."
+            )
+            hint = "Let it start the service with `server.start`, or make the arms alike in those."
+            raise RefusedError(problem, hint, source)
+
+
 def _refuse_machine(host: Survey, plan: Plan, points: Sequence[Point], outside: bool) -> None:
     assert host.platform
     name, source = name_machine(host.uri), plan.source

@@ -122,3 +122,21 @@ def test_a_paused_or_stopped_run_holds_up_no_other(queue):
     waiting[0].steering.submit(Order("resume"))
     wait_until(lambda: len(served) == 3)
     assert served == list("cda")
+
+
+def test_builds_share_a_turn_and_a_run_waits_for_the_last_of_them():
+    uri = f"qemu+ssh://{secrets.token_hex(8)}.invalid/system"
+
+    def build():
+        return local_queue.take_turn(uri, "build", lambda *_: pytest.fail("it waited"))
+
+    with local_queue.QueuePlace(uri, "run") as paused, contextlib.ExitStack() as first:
+        paused.close()
+        first.enter_context(build())
+        with build():
+            first.close()
+            paused.hold()
+            assert paused.count_ahead() == 1
+        assert paused.count_ahead() == 0
+        with local_queue.QueuePlace(uri, "build") as late:
+            assert late.count_ahead() == 1

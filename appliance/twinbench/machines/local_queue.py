@@ -19,6 +19,7 @@ from typing import NamedTuple, Self
 from twinbench.machines.address import is_local, machine_of
 
 POLL_SECONDS = 0.5
+BUILD = "build"  # builds disturb runs, and not each other
 HERE = "qemu:///session"  # as good as any local address: they all share one queue
 
 WhileWaiting = Callable[[int, Callable[[], None]], None]
@@ -64,7 +65,11 @@ class QueuePlace:
             self._ticket, self._socket, self._name = found[2], held.dup(), found[0]
 
     def count_ahead(self) -> int:
-        return sum(other.ticket < self._ticket for other in read_queue(self.host))
+        others = (x for x in read_queue(self.host) if x.ticket != self._ticket)
+        return sum((x.has_turn or x.ticket < self._ticket) and not self._suits(x) for x in others)
+
+    def _suits(self, other: Queued) -> bool:
+        return other.what == self._what == BUILD
 
     def expect(self, seconds: float | None) -> None:
         """Tell those behind how long this may still take."""
@@ -81,6 +86,8 @@ class QueuePlace:
                 if not (ahead := self.count_ahead()):
                     with contextlib.suppress(OSError):
                         lock.bind(f"\0twinbench-measuring-{self.host}")
+                        break
+                    if any(x.has_turn and self._suits(x) for x in read_queue(self.host)):
                         break
                 while_waiting(max(ahead, 1), self.close)
                 time.sleep(POLL_SECONDS)

@@ -14,7 +14,7 @@ from twinbench.build.machine_formats import export_disk
 from twinbench.build.public_keys import read_public_keys
 from twinbench.errors import InputError
 from twinbench.files import replacing
-from twinbench.machines.local_queue import HERE, take_turn
+from twinbench.machines.local_queue import BUILD, HERE, take_turn
 from twinbench.model.image import ImageDefinition
 from twinbench.progress import Progress, Update
 from twinbench.text import plural
@@ -26,7 +26,7 @@ def build_between_runs(build: Callable[[Progress], Made], progress: Progress) ->
         return built
     waiting = Update("Waiting for the runs on this host to end, since a build disturbs them")
     tell_once = cache(progress)
-    with take_turn(HERE, "build", lambda *_: tell_once(waiting)):
+    with take_turn(HERE, BUILD, lambda *_: tell_once(waiting)):
         return build(progress)
 
 

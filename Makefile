@@ -11,6 +11,7 @@ IS_SHELL := FILENAME ~ /\.sh$$/ || /^.!.*[\/ ](ba|da|a)?sh( |$$)/ { print FILENA
 SHELL_SCRIPTS = $(shell find .ci appliance packer provisioning tests -name __pycache__ -prune -o -type f -exec awk '$(IS_SHELL)' {} +)
 
 RIG = tests/rig/rig.toml
+BUILD_QUIETLY = $(WITH_KVM) "$(BIN)/twinbench" build guest --image
 # On every core. Guests need the cores to themselves, so their tests come after.
 FAST_TESTS = "$(BIN)/pytest" -m "not guests and not slow" -n auto --maxprocesses 8
 # ARGS may choose tests of only one kind.
@@ -94,9 +95,9 @@ test-disk: setup-dev
 	$(WITH_KVM) "$(BIN)/twinbench" build appliance
 
 # Built here so that their progress shows, and no test's time limit has to cover a build.
-# CI builds two at once; the later line then waits for the quiet one, or shows why it failed.
+# CI builds all at once; a later line then waits for its quiet one, or shows why it failed.
 test-images: setup-dev
-	$(if $(CI),$(WITH_KVM) "$(BIN)/twinbench" build guest --image $(RIG) > /dev/null 2>&1 &)
+	$(if $(CI),$(foreach image,xen $(RIG),$(BUILD_QUIETLY) $(image) > /dev/null 2>&1 &))
 	$(WITH_KVM) "$(BIN)/twinbench" build guest
 	$(WITH_KVM) "$(BIN)/twinbench" build guest --image xen
 	$(WITH_KVM) "$(BIN)/twinbench" build guest --image $(RIG)

@@ -141,7 +141,7 @@ def wire(folder, own, other):
     return "-netdev", f"dgram,id=wire,{','.join(ends)}"
 
 
-def wired(folder, own, other, speed=1000):
+def wired(folder, own, other, speed=1000, more=""):
     """A second card, on that cable. A lean server gives it the address 192.0.2.OWN."""
     card = f"virtio-net-pci,netdev=wire,mac=52:54:00:00:09:0{own},speed={speed},duplex=full"
-    return *wire(folder, own, other), "-device", card
+    return *wire(folder, own, other), "-device", card + more

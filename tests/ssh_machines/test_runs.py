@@ -9,7 +9,9 @@ from tests.guests.results import assert_all_measured, by_arm, primary
 from tests.ssh_machines.plans import BIND, BRIEF, CALM, PTI, run_on
 from tests.ssh_machines.servers import wire, wired
 from tests.support.microcode import amd_container
+from tests.support.pinging import PING
 from tests.support.remote_hosts import Client, RemoteHost, skip_unless_possible
+from twinbench.machines.libvirt.connection import default_uri
 
 pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(5400)]
 
@@ -21,13 +23,21 @@ run = 'echo "size=$(wc -c < /var/tmp/only-here)"'
 metrics = [{name = "size", better = "lower"}]
 trials = 2
 """
+STORAGE = """
+[[workloads]]
+name = "write"
+run = 'dd if=/dev/zero of="$TB_SCRATCH/file" bs=4k count=64 oflag=direct'
+disk = "16M"
+trials = 2
+warmup = 0
+"""
 
 
 @pytest.fixture
 def pair(start, tmp_path_factory):
     """Two servers with a cable between them. Their cards say that it carries 10 Mbit/s."""
     cable = tmp_path_factory.mktemp("wire")
-    servers = [start(f"rack{x}", *wired(cable, x, y, speed=10)) for x, y in ((1, 2), (2, 1))]
+    servers = [start(f"rack{x}", *wired(cable, x, y, 10, ",rss=on")) for x, y in ((1, 2), (2, 1))]
     for server in servers:
         server.wait_until_up()
     return servers
@@ -80,6 +90,42 @@ def test_bind_takes_its_load_from_a_second_machine(twinbench, pair):
     assert row["metric"] != "server_cpu_per_op" and row["link_rate"] > 0
     assert by_arm(result, "link_speed") == {"off": 10, "on": 10}
     assert (driver.fingerprint(), driver.boot_id()) == before
+
+
+def test_a_hash_key_is_set_on_the_card_and_ends_with_its_boot(twinbench, pair):
+    host, driver = pair
+    read_key = "ethtool -x $(ip -o address show to 192.0.2.1 | cut -d' ' -f2)"
+    arms = f'arms = {{own = {{}}, fixed.hash_key = "{"6d5a" * 20}"}}'
+    result = run_on(twinbench, host.lend_image(), arms + PING, "--driver", driver.lend_image())
+
+    assert_all_measured(result)
+    assert "hash_key=6d5a6d5a..." in by_arm(result, "checked")["fixed"]
+    assert "6d:5a:6d:5a" not in host.ssh(read_key)
+
+
+def test_a_machine_and_a_libvirt_host_run_storage_trials_side_by_side(twinbench, start):
+    server = start("rack1")
+    server.wait_until_up()
+    before = server.fingerprint()
+    hosts = "--connect", server.lend_image(), "--connect", default_uri()
+    together = twinbench.json("run", twinbench.plan(CALM + STORAGE), *hosts, "--rounds", 6)
+
+    assert together["between_runs"]["results"][0]["pairs"][0]["low_pct"] is not None
+    assert server.fingerprint() == before
+
+
+def test_the_bill_prices_the_machines_own_mitigations(twinbench, start):
+    server = start("rack1")
+    server.wait_until_up()
+    before = server.fingerprint()
+    options = "--scale", "smoke", "--rounds", 1, "--allow-reboot"
+    result = twinbench.json("bill", "-w", "syscall", "--connect", server.lend_image(), *options)
+
+    assert_all_measured(result)
+    assert result["bill"]["items"]
+    for item in result["bill"]["items"]:
+        assert set(item["switch"].split()) <= set(by_arm(result, "checked")[item["arm"]])
+    assert server.fingerprint() == before
 
 
 def test_machines_are_set_side_by_side_or_against_each_other(twinbench, pair):

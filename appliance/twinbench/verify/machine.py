@@ -97,7 +97,7 @@ def _check_hash_key(key: str, seen: Observation) -> CheckResult:
     return Problem(
         setting=setting,
         reason="The network card reports another receive-hash key.",
-        fix="Use a kernel whose virtio_net supports RSS (5.18 or later), or remove hash_key.",
+        fix="Use a card that takes a key (virtio_net does from Linux 5.18), or remove hash_key.",
     )
 
 

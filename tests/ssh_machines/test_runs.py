@@ -104,7 +104,7 @@ def test_a_hash_key_is_set_on_the_card_and_ends_with_its_boot(twinbench, pair):
 
 
 def test_a_machine_and_a_libvirt_host_run_storage_trials_side_by_side(twinbench, start):
-    server = start("rack1")
+    server = start("rack1", disk="installed")  # a lean one has no room
     server.wait_until_up()
     before = server.fingerprint()
     hosts = "--connect", server.lend_image(), "--connect", default_uri()

@@ -18,14 +18,18 @@ NITRO = (
     *("-device", "nvme,drive=root,serial=vol0,bootindex=0", "-device", "e1000e,netdev=net"),
     *("-smbios", "type=1,manufacturer=Amazon EC2,product=m7i.large"),
 )
+# xl would lend the disk to dom0 for pygrub, which the rig's hotplug script cannot do.
 BOOT_UNDER_XEN = """
-modprobe -a xen-netback && ip link add link0 up type bridge && ip address add 192.0.2.1/24 dev link0
+set -e
+ip link add link0 up type bridge && ip address add 192.0.2.1/24 dev link0
 printf '%s\\n' 'start 192.0.2.7' 'end 192.0.2.7' 'interface link0' 'option subnet 255.255.255.0' \\
     'lease_file /dev/null' > /run/dhcp.conf
 busybox udhcpd /run/dhcp.conf
 scripts=/run/payload/boot/xen
-/usr/lib/xen-*/bin/xl create /dev/null 'name="own"; type="pv"; memory=768; bootloader="pygrub"' \\
-    "disk=['vdev=xvda,script=$scripts/attach-disk,target=/dev/vde']" \
+/usr/lib/xen-*/bin/pygrub -q --output-format=simple --output-directory=/run /dev/vde > /run/chosen
+sed -En 's/^args/extra/; s/^(\\w+) (.*)/\\1="\\2"/p' /run/chosen > /run/own.cfg
+/usr/lib/xen-*/bin/xl create /run/own.cfg 'name="own"; type="pv"; memory=768' \\
+    "disk=['vdev=xvda,script=$scripts/attach-disk,target=/dev/vde']" \\
     "vif=['script=$scripts/attach-link']"
 until busybox nc -w 20 192.0.2.7 22 < /dev/null | grep SSH-; do sleep 10; done
 """
@@ -66,4 +70,4 @@ def test_it_boots_as_a_pv_guest_of_xen(installed, tmp_path):
         "virtio-blk-pci,drive=own,addr=10",
     )
     with boot_rig(tmp_path, "xen", disk) as rig:
-        assert "SSH-2.0" in rig.shell(BOOT_UNDER_XEN, 3000)
+        assert "SSH-2.0" in rig.shell(BOOT_UNDER_XEN, 900)

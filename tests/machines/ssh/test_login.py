@@ -14,6 +14,7 @@ from twinbench.machines.ssh.lease import Lease, Terms
 from twinbench.machines.ssh.survey import survey_machine
 from twinbench.process import run_program
 
+PYTHONS = "python3", *(f"python3.{x}" for x in range(8, 15))
 HERE = 'for last; do :; done; echo "Welcome!"; exec sh -c "$last"'
 
 
@@ -38,6 +39,15 @@ def test_a_survey_needs_nothing_there_and_passes_a_talkative_login(programs):
     assert "twinbench runs on" in survey.why_no_reboots[0]
 
 
+@pytest.mark.parametrize("name", ["python3", "python3.8", "python3.10"])
+def test_any_python_will_do_that_is_new_enough_also_one_built_for_an_old_glibc(programs, name):
+    old = f'exec {sys.executable} -c "import sys; sys.version_info = 3, 6; $last"'
+    bare = f'exec {sys.executable} -c "import os; del os.memfd_create, os.pidfd_open; $last"'
+    script = 'while [ "$1" != -c ]; do shift; done; last=$2; '
+    programs(**dict.fromkeys(PYTHONS, script + old) | {name: script + bare})
+    assert survey_machine("ssh://nowhere.invalid").facts.kernel == read_facts().kernel
+
+
 @pytest.mark.parametrize(
     ("scripts", "said", "may_pass"),
     [
@@ -45,11 +55,7 @@ def test_a_survey_needs_nothing_there_and_passes_a_talkative_login(programs):
         ({"ssh": "echo Host key verification failed. >&2; exit 255"}, "is not known here", False),
         ({"ssh": "echo HOST IDENTIFICATION HAS CHANGED! >&2; exit 255"}, "has changed", False),
         ({"sudo": "echo a password is required >&2; exit 1"}, "sudo did not let it in", False),
-        (
-            dict.fromkeys(("python3", *(f"python3.{x}" for x in range(8, 13))), "exit 1"),
-            "no Python 3.8",
-            False,
-        ),
+        (dict.fromkeys(PYTHONS, "exit 1"), "no Python 3.8", False),
     ],
 )
 def test_each_way_of_being_shut_out_has_its_own_message(programs, scripts, said, may_pass):

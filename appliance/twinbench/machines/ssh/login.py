@@ -28,16 +28,17 @@ _OPTIONS = (
 )
 # On one line and without single quotes, so that any login shell passes it on.
 _START = (
-    "for p in python3 python3.12 python3.11 python3.9 python3.8 none; do "
-    '$p -I -S -c "import os; os.memfd_create" 2> /dev/null && break; done; '
+    "for p in python3 $(seq -f python3.%g 14 -1 8) none; do "
+    '$p -I -S -c "import sys; assert sys.version_info >= (3, 8)" 2> /dev/null && break; done; '
     f"[ $p = none ] && exit {_NO_PYTHON}; s=; "
     f'[ $(id -u) = 0 ] || {{ s="sudo -n"; $s true || exit {_NO_SUDO}; }}; '
     'exec $s $(command -v $p) -I -S -B -c "exec(input())" $SSH_CONNECTION'
 )
+# In memory, so a full disk is no obstacle. A Python built for glibc before 2.27 has no memfd.
 _LOAD = (
-    "import base64, os, sys; f = os.memfd_create('tb'); os.write(f, base64.b64decode({!r})); "
-    "sys.path.insert(0, '/proc/self/fd/%d' % f); from twinbench.remote.{} import {} as main; "
-    "main(**{!a})\n"
+    "import base64, sys, tempfile; f = tempfile.TemporaryFile(dir='/dev/shm', buffering=0); "
+    "f.write(base64.b64decode({!r})); sys.path.insert(0, '/proc/self/fd/%d' % f.fileno()); "
+    "from twinbench.remote.{} import {} as main; main(**{!a})\n"
 )
 
 

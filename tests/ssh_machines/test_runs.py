@@ -74,7 +74,7 @@ def test_a_workload_can_use_the_machines_own_software(twinbench, start):
     server.wait_until_up()
     server.ssh("printf 1234567 > /var/tmp/only-here")
     before = server.fingerprint()
-    result = run_on(twinbench, server.uri, CALM + OWN_SOFTWARE)
+    result = run_on(twinbench, server.uri, 'arms = {a = {}, b.cmdline = "mem=1G"}' + OWN_SOFTWARE)
 
     assert primary(result)[0]["control_value"] == 7
     assert server.fingerprint() == before

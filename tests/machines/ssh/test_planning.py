@@ -42,6 +42,11 @@ def test_arms_have_the_whole_machine_and_reboot_only_for_what_needs_it(racks):
         assert fit(({}, lasting)).host.by_boot
 
 
+def test_the_machines_own_software_is_sized_by_its_kernel_or_started_in_the_arm(racks):
+    assert fit(({}, {"cmdline": "nr_cpus=2 mem=4G"}), OWN).host.by_boot
+    assert fit(ENV, OWN | {"server": {"start": "sleep 9", "ready": "true"}}).host.by_boot
+
+
 def test_a_word_that_no_guest_heeds_can_be_measured(racks):
     assert fit(({}, {"cmdline": "intel_pstate=disable"})).host.by_boot
 
@@ -117,7 +122,10 @@ def test_two_runs_on_one_ethernet_have_different_addresses():
         (({}, {"setup": "true"}), [OWN], {}, "stays for the next"),
         (({}, {"cmdline": "selinux=0"}), [], {}, "label all its files anew"),
         (PTI, [OWN | {"disk": "1T"}], {}, "storage trials need"),
-        (ENV, [OWN | {"on": "driver"}], {}, "starts nothing in the arm"),
+        (ENV, [OWN | {"on": "driver"}], {}, "starts no server"),
+        (ENV, [OWN], {}, "starts no server"),
+        (({}, {"vcpus": 2}), [OWN], {}, "starts no server"),
+        (({}, {"memory": "1G"}), [OWN], {}, "starts no server"),
         (PTI, ["syscall", OWN], {}, "others the image's"),
         (PTI, [OWN], {"host": kvm_host()}, "guests have only the image's"),
     ],

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import combinations
 
 from twinbench.errors import RefusedError
 from twinbench.host.placement import default_vcpus, place, place_on_all, threads_per_core
@@ -22,10 +21,6 @@ from twinbench.plan.ssh_address import name_machine
 from twinbench.workloads.points import Point
 
 _SANDBOX_SECONDS = 15
-_OWN_DAEMONS = (
-    "The arms' `vcpus`, `memory` and `env` reach only what the workloads start, and no service "
-    "that the machine runs by itself."
-)
 
 
 def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
@@ -36,9 +31,7 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     beside = driven and not outside
     refuse_plan(plan, points, survey, hosts, beside)
     arms = tuple(_size(arm, machine_of_arm(arm, survey), beside) for arm in plan.arms)
-    misses_services = uses_own_software(points) and _differ_inside(arms)
-    if misses_services:
-        refuse_own_services(points, plan.source)
+    refuse_own_services(arms, points, plan.source)
     shares = {uri: [x for x in arms if x.machine in (None, uri)] for uri in machines}
     by_boot = _takes_reboots(shares, machines, points, bool(outside), plan.source)
     placements = {uri: _place(shares[uri], machines[uri], beside, plan.source) for uri in machines}
@@ -68,13 +61,8 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
         memory=0,  # each machine's was checked against its own
         boot_seconds=dict.fromkeys((arm.name for arm in arms), _SANDBOX_SECONDS),
         image_layers=set(),
-        warnings=[_OWN_DAEMONS] * misses_services,
+        warnings=[],
     )
-
-
-def _differ_inside(arms: Sequence[Arm]) -> bool:
-    pairs = (pair for pair in combinations(arms, 2) if pair[0].machine == pair[1].machine)
-    return any((a.vcpus, a.memory, a.env) != (b.vcpus, b.memory, b.env) for a, b in pairs)
 
 
 def _set_up(machine: Survey, placement: Placement, driving: MachineSetup | None) -> MachineSetup:

@@ -1,12 +1,13 @@
 """What keeps machines from running a plan as a whole."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from twinbench.errors import PlanError, RefusedError
 from twinbench.machines.ssh.cmdline import join_cmdlines
 from twinbench.machines.ssh.obstacles import machine_of_arm
 from twinbench.model.host import Survey
-from twinbench.plan.model import Plan
+from twinbench.plan.model import Arm, Plan
 from twinbench.plan.ssh_address import name_machine
 from twinbench.plan.units import format_size
 from twinbench.workloads.definition import OWN_SOFTWARE
@@ -57,16 +58,20 @@ def refuse_plan(
             raise PlanError(plan.source, key, problem, "Give the other arm the opposite setting.")
 
 
-def refuse_own_services(points: Sequence[Point], source: str) -> None:
-    """For arms that differ in what they give their processes, a workload must start one."""
-    for point in points:
-        server = point.definition.server
-        if point.definition.trial.on == "driver" and not (server and server.start):
+def refuse_own_services(arms: Sequence[Arm], points: Sequence[Point], source: str) -> None:
+    """Any command may be a client of a service that the machine runs, outside the arms."""
+    pairs = ((a, b) for a, b in combinations(arms, 2) if a.machine == b.machine)
+    differ = any((a.vcpus, a.memory, a.env) != (b.vcpus, b.memory, b.env) for a, b in pairs)
+    for point in points if differ and uses_own_software(points) else ():
+        if not (point.definition.server and point.definition.server.start):
             problem = (
-                f"{point.workload} starts nothing in the arm, so the arms' `vcpus`, `memory` and "
-                "`env` would not reach what it measures."
+                f"{point.workload} starts no server, and the arms' `vcpus`, `memory` and `env` "
+                "would not reach one that the machine runs."
             )
-            hint = "Let it start the service with `server.start`, or make the arms alike in those."
+            hint = (
+                "Start the service with `server.start`. Or let the arms differ in `setup`, "
+                "or in `cmdline`, such as nr_cpus=2 or mem=4G."
+            )
             raise RefusedError(problem, hint, source)
 
 

@@ -8,6 +8,8 @@ AskedVirt = Literal["auto", "kvm", "qemu", "xen-pv", "xen-pvh", "xen-hvm", "meta
 Virt = Literal[AskedVirt, "machine"]  # on a machine that is reached by SSH, whatever that is
 Devices = Literal["paravirtual", "emulated"]
 Scale = Literal["smoke", "standard", "full"]
+Copies = int | Literal["fill"]
+Switch = Literal["bridge", "ovs"]
 Scalar = bool | int | float | str
 
 
@@ -37,6 +39,21 @@ class Cpu(Frozen):
         return ",".join(filter(None, [self.model, *features]))
 
 
+class WorkloadEntry(Frozen):
+    """One `[[workloads]]` table."""
+
+    key: str  # where it stands in the plan, for messages: workloads[2]
+    name: str
+    settings: dict[str, object] = {}  # every other key as written; `workloads` checks them
+
+
+class Neighbours(Frozen):
+    """Guests like the measured ones, which run another workload meanwhile."""
+
+    workload: WorkloadEntry
+    copies: Copies = "fill"
+
+
 class Arm(Frozen):
     name: str
     cmdline: str = ""
@@ -58,6 +75,9 @@ class Arm(Frozen):
     microcode: str | None = None  # of the host: "firmware", "debian" or a file
     hash_key: str | None = None  # the network card's receive-hash key, in hexadecimal
     machine: str | None = None  # the ssh:// address that it runs on, if not the run's
+    copies: Copies | None = None  # of its guest, which work at once
+    neighbours: Neighbours | None = None
+    switch: Switch | None = None  # on the host, between the arm and the driver
     levels: dict[str, str] = {}  # factor -> level, for an arm crossed from factors
     optional: bool = False  # left out, with a warning, on a host that cannot run it
     scales: tuple[Scale, ...] = get_args(Scale)  # at the others it is left out
@@ -65,14 +85,6 @@ class Arm(Frozen):
 
 # An arm's keys that say where it stands in the plan, and ask nothing of its guest.
 NOT_SETTINGS = {"name", "levels", "optional", "scales"}
-
-
-class WorkloadEntry(Frozen):
-    """One `[[workloads]]` table."""
-
-    key: str  # where it stands in the plan, for messages: workloads[2]
-    name: str
-    settings: dict[str, object] = {}  # every other key as written; `workloads` checks them
 
 
 class Comparison(Frozen):

@@ -158,6 +158,13 @@ class Check(TomlTable):
         return self
 
 
+class OpenLoop(TomlTable):
+    """What replaces a trial's own keys at an offered rate. The trial then prints its latencies."""
+
+    run: Shell | None = None
+    checks: Annotated[tuple[Check, ...], Field(max_length=64)] | None = None
+
+
 class Sizing(TomlTable):
     """How long one trial lasts, and how many each arm gets in a round."""
 
@@ -193,6 +200,7 @@ class Definition(TomlTable):
     server: Service | None = None  # runs in the arm
     backend: Service | None = None  # runs in the driver
     trial: TrialTable
+    open_loop: OpenLoop | None = None
     metrics: Annotated[tuple[Metric, ...], Field(max_length=MAX_METRICS)] = (ELAPSED_TIME,)
     judge: MetricNames = ()  # those that get a verdict beside the first
     checks: Annotated[tuple[Check, ...], Field(max_length=64)] = ()

@@ -53,7 +53,7 @@ def test_a_fleet_takes_todays_and_the_target_utilisation(twinbench, made_up, wor
     ("options", "words"),
     [
         ("--fleet 0", "1 to 10,000,000 hosts"),
-        ("--fleet many", "not a valid integer"),
+        ("--fleet many", "not a number of hosts"),
         ("--utilisation 60%", "--fleet 40"),
         ("--fleet 4 --utilisation 0%", "0% does not"),
         ("--fleet 4 --utilisation 120%", "120% does not"),

@@ -1,7 +1,8 @@
 """The hosts that run the control today."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
 
 from twinbench.errors import InputError
 
@@ -10,10 +11,24 @@ _UNMEASURABLE = 0.001  # of the need; so small a shortfall buys no host
 
 
 @dataclass(frozen=True)
-class Fleet:
+class Part:
+    """The hosts of a mix that run one point."""
+
+    name: str  # as it was typed
     hosts: int
+    cost: Decimal | None = None  # of each host
+    point: int | None = None  # its index, once it has been found in a run
+
+
+@dataclass(frozen=True)
+class Fleet:
+    hosts: int  # of a mix, in all its parts
     utilisation: float | None = None  # today's
     target: float | None = None  # default: today's
+    cost: Decimal | None = None  # of each host, unless it is a mix
+    currency: str = ""
+    parts: tuple[Part, ...] = ()  # if it is a mix
+    text: str = field(default="", compare=False)  # as it was typed
 
     def __post_init__(self) -> None:
         if not 1 <= self.hosts <= MOST_HOSTS:
@@ -31,6 +46,22 @@ class Fleet:
                 "A target utilisation means nothing without today's.",
                 "Give today's utilisation too.",
             )
+
+    @property
+    def priced(self) -> bool:
+        return self.cost is not None or any(part.cost is not None for part in self.parts)
+
+    def running(self, point: int) -> "Fleet | None":
+        """The hosts that run this point: all of them, unless it is a mix."""
+        if not self.parts:
+            return self
+        part = next((part for part in self.parts if part.point == point), None)
+        return replace(self, hosts=part.hosts, cost=part.cost, parts=()) if part else None
+
+    def without_names(self) -> "Fleet":
+        """A name as it was typed may spell a value that a report hides."""
+        parts = (replace(part, name=f"part {n}") for n, part in enumerate(self.parts, 1))
+        return replace(self, parts=tuple(parts), text="")
 
     def hosts_for(self, extra: float) -> int:
         """With `extra` more capacity for the same work, in whole hosts."""

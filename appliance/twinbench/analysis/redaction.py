@@ -212,7 +212,8 @@ def _redact(result: Result, hider: _Redaction) -> Result:
     host = hider.without_places(result.host.public)
     # Labels depend on the host's command line, and never quote it.
     made = make_result(result.file, hider, result.stored_status, result.host, result.records)
-    return dataclasses.replace(made, host=host, fleet=result.fleet, gate=result.gate)
+    fleet = result.fleet and result.fleet.without_names()
+    return dataclasses.replace(made, host=host, fleet=fleet, gate=result.gate)
 
 
 def _public_card(card: NetworkCard | None) -> NetworkCard | None:

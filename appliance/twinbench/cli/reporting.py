@@ -1,5 +1,6 @@
 """twinbench report."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -22,7 +23,14 @@ from twinbench.report.formats import FORMATS, format_for, render
 )
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here.")
 @click.option("--force", is_flag=True, help="Let -o replace a file that is not an earlier report.")
-@click.option("--fleet", "hosts", type=int, metavar="N", help="Give capacity for N hosts.")
+@click.option(
+    "--fleet",
+    "hosts",
+    multiple=True,
+    metavar="[NAME=]N[@COST]",
+    help="Give capacity for N hosts, at COST for each. For one total over a mix, name each "
+    "part's workload or point, with commas between parts or by repeating the option.",
+)
 @percent_option("--utilisation", "--utilization", "today", help="The fleet's today, such as 60%.")
 @percent_option(
     "--target-utilisation", "--target-utilization", "target", help="Default: the same as today."
@@ -35,7 +43,7 @@ def report(
     kind: str | None,
     output: Path | None,
     force: bool,
-    hosts: int | None,
+    hosts: tuple[str, ...],
     today: float | None,
     target: float | None,
     redact: bool,
@@ -49,16 +57,18 @@ def report(
     \b
     twinbench report last -o report.html
     twinbench report last --fleet 40 --utilisation 60% --target-utilisation 70%
+    twinbench report last --fleet 'bind=40@$9k, postgres mode=read-only=12@$15k'
     """
-    from twinbench.analysis.fleet import Fleet
+    from twinbench.analysis.capacity.fleet_text import read_fleet
     from twinbench.cli.ending import apply_gate
     from twinbench.service.reports import ReportOptions, read_results
     from twinbench.store.catalog import find_runs, refuse_missing_hosts
 
     kind = _choose_format(kind, output, as_json)
-    if hosts is None and (today, target) != (None, None):
+    if not hosts and (today, target) != (None, None):
         raise InputError("A utilisation needs a fleet.", "Give its size too, as in --fleet 40.")
-    options = ReportOptions(None if hosts is None else Fleet(hosts, today, target), gate, redact)
+    fleet = replace(read_fleet(*hosts), utilisation=today, target=target) if hosts else None
+    options = ReportOptions(fleet, gate, redact)
     results = read_results((file for name in names for file in find_runs(name)), options)
     text = render(kind, results)
     if output is None or output == Path("-"):

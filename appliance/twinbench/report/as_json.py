@@ -24,6 +24,7 @@ from twinbench.report.bill_json import describe_bill
 from twinbench.report.contrasts import describe_contrasts
 from twinbench.report.decision import state_decision
 from twinbench.report.finding import state_finding
+from twinbench.report.fleet_json import describe_cost, describe_fleet
 from twinbench.report.wording import format_command
 from twinbench.stats.delta import NAMED_LIMITS
 from twinbench.stats.figures import as_bounds, as_percent
@@ -84,7 +85,7 @@ def describe_result(result: Result) -> dict[str, object]:
         ],
         "results": [_row(row, result.status, margin) | _link(result, row) for row in result.rows],
         "scorecard": [_score(score) for score in find_scores(result)],
-        "capacity": _capacity(advice, result.fleet),
+        "capacity": _capacity(advice, result.fleet) | describe_fleet(advice, result.fleet),
         "bill": spec.plan.bill and describe_bill(spec.plan.bill, result),
         "sizing": [
             {**_point(point), "sized_by": point.sized_by}
@@ -229,6 +230,7 @@ def _capacity(advice: Advice, fleet: Fleet | None) -> dict[str, object]:
 
 
 def _need(need: Need, fleet: Fleet | None) -> dict[str, object]:
+    fleet = fleet and fleet.running(need.row.point.index)
     return {
         **_subject(need.row),
         "basis": need.basis,
@@ -240,6 +242,7 @@ def _need(need: Need, fleet: Fleet | None) -> dict[str, object]:
         "high_hosts": fleet and fleet.hosts_for(need.interval.high),
         "add_hosts": fleet and fleet.hosts_for(need.extra) - fleet.hosts,
         "utilisation_if_none_pct": fleet and as_percent(fleet.utilisation_with(need.extra)),
+        **describe_cost(need, fleet),
     }
 
 

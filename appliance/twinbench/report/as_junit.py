@@ -12,6 +12,7 @@ from twinbench.analysis.rows import Row
 from twinbench.report.contrasts import state_contrasts
 from twinbench.report.decision import WORDS, state_decision
 from twinbench.report.finding import state_finding
+from twinbench.report.fleet_wording import state_total
 from twinbench.report.wording import (
     format_command,
     format_figures,
@@ -42,11 +43,13 @@ def _suite(result: Result, between_runs: Sequence[str]) -> Element:
     suite.set("timestamp", one_line(spec.created[:19]))
     if not result.imported:
         suite.set("hostname", one_line(spec.host.hostname if spec.host else spec.host_name))
-    ruling = decide(result)
+    ruling, advice = decide(result), advise(result)
     facts: dict[str, str] = {"decision": ruling.decision, "run": spec.id}
     facts |= {"state": result.status.state, "rounds": str(result.rounds)}
     facts |= {"command": format_command(spec)} | {each.name: each.text for each in result.labels}
     facts |= {"between_runs": " ".join(between_runs)} if between_runs else {}
+    if totals := [state_total(each, len(advice.totals) > 1) for each in advice.totals]:
+        facts["fleet"] = " ".join(totals)
     properties = SubElement(suite, "properties")
     for name, value in facts.items():
         SubElement(properties, "property", name=name, value=one_line(value))
@@ -72,7 +75,7 @@ def _suite(result: Result, between_runs: Sequence[str]) -> Element:
         message = f"{judgement.verdict}: {figures}{labels}"
         _add_case(suite, name_interaction(each), each.point.label, outcome, message)
     sentences = [f"{WORDS[ruling.decision]}.", *state_decision(result, ruling)]
-    sentences += state_finding(result, advise(result)).sentences
+    sentences += state_finding(result, advice).sentences
     SubElement(suite, "system-out").text = printable(" ".join(sentences))
     SubElement(suite, "system-err").text = printable("\n".join(result.warnings))
     return suite

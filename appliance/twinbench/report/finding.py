@@ -14,6 +14,7 @@ from twinbench.analysis.rows import InteractionRow, Row, name_point, name_row
 from twinbench.analysis.scorecard import cost_of
 from twinbench.analysis.settings import name_with_settings
 from twinbench.report.bill_wording import NO_ADVICE, name_side, state_bill
+from twinbench.report.fleet_wording import state_cost, state_totals
 from twinbench.stats.figures import (
     format_interval,
     format_range_in_words,
@@ -159,6 +160,9 @@ def _interactions(result: Result) -> Iterator[str]:
 
 def _capacity(result: Result, advice: Advice) -> Iterator[str]:
     fleet, margin = result.fleet, result.spec.plan.stop.margin
+    if fleet and fleet.parts:
+        yield from state_totals(advice.totals)
+        return
     costly = [need for need in advice.needs if need.interval.high > margin]
     today = f" where there are {fleet.hosts} today" if fleet else ""
     if fleet and fleet.target and fleet.target != fleet.utilisation:
@@ -170,12 +174,14 @@ def _capacity(result: Result, advice: Advice) -> Iterator[str]:
         subject = f"{name} needs the most:" if len(sure) > 1 else f"{name} needs"
         hosts = f", or {plural(fleet.hosts_for(need.extra), 'host')}{today}" if fleet else ""
         yield f"To do the same work, {subject} {extra} more capacity ({low} to {high}){hosts}."
+        yield from state_cost(need, fleet)
     need = max(costly, key=lambda need: need.interval.high, default=None)
     if need and not need.decided:
         span = format_range_in_words(need.interval, "more", "less")
         if fleet:
             span += ", or {} to {} hosts".format(*map(fleet.hosts_for, need.interval)) + today
         yield f"The capacity that {name_row(result.spec, need.row)} needs is undecided: {span}."
+        yield from state_cost(need, fleet)
 
 
 def _exposure(result: Result) -> Iterator[str]:

@@ -76,3 +76,19 @@ async def test_a_verdict_is_coloured_and_an_arm_named_like_one_is_not(make_run, 
         plain = viewer.style_of("workload", below=at).color
         assert viewer.style_of("better", below=at).color == plain
         assert viewer.style_of("worse", below=at).color != plain
+
+
+async def test_the_fleet_dialog_takes_a_mix_and_refuses_an_unknown_name(make_run, view):
+    async with view(lossy(make_run, pair_with('name = "bind"', 'name = "varnish"'))) as viewer:
+        await viewer.press("r")
+        await viewer.sees("Results")
+        await viewer.press("f")
+        await viewer.write("bind=39@$9k, varnsh=11@$15k")
+        await viewer.press("enter")
+        await viewer.sees("'varnsh' is no workload", "'varnish'")
+        await viewer.write("bind=39@$9k, varnish=11@$15k")
+        await viewer.press("enter")
+        await viewer.sees("a fleet of 50 hosts", "CAPACITY", "to add")
+        assert viewer.line_with("total", " 63 ", "+13", "$135,000")
+        await viewer.press("f")
+        await viewer.sees("bind=39@$9k, varnish=11@$15k")

@@ -1,7 +1,6 @@
 """The report, to be read on the screen: its decision first, and capacity for a fleet."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -11,6 +10,7 @@ from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.result import Result
 from twinbench.report.as_text import TextLine, lay_out
 from twinbench.report.sections import write_parts
+from twinbench.service.reports import with_fleet
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import apart, line
@@ -36,7 +36,7 @@ _HELP = {
         "↑ ↓ ← →": "Scroll; sideways where a table is wider than the screen.",
         "n, p": "The next section; the one before.",
         "c": "Go to capacity.",
-        "f": "Give your fleet's size and utilisation, for an answer in hosts.",
+        "f": "Give your fleet or its parts, for an answer in hosts and cost.",
         "x": "Export this report, with the fleet.",
         "q, Esc": "Back. A live run's report is as it stood when you came here.",
         **EVERYWHERE,
@@ -108,12 +108,12 @@ class ResultsScreen(FullScreen):
     def action_fleet(self) -> None:
         def given(fleet: Fleet) -> None:
             self._fleet = fleet
-            self._parts = write_parts([replace(each, fleet=fleet) for each in self._results])
+            self._parts = write_parts(with_fleet(self._results, fleet))
             self.redraw()
             first = next(at for at, name in self._starts.items() if name == "capacity")
             self._pager.scroll_to(y=first, animate=False)
 
-        open_dialog(self, AskFleet(self._fleet), given)
+        open_dialog(self, AskFleet(self._fleet, self._results), given)
 
     def action_export(self) -> None:
         self.app.push_screen(Export([result.file for result in self._results], self._fleet))

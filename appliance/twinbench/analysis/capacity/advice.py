@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from twinbench.analysis.capacity.assumptions import find_layers, list_assumptions
 from twinbench.analysis.capacity.moves import find_moves
 from twinbench.analysis.capacity.needs import Need, Unanswered, find_need
+from twinbench.analysis.capacity.totals import Total, find_totals
 from twinbench.analysis.result import Result
 from twinbench.text import list_words
 
@@ -25,6 +26,7 @@ class Advice:
     layers: list[str] | None = None
     assumptions: tuple[str, ...] = ()
     moves: tuple[str, ...] = ()
+    totals: tuple[Total, ...] = ()  # of a mix, for each comparison
 
 
 def advise(result: Result) -> Advice:
@@ -43,6 +45,7 @@ def advise(result: Result) -> Advice:
         layers=find_layers(result, needs),
         assumptions=assumptions,
         moves=tuple(find_moves(result)),
+        totals=find_totals(result, answers),
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from twinbench.analysis.capacity.needs import Need
+from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.result import Result
 from twinbench.analysis.settings import differing_keys
 from twinbench.model.host import MachineSetup
@@ -42,20 +43,21 @@ def find_layers(result: Result, needs: Sequence[Need]) -> list[str] | None:
 
 
 def list_assumptions(result: Result, needs: Sequence[Need]) -> Iterator[str]:
-    yield "Each figure is for a fleet that runs that one workload. Figures do not add up."
+    fleet = result.fleet
+    if fleet and fleet.parts:
+        yield from _describe_mix(result, fleet)
+    else:
+        yield "Each figure is for a fleet that runs that one workload. Figures do not add up."
     yield from (_BASES[basis] for basis in dict.fromkeys(need.basis for need in needs))
     if any(need.row.point.workload == "replay" for need in needs):
         yield "A replay only stands in for its service, and its cost can be off by a factor of two."
-    if fleet := result.fleet:
-        level = "stays as it is today"
-        if fleet.utilisation:
-            today = format_share(fleet.utilisation)
-            target = format_share(fleet.target or fleet.utilisation)
-            level = f"stays at {today}" if today == target else f"goes from {today} to {target}"
+    if fleet and not fleet.parts:
         yield (
             f"The fleet is {plural(fleet.hosts, 'host')} of one kind, set up like the control. "
-            f"Its utilisation {level}, and hosts are rounded up."
+            f"Its utilisation {_describe_level(fleet)}, and hosts are rounded up."
         )
+    if fleet and fleet.priced:
+        yield "Cost is the hosts to add times the cost that was given for each, and nothing else."
     layers = find_layers(result, needs)
     if layers is None:
         yield (
@@ -81,6 +83,25 @@ def list_assumptions(result: Result, needs: Sequence[Need]) -> Iterator[str]:
         yield _describe_filling(result, guests)
     if len(guests) < len(arms):
         yield "On bare metal the workload runs on the host itself, so no host-side CPU is left out."
+
+
+def _describe_mix(result: Result, fleet: Fleet) -> Iterator[str]:
+    yield (
+        f"The fleet is {plural(fleet.hosts, 'host')} in {plural(len(fleet.parts), 'part')}. Each "
+        "part runs its one workload, on hosts like the one measured and set up like the control."
+    )
+    yield f"Each part's utilisation {_describe_level(fleet)}, and its hosts are rounded up."
+    if fleet.parts[1:]:
+        yield "Hosts that one part frees count against those that another adds."
+    if others := [x.label for x in result.spec.points if not fleet.running(x.index)]:
+        yield f"The total counts no hosts for {list_words(others)}."
+
+
+def _describe_level(fleet: Fleet) -> str:
+    if not fleet.utilisation:
+        return "stays as it is today"
+    today, target = map(format_share, (fleet.utilisation, fleet.target or fleet.utilisation))
+    return f"stays at {today}" if today == target else f"goes from {today} to {target}"
 
 
 def _name_layers(result: Result) -> dict[str, str]:

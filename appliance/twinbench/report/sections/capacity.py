@@ -9,6 +9,7 @@ from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.result import Result
 from twinbench.analysis.rows import name_row
 from twinbench.report.blocks import Block, Bullets, Cell, Heading, Line, Paragraph, Table
+from twinbench.report.fleet_table import write_fleet
 from twinbench.report.wording import name_pair
 from twinbench.stats.figures import format_change, format_in_words, format_range_in_words
 from twinbench.text import list_words
@@ -26,6 +27,8 @@ def write(result: Result) -> Iterator[Block]:
     if advice.withheld:
         yield Paragraph(f"No capacity or migration advice is given, since {advice.withheld}.")
         return
+    if result.fleet and _has_own_table(result.fleet):
+        yield from write_fleet(result.fleet, advice, result.spec.plan.comparisons)
     if advice.needs:
         yield _tabulate(result, advice)
         hint = " For an answer in hosts, give the fleet's size (--fleet)."
@@ -46,11 +49,17 @@ def write(result: Result) -> Iterator[Block]:
         yield Bullets([f"{list_words(names)}: {reason}." for reason, names in by_reason.items()])
 
 
+def _has_own_table(fleet: Fleet) -> bool:
+    """One table with hosts and costs too would be wider than a terminal."""
+    return bool(fleet.parts) or fleet.priced
+
+
 def _tabulate(result: Result, advice: Advice) -> Table:
     fleet, pairs = result.fleet, result.spec.plan.comparisons
     header = ["workload", "capacity"]
     if fleet:
-        header += ["hosts", "to add", *["utilisation"] * bool(fleet.utilisation)]
+        header += ["hosts", "to add"] * (not _has_own_table(fleet))
+        header += ["utilisation"] * bool(fleet.utilisation)
     lines: list[Line | Heading] = []
     for pair in pairs:
         found = [_line(need, fleet) for need in advice.needs if need.row.comparison == pair]
@@ -70,11 +79,12 @@ def _line(need: Need, fleet: Fleet | None) -> Line:
         Cell(need.row.point.label, f"{need.basis} {format_change(need.change)}"),
         cell(extra, format_range_in_words(need.interval, "more", "less"), strong=True),
     ]
-    if fleet:
-        extras = (need.extra, *need.interval)
+    extras = (need.extra, *need.interval)
+    if fleet and not _has_own_table(fleet):
         hosts = [fleet.hosts_for(extra) for extra in extras]
         cells.append(ranged([f"{count:,}" for count in hosts]))
         cells.append(ranged([f"{count - fleet.hosts:+,}" for count in hosts], strong=True))
-        if fleet.utilisation:
-            cells.append(ranged([f"{fleet.utilisation_with(each):.0%}" for each in extras]))
+    if fleet and fleet.utilisation:
+        busy = ranged([f"{fleet.utilisation_with(each):.0%}" for each in extras])
+        cells.append(busy if fleet.running(need.row.point.index) else Cell(""))
     return Line(cells)

@@ -64,7 +64,7 @@ class Rack(ApplianceRebooter):
         self.lab.checkpoint = request.checkpoint
         self.booted.append(arm)
         self.lab.arms = {arm: self.arms[arm]}
-        return contextlib.nullcontext(self.lab)
+        return contextlib.nullcontext(self.lab.as_lab())
 
     def observe(self):
         arm = self.spec.plan.arm(self.booted[-1] if self.obeys_the_kernel else "off")

@@ -137,7 +137,7 @@ def test_when_libvirt_fails_the_lab_is_opened_anew_but_not_for_ever(local_run, b
 
     run, opened = local_run(rounds=2), []
     strike(run, "on", boots, fail)
-    result = run.go(lambda *_: opened.append(True) or contextlib.nullcontext(run.lab))
+    result = run.go(lambda *_: opened.append(True) or contextlib.nullcontext(run.lab.as_lab()))
     assert (result.status.state, result.rounds, len(opened)) == outcome
     assert {(fault.kind, fault.arm) for fault in result.status.faults} == {("libvirt", None)}
 

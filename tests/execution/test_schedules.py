@@ -50,7 +50,7 @@ def scheduled(request, local_run, monkeypatch):
 
         def open_lab(asked):
             run.lab.arms = {arm.name: run.lab.guests[arm.name] for arm in asked.arms}
-            return contextlib.nullcontext(run.lab)
+            return contextlib.nullcontext(run.lab.as_lab())
 
         def on_request(asked):
             if fails(asked):

@@ -14,6 +14,7 @@ from tests.support.runs import make_boot
 from twinbench import paths
 from twinbench.machines.agent_client import AgentClient, AgentRefusedError
 from twinbench.machines.console import Console
+from twinbench.machines.protocols import Lab
 
 DRIVER = "(driver)"
 _HARMLESS = {"run", "find_missing", "read_counters", "end_kept", "read_parameters"} | {
@@ -44,7 +45,9 @@ def _no_tracepoint(_request):
 class _Client(AgentClient):
     def __init__(self, guest):
         super().__init__(
-            None if guest.name == DRIVER else guest.name, guest.console, guest.lab.checkpoint
+            None if guest.name.startswith(DRIVER) else guest.name.partition("#")[0],
+            guest.console,
+            guest.lab.checkpoint,
         )
         self._owner = guest
 
@@ -65,7 +68,7 @@ class LocalGuest:
     def __init__(self, lab, name, arm):
         self.lab, self.name, self._arm = lab, name, arm
         self.boots, self.awake, self.pinned, self.process = 0, False, False, None
-        self.waited = 0.0
+        self.waited, self.cpu = 0.0, 0.0
 
     def prepare(self):
         assert not self.process
@@ -100,6 +103,9 @@ class LocalGuest:
 
     def read_waits(self):
         return [self.waited]
+
+    def read_cpu(self):
+        return self.cpu
 
     def read_dom0(self):
         return list(self.lab.dom0)
@@ -144,6 +150,7 @@ class LocalLab:
             self.addresses = {
                 arm.name: (f"127.0.{n}.2", f"127.0.{n}.1") for n, arm in enumerate(arms)
             }
+        self._add_company(spec)
         self.requests, self.started = [], []
         self.observed = {}  # arm -> what it reports differently from a well-behaved guest
         self.dom0 = []  # the busy seconds of its vCPUs
@@ -155,6 +162,29 @@ class LocalLab:
         self.on_request = lambda _request: None
         self.checkpoint = lambda: None
 
+    def _add_company(self, spec):
+        """Further guests are named off#2, (driver)#2 and off#n1."""
+
+        def add(name, arm):
+            return self.guests.setdefault(name, LocalGuest(self, name, arm))
+
+        arms, self.further = spec.plan.arms, []
+        for copy in range(2, max(arm.copies or 1 for arm in arms) + 1):
+            own = {x.name: add(f"{x.name}#{copy}", x) for x in arms if (x.copies or 1) >= copy}
+            driver = self.driver and add(f"{DRIVER}#{copy}", arms[0])
+            addresses = {
+                k: tuple(f"127.{copy}{x[5:]}" for x in v) for k, v in self.addresses.items()
+            }
+            self.further.append(Lab(own, driver, addresses, *[f"{self.scratch}{copy}"] * 2))
+        self.neighbours = {
+            arm.name: [add(f"{arm.name}#n{n + 1}", arm) for n in range(arm.neighbours.copies)]
+            for arm in arms
+            if arm.neighbours
+        }
+
+    def as_lab(self):
+        return Lab(*(getattr(self, name) for name in Lab._fields))
+
     def asked(self, operation):
         return [each for each in self.requests if each.operation == operation]
 
@@ -163,4 +193,4 @@ class LocalLab:
 def open_local_lab(request):
     lab = LocalLab(request.work, request.spec, request.workload_files, paths.AGENT)
     lab.checkpoint = request.checkpoint
-    yield lab
+    yield lab.as_lab()

@@ -63,7 +63,9 @@ class LocalRun:
             with SecretHidingWriter(self.path) as writer:
                 self.steering = Steering(writer)
                 self.lab.checkpoint = self.steering.checkpoint
-                self.backend.open_lab = open_lab or (lambda _: contextlib.nullcontext(self.lab))
+                self.backend.open_lab = open_lab or (
+                    lambda _: contextlib.nullcontext(self.lab.as_lab())
+                )
                 run_job(writer, self.steering)
         finally:
             os.close(lock)

@@ -103,6 +103,7 @@ def make_spec(run_id, folder, plan_text=PAIR, bench=None, seed=1, scale="smoke")
         plan_text=plan_text,
         plan=plan.changed(arms=arms),
         points=expansion.points,
+        neighbours=expansion.neighbours,
         family=count_family(plan, expansion.points),
         scale=scale,
         origin=Measured(host=bench, build=_NOWHERE, seed=seed),

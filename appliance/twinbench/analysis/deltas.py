@@ -8,8 +8,10 @@ from twinbench.model.spec import Spec
 from twinbench.model.status import Fault
 from twinbench.stats.delta import Delta, Limit, Readings, find_delta, limit_of_most
 from twinbench.stats.disturbance import find_stand_ins, without_disturbance
+from twinbench.stats.histogram import merge
 from twinbench.workloads.counters import is_counted_apart
 from twinbench.workloads.definition import Metric
+from twinbench.workloads.latencies import from_metrics, in_unit, list_percentiles
 from twinbench.workloads.points import Point
 
 Deltas = Mapping[DeltaKey, Mapping[int, Delta]]  # each by its round's number
@@ -21,7 +23,7 @@ def find_deltas(spec: Spec, trials: Iterable[Trial], finished: bool) -> dict[Del
     for trial in trials:
         grouped[trial.point][trial.arm].append(trial)
     # Where arms change the host or have one each, its waits are no evidence from outside them.
-    own_waits = spec.by_boot or spec.spans_machines(*(arm.name for arm in spec.plan.arms))
+    own_waits = spec.reboots_host or spec.spans_machines(*(arm.name for arm in spec.plan.arms))
     deltas = {}
     for index, by_arm in grouped.items():
         point = spec.points[index]
@@ -59,13 +61,35 @@ def _read(point: Point, trials: Sequence[Trial], own_waits: bool) -> dict[str, R
     limited = limit_of_most([trial.limited or paced for trial in counted])
     stand_ins = {} if own_waits else _find_stand_ins(point.definition.primary, counted)
 
+    percentiles = list_percentiles(point.definition)
+
     def read(metric: Metric) -> Readings:
         if is_counted_apart(point.definition, metric):
             apart = (each for each in trials if each.warmup and metric.name in each.metrics)
             return Readings([trial.valid_value(metric.name) for trial in apart], limited)
-        return Readings([trial.valid_value(metric.name) for trial in counted], limited, stand_ins)
+        readings = Readings([x.valid_value(metric.name) for x in counted], limited, stand_ins)
+        share = percentiles.get(metric)
+        return _pool_latencies(readings, counted, metric, share) if share else readings
 
     return {metric.name: read(metric) for metric in point.definition.metrics}
+
+
+def _pool_latencies(
+    readings: Readings, trials: Sequence[Trial], metric: Metric, share: float
+) -> Readings:
+    """A mean of percentiles would hide a pause that few trials had, or overstate a short one."""
+    valid = [at for at, value in enumerate(readings.values) if value is not None]
+    histograms = {at: found for at in valid if (found := from_metrics(trials[at].metrics))}
+    if not valid or len(histograms) < len(valid):  # the tool gave percentiles alone
+        return readings
+
+    def pool(places: list[int]) -> float:
+        return in_unit(
+            merge(histograms[at] for at in places).percentile(share).microseconds, metric
+        )
+
+    cut_off = merge(histograms.values()).percentile(share).unanswered
+    return readings._replace(pool=pool, limited=readings.limited or Limit.UNANSWERED * cut_off)
 
 
 def _find_stand_ins(primary: Metric, trials: Sequence[Trial]) -> dict[int, int]:

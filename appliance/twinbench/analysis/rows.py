@@ -166,7 +166,7 @@ def _blame_limit(spec: Spec, point: Point, pair: Comparison, of_loser: int) -> s
         return None
     if spec.spans_machines(pair.control, pair.arm):
         return None if of_loser == Limit.OTHER and point.is_paced else _UNLIKE_PATHS
-    return _UNLIKE_DRIVERS if spec.by_boot and of_loser == Limit.DRIVER else None
+    return _UNLIKE_DRIVERS if spec.reboots_host and of_loser == Limit.DRIVER else None
 
 
 def _find_limit_of_loser(judgement: Judgement, rounds: list[Delta], rules: Rules) -> int:

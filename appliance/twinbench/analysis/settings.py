@@ -1,5 +1,6 @@
 """What arms were asked to be, and in which keys two of them differ."""
 
+from twinbench.plan.copies import describe_neighbours
 from twinbench.plan.model import NOT_SETTINGS, Arm
 from twinbench.plan.ssh_address import name_machine
 from twinbench.plan.units import format_size
@@ -14,6 +15,7 @@ def list_settings(arm: Arm) -> dict[str, str]:
         "cpu": arm.cpu.text,
         "memory": arm.memory and format_size(arm.memory),
         "hugepages": arm.hugepages and format_size(arm.hugepages),
+        "neighbours": arm.neighbours and describe_neighbours(arm.neighbours),
         "sysctl": " ".join(f"{name}={value}" for name, value in arm.sysctl.items()),
         "env": " ".join(f"{name}={value}" for name, value in arm.env.items()),
     }

@@ -29,7 +29,7 @@ def find_sweeps(result: Result) -> list[Sweep]:
     """Where several numbers vary, curves follow the one with the most values."""
     families: dict[tuple[str, ...], list[Point]] = defaultdict(list)
     for point in result.spec.points:
-        families[point.workload, *sorted(point.params)].append(point)
+        families[point.workload, point.definition.primary.name, *sorted(point.params)].append(point)
     sweeps = []
     for points in families.values():
         values = {name: {_place(point, name) for point in points} for name in points[0].params}

@@ -6,8 +6,10 @@ from typing import Literal
 
 from twinbench.stats.delta import Delta, Side
 from twinbench.workloads.definition import Definition, Metric
+from twinbench.workloads.host_metrics import HOST_CPU
+from twinbench.workloads.open_loop import HIGHEST_RATE
 
-Basis = Literal["throughput", "CPU per operation", "time per job"]
+Basis = Literal["throughput", "rate at the target", "CPU per operation", "time per job"]
 
 CPU: Basis = "CPU per operation"
 _USER, _SYSTEM = {"user", "usr"}, {"system", "sys", "kernel"}
@@ -16,6 +18,8 @@ _USER, _SYSTEM = {"user", "usr"}, {"system", "sys", "kernel"}
 def find_basis(metric: Metric) -> Basis | None:
     """By its name and unit, which are all that an operator's or an imported metric has."""
     words = _words(metric)
+    if metric.name == HIGHEST_RATE:
+        return "rate at the target"
     if metric.better == "higher":
         amount = re.fullmatch(r"%|[kmgt]?i?b(ytes)?", metric.unit.lower())
         return None if amount or words & {"ratio", "hit", "hits", "free"} else "throughput"
@@ -28,6 +32,8 @@ def find_basis(metric: Metric) -> Basis | None:
 def find_cpu_parts(definition: Definition) -> list[Metric]:
     """The metrics that add up to its CPU per operation."""
     per_operation = [x for x in definition.metrics if find_basis(x) == CPU and "per" in _words(x)]
+    if of_host := [metric for metric in per_operation if metric.name == HOST_CPU.name]:
+        return of_host
     user, system = ([x for x in per_operation if _words(x) & part] for part in (_USER, _SYSTEM))
     if user and system and user[0].unit == system[0].unit and user[0] != system[0]:
         return [user[0], system[0]]

@@ -1,7 +1,7 @@
 """The start of a round: every arm boots afresh, and must prove what it is before any trial."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from twinbench.build.boot_files import kernel_folders, name_kernel
@@ -11,7 +11,7 @@ from twinbench.execution.module_parameters import with_parameters
 from twinbench.execution.sysctls import with_sysctls
 from twinbench.execution.together import side_by_side
 from twinbench.host.secrets import read_secrets
-from twinbench.machines.protocols import Machine
+from twinbench.machines.protocols import Lab, Machine
 from twinbench.machines.replies import REPLY_SECONDS, Missing, Parameters, run_command
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.words import Word, holds
@@ -31,21 +31,22 @@ _SETUP_SECONDS = 900
 
 
 def boot_machines(
-    spec: Spec, machines: Mapping[str, Machine], earlier: Mapping[str, Boot]
+    spec: Spec, lab: Lab, guests: Mapping[str, Sequence[Machine]], earlier: Mapping[str, Boot]
 ) -> dict[str, Boot]:
     """In that order, and leaves them paused. `earlier` holds each arm's last boot in this run."""
     started, built = time.monotonic(), spec.built
     assert built
-    for machine in machines.values():
+    named = {machine: name for name, machines in guests.items() for machine in machines}
+    for machine in named:
         machine.start()
 
     def examine(arm: Arm, machine: Machine, seen: Observation) -> Boot:
         _check_programs(spec, arm, machine)
         seen = tidied(seen, arm.env).changed(setup_done=_run_setup(spec.plan, arm, machine))
         seen = with_sysctls(seen, spec.plan, arm, machine)
-        named = name_kernel(arm)
-        kernel = built.kernels[named].release if named else None
-        folder = kernel_folders(built).get(named or "")
+        asked = name_kernel(arm)
+        kernel = built.kernels[asked].release if asked else None
+        folder = kernel_folders(built).get(asked or "")
         seen = with_parameters(seen, spec.plan.arms, arm, partial(_ask_parameters, machine), folder)
         boot = Boot(
             arm=arm.name,
@@ -54,18 +55,26 @@ def boot_machines(
             verification=verify_arm(arm, seen, kernel=kernel),
             checker=earlier[arm.name].checker if arm.name in earlier else None,
         )
-        if spec.plan.checker and boot.checker is None:
+        if spec.plan.checker and boot.checker is None and machine is lab.arms[arm.name]:
             return boot.changed(checker=run_checker(machine))
         return boot
 
-    def finish(name: str) -> Boot | None:
-        machine = machines[name]
-        seen = machine.finish_boot()
-        boot = None if name == DRIVER else examine(spec.plan.arm(name), machine, seen)
+    def finish(machine: Machine) -> Boot | None:
+        seen, name, boot = machine.finish_boot(), named[machine], None
+        if name != DRIVER:
+            arm = spec.plan.arm(name)
+            is_neighbour = machine in lab.neighbours.get(name, ())  # which has no card
+            boot = examine(arm.changed(hash_key=None) if is_neighbour else arm, machine, seen)
         machine.set_paused(True)
         return boot
 
-    return {boot.arm: boot for boot in side_by_side(finish, machines, machines.values()) if boot}
+    boots: dict[str, Boot] = {}
+    for boot in filter(None, side_by_side(finish, named, named)):
+        first = boots.get(boot.arm)
+        if not first or (boot.verification.problems and not first.verification.problems):
+            others = len(lab.neighbours.get(boot.arm, ()))
+            boots[boot.arm] = boot.changed(copies=len(guests[boot.arm]) - others, neighbours=others)
+    return boots
 
 
 def refuse_unverified(spec: Spec, boots: Mapping[str, Boot]) -> None:

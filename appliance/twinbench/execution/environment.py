@@ -1,7 +1,7 @@
 """Where a point's commands run in a guest, and the variables that they see."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from twinbench.host.secrets import read_secrets
 from twinbench.machines.protocols import Lab
@@ -9,7 +9,7 @@ from twinbench.model.spec import Spec
 from twinbench.workloads.definition import variable
 from twinbench.workloads.params import as_plain
 from twinbench.workloads.points import Point
-from twinbench.workloads.ramps import offered_rates
+from twinbench.workloads.ramps import find_rates
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,12 @@ class Environment:
     point: Point
     saturation: Mapping[str, float] = field(default_factory=dict)
     piloted: Mapping[str, float] = field(default_factory=dict)
+    copy: tuple[int, int] = (0, 1)  # which of how many
+
+    def split(self, arm: str) -> list["Environment"]:
+        """One for each of the arm's copies."""
+        labs = self.lab.copies_of(arm)
+        return [replace(self, lab=lab, copy=(at, len(labs))) for at, lab in enumerate(labs)]
 
     @property
     def folder(self) -> str:
@@ -32,10 +38,10 @@ class Environment:
         point = self.point
         own, driver = self.lab.addresses.get(arm, ("127.0.0.1", "127.0.0.1"))
         scratch = self.lab.direct_scratch if point.definition.disk else self.lab.scratch
-        rates = offered_rates(point, self.saturation)
+        (at, copies), rates = self.copy, find_rates(point, self.saturation)
         return point.env | {
             **read_secrets(self.spec.plan),
-            **{name: str(rate) for name, rate in rates.items()},
+            **{name: str(rate and max((rate + at) // copies, 1)) for name, rate in rates.items()},
             **{variable(name): as_plain(value) for name, value in self.piloted.items()},
             "TB_SECONDS": f"{point.sizing.seconds:g}",
             "TB_ARM_ADDRESS": own,

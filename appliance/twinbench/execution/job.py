@@ -25,7 +25,7 @@ def run_job(
     try:
         with space_in_reserve(writer.path), turn or nullcontext():
             backend = open_backend(writer.spec.measured.host.uri)
-            schedule = ByBoot if writer.spec.by_boot else Interleaved
+            schedule = ByBoot if writer.spec.reboots_host else Interleaved
             with hold_host(writer, steering, backend):
                 run_rounds(writer, steering, schedule(writer, steering, backend))
     except Rebooting:

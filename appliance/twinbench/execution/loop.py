@@ -62,7 +62,7 @@ def _begin(writer: RunWriter, steering: Steering, retries: Retries) -> Attempt |
     arms = boot_order([arm.name for arm in spec.plan.arms], number)
     order = {"boot_order": arms, "trials": {x.index: list_steps(spec, number, x) for x in points}}
     # Where the host reboots, a round's host is the host as the run found it.
-    known = spec.measured.host.facts or (writer.latest_host() if spec.by_boot else None)
+    known = spec.measured.host.facts or (writer.latest_host() if spec.reboots_host else None)
     return Attempt(
         id=writer.begin_attempt(number, order, known or read_facts()),
         round=number,

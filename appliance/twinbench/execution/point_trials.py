@@ -1,26 +1,31 @@
 """One point in one round: its servers, its pilot, and its trials in their order."""
 
 import math
+import random
 import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 
 from twinbench.execution.collectors.choice import Collector, choose_extra_trials
 from twinbench.execution.environment import Environment
+from twinbench.execution.guest_trial import TrialOutcome
+from twinbench.execution.probes import ArmSearch, as_probe
 from twinbench.execution.servers import Servers
 from twinbench.execution.steering import Steering
 from twinbench.execution.together import pause_all
-from twinbench.execution.trial import TrialOutcome, TrialRunner
+from twinbench.execution.trial import TrialRunner
 from twinbench.machines.protocols import Lab
 from twinbench.model.records import Trial
 from twinbench.model.status import Activity, Phase
 from twinbench.stats.delta import MAX_VALUE, limit_of_most
 from twinbench.stats.schedule import Step
 from twinbench.store.writer import RunWriter
+from twinbench.workloads.open_loop import PROBES, THROUGHPUT
 from twinbench.workloads.points import Point
-from twinbench.workloads.ramps import SATURATION_METRIC, find_shares, name_full_rate, ramp_name
+from twinbench.workloads.ramps import find_shares, name_full_rate, ramp_name
 
 PILOT_TRIALS = 3
 
@@ -58,7 +63,9 @@ class PointTrials:
                 unable = dict.fromkeys(arms, problem)
         for arm, problem in unable.items():
             self._store(Trial(point.index, arm, 0, False, time.time(), 0.0, {}, problem))
-        if not unable and self._follow(steps):
+        if not unable and point.slo:
+            self._search(steps)
+        elif not unable and self._follow(steps):
             for purpose, collector in choose_extra_trials(point).items():
                 for arm in arms:
                     self._trial(Step(arm, 0, True), f"arm {arm}, {purpose}", collector)
@@ -81,6 +88,39 @@ class PointTrials:
                 return False
         return True
 
+    def _search(self, steps: Sequence[Step]) -> None:
+        """Each counted step is a search from the arm's own saturation. Arms take turns by probe."""
+        counted, saturation = [step for step in steps if not step.warmup], {}
+        order = [step.arm for step in counted if step.number == 0]
+        for number, arm in product(range(max(self._point.sizing.warmup, 1)), order):
+            saturation[arm] = self._trial(Step(arm, number, True), f"arm {arm}, its saturation")
+        self._steps_done += len(steps) - len(counted)
+        for number in range(self._point.sizing.trials):
+            # Or each round would ask at the same rates, and round its answer the same way.
+            chance = random.Random(f"{self._writer.spec.measured.seed}/{self._attempt}/{number}")
+            start, stretch = chance.uniform(0.15, 0.45), chance.uniform(0.9, 1.1)
+            searches = {}
+            for step in (step for step in counted if step.number == number):
+                trial, found, _ = saturation[step.arm]
+                if trial.problem:
+                    problem = f"it found no saturation to search from: {trial.problem}"
+                    self._store(trial._replace(number=number, warmup=False, problem=problem))
+                else:
+                    searches[step.arm] = ArmSearch(self._point, step, stretch * found[THROUGHPUT])
+            for probe in range(PROBES):
+                for arm in list(searches)[:: -1 if probe % 2 else 1]:
+                    if not searches[arm].problem:
+                        self._probe(searches[arm], Step(arm, probe, True), start)
+            for search in searches.values():
+                self._store(search.conclude())
+            self._steps_done += len(order)
+
+    def _probe(self, search: ArmSearch, step: Step, start: float) -> None:
+        rate = search.next_rate(start)
+        self._steering.between_trials(partial(pause_all, self._lab))
+        self._show("measuring", f"arm {step.arm}, probing at {rate:,}/s")
+        self._store(search.add(rate, self._measure_at({}, rate).run_trial(step)))
+
     def _find_saturation(self) -> str | None:
         """A ramp's first round measures the control's saturation; all later ones reuse it."""
         if not find_shares(self._point):
@@ -90,12 +130,12 @@ class PointTrials:
             if self._control not in self._lab.arms:
                 return "the control's pilot found no saturation"
             pilots = self._run_pilots("finding its saturation")
-            rates = [got.get(SATURATION_METRIC, 0) for trial, got in pilots if not trial.problem]
+            rates = [got.get(THROUGHPUT, 0) for trial, got, _ in pilots if not trial.problem]
             if not rates or not 0 < (rate := statistics.median(rates)) <= MAX_VALUE:
-                cause = pilots[-1].trial.problem or f"it printed no {SATURATION_METRIC}"
+                cause = pilots[-1].trial.problem or f"it printed no {THROUGHPUT}"
                 return f"the pilot found no saturation: {cause}"
             saturation = saturation | {name: rate}
-            limit = limit_of_most([trial.limited for trial, _ in pilots if not trial.problem])
+            limit = limit_of_most([trial.limited for trial, *_ in pilots if not trial.problem])
             with self._writer.transaction():
                 if limit:
                     self._mark_ramp(name, limit)
@@ -124,7 +164,7 @@ class PointTrials:
         pilots = self._run_pilots("sizing the work")
         valid = [
             found
-            for trial, found in pilots
+            for trial, found, _ in pilots
             if not trial.problem and all(math.isfinite(found.get(name, math.nan)) for name in names)
         ]
         if not valid:
@@ -139,10 +179,12 @@ class PointTrials:
         steps = (Step(self._control, number, True) for number in range(PILOT_TRIALS))
         return [self._trial(step, f"arm {self._control}, {purpose}") for step in steps]
 
-    def _measure_at(self, saturation: dict[str, float]) -> TrialRunner:
+    def _measure_at(self, saturation: dict[str, float], rate: int = 0) -> TrialRunner:
+        """`rate` is that of a search's probe."""
+        point = as_probe(self._point, rate) if self._point.slo else self._point
         status, index = self._writer.status(), self._point.index
         piloted, limit = status.piloted.get(index, {}), status.limited_pilots.get(index, 0)
-        environment = Environment(self._writer.spec, self._lab, self._point, saturation, piloted)
+        environment = Environment(self._writer.spec, self._lab, point, saturation, piloted)
         return TrialRunner(environment, partial(self._writer.add_event, "warning"), limit)
 
     def _trial(self, step: Step, detail: str, extra: type[Collector] | None = None) -> TrialOutcome:

@@ -7,6 +7,7 @@ from functools import partial
 
 from twinbench.execution.boot import DRIVER, boot_machines, refuse_unverified, warn_of_ignored_words
 from twinbench.execution.host_watch import warn_of_noise
+from twinbench.execution.neighbours import start_neighbours
 from twinbench.execution.point_trials import PointTrials
 from twinbench.execution.servers import Servers
 from twinbench.execution.steering import Skipped, Steering
@@ -31,6 +32,15 @@ def list_steps(spec: Spec, number: int, point: Point) -> list[Step]:
         round_number=number,
         point=point.index,
     )
+
+
+def gather_turns(writer: RunWriter, attempt: Attempt) -> list[Trial]:
+    """The trials of a round whose arms were measured one after another."""
+    workloads = writer.status().skipped
+    skipped = {point.index for point in writer.spec.points if point.workload in workloads}
+    for point in skipped:  # some arms lack it
+        writer.set_aside(attempt.id, point)
+    return [trial for trial in writer.trials(attempt.id) if trial.point not in skipped]
 
 
 class Round:
@@ -66,24 +76,27 @@ class Round:
 
     def _measure_in_one_boot(self, due: deque[Point], add_to_boot: Callable[[Boot], Boot]) -> None:
         """Takes each point from `due` once it is done."""
-        machines = {name: self._lab.arms[name] for name in self._boot_order}
-        if self._lab.driver and any(point.definition.needs_driver for point in due):
-            machines[DRIVER] = self._lab.driver
+        lab, with_driver = self._lab, any(point.definition.needs_driver for point in due)
+        guests = {name: lab.guests_of(name) for name in self._boot_order}
+        if lab.driver and with_driver:
+            guests[DRIVER] = lab.drivers
+        machines = [machine for each in guests.values() for machine in each]
         with contextlib.ExitStack() as stack:
-            stack.callback(side_by_side, lambda machine: machine.stop(), machines.values(), ())
-            stack.callback(self._store_consoles, machines)
+            stack.callback(side_by_side, lambda machine: machine.stop(), machines, ())
+            stack.callback(self._store_consoles, guests)
             self._show(Activity(phase="booting"))
             earlier = self._writer.latest_boots()
-            boots = boot_machines(self._spec, machines, earlier)
+            boots = boot_machines(self._spec, lab, guests, earlier)
             boots = {name: add_to_boot(boot) for name, boot in boots.items()}
             if len(due) == len(self._points):  # a round stores each arm's first boot
                 for boot in boots.values():
                     self._writer.add_boot(self._attempt, boot)
-            self._store_consoles(machines)
+            self._store_consoles(guests)
             refuse_unverified(self._spec, earlier | boots)
             for warning in warn_of_ignored_words(self._spec.plan, boots):
                 self._writer.add_event("warning", warning)
-            servers = Servers(self._spec, self._lab)
+            start_neighbours(self._spec, lab)
+            servers = Servers(self._spec, lab)
             while due:
                 with self._steering.measuring(due[0].workload):
                     self._measure_point(due[0], servers)
@@ -101,8 +114,9 @@ class Round:
         self._trials += trials.stored
         self._steps_done += len(self._schedule[point.index])
 
-    def _store_consoles(self, machines: dict[str, Machine]) -> None:
-        for name, machine in machines.items():
+    def _store_consoles(self, guests: dict[str, list[Machine]]) -> None:
+        """The first of each. A fault has the last lines of its own guest."""
+        for name, (machine, *_) in guests.items():
             self._writer.set_console(self._attempt, name, machine.console.text())
 
     def _show(self, activity: Activity) -> None:

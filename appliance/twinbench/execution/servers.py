@@ -12,7 +12,7 @@ from twinbench.model.spec import Spec
 from twinbench.workloads.definition import Service
 from twinbench.workloads.points import Point, ServiceKey
 
-_NAME = "service"  # a guest has one at a time
+_NAME = "service"  # a measured guest has one at a time
 
 
 class Servers:
@@ -27,36 +27,46 @@ class Servers:
 
     def switch_to(self, point: Point) -> dict[str, str]:
         """Why an arm cannot run this point, for each that cannot. Arms start side by side."""
-        arms, driver, definition = self._lab.arms, self._lab.driver, point.definition
-        environment = Environment(self._spec, self._lab, point)
+        lab, definition = self._lab, point.definition
         if not self.serves(point):
             self._stop_servers()
         if self._backend != point.service_key(definition.backend):
             self._stop_backend()
-        if driver and definition.backend and not self._backend:
+        if lab.driver and definition.backend and not self._backend:
             self._backend = point.service_key(definition.backend)
-            env = environment.in_driver(next(iter(arms)))
-            if problem := _start(driver, definition.backend, environment.folder, env):
+            if problem := self._start_backends(point, definition.backend):
                 self.stop()
-                return dict.fromkeys(arms, f"the back end {problem}")
+                return dict.fromkeys(lab.arms, f"the back end {problem}")
         if not (server := definition.server) or self._server:
             return {}
+        whole = Environment(self._spec, lab, point)
+        places = {x.lab.arms[arm]: (arm, x) for arm in lab.arms for x in whole.split(arm)}
 
-        def start(arm: str) -> str | None:
-            arms[arm].set_pinned(False)
-            problem = _start(arms[arm], server, environment.folder, environment.in_arm(arm))
-            arms[arm].set_paused(True)
-            arms[arm].set_pinned(True)
+        def start(machine: Machine) -> str | None:
+            arm, place = places[machine]
+            machine.set_pinned(False)
+            problem = start_service(machine, server, place.folder, place.in_arm(arm))
+            machine.set_paused(True)
+            machine.set_pinned(True)
             return problem
 
-        if driver and definition.needs_driver:
+        for driver in lab.drivers if definition.needs_driver else ():
             driver.set_paused(False)  # a server may need its back end to become ready
         self._server = point.service_key(server)
-        problems = zip(arms, side_by_side(start, arms, arms.values()), strict=True)
-        unable = {arm: f"the server {problem}" for arm, problem in problems if problem}
+        problems = zip(places.values(), side_by_side(start, places, places), strict=True)
+        unable = {arm: f"the server {problem}" for (arm, _), problem in problems if problem}
         if unable:
             self.stop()
         return unable
+
+    def _start_backends(self, point: Point, backend: Service) -> str | None:
+        def start(lab: Lab) -> str | None:
+            assert lab.driver
+            place = Environment(self._spec, lab, point)
+            env = place.in_driver(next(iter(lab.arms)))
+            return start_service(lab.driver, backend, place.folder, env)
+
+        return next(filter(None, side_by_side(start, self._lab.copies, self._lab.drivers)), None)
 
     def stop(self) -> None:
         self._stop_servers()
@@ -64,19 +74,19 @@ class Servers:
 
     def _stop_servers(self) -> None:
         if self._server:
-            _stop(self._lab.arms.values())
+            _stop([machine for lab in self._lab.copies for machine in lab.arms.values()])
         self._server = None
 
     def _stop_backend(self) -> None:
-        if self._backend and self._lab.driver:
-            _stop([self._lab.driver])
+        if self._backend:
+            _stop(self._lab.drivers)
         self._backend = None
 
 
-def why_down(machine: Machine, service: Service | None) -> str | None:
+def why_down(machine: Machine, service: Service | None, name: str = _NAME) -> str | None:
     if service and service.start:
         try:
-            machine.agent.call("check_service", Done, REPLY_SECONDS, name=_NAME)
+            machine.agent.call("check_service", Done, REPLY_SECONDS, name=name)
         except AgentRefusedError as error:
             return error.message
     return None
@@ -91,15 +101,17 @@ def _stop(machines: Collection[Machine]) -> None:
     side_by_side(stop, machines, machines)
 
 
-def _start(machine: Machine, service: Service, folder: str, env: dict[str, str]) -> str | None:
+def start_service(
+    machine: Machine, service: Service, folder: str, env: dict[str, str], name: str = _NAME
+) -> str | None:
     machine.set_paused(False)
     terms: dict[str, Any] = {"folder": folder, "env": env, "timeout": service.timeout}
     if service.prepare:
-        finished = run_command(machine.agent, service.prepare, **terms, keep=_NAME)
+        finished = run_command(machine.agent, service.prepare, **terms, keep=name)
         if finished.status:
             return f"could not be prepared: it {finished.describe_failure()}"
     if service.start:
-        terms |= {"name": _NAME, "command": service.start, "ready": service.ready}
+        terms |= {"name": name, "command": service.start, "ready": service.ready}
         try:
             machine.agent.call("start_service", Done, service.timeout + REPLY_SECONDS, **terms)
         except AgentRefusedError as error:

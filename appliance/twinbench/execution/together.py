@@ -13,7 +13,7 @@ Answer = TypeVar("Answer")
 
 
 def pause_all(lab: Lab) -> None:
-    for machine in filter(None, (*lab.arms.values(), lab.driver)):
+    for machine in (*lab.guests, *lab.drivers):
         machine.set_paused(True)
 
 
@@ -33,5 +33,4 @@ def side_by_side(
 
 
 def prepare_all(lab: Lab) -> None:
-    arms = list(lab.arms.values())
-    side_by_side(lambda machine: machine.prepare(), arms, arms)
+    side_by_side(lambda machine: machine.prepare(), lab.guests, lab.guests)

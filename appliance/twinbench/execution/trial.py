@@ -1,32 +1,22 @@
-"""One trial of one point in one arm, with the other arms paused."""
+"""One trial of one point in all the copies of one arm, with the other arms paused."""
 
-import time
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from twinbench.execution.collectors.choice import IN_EVERY_TRIAL, Collector
-from twinbench.execution.collectors.driver_load import DriverLoad
-from twinbench.execution.collectors.link_load import LinkLoad
+from twinbench.execution.collectors.choice import Collector
+from twinbench.execution.collectors.host_use import HostUse
 from twinbench.execution.environment import Environment
+from twinbench.execution.guest_trial import GuestTrial, TrialOutcome
+from twinbench.execution.neighbours import find_idle_neighbour
 from twinbench.execution.pace import find_limit
-from twinbench.execution.servers import why_down
-from twinbench.machines.agent_client import Done
-from twinbench.machines.protocols import Machine
-from twinbench.machines.replies import REPLY_SECONDS, Finished, run_command
-from twinbench.model.records import Trial
+from twinbench.execution.together import side_by_side
+from twinbench.execution.totals import add_copies
 from twinbench.plan.siblings import lacks_host_threads
 from twinbench.stats.schedule import Step
-from twinbench.workloads.ramps import offered_rates
-from twinbench.workloads.reading import read_trial
+from twinbench.workloads.ramps import at_its_rate
 
-_OWN_COMMAND_SECONDS = 600  # the limit of a trial that does not go by TB_SECONDS
-_STORED_OUTPUT = 32 << 10
-_TRIAL = "trial"  # what `before` leaves running lasts as long as that
-
-
-class TrialOutcome(NamedTuple):
-    trial: Trial
-    found: dict[str, float]  # every number that was parsed, declared or not
+T = TypeVar("T")
 
 
 class TrialRunner:
@@ -35,68 +25,47 @@ class TrialRunner:
     def __init__(
         self, environment: Environment, warn: Callable[[str], None], inherited: int
     ) -> None:
-        self._environment, self._warn, self._inherited = environment, warn, inherited
-        self._point, self._definition = environment.point, environment.point.definition
-        self._driver = environment.lab.driver if self._definition.needs_driver else None
+        self._point, self._is_pilot = at_its_rate(environment.point, environment.saturation)
+        self._environment = replace(environment, point=self._point)
+        self._lab, self._warn, self._inherited = environment.lab, warn, inherited
 
     def run_trial(self, step: Step, extra: type[Collector] | None = None) -> TrialOutcome:
-        definition, started = self._definition, time.time()
-        arm = self._wake(step.arm)
-        before = self._run_aside(step.arm, definition.trial.before, keep=_TRIAL)
-        if before and before.status:
-            arm.agent.call("end_kept", Done, REPLY_SECONDS, name=_TRIAL)
-            problem = self._find_outage(arm) or f"`before` {before.describe_failure()}"
-            failed = Trial(self._point.index, *step, started, 0.0, {}, problem)
-            return TrialOutcome(failed._replace(output=_shorten(before.output)), {})
-        collectors: list[Collector] = [
-            kind(self._point, arm) for kind in filter(None, (extra, *IN_EVERY_TRIAL))
-        ]
-        if self._driver:
-            collectors.append(DriverLoad(self._point, self._driver))
-            if count_bits := self._environment.lab.count_bits:
-                spec = self._environment.spec
-                speed = spec.measured.host.link_speed(spec.plan.arm(step.arm))
-                collectors.append(LinkLoad(count_bits, speed))
-        assert definition.trial.run is not None
-        finished = self._run(step.arm, definition.trial.run, definition.trial.on == "driver")
-        for collector in reversed(collectors):
-            collector.stop(finished)
-        after = self._run_aside(step.arm, definition.trial.after)
-        if before:
-            arm.agent.call("end_kept", Done, REPLY_SECONDS, name=_TRIAL)
-
-        reading = read_trial(
-            definition,
-            status=finished.status,
-            stdout=finished.stdout,
-            stderr=finished.stderr,
-            elapsed=finished.elapsed,
-            afterwards=after.stdout if after else "",
+        self._wake(step.arm)
+        outcome = self._measure(
+            [GuestTrial(each, step) for each in self._environment.split(step.arm)], step.arm, extra
         )
-        trouble = reading.problem
-        if finished.timed_out:
-            trouble = f"it hit its time limit of {self._timeout():g} s"
-        elif after and after.status and not finished.status:
-            trouble = f"`after` {after.describe_failure()}"
-        if finished.dropped:
+        if cause := find_idle_neighbour(self._lab, step.arm):
+            outcome = TrialOutcome(outcome.trial._replace(problem=cause), outcome.found, True)
+        for neighbour in self._lab.neighbours.get(step.arm, ()):
+            neighbour.set_paused(True)
+        return outcome
+
+    def _measure(
+        self, parts: Sequence[GuestTrial], arm: str, extra: type[Collector] | None
+    ) -> TrialOutcome:
+        if failed := next(filter(None, _in_all(parts, GuestTrial.run_before)), None):
+            _in_all(parts, GuestTrial.end_what_before_left)
+            return failed
+        _in_all(parts, lambda part: part.start_collectors(extra))
+        point, machines = self._point, [part.arm for part in parts]
+        with HostUse(point, machines, self._environment.spec.on_xen) as host:
+            _in_all(parts, GuestTrial.run_command)
+        outcomes = _in_all(parts, GuestTrial.finish)
+        if any(part.flooded for part in parts):
             self._warn(
-                f"{self._point.label} floods its output, so only its start, its end and its "
+                f"{point.label} floods its output, so only its start, its end and its "
                 "name=value lines were read. "
                 "Printing costs time too: send the rest to /dev/null."
             )
-        output = _shorten(finished.output + (after.output if after else ""))
-        trial = Trial(self._point.index, *step, started, finished.elapsed, reading.values, trouble)
-        for collector in reversed(collectors):
-            trial = collector.add_to(trial, reading.found)
-        trial = trial._replace(limited=self._find_limit(trial, reading.found))
-        if self._shares_cpus(step.arm):
+        trial, found, down = add_copies(point.definition, [self._limit(x) for x in outcomes])
+        if self._shares_cpus(arm):
             trial = trial._replace(steal=0.0)
-        trouble = trial.problem and (self._find_outage(arm) or trial.problem)
-        return TrialOutcome(trial._replace(problem=trouble, output=output), reading.found)
+        return TrialOutcome(host.add_to(trial, found), found, down)
 
-    def _find_limit(self, trial: Trial, found: dict[str, float]) -> int:
-        is_pilot = 0 in offered_rates(self._point, self._environment.saturation).values()
-        return find_limit(self._definition, trial, found, is_pilot) or self._inherited
+    def _limit(self, outcome: TrialOutcome) -> TrialOutcome:
+        trial, found, _ = outcome
+        limit = find_limit(self._point.definition, trial, found, self._is_pilot)
+        return outcome._replace(trial=trial._replace(limited=limit or self._inherited))
 
     def _shares_cpus(self, name: str) -> bool:
         """Its vCPUs then wait by design, which says nothing of other work on the host."""
@@ -104,48 +73,27 @@ class TrialRunner:
         arm, placement = spec.plan.arm(name), spec.measured.host.placement
         if arm.virt == "machine":
             return False
-        own = set(placement.arms) - set(placement.driver if self._driver else ())
-        return len(own) < (arm.vcpus or 1) or lacks_host_threads(arm, spec.on_xen)
+        driving = self._lab.driver and self._point.definition.needs_driver
+        own = set(placement.arms) - set(placement.driver if driving else ())
+        vcpus = (arm.vcpus or 1) * len(self._lab.guests_of(name))
+        return len(own) < vcpus or placement.own_helpers or lacks_host_threads(arm, spec.on_xen)
 
-    def _wake(self, name: str) -> Machine:
-        lab = self._environment.lab
+    def _wake(self, name: str) -> None:
+        lab = self._lab
         for other in lab.arms.keys() - {name}:
-            lab.arms[other].set_paused(True)
-        if lab.driver:
-            lab.driver.set_paused(self._driver is None)
-        lab.arms[name].set_paused(False)
-        return lab.arms[name]
-
-    def _run_aside(self, arm: str, command: str | None, keep: str | None = None) -> Finished | None:
-        return None if command is None else self._run(arm, command, False, keep)
-
-    def _run(self, arm: str, command: str, on_driver: bool, keep: str | None = None) -> Finished:
-        place = self._environment
-        machine = self._driver if on_driver else place.lab.arms[arm]
-        assert machine
-        env = place.in_driver(arm) if on_driver else place.in_arm(arm)
-        return run_command(
-            machine.agent, command, folder=place.folder, env=env, timeout=self._timeout(), keep=keep
-        )
-
-    def _timeout(self) -> float:
-        trial = self._definition.trial
-        if trial.timeout is not None:
-            return trial.timeout
-        if trial.parser == "elapsed":
-            return _OWN_COMMAND_SECONDS
-        return 60 + 3 * self._point.sizing.seconds
-
-    def _find_outage(self, arm: Machine) -> str | None:
-        if cause := why_down(arm, self._definition.server):
-            return f"the server is down: {cause}"
-        if self._driver and (cause := why_down(self._driver, self._definition.backend)):
-            return f"the back end is down: {cause}"
-        return None
+            for machine in lab.guests_of(other):
+                machine.set_paused(True)
+        for copy in lab.copies:
+            if copy.driver:
+                copy.driver.set_paused(
+                    not (self._point.definition.needs_driver and name in copy.arms)
+                )
+        for machine in reversed(lab.guests_of(name)):
+            machine.set_paused(False)
 
 
-def _shorten(output: str) -> str:
-    half = _STORED_OUTPUT // 2
-    if len(output) <= _STORED_OUTPUT:
-        return output
-    return f"{output[:half]}\n[output cut]\n{output[-half:]}"
+def _in_all(parts: Sequence[GuestTrial], step: Callable[[GuestTrial], T]) -> list[T]:
+    if len(parts) == 1:
+        return [step(parts[0])]
+    machines = [machine for part in parts for machine in (part.arm, part.driver) if machine]
+    return side_by_side(step, parts, machines)

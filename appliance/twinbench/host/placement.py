@@ -23,6 +23,10 @@ def default_vcpus(cores: Sequence[Core], per_core: int = 1) -> int:
     return per_core * max(1, min((most - 1) * 2 // 5, _MOST_VCPUS // per_core))
 
 
+def count_fillable(cores: Sequence[Core]) -> int:
+    return len(_fit_to_measure(cores))
+
+
 def place(
     host: Survey, count: int, per_core: int, driver: int | None, has_room: HasRoom = lambda _: True
 ) -> Placement:
@@ -83,7 +87,9 @@ def place_again(before: Placement, host: Survey) -> Placement:
         return not before.nodes or nodes == before.nodes
 
     after = place(host, count, before.per_core, len(before.driver), has_room)
-    return after.changed(packed=before.packed)
+    return after.changed(
+        packed=before.packed, own_helpers=before.own_helpers, own_nodes=before.own_nodes
+    )
 
 
 def _fit_to_measure(cores: Sequence[Core]) -> list[Core]:

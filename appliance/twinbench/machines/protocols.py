@@ -49,6 +49,9 @@ class Machine(Protocol):
     def read_dom0(self) -> list[float]:
         """For each vCPU of the dom0 that serves it, its busy seconds so far. Empty without one."""
 
+    def read_cpu(self) -> float | None:
+        """The host's CPU seconds for it so far, in all its threads. None if unknown."""
+
     def stop(self) -> None:
         """Safe at any moment, and more than once."""
 
@@ -63,6 +66,32 @@ class Lab(NamedTuple):
     direct_scratch: str  # the same on the disk that bypasses the host's page cache
     # On a link to a driver on another machine: the bits so far, each way.
     count_bits: Callable[[], Sequence[float]] | None = None
+    # For the second copy of each arm that has one, the third, and so on, each with its own driver.
+    further: Sequence["Lab"] = ()
+    neighbours: Mapping[str, Sequence[Machine]] = {}  # by arm
+
+    @property
+    def copies(self) -> list["Lab"]:
+        return [self, *self.further]
+
+    @property
+    def drivers(self) -> list[Machine]:
+        return [lab.driver for lab in self.copies if lab.driver]
+
+    @property
+    def guests(self) -> list[Machine]:
+        return [machine for arm in self.arms for machine in self.guests_of(arm)]
+
+    def copies_of(self, arm: str) -> list["Lab"]:
+        return [lab for lab in self.copies if arm in lab.arms]
+
+    def guests_of(self, arm: str) -> list[Machine]:
+        """Its copies, and then its neighbours."""
+        return [*(lab.arms[arm] for lab in self.copies_of(arm)), *self.neighbours.get(arm, ())]
+
+    def only(self, arm: str) -> "Lab":
+        first, *further = (lab._replace(arms={arm: lab.arms[arm]}) for lab in self.copies_of(arm))
+        return first._replace(further=further)
 
 
 class LabRequest(NamedTuple):

@@ -92,6 +92,7 @@ class HostSetup(Frozen):
     xen: XenHost | None = None  # of a Xen host
     topoext: bool = False  # an AMD feature, without which a guest sees no sibling threads
     by_boot: bool = False  # the host reboots for each arm, so no two are up together
+    in_turns: bool = False  # no two are up together, since memory holds only one
     storage: str | None = None  # the device beneath storage trials, if there are any
     facts: HostFacts | None = None  # of a remote host; this machine's are read for each round
     machines: tuple[MachineSetup, ...] = ()  # that arms run on by SSH. The above is of the first
@@ -149,6 +150,7 @@ class Survey(Frozen):
     lacks_scratch: bool = False  # it is the appliance, and has no disk for storage trials
     has_root: bool = False  # twinbench runs on that host itself, as root
     remote: bool = False
+    energy: Literal["readable", "root only"] | None = None  # of its CPUs, by RAPL
     facts: HostFacts = HostFacts()
     unknown: str | None = None  # says what those facts lack
     power_saving: dict[str, str] = {}  # a warning for each kind that is on

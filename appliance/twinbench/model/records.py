@@ -35,6 +35,8 @@ class Boot(Frozen):
     observation: Observation
     verification: Verification
     checker: Checker | None = None  # from the arm's first boot in the run
+    copies: int = 1  # that booted, of which this record is the first, or one that went wrong
+    neighbours: int = 0
     # Where the host rebooted for this arm.
     host: Observation | None = None
     host_facts: HostFacts = HostFacts()
@@ -46,6 +48,8 @@ class Boot(Frozen):
 # driver on another machine it is the share of its speed, in the busier direction.
 LOADS = {name: f"runner:{name}_load" for name in ("arm", "driver", "dom0", "link")}
 LINK_RATE = "runner:link_rate"  # the same in Mbit/s, which is known also where its speed is not
+# Of a probe in a search: its rate, and 1 if it met the target.
+OFFERED, MET = "runner:offered", "runner:met"
 
 
 class Trial(NamedTuple):

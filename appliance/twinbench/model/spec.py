@@ -103,6 +103,7 @@ class Spec(Frozen):
     scale: Scale | None  # None for imported trials
     origin: Measured | Imported | Pending
     member: Member | None = None
+    neighbours: dict[str, Point] = {}  # by arm: what its neighbours run
 
     @property
     def measured(self) -> Measured:
@@ -125,6 +126,14 @@ class Spec(Frozen):
 
     @property
     def by_boot(self) -> bool:
+        """No two arms are up together."""
+        if self.imported:
+            return self.imported.by_boot
+        return self.host is not None and (self.host.by_boot or self.host.in_turns)
+
+    @property
+    def reboots_host(self) -> bool:
+        """For each arm. Trials that were imported do not say why theirs took turns."""
         told_by = self.host or self.imported
         return told_by is not None and told_by.by_boot
 

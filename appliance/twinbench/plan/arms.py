@@ -8,8 +8,9 @@ from typing import Annotated, Any, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from twinbench.errors import InputError
+from twinbench.plan.copies import read_copies, read_neighbours
 from twinbench.plan.cpu import CpuTable, merge_cpus, split_cpu
-from twinbench.plan.model import AskedVirt, Devices, Scale
+from twinbench.plan.model import AskedVirt, Copies, Devices, Neighbours, Scale
 from twinbench.plan.schema import (
     Count,
     Mistake,
@@ -170,6 +171,8 @@ class ArmTable(TomlTable):
     microcode: _Line | None = None
     hash_key: Annotated[str, AfterValidator(_hash_key)] | None = None
     machine: Annotated[_Line, AfterValidator(_machine)] | None = None
+    copies: Annotated[Copies | None, BeforeValidator(read_copies)] = None
+    neighbours: Annotated[Neighbours | None, BeforeValidator(read_neighbours)] = None
     optional: bool = False
     scales: Annotated[tuple[ScaleName, ...], Field(min_length=1), OneOrMany] = get_args(Scale)
 

@@ -103,6 +103,9 @@ class Hidden:
         update = self.in_values(arm.model_dump(include=set(_TEXTS)))
         update["setup"] = arm.setup and self.in_setup(arm.setup)
         update["env"] = {name: self.in_variable(name, value) for name, value in arm.env.items()}
+        if others := arm.neighbours:
+            entry = others.workload.changed(settings=self.in_values(others.workload.settings))
+            update["neighbours"] = others.changed(workload=entry)
         return arm.changed(**update)
 
     def _list_wanted(self) -> Iterator[Wanted]:

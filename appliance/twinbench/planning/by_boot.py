@@ -11,6 +11,10 @@ _BY_BOOT = (
     "The arms are interleaved by boot and not by trial: the host reboots for each, in "
     "alternating order."
 )
+_IN_TURNS = (
+    "The host's memory does not hold all arms at once, so they take turns by boot and not by "
+    "trial, in alternating order. Drift on the host then widens the intervals."
+)
 _BY_SERVER_CPU = (
     "A host setting slows the driver too, so server workloads are judged by the server's CPU time "
     "per operation."
@@ -24,11 +28,12 @@ _BY_OWN_METRIC = (
 def adapt_points(points: Sequence[Point], fit: Fit) -> tuple[tuple[Point, ...], list[str]]:
     """One arm with other SMT decides for all, since a point has one primary metric."""
     if not fit.host.by_boot:
-        return tuple(points), []
+        return tuple(points), [_IN_TURNS] * fit.host.in_turns
     if fit.host.driver:  # which no arm slows
         return tuple(points), [_BY_BOOT]
     adapted = tuple(
-        point.changed(definition=judged_by_server_cpu(point.definition)) for point in points
+        point if point.slo else point.changed(definition=judged_by_server_cpu(point.definition))
+        for point in points
     )
     if adapted == tuple(points):
         return adapted, [_BY_BOOT]

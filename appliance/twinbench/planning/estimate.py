@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from twinbench.machines.protocols import Fit
+from twinbench.workloads.open_loop import PROBES
 from twinbench.workloads.points import Point
 
 # Seconds under emulation; hardware virtualization is taken as this many times faster.
@@ -20,8 +21,10 @@ def estimate_round(fit: Fit, points: Sequence[Point]) -> float:
     host, boots = fit.host, fit.boot_seconds.values()
     speed = 1 if host.why_emulated else _HARDWARE_FACTOR
     cores, arms = len(host.placement.all_cpus), len(boots)
-    guests = arms + any(point.definition.needs_driver for point in points)
-    overhead = max(boots) * math.ceil(guests / cores)
+    counts = [host.placement.count_guests(arm) for arm in fit.plan.arms]
+    drivers = any(x.definition.needs_driver for x in points) * max(x.copies for x in counts)
+    turns = [[sum(x)] for x in counts] if host.in_turns else [list(map(sum, counts))]
+    overhead = sum(max(boots) * math.ceil((sum(guests) + drivers) / cores) for guests in turns)
     if host.by_boot:
         overhead = (
             sum(boots)
@@ -31,6 +34,8 @@ def estimate_round(fit: Fit, points: Sequence[Point]) -> float:
     for point in points:
         definition, sizing = point.definition, point.sizing
         count = sizing.trials + sizing.warmup + bool(definition.trial.operations)
+        if point.slo:
+            count = PROBES * sizing.trials + sizing.warmup
         if definition.server and serving != point.service_key(definition.server):
             count += sizing.first_warmup
             overhead += _SERVER_START * math.ceil(arms / cores)

@@ -35,9 +35,9 @@ def fit_arms(
     _refuse_what_both_get(plan, fit.plan)
     if fit.memory > survey.free_memory:  # one that swaps measures the swap
         raise RefusedError(
-            f"its guests need {format_size(fit.memory)} of memory together, "
+            f"the guests of its largest arm need {format_size(fit.memory)} of memory, "
             f"and the host has {format_size(survey.free_memory)} available.",
-            "Give the arms less `memory`, use fewer arms, or free some.",
+            "Give the arms less `memory` or fewer `copies`, or free some.",
             plan.source,
         )
     return fit, warnings

@@ -25,6 +25,7 @@ from twinbench.plan.scales import at_scale
 from twinbench.planning.budget import Outlook, fit_budget
 from twinbench.planning.by_boot import adapt_points
 from twinbench.planning.fitting import fit_arms
+from twinbench.planning.full_hosts import as_needs, fill_for_smt, fit_energy, name_neighbours
 from twinbench.planning.hosts import Host, aim_plan, survey_hosts
 from twinbench.text import printable
 from twinbench.verify.refusals import find_refusals, refuse
@@ -38,6 +39,7 @@ class Proposal:
     plan: Plan  # fitted to the host
     driver: Arm | None
     points: tuple[Point, ...]
+    neighbours: dict[str, Point]  # by arm
     files: Mapping[str, bytes]  # the workloads'
     scale: Scale
     survey: Survey
@@ -67,6 +69,7 @@ class Proposal:
                 estimated_round_seconds=self.outlook.round_seconds,
             ),
             member=member,
+            neighbours=self.neighbours,
         )
 
 
@@ -88,16 +91,20 @@ def propose(plan_file: PlanFile, options: RunOptions, host: Host) -> Proposal:
     own_kernels, _ = find_own_files(plan, folder)
     backend, survey = survey_hosts(plan, options, host)
     scale = options.scale or ("smoke" if survey.emulates(plan) else "standard")
-    if scale != expanded_at:
+    asked, plan = plan, fill_for_smt(plan, survey)
+    if scale != expanded_at or plan != asked:
         expansion = expand(plan, folder, scale)
-    fit, left_out = fit_arms(at_scale(plan, scale), expansion.points, backend, survey)
+    plan = name_neighbours(at_scale(plan, scale), expansion.neighbours)
+    every = (*expansion.points, *as_needs(expansion.neighbours))
+    fit, left_out = fit_arms(plan, every, backend, survey)
     left_out += check_microcode(fit.plan, folder, fit.host, at_hand=not isinstance(host, Survey))
     if survey.driver and not fit.driver:
         left_out.append("No workload takes load from a driver, so --driver has no part.")
-    points, by_boot = adapt_points(expansion.points, fit)
+    points, unmetered = fit_energy(expansion.points, survey)
+    points, by_boot = adapt_points(points, fit)
     points, budget, outlook, short = fit_budget(fit, points, options.rounds, options.seconds)
-    layers = {"servers" if plan.checker else "base", *(x.definition.image for x in points)}
-    packages = (name for point in points for name in point.definition.packages)
+    layers = {"servers" if plan.checker else "base", *(x.definition.image for x in every)}
+    packages = (name for point in every for name in point.definition.packages)
     image = with_packages(smallest_definition(layers - {OWN_SOFTWARE} | fit.image_layers), packages)
     if cached := find_image(image):
         find_kernel_sources(fit.plan, own_kernels, cached)  # refuses a series that the image lacks
@@ -110,6 +117,7 @@ def propose(plan_file: PlanFile, options: RunOptions, host: Host) -> Proposal:
         plan=fit.plan,
         driver=fit.driver,
         points=points,
+        neighbours={x.name: expansion.neighbours[x.name] for x in fit.plan.arms if x.neighbours},
         files=expansion.files,
         scale=scale,
         survey=survey,
@@ -119,6 +127,14 @@ def propose(plan_file: PlanFile, options: RunOptions, host: Host) -> Proposal:
         image=image,
         outlook=outlook,
         limit=options.limit,
-        warnings=(*left_out, *expansion.warnings, *by_boot, *short, *fit.warnings, *of_host),
+        warnings=(
+            *left_out,
+            *expansion.warnings,
+            *by_boot,
+            *unmetered,
+            *short,
+            *fit.warnings,
+            *of_host,
+        ),
         noise=tuple(survey.power_saving),
     )

@@ -6,6 +6,8 @@ from dataclasses import replace
 from twinbench.analysis.hiding import hide_in_point
 from twinbench.build.image import find_image
 from twinbench.machines.local_queue import name_queue, read_queue
+from twinbench.model.placement import Placement
+from twinbench.plan.copies import describe_neighbours
 from twinbench.plan.hidden import Hidden
 from twinbench.plan.model import Arm
 from twinbench.plan.ssh_address import name_machine
@@ -99,6 +101,7 @@ def _describe(proposal: Proposal) -> dict[str, object]:
         "arms": [arm.model_dump() for arm in plan.arms],
         "driver": proposal.driver and proposal.driver.model_dump(),
         "placement": proposal.host.placement.model_dump(mode="json"),
+        "guests": {x.name: proposal.host.placement.count_guests(x)._asdict() for x in plan.arms},
         "reboots": proposal.host.rebooted,
         "comparisons": [pair.model_dump() for pair in plan.comparisons],
         "interactions": [each.model_dump() for each in plan.interactions],
@@ -131,7 +134,7 @@ def _format(proposal: Proposal) -> str:
             arm.virt,
             str(arm.vcpus),
             format_size(arm.memory) if arm.memory else "all",
-            _settings(arm),
+            _settings(arm, proposal.host.placement),
         ]
         for arm in plan.arms
     ]
@@ -181,7 +184,8 @@ def _hide_values(proposal: Proposal) -> Proposal:
     )
 
 
-def _settings(arm: Arm) -> str:
+def _settings(arm: Arm, placement: Placement) -> str:
+    guests = placement.count_guests(arm)
     named = {
         "machine": arm.machine and name_machine(arm.machine),
         "kernel": arm.kernel,
@@ -196,6 +200,9 @@ def _settings(arm: Arm) -> str:
         "devices": arm.devices == "emulated" and arm.devices,
         "sysctl": " ".join(f"{name}={value}" for name, value in arm.sysctl.items()),
         "hash key": arm.hash_key and f"{arm.hash_key[:8]}...",
+        "copies": arm.copies
+        and (f"{guests.copies}, to fill the host" if arm.copies == "fill" else arm.copies),
+        "neighbours": arm.neighbours and describe_neighbours(arm.neighbours, guests.neighbours),
         "env": " ".join(arm.env),
         "setup": arm.setup and "yes",
     }

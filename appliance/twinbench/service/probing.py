@@ -31,8 +31,9 @@ def open_lone_machine(
         while_waiting(len(runs), step_aside)
 
     host = proposal.host.changed(driver=None, uplink=None)
-    spec = replace(proposal, points=(), driver=None, host=host).specify(secrets.token_hex(4), ())
-    uri, arms = proposal.host.uri, (spec.plan.arm(arm),)
+    alone = replace(proposal, points=(), neighbours={}, driver=None, host=host)
+    spec = alone.specify(secrets.token_hex(4), ())
+    uri, arms = proposal.host.uri, (spec.plan.arm(arm).changed(copies=None, neighbours=None),)
     with take_turn(uri, "probe", while_waiting), tempfile.TemporaryDirectory() as work:
         request = LabRequest(spec, arms, proposal.files, Path(work), checkpoint, wait_behind)
         with open_backend(uri).open_lab(request) as lab:

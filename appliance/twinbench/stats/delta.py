@@ -1,7 +1,7 @@
 """From one round's trials of two arms to the little that is kept of them for judging."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ class Limit(IntEnum):
     DRIVER = 2
     DOM0 = 3
     LINK = 4  # to a driver on another machine
+    UNANSWERED = 5  # of a percentile alone: it lies among the requests that were given up
 
 
 NAMED_LIMITS: dict[int, str] = {Limit.DRIVER: "driver", Limit.DOM0: "dom0", Limit.LINK: "link"}
@@ -42,6 +43,7 @@ class Readings(NamedTuple):
     values: Sequence[float | None]  # None for an invalid trial
     limited: int = Limit.NONE  # in most of them
     stand_ins: Mapping[int, int] = {}  # for trials that the host disturbed, by their places
+    pool: Callable[[list[int]], float] | None = None  # takes places, where no mean is right
 
 
 class Side(NamedTuple):
@@ -104,16 +106,15 @@ def find_delta(control: Readings, arm: Readings, paired: bool = True) -> Delta:
 def _summarise(side: Side, readings: Readings, kept: set[int]) -> Side:
     valid = {at: value for at, value in enumerate(readings.values) if value is not None}
     values = [valid[at] for at in kept]
-    replaced = {
-        at: valid[by] for at, by in readings.stand_ins.items() if at in kept and by in valid
-    }
+    replaced = {at: by for at, by in readings.stand_ins.items() if at in kept and by in valid}
+    pool = readings.pool or (lambda places: statistics.fmean(valid[at] for at in places))
     median = statistics.median_low(valid.values())
     gaps = [abs(value - median) for value in valid.values() if not reads_the_same(value, median)]
     return side._replace(
-        mean=statistics.fmean(values),
+        mean=pool(list(kept)),
         positive=min(values) > 0,
         disturbed=len(replaced),
-        calm_mean=statistics.fmean([replaced.get(at, valid[at]) for at in kept]),
+        calm_mean=pool([replaced.get(at, at) for at in kept]),
         median=median,
         ties=len(valid) - len(gaps),
         gap=min(gaps, default=None),

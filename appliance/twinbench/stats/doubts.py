@@ -33,6 +33,7 @@ BOTTLENECKS: dict[int, str] = {
     Limit.OTHER: f"the driver, the link or a back end set the pace, {_BOUND}",
     Limit.DRIVER: f"the driver was saturated, {_BOUND}; {SPARE_THE_DRIVER}",
     Limit.LINK: f"the link was full, {_BOUND}; use a faster one, or smaller messages",
+    Limit.UNANSWERED: f"it lies among requests that were never answered, {_BOUND}; lower the rate",
     Limit.DOM0: f"dom0 was saturated, {_BOUND}; give dom0 more vCPUs, or the arms less load",
 }
 

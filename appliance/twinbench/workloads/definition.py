@@ -203,6 +203,7 @@ class Definition(TomlTable):
     open_loop: OpenLoop | None = None
     metrics: Annotated[tuple[Metric, ...], Field(max_length=MAX_METRICS)] = (ELAPSED_TIME,)
     judge: MetricNames = ()  # those that get a verdict beside the first
+    slo: Text | None = None  # makes the first metric the highest rate that meets it
     checks: Annotated[tuple[Check, ...], Field(max_length=64)] = ()
     scales: dict[ScaleName, Sizing] = {}
 
@@ -290,6 +291,13 @@ class Definition(TomlTable):
     def _pilot_hides_no_parameter(self) -> Self:
         for name in self.params.keys() & self.trial.pilot:
             raise Mistake(f"'{name}' is a parameter too", "Rename one.", "trial.pilot")
+        return self
+
+    @model_validator(mode="after")
+    def _open_loop_has_a_rate(self) -> Self:
+        if self.open_loop and len(self.rates) != 1:
+            hint = 'Declare one with kind = "rate" and default = 0.'
+            raise Mistake("an open loop needs one parameter that sets its rate", hint, "open_loop")
         return self
 
     def source_of(self, metric: Metric) -> str:

@@ -13,7 +13,7 @@ from twinbench.workloads.settings import Settings
 
 _TRIAL_KEYS = tuple(TrialTable.model_fields)
 _DEFINITION_KEYS = tuple(
-    key for key in Definition.model_fields if key not in ("name", "trial", "scales", "judge")
+    key for key in Definition.model_fields if key not in ("name", "trial", "scales", "judge", "slo")
 )
 _INLINE_KEYS = ("files", *_TRIAL_KEYS, *_DEFINITION_KEYS)
 

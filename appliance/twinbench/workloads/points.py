@@ -1,5 +1,6 @@
 """A plan's workloads, expanded into points and the files that they need."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Iterator
@@ -7,7 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from twinbench.errors import PlanError
-from twinbench.plan.model import Frozen, Plan, Scalar, Scale
+from twinbench.plan.copies import has_company, has_copies
+from twinbench.plan.model import Arm, Frozen, Plan, Scalar, Scale
 from twinbench.plan.schema import Mistake, TomlTable
 from twinbench.text import suggest
 from twinbench.workloads.attachments import Attachments
@@ -22,13 +24,17 @@ from twinbench.workloads.definition import (
 )
 from twinbench.workloads.directions import no_direction
 from twinbench.workloads.files import Bundle, guest_folder
+from twinbench.workloads.host_metrics import with_host_metrics
+from twinbench.workloads.open_loop import Slo, against_target, at_offered_rate, read_slo
 from twinbench.workloads.origins import Origin, find_origin
 from twinbench.workloads.params import Param, as_scalar, as_written, label_point
 from twinbench.workloads.settings import Settings, settings_at
+from twinbench.workloads.sizing import size_trials
 
 MAX_POINTS = 1000
 
 ServiceKey = tuple[str, ...]
+_Origins = dict[str, tuple[Origin, Settings]]  # by workload, with the entry that first named it
 
 
 class Point(Frozen):
@@ -42,6 +48,7 @@ class Point(Frozen):
     env: dict[str, str]  # every parameter, normalised
     definition: Definition
     sizing: Sizing
+    slo: Slo | None = None
     sized_by: Literal["plan", "open", "pilot"] = "plan"  # the others are in runs of format 1
 
     @property
@@ -64,6 +71,7 @@ class _Judging(TomlTable):
 
 class Expansion(Frozen):
     points: tuple[Point, ...]
+    neighbours: dict[str, Point]  # by arm
     files: dict[str, bytes]  # "FOLDER/relative path" -> content
     warnings: tuple[str, ...] = ()
 
@@ -86,63 +94,119 @@ def expand(plan: Plan, folder: Path, scale: Scale) -> Expansion:
     if not points:
         hint = "Choose another --scale, or add this one to a workload's scales."
         raise PlanError(plan.source, "workloads", f"no workload runs at scale {scale}", hint)
+    neighbours = {
+        arm.name: _beside(arm, plan, folder, scale, attachments, origins)
+        for arm in plan.arms
+        if arm.neighbours
+    }
     bundle = Bundle()
     for name, (origin, settings) in origins.items():
         with settings.blaming(origin.keys[0]):
             bundle.add(guest_folder(name), origin.root, origin.files)
     files = bundle.files | attachments.files
-    return Expansion(points=points, files=files, warnings=tuple(attachments.warnings))
+    return Expansion(
+        points=points, neighbours=neighbours, files=files, warnings=tuple(attachments.warnings)
+    )
 
 
 def _points_at(
     plan: Plan, folder: Path, scale: Scale, attachments: Attachments
-) -> tuple[tuple[Point, ...], dict[str, tuple[Origin, Settings]]]:
+) -> tuple[tuple[Point, ...], _Origins]:
     points: dict[tuple[str, ...], Point] = {}
-    origins: dict[str, tuple[Origin, Settings]] = {}
+    origins: _Origins = {}
     for entry in plan.workloads:
         settings = settings_at(entry, scale, plan.source)
         if settings is None:
             continue
-        origin = find_origin(settings, folder)
-        name = origin.definition.name
-        known, first = origins.setdefault(name, (origin, settings))
-        if known != origin:
-            problem = f"'{name}' already names a different workload, in {first.entry.key}"
-            raise settings.error("name", problem, "Give this one another name.")
-        for point in _sweep(origin, settings, len(points)):
+        for point in _sweep(plan, _find_origin(settings, folder, origins), settings, len(points)):
             env = attachments.attach(point.definition, point.env, settings)
             point = point.changed(env=env)
-            earlier = points.setdefault((name, *point.env.values()), point)
+            earlier = points.setdefault((point.workload, str(point.slo), *env.values()), point)
             if earlier is not point:
                 problem = f"'{point.label}' repeats the point '{earlier.label}' at scale {scale}"
                 raise settings.error("", problem, "Remove one, or change a parameter.")
     return tuple(points.values()), origins
 
 
-def _sweep(origin: Origin, settings: Settings, start: int) -> Iterator[Point]:
-    definition = _with_judged(with_counters(origin.definition), settings)
-    sizing = settings.validate(
-        Sizing, definition.sizing(settings.scale).model_dump() | settings.pick(Sizing.model_fields)
-    )
-    axes = _axes(origin, settings)
+def _beside(
+    arm: Arm, plan: Plan, folder: Path, scale: Scale, attachments: Attachments, origins: _Origins
+) -> Point:
+    """What its neighbours run. Each has its own client, and so needs no driver."""
+    assert arm.neighbours
+    entry = arm.neighbours.workload.changed(key=f"arms.{arm.name}.neighbours")
+    for key in ("scales", "slo"):
+        if key in entry.settings:
+            raise PlanError(plan.source, f"{entry.key}.{key}", "neighbours have none", "Remove it.")
+    settings = settings_at(entry, scale, plan.source)
+    assert settings
+    point, *others = _sweep(plan, _find_origin(settings, folder, origins), settings, 0)
+    if others or any("%" in point.env[variable(name)] for name in point.definition.rates):
+        hint = "Give each parameter one value, and a rate as a number."
+        raise settings.error("", "neighbours run one fixed load", hint)
+    local = point.definition.changed(trial=point.definition.trial.changed(on="arm"))
+    return point.changed(definition=local, env=attachments.attach(local, point.env, settings))
+
+
+def _find_origin(settings: Settings, folder: Path, origins: _Origins) -> Origin:
+    origin = find_origin(settings, folder)
+    name = origin.definition.name
+    known, first = origins.setdefault(name, (origin, settings))
+    if known != origin:
+        problem = f"'{name}' already names a different workload, in {first.entry.key}"
+        raise settings.error("name", problem, "Give this one another name.")
+    return origin
+
+
+def _sweep(plan: Plan, origin: Origin, settings: Settings, start: int) -> Iterator[Point]:
+    own, axes = origin.definition, _axes(origin, settings)
+    label, slo = _find_slo(own, settings)
+    usual = size_trials(own, settings.scale, bool(slo), any(map(has_company, plan.arms)))
+    sizing = settings.validate(Sizing, usual.model_dump() | settings.pick(Sizing.model_fields))
     if start + math.prod(map(len, axes.values())) > MAX_POINTS:
         problem = f"this sweep takes the plan past {MAX_POINTS} points at scale {settings.scale}"
         raise settings.error("", problem, "Sweep fewer values, or split the plan.")
+
+    @functools.cache
+    def define(has_rate: bool) -> Definition:
+        definition = at_offered_rate(own) if has_rate or slo else own
+        definition = with_counters(definition)
+        if slo:
+            definition = against_target(definition)
+        if has_copies(plan.arms):
+            definition = with_host_metrics(definition, slowest=not slo)
+        return _with_judged(definition, settings)
+
     for index, values in enumerate(itertools.product(*axes.values()), start):
         params = dict(zip(axes, values, strict=True))
+        env = {
+            variable(name): param.normalise(params.get(name, param.default))
+            for name, param in own.params.items()
+        }
+        if slo:
+            params["slo"], env[variable(own.rates[0])] = label, "0"
         yield Point(
             index=index,
-            workload=definition.name,
+            workload=own.name,
             params=params,
-            label=label_point(definition.name, params),
-            folder=guest_folder(definition.name),
-            env={
-                variable(name): param.normalise(params.get(name, param.default))
-                for name, param in definition.params.items()
-            },
-            definition=definition,
+            label=label_point(own.name, params),
+            folder=guest_folder(own.name),
+            env=env,
+            definition=define(any(env[variable(name)] != "0" for name in own.rates)),
             sizing=sizing,
+            slo=slo,
         )
+
+
+def _find_slo(definition: Definition, settings: Settings) -> tuple[str, Slo | None]:
+    """A plan's replaces the workload's own, as a `rate` in the plan does."""
+    given = {} if "slo" in definition.params else settings.pick(["slo"])
+    rates = list(settings.pick(definition.rates))
+    if not given and (rates or definition.slo is None):
+        return "", None
+    with settings.blaming("slo"):
+        if rates:
+            raise Mistake("the search for it sets the rate", f"Remove `{rates[0]}` or `slo`.")
+        return read_slo(given.get("slo", definition.slo), at_offered_rate(definition))
 
 
 def _with_judged(definition: Definition, settings: Settings) -> Definition:
@@ -164,7 +228,7 @@ def _with_judged(definition: Definition, settings: Settings) -> Definition:
 def _axes(origin: Origin, settings: Settings) -> dict[str, list[Scalar]]:
     """The values that the entry gives to each parameter."""
     params = origin.definition.params
-    other_keys = (*origin.keys, *Sizing.model_fields, "judge", "scales", *SCALES)
+    other_keys = (*origin.keys, *Sizing.model_fields, "judge", "slo", "scales", *SCALES)
     axes = {}
     for key, written in settings.values.items():
         with settings.blaming(key):

@@ -6,8 +6,9 @@ from twinbench.plan.model import Frozen
 from twinbench.stats.delta import is_usable
 from twinbench.workloads.counters import SERVER_CPU
 from twinbench.workloads.definition import ELAPSED, Check, Definition
+from twinbench.workloads.latencies import as_metrics, find_numbers, list_percentiles, read_histogram
 from twinbench.workloads.parsers import pairs
-from twinbench.workloads.parsers.parsed import Parsed, excerpt
+from twinbench.workloads.parsers.parsed import Parsed, Unreadable, excerpt
 from twinbench.workloads.parsers.registry import GENERAL, TOOLS
 
 
@@ -31,6 +32,12 @@ def read_trial(
     """`afterwards` is what the trial's `after` command printed."""
     parsed = _parse(definition, stdout, afterwards)
     found = {ELAPSED: elapsed} | {name: each.value for name, each in parsed.metrics.items()}
+    histogram = None
+    try:
+        histogram = read_histogram(stdout) if list_percentiles(definition) else None
+    except Unreadable as error:
+        parsed.problem = parsed.problem or str(error)
+    found |= find_numbers(definition, histogram) if histogram else {}
     declared = {
         metric.name: found[source]
         for metric in definition.metrics
@@ -48,6 +55,7 @@ def read_trial(
             or next(filter(None, failed), None)
         )
     values = {name: value for name, value in declared.items() if is_usable(value)}
+    values |= as_metrics(histogram) if histogram else {}
     return Reading(values=values, problem=problem, found=found)
 
 

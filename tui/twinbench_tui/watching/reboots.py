@@ -10,7 +10,7 @@ from twinbench_tui.content import line
 def describe_reboot(result: Result) -> str:
     """Empty unless there is one."""
     status, activity = result.status, result.status.activity
-    if not (result.spec.by_boot and status.state == "running") or status.waiting:
+    if not (result.spec.reboots_host and status.state == "running") or status.waiting:
         return ""
     return activity.detail if activity.phase in ("starting", "booting") else ""
 

@@ -6,6 +6,7 @@ from twinbench.analysis.rows import Row
 from twinbench.analysis.work import CPU, Basis, find_basis
 from twinbench.stats.interval import Interval
 from twinbench.stats.judge import Judgement, as_cost
+from twinbench.workloads.host_metrics import HOST_CPU
 
 _WIDEST = 100  # times today's capacity; a bound beyond it is no help to a plan
 
@@ -46,8 +47,12 @@ def find_need(row: Row) -> Need | Unanswered:
     if not cpu and judgement.bound:
         return Unanswered(row, "the load set the pace, and it has no CPU per operation to go by")
     own = _need(row, basis, judgement)
-    if not cpu or (basis != "time per job" and not judgement.bound):
+    if not cpu or (basis not in (CPU, "time per job") and not judgement.bound):
         return own
+    if basis == CPU and HOST_CPU not in row.point.definition.metrics:
+        return own
+    if basis == CPU:  # the guests' own is only a part of it
+        return _need(row, CPU, cpu)
     by_cpu = _need(row, CPU, cpu)
     # An arm that stalls uses no CPU meanwhile, and still keeps its host.
     if isinstance(own, Need) and isinstance(by_cpu, Need):
@@ -61,7 +66,7 @@ def _need(row: Row, basis: Basis, judgement: Judgement) -> Need | Unanswered:
     if judgement.change is None or judgement.interval is None:
         return Unanswered(row, "too few rounds for an interval")
     extra, *bounds = (
-        as_cost(each, "higher" if basis == "throughput" else "lower")
+        as_cost(each, "lower" if basis in (CPU, "time per job") else "higher")
         for each in (judgement.change, *judgement.interval)
     )
     if max(bounds) > _WIDEST:

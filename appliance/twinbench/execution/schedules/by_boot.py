@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from twinbench.build.boot_files import kernel_folders
 from twinbench.execution.lab import open_run_lab
 from twinbench.execution.module_parameters import with_parameters
-from twinbench.execution.round import Round
+from twinbench.execution.round import Round, gather_turns
 from twinbench.execution.steering import Steering
 from twinbench.execution.together import prepare_all
 from twinbench.machines.protocols import Backend, HostKernel
@@ -54,11 +54,7 @@ class ByBoot:
             with open_run_lab(writer, steering, self._backend, (arm,)) as lab:
                 prepare_all(lab)
                 Round(writer, lab, steering, attempt).measure(self._add_host)
-        workloads = writer.status().skipped
-        skipped = {point.index for point in spec.points if point.workload in workloads}
-        for point in skipped:  # some arms lack it
-            writer.set_aside(attempt.id, point)
-        trials = [trial for trial in writer.trials(attempt.id) if trial.point not in skipped]
+        trials = gather_turns(writer, attempt)
         return trials, max(time.time() - started - steering.paused_seconds, 0)
 
     def _add_host(self, boot: Boot) -> Boot:

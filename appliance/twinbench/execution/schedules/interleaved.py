@@ -1,4 +1,4 @@
-"""All arms are up together, and take turns trial by trial."""
+"""The arms share one lab, and take turns trial by trial or, where memory is short, boot by boot."""
 
 import contextlib
 import time
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from twinbench.execution.host_watch import refuse_changed_host
 from twinbench.execution.lab import open_run_lab
-from twinbench.execution.round import Round
+from twinbench.execution.round import Round, gather_turns
 from twinbench.execution.steering import Steering
 from twinbench.execution.together import prepare_all
 from twinbench.machines.protocols import Backend
@@ -33,5 +33,10 @@ class Interleaved:
     def measure(self, attempt: Attempt) -> tuple[Sequence[Trial], float]:
         steering = self._steering
         started = time.monotonic() - steering.paused_seconds
-        trials = Round(self._writer, self._lab, steering, attempt).measure()
+        if self._writer.spec.by_boot:
+            for arm in attempt.arms:
+                Round(self._writer, self._lab.only(arm), steering, attempt).measure()
+            trials = gather_turns(self._writer, attempt)
+        else:
+            trials = Round(self._writer, self._lab, steering, attempt).measure()
         return trials, time.monotonic() - steering.paused_seconds - started

@@ -24,6 +24,7 @@ class LabContext:
     arms: tuple[Arm, ...]
     files: BootFiles
     checkpoint: Callable[[], None]  # raises once the run should end
+    crowding: int = 1  # how many guests of one arm share a CPU
     background: ThreadPoolExecutor = field(default_factory=ThreadPoolExecutor)
 
     def image_file(self, name: str, on_sent: OnSent = lambda *_: None) -> str:

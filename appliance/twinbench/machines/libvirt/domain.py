@@ -68,20 +68,27 @@ class Domain:
 
     def read_waits(self) -> list[float]:
         """The seconds that each vCPU has been ready to run while the host ran something else."""
-        stats = self._read_vcpus()
+        stats = self._read_stats(libvirt.VIR_DOMAIN_STATS_VCPU)
         return [value / 1e9 for name, value in stats.items() if name.endswith(".delay")]
 
     def read_busy(self, vcpu: int) -> list[float]:
         """Its seconds at work, less those in which KVM only polled for some. Empty if unknown."""
-        stats, start = self._read_vcpus(), f"vcpu.{vcpu}."
+        stats, start = self._read_stats(libvirt.VIR_DOMAIN_STATS_VCPU), f"vcpu.{vcpu}."
         polls = (stats.get(f"{start}halt_poll_{end}_ns.sum", 0) for end in ("success", "fail"))
         return [(stats[f"{start}time"] - sum(polls)) / 1e9] if f"{start}time" in stats else []
 
-    def _read_vcpus(self) -> dict[str, int]:
+    def read_cpu(self) -> float | None:
+        """By its control group, which holds vhost's threads too. Xen and a user's QEMU lack one."""
+        nanoseconds = self._read_stats(libvirt.VIR_DOMAIN_STATS_CPU_TOTAL).get("cpu.time")
+        with contextlib.suppress(libvirt.libvirtError):  # it is gone, which its agent will report
+            return float(nanoseconds or self._domain.info()[4]) / 1e9
+        return None
+
+    def _read_stats(self, kind: int) -> dict[str, int]:
         try:
             [(_, stats)] = self._connection.domainListGetStats(
                 [self._domain],
-                libvirt.VIR_DOMAIN_STATS_VCPU,
+                kind,
                 libvirt.VIR_CONNECT_GET_ALL_DOMAINS_STATS_NOWAIT,
             )
         except (libvirt.libvirtError, ValueError):  # it is gone, which its agent will report

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from twinbench.errors import RefusedError
 from twinbench.machines.address import is_system
+from twinbench.machines.libvirt.filling import count_bytes, fill_host
+from twinbench.machines.libvirt.memory import Needs, add_memory
 from twinbench.machines.libvirt.obstacles import refuse_storage
-from twinbench.machines.libvirt.sizing import Needs, place_arms, size_arms, warn_of_placement
+from twinbench.machines.libvirt.sizing import packs_cores, place_arms, size_arms, warn_of_placement
 from twinbench.machines.libvirt.uplink import refuse_uplink
 from twinbench.machines.protocols import Fit
 from twinbench.machines.set_up import SOCKET_LINK
@@ -19,18 +21,7 @@ from twinbench.workloads.definition import OWN_SOFTWARE
 from twinbench.workloads.points import Point
 
 _GIB = 1 << 30
-_QEMU_MEMORY = 128 << 20  # for each guest, beyond the guest's own
 _BOOT_SECONDS = {"lean": 10, "xen-pv": 100, "xen-pvh": 110, "xen-hvm": 170, "own image": 70}
-DOM0_MIB = 768
-
-
-_XEN_MIB = 320  # Xen itself, its paging pools and an HVM domain's device model
-
-
-def outer_memory(arms: Sequence[Arm]) -> int:
-    """Every Xen arm of a plan gets the same outer machine."""
-    largest = max(arm.memory or 0 for arm in arms if arm.virt.startswith("xen"))
-    return largest + largest // 50 + ((DOM0_MIB + _XEN_MIB) << 20)
 
 
 def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
@@ -58,25 +49,31 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     driver = _fit_driver(points, survey)
     outside = survey.driver if driver else None
     guest = None if outside else driver
-    needs = _add_memory(arms, guest, by_boot, nested)
-    # Emulated guests with several vCPUs crash now and then.
-    most_driving = 0 if guest is None else 1 if survey.accelerator == "qemu" else None
-    placement = place_arms(arms, survey, most_driving, needs, plan.source)
+
+    def find_needs(placement: Placement, one_by_one: bool) -> Needs:
+        return add_memory(arms, placement, one_by_one or by_boot, guest, nested)
+
+    filling = fill_host(arms, survey, packs_cores(plan.arms, survey), bool(guest), find_needs)
+    needs = find_needs(filling.draft, filling.one_by_one)
+    placement = place_arms(arms, survey, filling.draft, needs, plan.source)
     host = _set_up_host(arms, survey, by_boot, nested, placement)
-    driver = driver and driver.changed(vcpus=len(placement.driver))
+    host = host.changed(in_turns=filling.one_by_one and not by_boot)
+    if guest:
+        copies = max(placement.count_guests(arm).copies for arm in arms)
+        driver = guest.changed(vcpus=len(placement.driver_cpus(0, copies)))
     if outside:
         refuse_uplink(survey, nested)
         driver, machine = fit_driver(outside, choose_card(outside), [survey])
         host = host.changed(link="network", driver=machine, uplink=survey.uplink)
     refuse_storage(plan, points, survey)
-    warnings = [*warn_of_placement(arms, placement)]
+    warnings = [*filling.warnings, *warn_of_placement(arms, placement)]
     if driver and host.accelerator == "kvm" and host.link == "udp":
         warnings.append(SOCKET_LINK)
     return Fit(
         plan=plan.changed(arms=arms),
         driver=driver,
         host=host,
-        memory=sum(needs.values()) if survey.appliance else needs[None],
+        memory=count_bytes(needs, survey),
         boot_seconds={arm.name: _BOOT_SECONDS[_kind_of_boot(arm, host)] for arm in arms},
         image_layers={"xen"} if nested else set(),
         warnings=warnings,
@@ -130,18 +127,6 @@ def _fit_driver(points: Sequence[Point], survey: Survey) -> Arm | None:
         virt=_best_virt(survey),
         memory=max(*needs, _GIB),
     )
-
-
-def _add_memory(arms: Sequence[Arm], driver: Arm | None, by_boot: bool, nested: bool) -> Needs:
-    """Of the machines that are up together."""
-    sizes: dict[int | None, list[int]] = {None: [0]}
-    for arm in arms:
-        outer = outer_memory(arms) if nested and "xen" in arm.virt else arm.memory or 0
-        sizes.setdefault(arm.hugepages, []).append(outer)
-    needs = {size: (max if by_boot else sum)(each) for size, each in sizes.items()}
-    guests = (1 if by_boot else len(arms)) + bool(driver)
-    needs[None] += guests * _QEMU_MEMORY + (driver.memory or 0 if driver else 0)
-    return needs
 
 
 def _kind_of_boot(arm: Arm, host: HostSetup) -> str:

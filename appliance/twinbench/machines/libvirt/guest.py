@@ -73,6 +73,9 @@ class Guest:
         # Xen tells the guest itself, as steal.
         return self._domain.read_waits() if self._domain and not self._on_xen else []
 
+    def read_cpu(self) -> float | None:
+        return self._domain.read_cpu() if self._domain else None
+
     def read_dom0(self) -> list[float]:
         if not self._on_xen:
             return []
@@ -204,7 +207,10 @@ class Guest:
         self.agent = AgentClient(self.allocation.arm, self.console, self.context.checkpoint)
 
     def _boot_timeout(self) -> float:
-        return find_boot_timeout(self.context.host, len(self.context.arms), self.boot_seconds)
+        context = self.context
+        return find_boot_timeout(
+            context.host, len(context.arms) * context.crowding, self.boot_seconds
+        )
 
 
 def arm_words(arm: Arm) -> str:

@@ -2,13 +2,14 @@
 
 import contextlib
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import libvirt
 
 from twinbench.errors import RefusedError
+from twinbench.machines.libvirt.memory import add_memory
 from twinbench.machines.libvirt.topology import count_free_pages
+from twinbench.model.host import HostSetup
 from twinbench.model.placement import Placement
 from twinbench.plan.model import Arm
 from twinbench.plan.units import format_size
@@ -20,13 +21,11 @@ def count_free_bytes(connection: libvirt.virConnect, placement: Placement, size:
 
 @contextlib.contextmanager
 def reserved_pages(
-    connection: libvirt.virConnect, placement: Placement, arms: Sequence[Arm]
+    connection: libvirt.virConnect, host: HostSetup, arms: Sequence[Arm]
 ) -> Iterator[None]:
     """Only for the appliance, whose pool is twinbench's alone to size."""
-    needs: Counter[int] = Counter()
-    for arm in arms:
-        if arm.hugepages:
-            needs[arm.hugepages] += arm.memory or 0
+    placement, needs = host.placement, dict(add_memory(arms, host.placement, host.in_turns))
+    del needs[None]
 
     def resize(size: int, pages: int) -> None:
         for node in _nodes(placement):
@@ -36,7 +35,7 @@ def reserved_pages(
                 )
 
     with contextlib.ExitStack() as stack:
-        for size, need in sorted(needs.items(), reverse=True):
+        for size, need in sorted(((size, n) for size, n in needs.items() if size), reverse=True):
             stack.callback(resize, size, 0)
             resize(size, math.ceil(need / size / len(_nodes(placement))))
             if count_free_bytes(connection, placement, size) < need:

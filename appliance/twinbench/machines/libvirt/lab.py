@@ -1,7 +1,9 @@
 """A run's guests and their links on one libvirt host, none of which outlives the run."""
 
 import contextlib
+import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 from twinbench.build.boot_files import find_boot_files
@@ -27,6 +29,7 @@ from twinbench.machines.ssh.held import HeldMachine
 from twinbench.machines.ssh.sandbox import DriverOnCard
 from twinbench.model.host import HostSetup
 from twinbench.model.spec import Spec
+from twinbench.plan.copies import has_company
 from twinbench.plan.model import Arm
 from twinbench.progress import Update
 
@@ -34,7 +37,7 @@ from twinbench.progress import Update
 @contextlib.contextmanager
 def open_lab(request: LabRequest, host: HostSetup, driving: HeldMachine | None) -> Iterator[Lab]:
     """`driving` is the driver's own machine, if it has one."""
-    spec, arms, driver = request.spec, request.arms, request.spec.measured.driver
+    spec, arms = request.spec, request.arms
     assert spec.built
 
     def on_sent(sent: int, size: int) -> None:
@@ -59,49 +62,92 @@ def open_lab(request: LabRequest, host: HostSetup, driving: HeldMachine | None) 
 
         context = LabContext(connection, pool, host, spec.id, prefix, arms, files, check)
         if is_local(host.uri) and is_appliance():
-            stack.enter_context(reserved_pages(connection, host.placement, arms))
+            stack.enter_context(reserved_pages(connection, host, arms))
         stack.enter_context(context.background)
         context.payload()
         context.image_file("disk.qcow2", on_sent)  # now, or the first round's time would include it
-        if driving:
-            yield _link_to_machine(context, spec, driving)
-            return
-        links: dict[str, Link] = {}
-        for number, arm in enumerate(arms if driver else ()):
-            links[arm.name] = (
-                stack.enter_context(bridge_link(connection, f"{prefix}{number}", number))
-                if host.link == "bridge"
-                else udp_link(number)
-            )
-        machines = _make_arms(context, spec, {name: (link.arm,) for name, link in links.items()})
-        cards = tuple(link.driver for link in links.values())
-        guest = None
-        if driver:  # a reboot may have left it fewer cores
-            cpus = host.placement.driver
-            guest = Guest(context, driver.changed(vcpus=len(cpus)), Allocation(None, cpus, cards))
-        addresses = {name: (link.arm.address, link.driver.address) for name, link in links.items()}
-        yield Lab(machines, guest, addresses, SCRATCH, DIRECT_SCRATCH)
+        most = max(host.placement.count_guests(arm).copies for arm in arms)
+        first, *further = (
+            _link_to_machine(context, spec, driving, copy)
+            if driving
+            else _link_to_guest(context, spec, stack, copy, most)
+            for copy in range(most)
+        )
+        yield first._replace(further=further, neighbours=_make_neighbours(context, spec))
 
 
-def _link_to_machine(context: LabContext, spec: Spec, driving: HeldMachine) -> Lab:
+def _link_to_guest(
+    context: LabContext, spec: Spec, stack: contextlib.ExitStack, copy: int, copies: int
+) -> Lab:
+    """One copy of each arm. Its links are apart from other copies', and reuse their addresses."""
+    host, driver = context.host, spec.measured.driver
+    links: dict[str, Link] = {}
+    for number, arm in enumerate(context.arms if driver else ()):
+        if copy >= host.placement.count_guests(arm).copies:
+            continue
+        name = f"{context.prefix}{number}.{copy}"
+        links[arm.name] = (
+            stack.enter_context(bridge_link(context.connection, name, number))
+            if host.link == "bridge"
+            else udp_link(number)
+        )
+    machines = _make_arms(context, spec, copy, {name: (x.arm,) for name, x in links.items()})
+    guest = None
+    if driver:  # a reboot may have left it fewer cores
+        cpus, cards = (
+            host.placement.driver_cpus(copy, copies),
+            tuple(x.driver for x in links.values()),
+        )
+        if host.placement.own_helpers:
+            placement = host.placement.changed(emulator=cpus)
+            context = replace(context, host=host.changed(placement=placement))
+        guest = Guest(context, driver.changed(vcpus=len(cpus)), Allocation(None, cpus, cards))
+    addresses = {name: (link.arm.address, link.driver.address) for name, link in links.items()}
+    return Lab(machines, guest, addresses, SCRATCH, DIRECT_SCRATCH)
+
+
+def _link_to_machine(context: LabContext, spec: Spec, driving: HeldMachine, copy: int) -> Lab:
     assert context.host.uplink
     names = [arm.name for arm in spec.plan.arms]
-    cards, address = uplink_cards(context.host.uplink, spec.measured.seed, len(names))
-    machines = _make_arms(context, spec, dict(zip(names, zip(cards), strict=True)))
-    driver = DriverOnCard(driving, spec, address)
+    seed = spec.measured.seed + 257 * copy  # another subnet, and other MAC addresses
+    cards, address = uplink_cards(context.host.uplink, seed, len(names))
+    machines = _make_arms(context, spec, copy, dict(zip(names, zip(cards), strict=True)))
+    driver = DriverOnCard(driving, spec, address, copy)
     addresses = {name: (card.address, address) for name, card in zip(names, cards, strict=True)}
     return Lab(machines, driver, addresses, SCRATCH, DIRECT_SCRATCH, driving.count_bits)
 
 
 def _make_arms(
-    context: LabContext, spec: Spec, cards: Mapping[str, tuple[Interface, ...]]
+    context: LabContext, spec: Spec, copy: int, cards: Mapping[str, tuple[Interface, ...]]
 ) -> dict[str, Machine]:
-    machines = {}
-    for arm in context.arms:
-        cpus = context.host.placement.cpus_for(arm)
-        allocation = Allocation(arm.name, cpus, cards.get(arm.name, ()), disk_size(spec.points))
-        machines[arm.name] = make_machine(context, arm, allocation)
-    return machines
+    disk = disk_size(spec.points)
+    return {
+        arm.name: _make_guest(context, arm, copy, cards.get(arm.name, ()), disk)
+        for arm in context.arms
+        if copy < context.host.placement.count_guests(arm).copies
+    }
+
+
+def _make_neighbours(context: LabContext, spec: Spec) -> dict[str, list[Machine]]:
+    found = {}
+    for arm in (arm for arm in context.arms if arm.name in spec.neighbours):
+        guests = context.host.placement.count_guests(arm)
+        disk, unlinked = disk_size([spec.neighbours[arm.name]]), arm.changed(hash_key=None)
+        numbers = range(guests.copies, sum(guests))
+        found[arm.name] = [_make_guest(context, unlinked, at, (), disk) for at in numbers]
+    return found
+
+
+def _make_guest(
+    context: LabContext, arm: Arm, number: int, cards: tuple[Interface, ...], disk: int
+) -> Machine:
+    placement = context.host.placement
+    if any(map(has_company, context.arms)) or placement.own_helpers:
+        vcpus = sum(placement.count_guests(arm)) * (arm.vcpus or 1)
+        own = context.host.changed(placement=placement.of_guest(arm, number))
+        context = replace(context, host=own, crowding=math.ceil(vcpus / len(set(placement.arms))))
+    allocation = Allocation(arm.name, placement.cpus_for(arm, number), cards, disk)
+    return make_machine(context, arm, allocation)
 
 
 def make_machine(context: LabContext, arm: Arm, allocation: Allocation[Interface]) -> Machine:

@@ -13,8 +13,8 @@ from twinbench.machines.libvirt.domain_xml import (
     DomainSpec,
     Module,
 )
-from twinbench.machines.libvirt.fitting import DOM0_MIB, outer_memory
 from twinbench.machines.libvirt.guest import Guest, arm_words, kernel_cmdline
+from twinbench.machines.libvirt.memory import DOM0_MIB, outer_memory
 from twinbench.mitigations.observation import Observation, XenHost
 
 log = logging.getLogger(__name__)

@@ -8,6 +8,7 @@ from twinbench.machines.address import is_system
 from twinbench.machines.metal.obstacles import find_host_obstacle, find_smt_obstacle
 from twinbench.machines.protocols import Obstacle
 from twinbench.model.host import Survey
+from twinbench.plan.copies import has_company
 from twinbench.plan.host_settings import touches_host
 from twinbench.plan.model import Arm, Plan, Virt
 from twinbench.plan.units import format_size
@@ -28,6 +29,11 @@ def find_obstacle(arm: Arm, host: Survey, with_driver: bool) -> Obstacle | None:
     cpus = sum(len(core.cpus) for core in host.cores)
     if arm.vcpus and arm.vcpus > cpus:
         return Obstacle("vcpus", f"the host has only {cpus} CPUs", f"Use {cpus} or fewer.")
+    if arm.virt == "metal" and has_company(arm):
+        key = "neighbours" if arm.neighbours else "copies"
+        return Obstacle(key, "a metal arm has no guests", "Remove it, and give it more `vcpus`.")
+    if arm.copies == "fill" and arm.neighbours:
+        return Obstacle("neighbours", "the copies leave them no room", "Give `copies` a number.")
     if arm.image and arm.kernel:
         return Obstacle(
             "kernel", "an image of your own boots its own kernel", "Remove `kernel` or `image`."

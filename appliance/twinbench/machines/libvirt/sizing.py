@@ -1,19 +1,19 @@
 """How many vCPUs and threads the arms get on one host, and where they and their memory go."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from twinbench.errors import PlanError, RefusedError
 from twinbench.host.placement import default_vcpus, place, threads_per_core
+from twinbench.machines.libvirt.memory import Needs
 from twinbench.model.host import Survey
 from twinbench.model.placement import Placement
+from twinbench.plan.copies import fills_host, has_company
 from twinbench.plan.host_settings import HostSettings
 from twinbench.plan.model import Arm
 from twinbench.plan.units import format_size
 from twinbench.text import plural
-
-Needs = dict[int | None, int]
-"""Bytes of memory, by the size of the huge pages that they must be in, if any."""
 
 
 def size_arms(arms: Sequence[Arm], host: Survey, emulated: bool) -> tuple[Arm, ...]:
@@ -39,29 +39,48 @@ def size_arms(arms: Sequence[Arm], host: Survey, emulated: bool) -> tuple[Arm, .
     return tuple(map(size, arms))
 
 
-def place_arms(
-    arms: Sequence[Arm], host: Survey, driver: int | None, needs: Needs, source: str
-) -> Placement:
-    siblings, packed = threads_per_core(host.cores), _is_packed(arms, host)
+def packs_cores(arms: Sequence[Arm], host: Survey) -> bool:
+    """Of arms as the plan wrote them. A full host has no idle threads, unless they ask for that."""
+    unasked = not any(arm.threads for arm in arms)
+    return _is_packed(arms, host) or (unasked and any(map(fills_host, arms)))
+
+
+def count_cores(arms: Sequence[Arm], host: Survey, packed: bool) -> tuple[int, int]:
+    """Those of the largest arm, where "fill" is one guest, and the threads that it uses of each."""
+    siblings = threads_per_core(host.cores)
     used = [siblings if packed else min(arm.threads or 1, siblings) for arm in arms]
-    count = max(math.ceil((arm.vcpus or 1) / each) for arm, each in zip(arms, used, strict=True))
+    vcpus = [(arm.vcpus or 1) * _least_guests(arm) for arm in arms]
+    count = max(math.ceil(asked / each) for asked, each in zip(vcpus, used, strict=True))
     large = sum(not core.small for core in host.cores)
     if count > large and siblings > 1:  # better on siblings than on small cores
         used = [siblings]
-        count = max(large, math.ceil(max(arm.vcpus or 1 for arm in arms) / siblings))
-    count = _with_enough_cpus(host, count, max(arm.vcpus or 1 for arm in arms))
+        count = max(large, math.ceil(max(vcpus) / siblings))
+    return _with_enough_cpus(host, count, max(vcpus)), max(used)
+
+
+def place_arms(
+    arms: Sequence[Arm], host: Survey, draft: Placement, needs: Needs, source: str
+) -> Placement:
+    """With as many cores as the `draft`, which was made without regard to memory."""
 
     def has_room(nodes: tuple[int, ...]) -> bool:
-        return not any(_find_shortfalls(host, nodes, needs))
+        return not any(find_shortfalls(host, nodes, needs))
 
-    placement = place(host, count, max(used), driver, has_room).changed(packed=packed)
+    packed, count = draft.packed, len(draft.arms) // draft.per_core
+    placement = place(host, count, draft.per_core, len(draft.driver), has_room)
+    copies = max(placement.changed(packed=packed).count_guests(arm).copies for arm in arms)
+    placement = placement.changed(
+        packed=packed,
+        own_helpers=copies > max(len(placement.emulator), 1),
+        own_nodes=any(map(has_company, arms)) and _has_room_on_each_node(host, placement, needs),
+    )
     if (crowded := _find_crowded(arms, placement)) and len({arm.threads for arm in arms}) > 1:
         why = "another arm switches SMT off" if packed else "this host has too few cores"
         problem = f"its vCPUs would share cores like the other arms', since {why}"
         hint = "Compare `threads` in a plan of its own, with no more `vcpus` than there are cores."
         raise PlanError(source, f"arms.{crowded[0]}.threads", problem, hint)
     home = _find_home(placement)
-    for size, missing in _find_shortfalls(host, home, needs):
+    for size, missing in find_shortfalls(host, home, needs):
         if size:
             raise RefusedError(*describe_lack_of_pages(host, home[-1], size, missing), source)
     return placement
@@ -71,7 +90,7 @@ def warn_of_placement(arms: Sequence[Arm], placement: Placement) -> Iterator[str
     """What is worse than it would be on a larger host, or with smaller arms."""
     ours = [core for core in placement.cores if set(core.cpus) & set(placement.arms)]
     home, isolated = _find_home(placement), set(placement.isolated)
-    if len(home) > 1:
+    if len(home) > 1 and not placement.own_nodes:
         yield (
             "The arms are larger than one NUMA node, so they span several, and their memory is "
             "spread evenly over those. Fewer `vcpus` would keep them on one."
@@ -83,11 +102,21 @@ def warn_of_placement(arms: Sequence[Arm], placement: Placement) -> Iterator[str
         )
     if len({core.small for core in ours}) > 1:
         yield "Some of the arms' vCPUs are on efficiency cores. Use fewer `vcpus`."
-    if 0 < len(placement.driver) < len(ours) > 1:
+    copies = [(arm, at) for arm in arms for at in range(placement.count_guests(arm).copies)]
+    measured = {cpu for arm, at in copies for cpu in placement.cpus_for(arm, at)}
+    driven = sum(not measured.isdisjoint(core.cpus) for core in ours)
+    if 0 < len(placement.driver) < driven > 1:
         yield (
             f"The driver has {plural(len(placement.driver), 'core')} against the arms' "
-            f"{len(ours)}, and may not outrun them. Use fewer `vcpus`."
+            f"{driven}, and may not outrun them. Use fewer `vcpus`."
         )
+    cpus = len(set(placement.arms))
+    for arm in filter(has_company, arms):
+        if (vcpus := sum(placement.count_guests(arm)) * (arm.vcpus or 1)) > cpus:
+            yield (
+                f"The guests of arm {arm.name} have {vcpus} vCPUs on {plural(cpus, 'CPU')}, so "
+                "they wait for each other, as on a host that is overcommitted."
+            )
     if not placement.packed and _find_crowded(arms, placement):
         yield (
             "This host has too few cores to give each vCPU its own, so some are on sibling "
@@ -120,6 +149,19 @@ def _is_packed(arms: Sequence[Arm], host: Survey) -> bool:
     return any(HostSettings.of(arm, bool(host.xen)).smt_off for arm in arms)
 
 
+def _least_guests(arm: Arm) -> int:
+    counts = arm.copies or 1, arm.neighbours.copies if arm.neighbours else 0
+    return sum(1 if count == "fill" else count for count in counts)
+
+
+def _has_room_on_each_node(host: Survey, placement: Placement, needs: Needs) -> bool:
+    """For its share of the guests. Huge pages are reserved evenly, and so are used that way."""
+    ours = Counter(core.node for core in placement.cores if core.cpus[0] in placement.arms)
+    free = {node.number: node.free_memory for node in host.nodes}
+    fits = (needs[None] * cores / ours.total() <= free.get(node, 0) for node, cores in ours.items())
+    return bool(placement.nodes) and list(needs) == [None] and all(fits)
+
+
 def _with_enough_cpus(host: Survey, count: int, vcpus: int) -> int:
     """Small cores have fewer threads."""
     threads = sorted((len(core.cpus) for core in host.cores), reverse=True)
@@ -143,7 +185,7 @@ def _find_home(placement: Placement) -> tuple[int, ...]:
     return tuple(sorted({core.node for core in placement.cores if ours & set(core.cpus)}))
 
 
-def _find_shortfalls(
+def find_shortfalls(
     host: Survey, numbers: tuple[int, ...], needs: Needs
 ) -> Iterator[tuple[int | None, int]]:
     """The appliance reserves huge pages itself, out of ordinary memory."""

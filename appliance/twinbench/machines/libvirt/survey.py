@@ -11,6 +11,7 @@ import libvirt
 from twinbench.errors import HostError
 from twinbench.host import facts
 from twinbench.host.appliance import is_appliance, scratch_in_use
+from twinbench.host.energy import survey_energy
 from twinbench.host.kvm import why_no_kvm
 from twinbench.host.noise import find_power_saving
 from twinbench.machines.address import is_local
@@ -75,6 +76,7 @@ def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
             lacks_scratch=not remote and is_appliance() and not scratch_in_use(),
             has_root=not remote and os.geteuid() == 0,
             remote=remote,
+            energy=None if remote else survey_energy(),
             facts=known,
             unknown=describe_unknown(known) if remote else None,
             power_saving={} if remote else find_power_saving(),

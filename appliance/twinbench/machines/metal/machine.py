@@ -58,6 +58,9 @@ class MetalMachine:
     def read_waits(self) -> list[float]:
         return []
 
+    def read_cpu(self) -> float | None:
+        return None
+
     def read_dom0(self) -> list[float]:
         return []
 

@@ -36,6 +36,8 @@ def find_obstacle(arm: Arm, survey: Survey, with_driver: bool) -> Obstacle | Non
         return Obstacle(
             key, f"arms run on {name} itself, whose hardware stays as it is", _FOR_GUESTS
         )
+    if key := next((x for x in ("copies", "neighbours", "switch") if getattr(arm, x)), None):
+        return Obstacle(key, f"arms run on {name} itself, and not in guests", _FOR_GUESTS)
     if key := next((x for x in ("host_cmdline", "host_kernel") if getattr(arm, x)), None):
         return Obstacle(key, f"the arm is {name} itself", f"Write `{key[5:]}` instead.")
     if arm.hash_key and not (with_driver and survey.driver):

@@ -57,6 +57,9 @@ class Sandbox:
     def read_waits(self) -> list[float]:
         return []
 
+    def read_cpu(self) -> float | None:
+        return None
+
     def read_dom0(self) -> list[float]:
         return []
 
@@ -135,9 +138,10 @@ class DriverBeside(Sandbox):
 class DriverOnCard(Sandbox):
     """On a machine of its own, with an `address` on the Ethernet of guests that have no other."""
 
-    def __init__(self, held: HeldMachine, spec: Spec, address: str) -> None:
+    def __init__(self, held: HeldMachine, spec: Spec, address: str, copy: int = 0) -> None:
         assert spec.measured.driver
-        super().__init__(held, spec.measured.driver, None, Share("driver", ()))
+        share = Share(f"driver-{copy}" if copy else "driver", ())
+        super().__init__(held, spec.measured.driver, None, share)
         self._address = address
 
     def start(self) -> None:

@@ -1,0 +1,72 @@
+"""How much of a host a plan's guests take, and whether its memory holds all arms at once."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from twinbench.host.placement import count_fillable, place
+from twinbench.machines.libvirt.memory import Needs
+from twinbench.machines.libvirt.sizing import count_cores, find_shortfalls
+from twinbench.model.host import Survey
+from twinbench.model.placement import Placement
+from twinbench.plan.copies import fills_host
+from twinbench.plan.model import Arm
+
+_FULL = 0.9  # of the free memory. The rest is for the host's own cache and tables
+
+FindNeeds = Callable[[Placement, bool], Needs]
+"""Told also whether the arms are up one by one."""
+
+
+class Filling(NamedTuple):
+    draft: Placement
+    one_by_one: bool  # for want of memory
+    warnings: list[str]
+
+
+def fill_host(
+    arms: Sequence[Arm], host: Survey, packed: bool, with_driver: bool, find_needs: FindNeeds
+) -> Filling:
+    """`with_driver`: on this host, where a copy's driver needs as many cores as the copy."""
+    least, per_core = count_cores(arms, host, packed)
+    measured, _ = count_cores([arm.changed(neighbours=None) for arm in arms], host, packed)
+    most, driving, fills = least, 2 * measured, any(map(fills_host, arms))
+    if any(arm.copies == "fill" for arm in arms):
+        most = max(count_fillable(host.cores) // (1 + with_driver), least)
+        driving = len(host.cores)
+    elif fills:  # QEMU's threads keep a core, as they have one in an arm without neighbours
+        most = max(count_fillable(host.cores) - measured * with_driver - 1, least)
+        driving = measured
+
+    def draft(cores: int) -> Placement:
+        found = place(host, cores, per_core, driving * with_driver).changed(packed=packed)
+        if host.accelerator == "qemu":  # whose guests with several vCPUs crash now and then
+            return found.changed(driver=found.driver[: _most_copies(arms, found)])
+        return found
+
+    def fits(placement: Placement, one_by_one: bool) -> bool:
+        needs = find_needs(placement, one_by_one)
+        nodes = tuple(node.number for node in host.nodes)
+        lacks_pages = any(size for size, _ in find_shortfalls(host, nodes, needs))
+        return not lacks_pages and count_bytes(needs, host) <= host.free_memory * (
+            _FULL if fills else 1
+        )
+
+    cores = next((count for count in range(most, least, -1) if fits(draft(count), True)), least)
+    found = draft(cores)
+    warning = (
+        f"Memory holds guests for only {cores} of the {most} cores that they could fill. "
+        "Give them less `memory` or more `vcpus`."
+    )
+    # Huge pages that hold no arm at all are asked for in the number that holds them all.
+    too_large = count_bytes(find_needs(found, False), host) > host.free_memory
+    in_turns = too_large or (fits(found, True) and not fits(found, False))
+    return Filling(found, in_turns, [warning] * (cores < most))
+
+
+def count_bytes(needs: Needs, host: Survey) -> int:
+    """Of ordinary memory, out of which the appliance also reserves its huge pages."""
+    return sum(needs.values()) if host.appliance else needs[None]
+
+
+def _most_copies(arms: Sequence[Arm], placement: Placement) -> int:
+    return max(placement.count_guests(arm).copies for arm in arms)

@@ -88,3 +88,16 @@ def test_a_point_that_takes_its_guest_down_twice_is_dropped(scheduled):
 def test_an_arm_that_fails_its_very_first_boot_is_not_tried_again(scheduled):
     result = scheduled(fails=lambda asked: asked.guest == "on")
     assert (result.status.state, len(result.status.faults)) == ("failed", 1)
+
+
+def test_arms_that_take_turns_in_memory_are_never_up_together(local_run):
+    run = local_run(rounds=2)
+    with RunWriter(run.path) as writer:
+        origin = run.spec.measured
+        host = origin.host.changed(in_turns=True)
+        writer.replace_spec(run.spec.changed(origin=origin.changed(host=host)))
+    up = set()
+    run.lab.on_request = lambda _: up.add(sum(bool(x.process) for x in run.lab.guests.values()))
+    [row] = run.go().primary_rows
+    assert (run.lab.started, up) == (["off", "on", "on", "off"], {1})
+    assert (row.judgement.rounds, row.means) == (2, (100, 120))

@@ -92,9 +92,10 @@ def test_a_workloads_least_memory_sizes_arms_and_driver_and_refuses_a_smaller_ar
 @pytest.mark.parametrize(("arm", "workload"), [({}, NETWORKED), ({"virt": "xen-pv"}, {})])
 def test_a_driver_or_a_nested_xen_counts_against_the_hosts_memory(proposed, arm, workload):
     host = kvm_host(free_memory=3 * GIB)
-    assert proposed(host=host).driver is None
-    with pytest.raises(RefusedError, match="the host has 3 GiB available"):
-        proposed(arm, workload, host=host)
+    assert not proposed(host=host).host.in_turns
+    assert proposed(arm, workload, host=host).host.in_turns
+    with pytest.raises(RefusedError, match="the host has 2 GiB available"):
+        proposed(arm, workload, host=kvm_host(free_memory=2 * GIB))
 
 
 def test_the_disk_has_room_for_each_workload_once(proposed):

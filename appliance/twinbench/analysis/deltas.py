@@ -68,14 +68,14 @@ def _read(point: Point, trials: Sequence[Trial], own_waits: bool) -> dict[str, R
             apart = (each for each in trials if each.warmup and metric.name in each.metrics)
             return Readings([trial.valid_value(metric.name) for trial in apart], limited)
         readings = Readings([x.valid_value(metric.name) for x in counted], limited, stand_ins)
-        share = percentiles.get(metric)
-        return _pool_latencies(readings, counted, metric, share) if share else readings
+        share, is_primary = percentiles.get(metric), metric == point.definition.primary
+        return _pool_latencies(readings, counted, metric, share, is_primary) if share else readings
 
     return {metric.name: read(metric) for metric in point.definition.metrics}
 
 
 def _pool_latencies(
-    readings: Readings, trials: Sequence[Trial], metric: Metric, share: float
+    readings: Readings, trials: Sequence[Trial], metric: Metric, share: float, is_primary: bool
 ) -> Readings:
     """A mean of percentiles would hide a pause that few trials had, or overstate a short one."""
     valid = [at for at, value in enumerate(readings.values) if value is not None]
@@ -88,7 +88,10 @@ def _pool_latencies(
             merge(histograms[at] for at in places).percentile(share).microseconds, metric
         )
 
-    cut_off = merge(histograms.values()).percentile(share).unanswered
+    whole = merge(histograms.values())
+    if not is_primary and whole.requests * (1 - share) < 1 - 1e-6:  # it would be the maximum
+        return Readings([])
+    cut_off = whole.percentile(share).unanswered
     return readings._replace(pool=pool, limited=readings.limited or Limit.UNANSWERED * cut_off)
 
 

@@ -7,7 +7,7 @@ from twinbench.analysis.result import Result
 from twinbench.analysis.rows import Row
 from twinbench.analysis.work import CPU, find_cpu_parts
 from twinbench.stats.judge import Judgement
-from twinbench.workloads.counters import is_counter
+from twinbench.workloads.host_metrics import SLOWEST
 
 _FAR = 0.1
 
@@ -26,7 +26,8 @@ def find_movers(result: Result) -> list[Mover]:
         if row.cpu and not all(part in row.point.definition.judged for part in parts):
             found.append(Mover(CPU, row, row.cpu))
         # The kernel's rates follow the throughput, and a replay's matches are no results.
-        is_result = not (is_counter(row.metric) or row.metric.name.endswith("_match"))
+        is_result = not (row.metric.is_the_runners or row.metric.name.endswith("_match"))
+        is_result |= row.metric.name == SLOWEST
         if is_result and not row.judged and row.metric not in parts:
             found.append(Mover(row.metric.name, row, row.judgement))
     sure = (

@@ -6,7 +6,6 @@ from twinbench.stats.delta import Limit, limit_of_most
 from twinbench.stats.figures import format_value
 from twinbench.stats.schedule import Step
 from twinbench.stats.search import Search
-from twinbench.workloads.counters import is_counter
 from twinbench.workloads.definition import variable
 from twinbench.workloads.latencies import find_share, from_metrics
 from twinbench.workloads.open_loop import HIGHEST_RATE, THROUGHPUT, find_throughput, led_by
@@ -21,7 +20,7 @@ def as_probe(point: Point, rate: int) -> Point:
     assert point.slo
     definition = point.definition
     definition = definition.changed(
-        metrics=(*point.slo.of_probes, *filter(is_counter, definition.metrics))
+        metrics=(*point.slo.of_probes, *(x for x in definition.metrics if x.is_the_runners))
     )
     return point.changed(
         definition=led_by(point.slo.metric if rate else find_throughput(definition), definition),

@@ -9,7 +9,6 @@ from twinbench.execution.guest_trial import TrialOutcome
 from twinbench.model.records import LINK_RATE, LOADS
 from twinbench.stats.delta import is_usable, limit_of_most
 from twinbench.stats.histogram import merge
-from twinbench.workloads.counters import is_counter
 from twinbench.workloads.definition import Definition, Metric
 from twinbench.workloads.host_metrics import OPERATIONS, SLOWEST, own_primary
 from twinbench.workloads.latencies import as_metrics, find_numbers, from_metrics
@@ -41,7 +40,7 @@ def add_copies(definition: Definition, copies: Sequence[TrialOutcome]) -> TrialO
         metrics |= as_metrics(histogram)
     own = own_primary(definition)
     each = [trial.metrics[own.name] for trial in trials if own.name in trial.metrics]
-    if each and any(x.name == SLOWEST and is_counter(x) for x in definition.metrics):
+    if each and any(x.name == SLOWEST and x.is_the_runners for x in definition.metrics):
         metrics[SLOWEST] = (min if own.better == "higher" else max)(each)
     total = total.with_metrics(metrics)._replace(
         elapsed=max(trial.elapsed for trial in trials),
@@ -67,7 +66,7 @@ def _add_found(definition: Definition, copies: Sequence[dict[str, float]]) -> di
 
 def _add(metric: Metric, values: list[float], counts: list[float]) -> float:
     basis = find_basis(metric)
-    if basis == "throughput" or (is_counter(metric) and metric.unit == "/s"):
+    if basis == "throughput" or (metric.is_the_runners and metric.unit == "/s"):
         return math.fsum(values)
     if basis == "time per job" and min(values) > 0:  # between two jobs of the whole arm
         return 1 / math.fsum(1 / value for value in values)

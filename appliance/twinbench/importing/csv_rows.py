@@ -13,8 +13,11 @@ from twinbench.importing.numbers import ABSENT
 from twinbench.model.trial_csv import Terms, read_params, unescape
 from twinbench.plan.units import quoted
 from twinbench.stats.delta import MAX_VALUE, NAMED_LIMITS, Limit
+from twinbench.stats.histogram import Histogram
 from twinbench.workloads.definition import MAX_UNIT
 from twinbench.workloads.directions import Better
+from twinbench.workloads.latencies import read_histogram
+from twinbench.workloads.parsers.parsed import Unreadable
 
 T = TypeVar("T")
 
@@ -88,6 +91,13 @@ def read_link(load: str, rate: str) -> tuple[float | None, float | None]:
         raise InputError(f"link_rate cannot be {quoted(rate)}", "Write Mbit/s, or nothing.")
     share = _read_share("link_load", load) if load else None
     return share, float(rate.replace(",", ".")) if rate else None
+
+
+def read_latencies(cell: str) -> Histogram | None:
+    try:
+        return read_histogram(cell.replace("|", "\n"))
+    except Unreadable as error:
+        raise InputError(str(error), "Export the run again, or empty that cell.") from None
 
 
 def _read_share(column: str, text: str) -> float:

@@ -12,6 +12,7 @@ from twinbench.model.trial_csv import Terms
 from twinbench.plan.arms import MAX_ARMS
 from twinbench.plan.model import Scalar
 from twinbench.plan.units import MAX_ROUNDS, quoted
+from twinbench.stats.histogram import Histogram
 from twinbench.text import one_line
 from twinbench.workloads.definition import MAX_METRICS
 from twinbench.workloads.directions import Better
@@ -72,6 +73,7 @@ class Measurement:
     limited: int = 0
     host_wait: float = 0.0
     link: tuple[float | None, float | None] | None = None  # its load, and its rate in Mbit/s
+    latencies: Histogram | None = None  # of its trial
 
     @property
     def origin(self) -> str:

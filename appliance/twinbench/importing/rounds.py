@@ -8,6 +8,7 @@ from twinbench.model.records import LINK_RATE, LOADS, Trial
 from twinbench.stats.delta import MAX_VALUE
 from twinbench.workloads.counters import is_counted_apart
 from twinbench.workloads.definition import Metric
+from twinbench.workloads.latencies import as_metrics
 from twinbench.workloads.points import Point
 
 
@@ -44,6 +45,8 @@ def find_trials(rows: Iterable[Measurement], points: Mapping[Place, Point]) -> l
         marks = max(row.limited for row in found), max(row.host_wait for row in found)
         link = zip((LOADS["link"], LINK_RATE), found[0].link or (), strict=False)
         values |= {name: value for name, value in link if value is not None}
+        for row in found:
+            values |= as_metrics(row.latencies) if row.latencies else {}
         # Like the runner's counting trial, one that holds a whole round's values is a warm-up.
         trials.append(Trial(point.index, arm, number, is_apart, 0, 0, values, problem, *marks))
     return trials

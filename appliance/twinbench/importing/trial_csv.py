@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from twinbench.errors import InputError
-from twinbench.importing.csv_rows import read_link, read_row, read_terms
+from twinbench.importing.csv_rows import read_latencies, read_link, read_row, read_terms
 from twinbench.importing.file_arms import find_boots, refuse_own_arms
 from twinbench.importing.inputs import Input
 from twinbench.importing.measurements import (
@@ -42,7 +42,7 @@ class _Reader:
     def __init__(self, sheets: Sequence[Sheet], layout: Layout) -> None:
         # In a file that is no export, a column link_rate may well be what was varied.
         self._is_export = any("dom0_load" in sheet.header for sheet in sheets)
-        known = set(COLUMNS) - set(() if self._is_export else LINK_COLUMNS)
+        known = set(COLUMNS) - set(() if self._is_export else (*LINK_COLUMNS, "latencies"))
         others = dict.fromkeys(x for sheet in sheets for x in sheet.header if x and x not in known)
         params, self._ignored = (set(map(column_name, x)) for x in (layout.params, layout.ignored))
         for name in sorted((params | self._ignored) - others.keys()):
@@ -69,6 +69,8 @@ class _Reader:
                 numbers.read(row, named["value"])
                 if self._is_export and any(link := [named.get(x, "") for x in LINK_COLUMNS]):
                     row.link = read_link(*link)
+                if self._is_export and (cell := named.get("latencies")):
+                    row.latencies = read_latencies(cell)
                 if cell := named.get("twinbench"):
                     self.terms[row.place] = terms = read_terms(cell)
                     self.runs[terms.run] = None

@@ -91,6 +91,14 @@ class RoundTrial(NamedTuple):
     trial: Trial
 
 
+class Probe(NamedTuple):
+    """One trial of a search for the highest rate that meets a target."""
+
+    rate: float
+    latency: float | None  # None if it failed
+    met: bool
+
+
 class DeltaKey(NamedTuple):
     point: int
     metric: str
@@ -119,6 +127,7 @@ class RunRecords:
     boots: Mapping[str, Boot] = field(default_factory=dict)
     events: tuple[Event, ...] = ()
     usage: Mapping[tuple[int, str], Usage] = field(default_factory=dict)  # by point and arm
+    probes: Mapping[tuple[int, str], tuple[Probe, ...]] = field(default_factory=dict)  # likewise
     running: int | None = None  # the attempt of `under_way`
     last_attempt: int = 0
     last_discarded: int | None = None

@@ -25,7 +25,7 @@ LINK_COLUMNS = ("link_load", "link_rate")
 COLUMNS = (
     *("round", "arm", "workload", "metric", "value", "unit", "better", "params", "primary"),
     *("valid", "problem", "limited", "run", "twinbench", "host_wait"),
-    *("limited_by", "arm_load", "driver_load", "dom0_load", *LINK_COLUMNS),
+    *("limited_by", "arm_load", "driver_load", "dom0_load", *LINK_COLUMNS, "latencies"),
 )
 
 

@@ -14,6 +14,7 @@ from twinbench.store.reader import Run
 from twinbench.text import printable
 from twinbench.workloads.counters import is_counted_apart
 from twinbench.workloads.definition import Metric
+from twinbench.workloads.latencies import from_metrics, write_histogram
 from twinbench.workloads.points import Point
 
 
@@ -44,7 +45,13 @@ def _rows(result: Result) -> Iterator[Sequence[object]]:
                     *(spec.id, terms.pop(point.index, None), trial.steal or None),
                     *(NAMED_LIMITS.get(trial.limited), *map(trial.load_of, LOADS)),
                     trial.metrics.get(LINK_RATE),
+                    _latencies(trial) if metric is point.definition.primary else None,
                 )
+
+
+def _latencies(trial: Trial) -> str | None:
+    histogram = from_metrics(trial.metrics)
+    return histogram and write_histogram(histogram)
 
 
 def _values(spec: Spec, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Metric, float | None]]:

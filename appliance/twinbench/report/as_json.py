@@ -25,6 +25,7 @@ from twinbench.report.contrasts import describe_contrasts
 from twinbench.report.decision import state_decision
 from twinbench.report.finding import state_finding
 from twinbench.report.fleet_json import describe_cost, describe_fleet
+from twinbench.report.sections.targets import describe_targets
 from twinbench.report.wording import format_command
 from twinbench.stats.delta import NAMED_LIMITS
 from twinbench.stats.figures import as_bounds, as_percent
@@ -92,6 +93,7 @@ def describe_result(result: Result) -> dict[str, object]:
             | {"trials": point.sizing.trials, "seconds": point.sizing.seconds}
             for point in (() if spec.imported else spec.points)
         ],
+        "targets": describe_targets(result),
         "saturation": result.status.saturation,
         "dropped": [
             _point(spec.points[index]) | {"reason": reason}
@@ -131,6 +133,8 @@ def _arm(result: ArmResult) -> dict[str, object]:
     return {
         "name": result.arm.name,
         "levels": result.arm.levels,
+        "copies": boot and boot.copies,
+        "neighbours": boot and boot.neighbours,
         "virt": seen and seen.virt,
         "kernel": seen and seen.kernel,
         "cmdline": seen and seen.cmdline,

@@ -4,10 +4,11 @@ import contextlib
 from collections.abc import Iterable, Mapping
 
 from twinbench.analysis.hiding import Hider
+from twinbench.analysis.probes import find_probes
 from twinbench.analysis.result import Result, make_result
 from twinbench.errors import StoreError
 from twinbench.model.host import HostFacts
-from twinbench.model.records import Invalid, RunRecords, Trial
+from twinbench.model.records import Invalid, Probe, RunRecords, Trial
 from twinbench.model.status import LIVE_STATES
 from twinbench.model.usage import Usage, add_usage
 from twinbench.store.reader import Run
@@ -47,6 +48,7 @@ def _catch_up(known: RunRecords, run: Run, live: bool) -> RunRecords:
         boots=dict(sorted({**known.boots, **run.latest_boots(known.last_attempt)}.items())),
         events=(*known.events, *run.events(after=known.events[-1].id if known.events else 0)),
         usage=_add_usage(known, run),
+        probes=_add_probes(known, run),
         running=running,
         last_attempt=run.last_id("attempts"),
         last_discarded=discarded,
@@ -75,6 +77,17 @@ def _add_usage(known: RunRecords, run: Run) -> Mapping[tuple[int, str], Usage]:
                 found.setdefault((trial.point, trial.arm), []).append(trial.usage)
         usage |= {key: add_usage([usage.get(key, Usage()), *new]) for key, new in found.items()}
     return usage
+
+
+def _add_probes(known: RunRecords, run: Run) -> Mapping[tuple[int, str], tuple[Probe, ...]]:
+    if not any(point.slo for point in run.spec.points):
+        return {}
+    probes = dict(known.probes)
+    for _, attempt in run.complete_attempts()[len(known.rounds) :]:
+        with contextlib.suppress(StoreError):
+            for key, new in find_probes(run.spec, run.trials(attempt)).items():
+                probes[key] = (*probes.get(key, ()), *new)
+    return probes
 
 
 def _add_invalid(known: Iterable[Invalid], new: Iterable[Invalid]) -> tuple[Invalid, ...]:

@@ -38,10 +38,6 @@ def judged_by_server_cpu(definition: Definition) -> Definition:
     return definition.changed(metrics=(SERVER_CPU, *others)[:MAX_METRICS])
 
 
-def is_counter(metric: Metric) -> bool:
-    return (metric.source or "").startswith("runner.")
-
-
 def is_counted_apart(definition: Definition, metric: Metric) -> bool:
     if definition.trial.operations is None:
         return metric.source == ONCE_A_ROUND

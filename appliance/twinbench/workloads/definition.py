@@ -140,6 +140,11 @@ class Metric(TomlTable):
     pattern: Annotated[_Locator, AfterValidator(check_pattern)] | None = None
     path: Annotated[_Locator, AfterValidator(check_path)] | None = None
 
+    @property
+    def is_the_runners(self) -> bool:
+        """It is counted around the trial, and is in no output."""
+        return (self.source or "").startswith("runner.")
+
 
 class Check(TomlTable):
     """A trial is invalid unless the metric, declared or only parsed, lies in this range."""
@@ -264,7 +269,8 @@ class Definition(TomlTable):
 
     @model_validator(mode="after")
     def _timing_is_in_seconds(self) -> Self:
-        if self.trial.parser == "elapsed" and [metric.unit for metric in self.metrics] != ["s"]:
+        units = [metric.unit for metric in self.metrics if not metric.is_the_runners]
+        if self.trial.parser == "elapsed" and units != ["s"]:
             hint = 'Declare one with unit = "s", leave metrics out, or use parser = "pairs".'
             raise Mistake("the elapsed parser gives one metric, in seconds", hint, "metrics")
         if self.trial.parser == "elapsed" and self.trial.operations:
@@ -302,7 +308,8 @@ class Definition(TomlTable):
 
     def source_of(self, metric: Metric) -> str:
         """The name under which a trial's reading finds the metric."""
-        return ELAPSED if self.trial.parser == "elapsed" else metric.source or metric.name
+        timed = self.trial.parser == "elapsed" and not metric.is_the_runners
+        return ELAPSED if timed else metric.source or metric.name
 
     @property
     def locators(self) -> dict[str, str]:

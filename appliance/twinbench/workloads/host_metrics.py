@@ -1,6 +1,5 @@
 """The metrics that every workload gains in a plan with `copies`."""
 
-from twinbench.workloads.counters import is_counter
 from twinbench.workloads.definition import MAX_METRICS, Definition, Metric
 
 HOST_CPU = Metric(name="host_cpu_per_op", unit="us", better="lower", source="runner.host_cpu")
@@ -23,4 +22,4 @@ def without_energy(definition: Definition) -> Definition:
 
 def own_primary(definition: Definition) -> Metric:
     """The one that the slowest copy is told by, also where CPU time has taken its place."""
-    return next(metric for metric in definition.metrics if not is_counter(metric))
+    return next(metric for metric in definition.metrics if not metric.is_the_runners)

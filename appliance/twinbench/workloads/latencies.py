@@ -45,7 +45,7 @@ def find_numbers(definition: Definition, histogram: Histogram) -> dict[str, floa
 def read_histogram(text: str) -> Histogram | None:
     """From lines such as `latencies=120:7 130-140:2`, which add up. Raises Unreadable."""
     tokens: dict[str, list[str]] = {name: [] for name in _LINES}
-    for line in re.split("[\r\n;]", text):
+    for line in text.splitlines():
         name, _, value = line.partition("=")
         if name.strip() in tokens and ":" in value:
             tokens[name.strip()] += value.split()
@@ -56,14 +56,14 @@ def read_histogram(text: str) -> Histogram | None:
 
 
 def write_histogram(histogram: Histogram) -> str:
-    """On one line, which `read_histogram` reads back."""
+    """The lines that `read_histogram` reads, with | between them."""
 
     def tokens(buckets: Mapping[int, float]) -> Iterator[str]:
         for bucket, count in sorted(buckets.items()):
             yield f"{middle_of(bucket):.3f}:{count:.6f}".rstrip("0").rstrip(".")
 
     parts = zip(_LINES, histogram, strict=True)
-    return "; ".join(f"{name}={' '.join(tokens(buckets))}" for name, buckets in parts if buckets)
+    return " | ".join(f"{name}={' '.join(tokens(buckets))}" for name, buckets in parts if buckets)
 
 
 def as_metrics(histogram: Histogram) -> dict[str, float]:

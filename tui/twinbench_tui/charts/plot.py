@@ -55,15 +55,19 @@ def plot(
     name_value: Callable[[float], str],
     ticks: Mapping[float, str],
     size: tuple[int, int],
+    level: float | None = None,
 ) -> list[Content]:
-    """`ticks` name places across. The axis and their names take two of the lines."""
+    """`ticks` name places across. The axis and their names take two of the lines.
+
+    A `level` is drawn behind the series.
+    """
     rows = max(size[1] - 2, 3)
     named = {round(step * (rows - 1) / (rows // 4 + 1)) for step in range(rows // 4 + 2)}
     labels = [
         line(name_value(values.at(1 - row / (rows - 1))) if row in named else "", styles.MUTED)
         for row in range(rows)
     ]
-    indent = widest(labels)
+    indent = max(widest(labels), len(name_value(level)) if level else 0)
     columns = max(size[0] - indent - 2, 2)
     cells: dict[tuple[int, int], tuple[str, str]] = {}
 
@@ -80,6 +84,11 @@ def plot(
         for at in (place(*point) for point in shares):
             alone = cells.get(at, ("·", ""))[0] in ("·", each.mark)
             cells[at] = (each.mark, each.style) if alone else (BOTH, "")
+
+    if level is not None:
+        row = place(0, values.share(level))[0]
+        cells = {(row, column): ("-", styles.BAD) for column in range(columns)} | cells
+        labels[row] = line(name_value(level), styles.BAD)
 
     lines = []
     for row, label in enumerate(labels):

@@ -44,11 +44,16 @@ def arm_fields(
         _own_kernel(table),
         value_field(table, "vcpus", blank="what suits this host"),
         value_field(table, "memory", "Such as 512M or 2G.", "what the workloads need"),
+        value_field(table, "copies", "Guests that work at once: a number, or fill.", "one"),
+        _neighbours(table),
         value_field(table, "threads", "vCPUs to a core.", "as the host's"),
         text_field(
             table, "hugepages", "The host's, for this arm's memory.", "none", ("", "2M", "1G")
         ),
         text_field(table, "devices", "Its disk and network card.", "paravirtual", ("", "emulated")),
+        text_field(
+            table, "switch", "On the host, to the driver.", "the usual", ("", "bridge", "ovs")
+        ),
         Field(
             "sysctl",
             "sysctl",
@@ -85,6 +90,24 @@ def arm_fields(
         ),
         *(_feature(table, feature) for feature in choices.features),
     ]
+
+
+def _neighbours(table: Table) -> Field:
+    """A table's other keys stay, as long as its workload does."""
+    written = table.get("neighbours", "")
+    first = str(
+        written.get("name", written.get("path", "")) if isinstance(written, dict) else written
+    )
+
+    def read() -> str:
+        now = table.get("neighbours", "")
+        return first if isinstance(now, dict) else str(now)
+
+    def write(text: str) -> None:
+        put(table, "neighbours", written if text.strip() == first else text.strip())
+
+    about = "A workload that other guests run meanwhile, on the rest of the host."
+    return Field("neighbours", "neighbours", read, write, about, "none")
 
 
 def _own_kernel(table: Table) -> Field:

@@ -38,6 +38,9 @@ def workload_fields(table: Table, definition: Definition | None) -> list[Field |
             sweep = param.kind != "text" or isinstance(table.get(name), list)
             blank = as_written(param.default)
             fields.append(value_field(table, name, _describe(param, sweep), blank, sweep))
+        if definition.rates and "slo" not in definition.params:
+            about = "Such as p99 < 10ms: measures the highest rate that meets it."
+            fields.append(text_field(table, "slo", about, definition.slo or "none"))
     else:
         command = "Runs under sh in each arm. Its elapsed time is the metric."
         fields.append(text_field(table, "name"))

@@ -13,6 +13,7 @@ from twinbench_tui import styles
 from twinbench_tui.charts.plot import Range, Trace, plot
 from twinbench_tui.content import GAP, apart, join, line, right, widest
 from twinbench_tui.detail.data import MARKS, Detail, format_figure, name_metric, nothing
+from twinbench_tui.detail.target import draw_target
 
 
 def sweeps_through(detail: Detail) -> dict[str, list[Row]]:
@@ -34,10 +35,13 @@ def sweeps_through(detail: Detail) -> dict[str, list[Row]]:
 
 
 def draw_curve(detail: Detail, width: int, height: int) -> list[Content]:
-    sweeps = sweeps_through(detail)
+    sweeps, slo = sweeps_through(detail), detail.entry.point.slo
+    if slo and not detail.turn % (len(sweeps) + 1):
+        return draw_target(detail, slo, width, height)
     if not sweeps:
         return nothing("This point is part of no sweep or ramp. A list of values makes one.")
-    name = sorted(sweeps, key=lambda name: -len(sweeps[name]))[detail.turn % len(sweeps)]
+    turn = detail.turn % (len(sweeps) + 1) - 1 if slo else detail.turn % len(sweeps)
+    name = sorted(sweeps, key=lambda name: -len(sweeps[name]))[turn]
     rows, metric = sweeps[name], detail.entry.metric
     places = [at / (len(rows) - 1) for at in range(len(rows))]
     pairs = [(at, row.means) for at, row in zip(places, rows, strict=True)]

@@ -33,7 +33,7 @@ _VIEWS = {
     "Spread": (draw_spread, "How the trials of each arm are distributed, on one axis."),
     "Rounds": (draw_rounds, "Each round's change, and the interval as it stood after it."),
     "Metrics": (draw_metrics, "The secondary metrics, with intervals and no verdict."),
-    "Curve": (draw_curve, "Both arms along a sweep or a ramp."),
+    "Curve": (draw_curve, "Both arms along a sweep or a ramp, or their latency against load."),
     "Output": (draw_output, "What the latest trials printed, and how busy CPUs and link were."),
     "Console": (
         draw_console,
@@ -97,7 +97,8 @@ class DetailScreen(FullScreen):
         point, status = self._detail.entry.point.index, result.status
         rows = [row for row in result.rows if row.point.index == point or self._view == "Curve"]
         phase = status.activity.phase if self._view in ("Output", "Console") else None
-        return status.state, phase, result.rounds, result.arms, rows
+        probed = self._view == "Curve" and len(result.records.under_way.get(point, ()))
+        return status.state, phase, result.rounds, result.arms, rows, probed
 
     def _read(self) -> None:
         if not self._reading:
@@ -169,7 +170,8 @@ class DetailScreen(FullScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "other_parameter":
-            return self._view == "Curve" and len(sweeps_through(self._detail)) > 1
+            curves = len(sweeps_through(self._detail)) + bool(self._detail.entry.point.slo)
+            return self._view == "Curve" and curves > 1
         if action == "step_entry":
             return len(self._names) > 1
         return action != "other_guest" or self._view == "Console"

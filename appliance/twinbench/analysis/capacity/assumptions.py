@@ -7,6 +7,7 @@ from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.result import Result
 from twinbench.analysis.settings import differing_keys
 from twinbench.model.host import MachineSetup
+from twinbench.plan.copies import has_copies
 from twinbench.plan.host_settings import HostSettings
 from twinbench.plan.model import Arm
 from twinbench.plan.units import format_size
@@ -25,8 +26,15 @@ _LAYERS = {
 _BASES = {
     "throughput": "Throughput is taken as the most that a host can serve, and as growing in step "
     "with the number of hosts.",
+    "rate at the target": "The highest rate that meets the latency target is taken as the most "
+    "that a host may serve, and as growing in step with the number of hosts.",
     "CPU per operation": "From CPU per operation, CPU is taken as what runs out first.",
     "time per job": "From time per job, jobs are taken to keep the hosts busy, back to back.",
+}
+_HOST_CPU = {
+    True: "CPU per operation is the host's: all that the guests, QEMU, vhost and dom0 spent.",
+    False: "Host-side CPU is not counted: what QEMU, the host's kernel or dom0 spend for a guest "
+    "shows only as far as it slowed that guest.",
 }
 
 
@@ -66,7 +74,7 @@ def list_assumptions(result: Result, needs: Sequence[Need]) -> Iterator[str]:
             "taken to come from real hardware, with no mitigation forced."
         )
         return
-    usual = None if result.spec.by_boot else result.host.smt  # arms may change it
+    usual = None if result.spec.reboots_host else result.host.smt  # arms may change it
     yield _describe_layers(layers, _name_layers(result), usual)
     names = {name for need in needs for name in need.row.comparison.model_dump().values()}
     arms = [arm for arm in result.spec.plan.arms if arm.name in names]
@@ -76,11 +84,8 @@ def list_assumptions(result: Result, needs: Sequence[Need]) -> Iterator[str]:
         return
     guests = [arm for arm in arms if arm.virt != "metal"]
     if guests:
-        yield (
-            "Host-side CPU is not counted: what QEMU, the host's kernel or dom0 spend for a guest "
-            "shows only as far as it slowed that guest."
-        )
-        yield _describe_filling(result, guests)
+        yield _HOST_CPU[has_copies(result.spec.plan.arms)]
+        yield from _describe_company(result, guests) or [_describe_filling(result, guests)]
     if len(guests) < len(arms):
         yield "On bare metal the workload runs on the host itself, so no host-side CPU is left out."
 
@@ -157,6 +162,25 @@ def _describe_layers(layers: list[str], known: dict[str, str], smt: bool | None)
     )
 
 
+def _describe_company(result: Result, arms: Sequence[Arm]) -> list[str]:
+    """Empty if each arm was one guest."""
+    boots = [(arm, boot) for arm in arms if (boot := result.boot_of(arm.name))]
+    if all(boot.copies + boot.neighbours == 1 for _, boot in boots):
+        return []
+    loads = (
+        f"{plural(boot.copies, 'guest')} of {plural(arm.vcpus or 1, 'vCPU')}"
+        + f" beside {plural(boot.neighbours, 'neighbour')}" * bool(boot.neighbours)
+        + f" in '{arm.name}'"
+        for arm, boot in boots
+    )
+    host = result.spec.measured.host
+    cpus, given = sum(len(x.cpus) for x in host.placement.cores), len(set(host.placement.arms))
+    room = f"They had {given} of this host's {plural(cpus, 'CPU')}"
+    if host.placement.driver and not host.driver:
+        room += ", since their load came from it too; with --driver they can fill it"
+    return [f"A host is taken to run what this one did: {list_words(loads)}.", f"{room}."]
+
+
 def _describe_filling(result: Result, guests: Sequence[Arm]) -> str:
     vcpus = max(arm.vcpus or 1 for arm in guests)
     cpus, memory = result.host.cpus, result.host.memory
@@ -166,4 +190,7 @@ def _describe_filling(result: Result, guests: Sequence[Arm]) -> str:
     size += f" of the host's {plural(cpus, 'CPU')} ({vcpus / cpus:.0%})"
     if memory and (given := max(arm.memory or 0 for arm in guests)):
         size += f" and {format_size(given)} of its {format_size(memory)}"
-    return f"{size}. On a full host, guests also compete for caches, memory and sibling threads."
+    return (
+        f"{size}. On a full host, guests also compete for caches, memory and sibling threads: "
+        'copies = "fill" measures that.'
+    )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from twinbench.report.charts.forest import Loss, fit_changes
 from twinbench.report.charts.scale import AxisScale, Tick
+from twinbench.stats.figures import scale_value
 
 LineKey = tuple[str, int]  # a name and a look
 
@@ -34,6 +35,7 @@ class Panel:
     y_ticks: Sequence[Tick]
     series: Sequence[Series]
     band: tuple[float, float] | None = None  # the margin around zero
+    target: Tick | None = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,23 @@ class Across:
         return [Series(*key, spots(line)) for key, line in lines.items()]
 
 
+def draw_against_load(
+    lines: Mapping[LineKey, Sequence[tuple[float, float]]], limit: float, unit: str
+) -> Panel:
+    """Each line has rates and their latencies. It has no titles yet."""
+    rates, latencies = zip((1, limit), *(spot for x in lines.values() for spot in x), strict=True)
+    across = AxisScale(0, max(rates))
+    up = AxisScale(min(latencies) / 1.5, max(latencies) * 1.5, knee=min(latencies) / 100)
+    series = [
+        Series(*key, [Spot(across.place(x), up.place(y)) for x, y in line])
+        for key, line in lines.items()
+    ]
+    x_ticks = across.ticks(0.17, lambda rate: f"{rate:,.10g}")
+    target = Tick(up.place(limit), f"target, {mark_value(limit, unit)}")
+    y_ticks = up.ticks(0.12, lambda value: mark_value(value, unit))
+    return Panel("", "", x_ticks, y_ticks, series, target=target)
+
+
 def fit_across(title: str, values: Sequence[float], labels: Sequence[str]) -> Across:
     """The marks are the sweep's own values, as the plan writes them."""
     low, high = min(values), max(values)
@@ -91,6 +110,15 @@ def fit_across(title: str, values: Sequence[float], labels: Sequence[str]) -> Ac
     marked = scale.spaced([low, high, *values], gap)
     ticks = [Tick(scale.place(value), named[value]) for value in sorted(marked)]
     return Across(_titled(title, scale), [scale.place(value) for value in values], ticks)
+
+
+def mark_value(value: float, unit: str) -> str:
+    """Short, for an axis: a long unit goes by its last part."""
+    number, scaled = scale_value(value, unit)
+    number = number.rstrip("0").rstrip(".") if "." in number and "e" not in number else number
+    if scaled.endswith("/s") and len(scaled) > 6:
+        scaled = "/s"
+    return f"{number} {scaled}".strip() if len(scaled) <= 6 else number
 
 
 def _is_wide(values: Sequence[float]) -> bool:

@@ -22,6 +22,7 @@ from twinbench.report.sections import (
     scorecard,
     side_by_side,
     study,
+    targets,
     warnings,
 )
 
@@ -32,6 +33,7 @@ SECTIONS = (
     comparisons,
     interactions,
     curves,
+    targets,
     capacity,
     warnings,
     study,
@@ -40,7 +42,7 @@ SECTIONS = (
     reproduce,
 )
 # Printed at the end of a run.
-SUMMARY = (opening, arms, comparisons, interactions, bill, study, warnings)
+SUMMARY = (opening, arms, comparisons, interactions, targets, bill, study, warnings)
 
 
 def write_parts(results: Sequence[Result]) -> list[list[Section]]:

@@ -9,6 +9,7 @@ from twinbench.mitigations.exposure import Exposure, find_guest_exposures
 from twinbench.mitigations.observation import Observation
 from twinbench.model.host import MachineSetup
 from twinbench.model.records import Checker
+from twinbench.plan.copies import describe_neighbours
 from twinbench.plan.model import Arm
 from twinbench.plan.ssh_address import name_machine
 from twinbench.plan.units import format_size
@@ -55,6 +56,10 @@ def _describe(run: Result, result: ArmResult) -> Facts:
     state = "verified" if result.verified else "NOT VERIFIED"
     terms |= {"seen by effect": ", ".join(checks.checked), "unchecked": ", ".join(checks.unchecked)}
     terms["not as asked"] = " ".join(f"{x.setting}: {x.reason}" for x in checks.problems)
+    if result.arm.copies == "fill":
+        terms["copies"] = f"{result.boot.copies}, to fill the host"
+    if others := result.arm.neighbours:
+        terms["neighbours"] = describe_neighbours(others, result.boot.neighbours)
     terms["microcode revision"] = result.boot.host_facts.microcode or ""
     terms |= list_usage(run, [result.arm]) | _list_exposure(seen)
     if (host := result.boot.host) and seen.virt != "metal":

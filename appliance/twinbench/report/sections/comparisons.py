@@ -49,6 +49,7 @@ def write(result: Result) -> Iterator[Block]:
     for ramp, rate in result.status.saturation.items():
         top = f"{name_full_rate(limits.get(ramp))}: {format_value(rate, '/s')}"
         yield Paragraph(f"In {ramp}, a rate of 100% is {top}", "note")
+    yield from _note_copies(result)
     yield from _note_smt(result)
     same = f"'same' means that the interval lies within {format_share(margin)}."
     yield Paragraph(f"{same} {explain_classes(margin)}", "note")
@@ -120,6 +121,15 @@ def _plot(rows: Sequence[Row], axis: Axis) -> Iterator[Code]:
         ends = f"< {axis.ends[0]}".ljust(_PLOT_WIDTH - len(axis.ends[1]) - 2) + f"{axis.ends[1]} >"
         ticks = ticks_in_letters(axis.ticks, _PLOT_WIDTH)
         yield Code(columns([["", ends, "impact"], *lines, ["", ticks, ""]]))
+
+
+def _note_copies(result: Result) -> Iterator[Block]:
+    if any(each.boot and each.boot.copies > 1 for each in result.arms):
+        text = (
+            "Figures are for all of an arm's copies together: rates add up, and a time is the "
+            "arm's for each job or operation. slowest_copy is one guest's own."
+        )
+        yield Paragraph(text, "note")
 
 
 def _note_smt(result: Result) -> Iterator[Block]:

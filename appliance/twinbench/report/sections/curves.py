@@ -7,10 +7,9 @@ from twinbench.analysis.result import Result
 from twinbench.analysis.rows import Row
 from twinbench.analysis.sweeps import Sweep, find_sweeps
 from twinbench.report.blocks import Block, Figure, Heading, Line, Table
-from twinbench.report.charts.curves import Panel, fit_across
+from twinbench.report.charts.curves import Panel, fit_across, mark_value
 from twinbench.report.wording import name_pair, word_direction
-from twinbench.stats.figures import format_value, scale_value
-from twinbench.workloads.counters import is_counter
+from twinbench.stats.figures import format_value
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.params import as_written
 from twinbench.workloads.ramps import name_full_rate, offered_rates
@@ -42,7 +41,9 @@ def _draw(result: Result, sweep: Sweep, rows: Rows) -> list[Panel]:
 
     def values(metric: Metric) -> Panel | None:
         lines = {(arm, looks[arm]): line for arm, line in _values(sweep, metric, rows).items()}
-        return across.values(word_direction(metric), lines, lambda value: _mark(value, metric.unit))
+        return across.values(
+            word_direction(metric), lines, lambda value: mark_value(value, metric.unit)
+        )
 
     if not (first := values(primary)):
         return []
@@ -58,7 +59,7 @@ def _draw(result: Result, sweep: Sweep, rows: Rows) -> list[Panel]:
         title, changes, plan.stop.margin, -1 if primary.better == "higher" else 1
     )
     # A ramp's latency is that of the answered requests, so it needs throughput and loss beside it.
-    declared = [each for each in others if not is_counter(each)]
+    declared = [each for each in others if not each.is_the_runners]
     return [first, change, *filter(None, map(values, declared[:2] if sweep.is_ramp else []))]
 
 
@@ -73,15 +74,6 @@ def _values(sweep: Sweep, metric: Metric, rows: Rows) -> dict[str, list[float | 
         for arm, value in found.items():
             lines[arm].append(value)
     return lines
-
-
-def _mark(value: float, unit: str) -> str:
-    """Short, for an axis: a long unit goes by its last part."""
-    number, scaled = scale_value(value, unit)
-    number = number.rstrip("0").rstrip(".") if "." in number and "e" not in number else number
-    if scaled.endswith("/s") and len(scaled) > 6:
-        scaled = "/s"
-    return f"{number} {scaled}".strip() if len(scaled) <= 6 else number
 
 
 def _tabulate(result: Result, sweep: Sweep, rows: Rows) -> Table:

@@ -42,6 +42,8 @@ def write(result: Result) -> Iterator[Block]:
             "Each machine" if host.machines[1:] else f"The {'machine' if host.machines else 'host'}"
         )
         yield Paragraph(f"{who} rebooted for each arm. This is how the run found it.", "note")
+    if host.in_turns:
+        yield Paragraph("Its memory held one arm at a time, so they took turns by boot.", "note")
 
 
 def _describe_host(result: Result, host: HostSetup) -> Facts:

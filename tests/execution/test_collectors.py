@@ -131,3 +131,19 @@ def test_vcpus_that_share_a_cpu_by_design_are_not_disturbed(local_run, sharing):
     run.go()
     assert not run.warned("(steal)")
     assert [trial.steal for trial in run.trials()] == [0] * 4
+
+
+@pytest.mark.parametrize(
+    ("each_cpu", "imbalance"),
+    [([0.5, 0.5], 1), ([0.6, 0.2], 1.5), ([1, 0, 0, 0], 4), ([0.5], None), ([0.01, 0], None)],
+)
+def test_several_busy_cpus_show_how_evenly_they_share_the_work(local_run, each_cpu, imbalance):
+    run, reading = local_run(COUNTED | {"on": "driver"}), itertools.count()
+
+    def read(_request):
+        number = next(reading)
+        return counters(occupied=[number * seconds for seconds in each_cpu])
+
+    run.lab.answers["read_counters"] = read
+    run.go()
+    assert run.trials()[0].metrics.get("core_imbalance") == pytest.approx(imbalance)

@@ -10,6 +10,7 @@ from twinbench.plan.reader import read_plan
 from twinbench.workloads.points import expand
 
 FOLDER = Path(__file__).with_name("formats")
+NEW_COUNTERS = {"core_imbalance"}  # the runner adds them, whatever a plan says
 
 
 def meaning(name):
@@ -19,6 +20,8 @@ def meaning(name):
         point.model_dump(mode="json", include=None if point.workload == "job" else {"label"})
         for point in expand(plan, FOLDER, "standard").points
     ]
+    for definition in (point["definition"] for point in points if "definition" in point):
+        definition["metrics"] = [x for x in definition["metrics"] if x["name"] not in NEW_COUNTERS]
     return {"plan": plan.model_dump(mode="json", exclude={"workloads"}), "points": points}
 
 

@@ -203,6 +203,8 @@ class MadeUpRun:
             value = _USUAL * (1 + self._effect(point, plan.arm(step.arm)))
             value *= math.exp(self._random.gauss(luck[step.arm], self._noise))
             metrics = {metric.name: value for metric in point.definition.metrics}
+            if plan.arm(step.arm).vcpus == 1:
+                metrics.pop("core_imbalance", None)
             problem = (problems or {}).get(step.arm)
             trial = Trial(index, *step, time.time(), point.sizing.seconds, metrics, problem)
             self.writer.add_trial(self._attempt, trial)

@@ -8,11 +8,13 @@ from twinbench.analysis.replay_fit import find_misfit
 from twinbench.analysis.work import CPU, add_rounds, find_basis, find_cpu_parts
 from twinbench.model.records import DeltaKey
 from twinbench.model.spec import Spec
+from twinbench.plan.comparisons import across_parameter
 from twinbench.plan.model import Comparison, Interaction
 from twinbench.stats.delta import Delta, Limit
 from twinbench.stats.doubts import BOTTLENECKS, SPARE_THE_DRIVER, find_limits
 from twinbench.stats.interval import Interval
 from twinbench.stats.judge import Judgement, Rules, as_cost, judge, judge_interaction
+from twinbench.workloads.counters import CORE_IMBALANCE
 from twinbench.workloads.definition import Metric
 from twinbench.workloads.points import Point
 
@@ -80,6 +82,11 @@ class InteractionRow:
     interaction: Interaction
     rules: Rules
     judgement: Judgement
+    base: Point | None = None  # across a parameter: where the first comparison is measured
+
+    @property
+    def sides(self) -> list[tuple[Point, Comparison]]:
+        return _list_sides(self.point, self.interaction, self.base)
 
     @property
     def metric(self) -> Metric:
@@ -129,6 +136,9 @@ def _judge_point(
 
     for metric in definition.metrics if secondary else definition.judged:
         rounds = list(rounds_of(deltas, point, metric, pair).values())
+        is_optional = metric.name == CORE_IMBALANCE.name and metric not in definition.judged
+        if is_optional and all(delta.void for delta in rounds):  # as with one vCPU
+            continue
         rules = judged if metric in definition.judged else others
         rules = replace(rules, better=metric.better or "lower", resolution=metric.resolution)
         if find_basis(metric) == CPU:
@@ -185,24 +195,35 @@ def judge_interactions(spec: Spec, deltas: Deltas, rows: list[Row]) -> list[Inte
     rules = {(row.point.index, row.comparison): row.rules for row in rows if row.primary}
     found = []
     for point in spec.points:
-        for each in spec.plan.interactions:
-            pairs = each.first, each.second
-            own = max((rules[point.index, pair] for pair in pairs), key=lambda x: bool(x.clipped))
-            first, second = (rounds_of(deltas, point, point.definition.primary, p) for p in pairs)
-            found.append(InteractionRow(point, each, own, judge_interaction(first, second, own)))
+        for each, base in _list_interactions(spec, point):
+            sides, metric = _list_sides(point, each, base), point.definition.primary
+            both = (rules[at.index, pair] for at, pair in sides)
+            own = max(both, key=lambda x: (bool(x.unfit), bool(x.clipped)))
+            first, second = (rounds_of(deltas, at, metric, pair) for at, pair in sides)
+            judgement = judge_interaction(first, second, own)
+            found.append(InteractionRow(point, each, own, judgement, base))
     return found
+
+
+def _list_interactions(spec: Spec, point: Point) -> Iterator[tuple[Interaction, Point | None]]:
+    yield from ((each, None) for each in spec.plan.interactions)
+    if point.across and point.base is not None:
+        for pair in spec.plan.comparisons:
+            yield across_parameter(spec.plan, pair, point.across), spec.points[point.base]
+
+
+def _list_sides(
+    point: Point, interaction: Interaction, base: Point | None
+) -> list[tuple[Point, Comparison]]:
+    return [(base or point, interaction.first), (point, interaction.second)]
 
 
 def judge_each_round(
     row: Row | InteractionRow, deltas: Deltas
 ) -> list[tuple[int, float | None, Judgement]]:
     """Each round's number, its own change, and the judgement as it stood after it."""
-    pairs = (
-        [row.comparison]
-        if isinstance(row, Row)
-        else [row.interaction.first, row.interaction.second]
-    )
-    found = [rounds_of(deltas, row.point, row.metric, pair) for pair in pairs]
+    sides = [(row.point, row.comparison)] if isinstance(row, Row) else row.sides
+    found = [rounds_of(deltas, point, row.metric, pair) for point, pair in sides]
 
     def judged(numbers: list[int]) -> Judgement:
         some = [{number: each[number] for number in numbers} for each in found]

@@ -1,10 +1,10 @@
 """Which points the next round measures, if there is one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from twinbench.analysis.deltas import Deltas
-from twinbench.analysis.rows import InteractionRow, Row, judge_interactions, judge_rows
+from twinbench.analysis.rows import judge_interactions, judge_rows
 from twinbench.model.records import Invalid
 from twinbench.model.spec import Spec
 from twinbench.model.status import Status
@@ -16,7 +16,11 @@ _VOID_ROUNDS = 2  # in a row, before a point is dropped
 
 
 def open_points(
-    spec: Spec, deltas: Deltas, limit: float | None = None, most_rounds: int | None = None
+    spec: Spec,
+    deltas: Deltas,
+    limit: float | None = None,
+    most_rounds: int | None = None,
+    dropped: Collection[int] = (),
 ) -> set[int]:
     """Those that more rounds would tell something about; given `most_rounds`, within so many."""
 
@@ -25,8 +29,12 @@ def open_points(
         return not (judgement.settled or hopeless)
 
     rows = judge_rows(spec, deltas, limit, secondary=False)
-    every: list[Row | InteractionRow] = [*rows, *judge_interactions(spec, deltas, rows)]
-    found = {row.point.index for row in every if is_open(row.judgement, row.rules)}
+    found = {row.point.index for row in rows if is_open(row.judgement, row.rules)}
+    for each in judge_interactions(spec, deltas, rows):
+        # Across a parameter, only a round that has both points counts.
+        needed = {point.index for point, _ in each.sides}
+        if is_open(each.judgement, each.rules) and needed.isdisjoint(dropped):
+            found |= needed
     # Under a bottleneck, capacity comes from CPU per operation.
     return found | {
         row.point.index
@@ -51,7 +59,7 @@ def points_due(spec: Spec, status: Status, done: Sequence[float], deltas: Deltas
         return focused
     if not budget.exact:
         given_up_at = budget.rounds if budget.planned and len(done) >= budget.planned else None
-        unsettled = open_points(spec, deltas, status.limit, given_up_at)
+        unsettled = open_points(spec, deltas, status.limit, given_up_at, status.dropped)
         points = [point for point in points if point.index in unsettled]
     return points or focused
 

@@ -78,6 +78,13 @@ def find_interactions(
     return tuple(squares.values())
 
 
+def across_parameter(plan: Plan, pair: Comparison, parameter: str) -> Interaction:
+    """One comparison, set against itself at another value of a workload's parameter."""
+    changed = _differing(plan.arm(pair.control), plan.arm(pair.arm))
+    factor = changed[0] if len(changed) == 1 else f"arm {pair.arm}"
+    return Interaction(factor=factor, across=parameter, first=pair, second=pair)
+
+
 def without_arms(plan: Plan, names: Iterable[str]) -> Plan:
     """The plan less these arms, and less every comparison and interaction that needs one."""
     dropped = set(names)

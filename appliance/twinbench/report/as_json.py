@@ -10,6 +10,7 @@ from twinbench.analysis.decision import Ruling, decide, decide_together, worst_c
 from twinbench.analysis.failures import find_failing_arms
 from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.impact import count_verdicts, find_impact
+from twinbench.analysis.parameter_costs import ParameterCost, find_parameter_costs
 from twinbench.analysis.result import ArmResult, Result
 from twinbench.analysis.rows import InteractionRow, Row
 from twinbench.analysis.scorecard import Score, find_scores
@@ -109,6 +110,7 @@ def describe_result(result: Result) -> dict[str, object]:
             if event.kind == "action"
         ],
         "interactions": [_interaction(row) for row in result.interactions],
+        "parameter_costs": [_parameter_cost(cost) for cost in find_parameter_costs(result)],
         "warnings": list(result.warnings),
     }
 
@@ -268,8 +270,23 @@ def _interaction(row: InteractionRow) -> dict[str, object]:
         **_point(row.point),
         "metric": row.metric.name,
         **row.interaction.model_dump(),
+        "first_params": (row.base or row.point).params,
         **_change(row.judgement),
         "verdict": row.judgement.verdict,
+        "withheld": row.judgement.withheld,
+    }
+
+
+def _parameter_cost(cost: ParameterCost) -> dict[str, object]:
+    return {
+        **_point(cost.point),
+        "across": cost.point.across,
+        "first_params": cost.base.params,
+        "arm": cost.arm,
+        "unit": cost.unit,
+        "first_cpu_per_op": cost.judgement.control,
+        "cpu_per_op": cost.judgement.arm,
+        **_change(cost.judgement),
     }
 
 

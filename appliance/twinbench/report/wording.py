@@ -10,6 +10,7 @@ from twinbench.plan.model import Comparison
 from twinbench.stats.figures import format_change, format_interval
 from twinbench.text import plural
 from twinbench.workloads.definition import Metric
+from twinbench.workloads.params import as_written
 
 
 def format_figures(row: Row) -> tuple[str, str]:
@@ -52,7 +53,20 @@ def name_pair(pair: Comparison) -> str:
 
 def name_interaction(row: InteractionRow) -> str:
     first, second = row.interaction.first, row.interaction.second
+    if row.base:
+        return "({} vs {}) at {} against {}".format(
+            first.arm, first.control, *name_sides(row)[::-1]
+        )
     return f"({second.arm} vs {second.control}) against ({first.arm} vs {first.control})"
+
+
+def name_sides(row: InteractionRow) -> list[str]:
+    """What tells an interaction's first comparison from its second: an arm, or a parameter."""
+    key = row.interaction.across
+    return [
+        f"{key}={as_written(point.params[key])}" if row.base else pair.arm
+        for point, pair in row.sides
+    ]
 
 
 def describe_activity(spec: Spec, status: Status, rounds_done: int) -> str:

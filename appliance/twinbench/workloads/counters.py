@@ -13,6 +13,8 @@ SYSTEM_CPU = _counter("system_cpu_per_op", "us")
 SERVER_CPU = _counter("server_cpu_per_op", "us")
 CONTEXT_SWITCHES = _counter("context_switches", "/s")
 PAGE_FAULTS = _counter("page_faults", "/s")
+# The busiest CPU's time over the mean of all: 1 if they share the work evenly.
+CORE_IMBALANCE = _counter("core_imbalance", "x")
 # Counting these slows them, so they come from an extra trial whose other numbers are not used.
 SYSTEM_CALLS = _counter("system_calls", "/s")
 # The source of an imported metric that has one value for each arm and round.
@@ -26,7 +28,8 @@ def with_counters(definition: Definition) -> Definition:
     if definition.trial.operations is None:
         return definition
     taken = {metric.name for metric in definition.metrics}
-    added = (metric for metric in _ALL if metric.name not in taken)
+    offered = (*_ALL, CORE_IMBALANCE) if definition.trial.on == "driver" else _ALL
+    added = (metric for metric in offered if metric.name not in taken)
     return definition.changed(metrics=(*definition.metrics, *added)[:MAX_METRICS])
 
 

@@ -12,6 +12,7 @@ from twinbench.plan.copies import has_company, has_copies
 from twinbench.plan.model import Arm, Frozen, Plan, Scalar, Scale
 from twinbench.plan.schema import Mistake, TomlTable
 from twinbench.text import suggest
+from twinbench.workloads.across import read_across
 from twinbench.workloads.attachments import Attachments
 from twinbench.workloads.counters import with_counters
 from twinbench.workloads.definition import (
@@ -50,6 +51,8 @@ class Point(Frozen):
     sizing: Sizing
     slo: Slo | None = None
     sized_by: Literal["plan", "open", "pilot"] = "plan"  # the others are in runs of format 1
+    across: str | None = None  # a parameter: is each comparison the same at all its values?
+    base: int | None = None  # the point with that parameter's first value, unless it is this one
 
     @property
     def is_paced(self) -> bool:
@@ -81,7 +84,10 @@ def count_family(plan: Plan, points: Iterable[Point]) -> int:
     others = len(plan.interactions)
     if plan.bill:  # its remainder, and the share of each item that is alone on
         others += 1 + sum(item.alone_on is not None for item in plan.bill.items)
-    return sum(len(plan.comparisons) * len(point.definition.judged) + others for point in points)
+    return sum(
+        len(plan.comparisons) * (len(point.definition.judged) + (point.base is not None)) + others
+        for point in points
+    )
 
 
 def expand(plan: Plan, folder: Path, scale: Scale) -> Expansion:
@@ -176,8 +182,11 @@ def _sweep(plan: Plan, origin: Origin, settings: Settings, start: int) -> Iterat
             definition = with_host_metrics(definition, slowest=not slo)
         return _with_judged(definition, settings)
 
+    across = read_across(own, axes, settings)
+    bases: dict[tuple[str, ...], int] = {}
     for index, values in enumerate(itertools.product(*axes.values()), start):
         params = dict(zip(axes, values, strict=True))
+        base = bases.setdefault(tuple(repr(params[key]) for key in params if key != across), index)
         env = {
             variable(name): param.normalise(params.get(name, param.default))
             for name, param in own.params.items()
@@ -194,6 +203,8 @@ def _sweep(plan: Plan, origin: Origin, settings: Settings, start: int) -> Iterat
             definition=define(any(env[variable(name)] != "0" for name in own.rates)),
             sizing=sizing,
             slo=slo,
+            across=across,
+            base=None if base == index else base,
         )
 
 
@@ -228,7 +239,7 @@ def _with_judged(definition: Definition, settings: Settings) -> Definition:
 def _axes(origin: Origin, settings: Settings) -> dict[str, list[Scalar]]:
     """The values that the entry gives to each parameter."""
     params = origin.definition.params
-    other_keys = (*origin.keys, *Sizing.model_fields, "judge", "slo", "scales", *SCALES)
+    other_keys = (*origin.keys, *Sizing.model_fields, "judge", "slo", "across", "scales", *SCALES)
     axes = {}
     for key, written in settings.values.items():
         with settings.blaming(key):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from twinbench.analysis.rows import Row
 from twinbench.plan.model import Plan
+from twinbench.report.wording import name_sides
 from twinbench.workloads.params import as_written
 from twinbench_tui.watching.entries import TableEntry
 
@@ -64,7 +65,8 @@ def _by_point(plan: Plan, entries: Sequence[TableEntry]) -> list[TableLine]:
             elif isinstance(source, Row):
                 name = pair.arm if one_control else f"{pair.arm} vs {pair.control}"
             else:
-                name = f"Δ {pair.arm} : {source.interaction.first.arm}"
+                first, second = name_sides(source)
+                name = f"Δ {pair.arm} : {first}" if source.base else f"Δ {second} : {first}"
             lines.append(TableLine(" ".join([name, *_other_metric(entry)]), entry, indented=True))
     return lines
 
@@ -80,6 +82,8 @@ def _by_workload(entries: Sequence[TableEntry]) -> list[TableLine]:
         for entry in group:
             values = ", ".join(map(as_written, entry.point.params.values()))
             name = " ".join([values or workload, *_other_metric(entry)])
+            if not isinstance(entry.source, Row):
+                name = f"Δ {values} : {name_sides(entry.source)[0]}"
             lines.append(TableLine(name, entry, indented=bool(params)))
     return lines
 

@@ -1,6 +1,7 @@
 """What an arm's own kernel counts during a trial: CPU time, switches, faults and steal."""
 
 import math
+import statistics
 from collections.abc import Mapping
 
 from twinbench.machines.protocols import Machine
@@ -9,6 +10,8 @@ from twinbench.model.records import Trial
 from twinbench.stats.delta import is_usable
 from twinbench.workloads import counters
 from twinbench.workloads.points import Point
+
+_LEAST_BUSY_SECONDS = 0.1  # ten clock ticks; fewer would show their rounding as an imbalance
 
 
 class GuestCounters:
@@ -33,6 +36,10 @@ class GuestCounters:
                 counters.CONTEXT_SWITCHES.name: used.context_switches / trial.elapsed,
                 counters.PAGE_FAULTS.name: used.page_faults / trial.elapsed,
             }
+        has_balance = len(used.occupied) > 1 and max(used.occupied) >= _LEAST_BUSY_SECONDS
+        if has_balance and counters.CORE_IMBALANCE in definition.metrics:
+            shares = [seconds / max(used.occupied) for seconds in used.occupied]
+            metrics[counters.CORE_IMBALANCE.name] = 1 / statistics.fmean(shares)
         if definition.primary == counters.SERVER_CPU:
             if not 0 < operations < math.inf:
                 problem = "the output counts no operations"

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from twinbench import paths
-from twinbench.plan.arms import ArmTable
+from twinbench.plan.levels import ListedArmTable
 from twinbench.plan.reader import read_plan
+from twinbench.plan.study import FigureTable
 from twinbench.workloads import definition
 from twinbench.workloads.catalog import list_workloads
 from twinbench.workloads.description import as_markdown
@@ -14,6 +15,7 @@ from twinbench.workloads.points import expand
 
 DOCS = Path(__file__).parents[2] / "docs"
 STUDIES = ("varnish", "bind", "api-gateway", "log-pipeline", "scorecard", "capacity")
+STUDIES += ("log-virtualization", "log-kernels", "log-pcid")
 
 
 def page(name):
@@ -37,7 +39,8 @@ def test_the_page_of_studies_gives_each_plans_true_size(name, tmp_path, monkeypa
 @pytest.mark.parametrize(
     ("name", "table"),
     [
-        ("plans.md", ArmTable),
+        ("plans.md", ListedArmTable),
+        ("plans.md", FigureTable),
         ("plans.md", definition.Sizing),
         ("own-workloads.md", definition.Definition),
         ("own-workloads.md", definition.Service),

@@ -30,8 +30,22 @@ def test_a_study_gives_valid_trials_of_each_workload(twinbench, name):
 
     assert_all_measured(result)
     assert {row["workload"] for row in primary(result)} == workloads_of(name)
+    if name == "varnish":
+        assert all(each["rounds"] for each in result["interactions"] + result["parameter_costs"])
+        assert all(figure["results"] for figure in result["study"]["figures"])
     if name == "scorecard":
         assert all(checker["findings"] for checker in by_arm(result, "checker").values())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "across"), [("log-kernels", "kernel"), ("log-virtualization", "virt")]
+)
+def test_the_patch_is_crossed_with_another_axis_on_log_workloads(twinbench, name, across):
+    result = twinbench.json("run", name, "--scale", "smoke", "--rounds", 1)
+
+    assert_all_measured(result)
+    assert {(each["across"], each["rounds"]) for each in result["interactions"]} == {(across, 1)}
 
 
 def test_the_workloads_of_no_study_give_valid_trials(twinbench):

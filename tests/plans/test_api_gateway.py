@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 import twinbench
+from tests.support.observations import AFFECTED, UNAFFECTED, told
+from tests.support.server_listings import GUESTS, boot
 from twinbench.plan.reader import read_plan
+from twinbench.verify.arms import verify_arm, verify_pair
 from twinbench.workloads.definition import SCALES
 from twinbench.workloads.points import expand
 
@@ -25,7 +28,7 @@ def scenario(point):
 
 def test_each_arm_changes_one_thing_and_is_compared_with_the_one_before():
     assert [(arm.cmdline, arm.env["JDK"]) for arm in PLAN.arms] == [
-        ("pti=off", "21"),
+        ("pti=off spectre_v2=off", "21"),
         ("pti=on", "21"),
         ("pti=on", "25"),
     ]
@@ -33,6 +36,26 @@ def test_each_arm_changes_one_thing_and_is_compared_with_the_one_before():
     assert [(pair.control, pair.arm) for pair in PLAN.comparisons] == list(
         itertools.pairwise(names)
     )
+
+
+def boot_both(listing):
+    unpatched, patched = (arm.cmdline for arm in PLAN.arms[:2])
+    arm, seen = boot(listing, patched)
+    isolated = seen.changed(cpu_flags=(*seen.cpu_flags, "pti"))
+    return boot(listing, unpatched), (arm, isolated)
+
+
+@pytest.mark.parametrize("listing", [AFFECTED, *GUESTS.values()], ids=["emulated", *GUESTS])
+def test_both_switches_are_seen_to_act_whether_meltdown_affects_the_cpu_or_not(listing):
+    unpatched, patched = boot_both(listing)
+    assert {"pti=off", "spectre_v2=off"} <= set(verify_arm(*unpatched).checked)
+    assert verify_arm(*patched).verified
+    assert not verify_pair(*unpatched, *patched)
+
+
+def test_a_cpu_without_spectre_v2_is_refused():
+    unpatched, patched = boot_both(UNAFFECTED | {"spectre_v2": "Not affected"})
+    assert "not affected by spectre_v2" in told(verify_pair(*unpatched, *patched))
 
 
 def test_the_full_scale_has_the_sixty_scenarios_of_the_study():

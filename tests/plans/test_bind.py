@@ -22,7 +22,14 @@ def test_isolation_is_priced_at_a_random_key_and_at_two_optional_fixed_ones():
     assert len(PLAN.arms) == 6
     assert [arm.name for arm in PLAN.arms if not arm.optional] == ["off/random", "on/random"]
     assert len({arm.hash_key for arm in PLAN.arms if arm.optional} - {None}) == 2
-    assert (len(PLAN.comparisons), len(PLAN.interactions)) == (3, 2)
+    assert (len(PLAN.comparisons), len(PLAN.interactions)) == (5, 3)
+
+
+def test_one_fixed_key_is_compared_with_the_other_with_and_without_isolation():
+    pairs = {(pair.control, pair.arm) for pair in PLAN.comparisons}
+    assert {("off/key-a", "off/key-b"), ("on/key-a", "on/key-b")} <= pairs
+    servers = [x for x in expand(PLAN, PLANS, "smoke").points if x.workload != "bind-compile"]
+    assert all("core_imbalance" in (x.name for x in point.definition.metrics) for point in servers)
 
 
 @pytest.mark.parametrize(("scale", "steps"), [("smoke", 2), ("standard", 5), ("full", 36)])

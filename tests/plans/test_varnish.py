@@ -25,6 +25,7 @@ def test_varnish_runs_both_sizes_plain_and_encrypted_at_nine_hits_to_a_miss(scal
         (size, tls) for size in ("102400", "1024") for tls in "01"
     ]
     assert {point.env["TB_HIT_PERCENT"] for point in points} == {"90"}
+    assert [point.base for point in points] == [None, 0, None, 2]
 
 
 def test_the_full_scale_has_the_hundred_trials_of_the_study():

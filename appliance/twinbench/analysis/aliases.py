@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from twinbench.plan.hidden import Hidden
-from twinbench.plan.model import Arm, Comparison, Plan
+from twinbench.plan.model import Arm, Comparison, Plan, PublishedFigure
 from twinbench.workloads.points import Point
 
 
@@ -49,6 +49,8 @@ class Aliases:
             arms=tuple(arms),
             comparisons=tuple(map(self._in_pair, plan.comparisons)),
             interactions=tuple(interactions),
+            study=plan.study
+            and plan.study.changed(figures=tuple(map(self._in_figure, plan.study.figures))),
         )
 
     def in_point(self, point: Point) -> Point:
@@ -61,12 +63,28 @@ class Aliases:
         renamed = dict(document)
         if "arms" in document:
             renamed["arms"] = self._in_keys(document["arms"])
+            for arm in plan.arms:
+                if arm.levels:
+                    renamed["arms"][self.of(arm.name)]["levels"] = self._in_levels(arm)
         if "factors" in document:
             factors = self._in_keys(document["factors"])
             renamed["factors"] = {name: self._in_keys(levels) for name, levels in factors.items()}
         if "compare" in document:
             renamed["compare"] = [[self.of(x.control), self.of(x.arm)] for x in plan.comparisons]
+        if plan.study and plan.study.figures:
+            figures = map(self._in_figure, plan.study.figures)
+            for table, figure in zip(renamed["study"]["figures"], figures, strict=True):
+                for key, pair in {"compare": figure.compare, "against": figure.against}.items():
+                    if pair and key in table:
+                        table[key] = [pair.control, pair.arm]
         return renamed
+
+    def _in_figure(self, figure: PublishedFigure) -> PublishedFigure:
+        return figure.changed(
+            workload=tuple(map(self.of, figure.workload)),
+            compare=figure.compare and self._in_pair(figure.compare),
+            against=figure.against and self._in_pair(figure.against),
+        )
 
     def _in_keys(self, table: Mapping[str, Any]) -> dict[str, Any]:
         return {self.of(name): value for name, value in table.items()}
@@ -81,7 +99,7 @@ class Aliases:
 def _list_names(plan: Plan) -> Iterator[tuple[str, Sequence[Arm]]]:
     """Each name, and the arms whose own values it may be derived from."""
     for arm in plan.arms:
-        if not arm.levels:
+        if arm.name != "/".join(arm.levels.values()):
             yield arm.name, [arm]
         for factor, level in arm.levels.items():
             yield factor, [arm]

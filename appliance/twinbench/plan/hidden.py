@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from twinbench.plan.echoes import Echoes, Wanted, find_parts, find_passwords
-from twinbench.plan.model import Arm, Plan
+from twinbench.plan.model import Arm, Plan, Study
 
 _SETUP_KEY = " setup"  # which no variable can be called
 
@@ -80,8 +80,8 @@ class Hidden:
         """In the texts of a TOML value."""
         if isinstance(value, dict):
             return {key: self.in_values(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return list(map(self.in_values, value))
+        if isinstance(value, list | tuple):
+            return type(value)(map(self.in_values, value))
         return self.in_written(value) if isinstance(value, str) else value
 
     def in_plan(self, plan: Plan) -> Plan:
@@ -89,7 +89,7 @@ class Hidden:
         entries = (
             entry.changed(settings=self.in_values(entry.settings)) for entry in plan.workloads
         )
-        study = plan.study and plan.study.changed(**self.in_values(dict(plan.study)))
+        study = plan.study and self._in_study(plan.study)
         return plan.changed(
             source=self.in_written(plan.source),
             title=self.in_heading(plan.title),
@@ -98,6 +98,12 @@ class Hidden:
             workloads=tuple(entries),
             study=study,
         )
+
+    def _in_study(self, study: Study) -> Study:
+        texts = {"name", "found", "params", "not_comparable", "not_measured"}
+        figures = (x.changed(**self.in_values(x.model_dump(include=texts))) for x in study.figures)
+        own = self.in_values(study.model_dump(exclude={"figures"}))
+        return study.changed(**own, figures=tuple(figures))
 
     def _in_arm(self, arm: Arm) -> Arm:
         update = self.in_values(arm.model_dump(include=set(_TEXTS)))

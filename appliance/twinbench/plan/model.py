@@ -10,6 +10,7 @@ Devices = Literal["paravirtual", "emulated"]
 Scale = Literal["smoke", "standard", "full"]
 Copies = int | Literal["fill"]
 Switch = Literal["bridge", "ovs"]
+Terms = Literal["change", "time", "values", "spread", "count", "cpu"]
 Scalar = bool | int | float | str
 
 
@@ -78,7 +79,7 @@ class Arm(Frozen):
     copies: Copies | None = None  # of its guest, which work at once
     neighbours: Neighbours | None = None
     switch: Switch | None = None  # on the host, between the arm and the driver
-    levels: dict[str, str] = {}  # factor -> level, for an arm crossed from factors
+    levels: dict[str, str] = {}  # factor -> level
     optional: bool = False  # left out, with a warning, on a host that cannot run it
     scales: tuple[Scale, ...] = get_args(Scale)  # at the others it is left out
 
@@ -107,12 +108,29 @@ class Stop(Frozen):
     max_time: float | None = None  # seconds
 
 
+class PublishedFigure(Frozen):
+    """One finding of a study, and what in a run answers to it."""
+
+    name: str
+    found: str
+    workload: tuple[str, ...] = ()  # none means all
+    params: dict[str, tuple[Scalar, ...]] = {}  # a point has one of these values for each
+    metric: str | None = None  # None for the primary one
+    compare: Comparison | None = None  # None if it is not measured
+    against: Comparison | None = None  # the first of an interaction whose second is `compare`
+    across: str | None = None  # a parameter, for the interaction or the cost of its values
+    terms: Terms = "change"
+    not_comparable: str = ""  # why not
+    not_measured: str = ""  # why not
+
+
 class Study(Frozen):
     """The published study that a plan repeats. Its figures are context, never an expectation."""
 
     by: str
     found: str = ""
     stand_ins: str = ""
+    figures: tuple[PublishedFigure, ...] = ()
 
 
 class BillItem(Frozen):

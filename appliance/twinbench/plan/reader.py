@@ -14,7 +14,8 @@ from twinbench.plan.comparisons import (
 from twinbench.plan.document import read_toml
 from twinbench.plan.factors import cross
 from twinbench.plan.host_settings import touches_host
-from twinbench.plan.model import Arm, Plan, Scale, Stop, Study, WorkloadEntry
+from twinbench.plan.levels import ListedArmTable, list_arms
+from twinbench.plan.model import Arm, Plan, Scale, Stop, WorkloadEntry
 from twinbench.plan.schema import (
     Count,
     Duration,
@@ -26,6 +27,7 @@ from twinbench.plan.schema import (
     join_key,
     validate,
 )
+from twinbench.plan.study import StudyTable, read_study
 from twinbench.plan.units import MAX_ROUNDS, quoted
 from twinbench.text import nearest
 
@@ -58,21 +60,15 @@ class _StopTable(_Limits):
         return Stop(**own | limits.model_dump(include=set(own), exclude_unset=True))
 
 
-class _StudyTable(TomlTable):
-    by: Text
-    found: Text = ""
-    stand_ins: Text = ""
-
-
 class _PlanTable(TomlTable):
     title: Text = ""
     description: Text = ""
-    arms: dict[Name, ArmTable] = {}
+    arms: dict[Name, ListedArmTable] = {}
     factors: dict[Name, dict[Name, ArmTable]] = {}
     compare: object = None
     workloads: object = None
     stop: _StopTable = _StopTable()
-    study: _StudyTable | None = None
+    study: StudyTable | None = None
     checker: bool = False
     secrets: Annotated[tuple[SecretName, ...], Field(max_length=64), OneOrMany] = ()
 
@@ -88,6 +84,10 @@ def read_plan(text: str | bytes, source: str) -> Plan:
         comparisons = default_comparisons(arms)
     else:
         comparisons = read_comparisons(table.compare, arms, source)
+    if not comparisons:
+        problem = "no two arms differ in the first factor alone, from its first level"
+        raise PlanError(source, "arms", problem, "Add such an arm, or list the pairs in `compare`.")
+    interactions = find_interactions(arms, comparisons)
     return Plan(
         source=source,
         title=" ".join(table.title.split()) or source,
@@ -95,14 +95,16 @@ def read_plan(text: str | bytes, source: str) -> Plan:
         arms=arms,
         workloads=_entries(table.workloads, source),
         comparisons=comparisons,
-        interactions=find_interactions(arms, comparisons),
+        interactions=interactions,
         stop=table.stop.at(table.stop),
         scaled_stops={
             scale: table.stop.at(limits)
             for scale in get_args(Scale)
             if (limits := getattr(table.stop, scale))
         },
-        study=Study(**table.study.model_dump()) if table.study else None,
+        study=read_study(table.study, arms, comparisons, interactions, source)
+        if table.study
+        else None,
         checker=table.checker,
         secrets=table.secrets,
     )
@@ -154,7 +156,7 @@ def _arms(table: _PlanTable, source: str) -> tuple[Arm, ...]:
         raise PlanError(source, "arms", problem, hint)
     if len(table.arms) > MAX_ARMS:
         raise PlanError(source, "arms", f"a plan has at most {MAX_ARMS} arms", "Split the plan.")
-    return tuple(Arm(name=name, **arm.written()) for name, arm in table.arms.items())
+    return list_arms(table.arms, source)
 
 
 def _entries(tables: object, source: str) -> tuple[WorkloadEntry, ...]:

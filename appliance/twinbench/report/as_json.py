@@ -11,6 +11,7 @@ from twinbench.analysis.failures import find_failing_arms
 from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.impact import count_verdicts, find_impact
 from twinbench.analysis.parameter_costs import ParameterCost, find_parameter_costs
+from twinbench.analysis.published import set_beside
 from twinbench.analysis.result import ArmResult, Result
 from twinbench.analysis.rows import InteractionRow, Row
 from twinbench.analysis.scorecard import Score, find_scores
@@ -26,6 +27,7 @@ from twinbench.report.contrasts import describe_contrasts
 from twinbench.report.decision import state_decision
 from twinbench.report.finding import state_finding
 from twinbench.report.fleet_json import describe_cost, describe_fleet
+from twinbench.report.published import describe_beside
 from twinbench.report.sections.targets import describe_targets
 from twinbench.report.wording import format_command
 from twinbench.stats.delta import NAMED_LIMITS
@@ -71,7 +73,7 @@ def describe_result(result: Result) -> dict[str, object]:
         "nested": any(each.name == "nested" for each in result.labels)
         or (None if spec.imported else False),
         "labels": [label._asdict() for label in result.labels],
-        "study": spec.plan.study and spec.plan.study.model_dump(),
+        "study": _study(result),
         "scale": spec.scale,
         "seed": spec.measured.seed if spec.host else None,
         "margin_pct": as_percent(spec.plan.stop.margin),
@@ -113,6 +115,12 @@ def describe_result(result: Result) -> dict[str, object]:
         "parameter_costs": [_parameter_cost(cost) for cost in find_parameter_costs(result)],
         "warnings": list(result.warnings),
     }
+
+
+def _study(result: Result) -> dict[str, object] | None:
+    plan = result.spec.plan
+    figures = [describe_beside(each, plan.stop.margin) for each in set_beside(result)]
+    return plan.study.model_dump() | {"figures": figures} if plan.study else None
 
 
 def _grounds(result: Result, ruling: Ruling) -> dict[str, object]:

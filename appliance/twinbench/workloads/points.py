@@ -29,6 +29,7 @@ from twinbench.workloads.host_metrics import with_host_metrics
 from twinbench.workloads.open_loop import Slo, against_target, at_offered_rate, read_slo
 from twinbench.workloads.origins import Origin, find_origin
 from twinbench.workloads.params import Param, as_scalar, as_written, label_point
+from twinbench.workloads.published import check_figures
 from twinbench.workloads.settings import Settings, settings_at
 from twinbench.workloads.sizing import size_trials
 
@@ -94,9 +95,11 @@ def expand(plan: Plan, folder: Path, scale: Scale) -> Expansion:
     """`folder` is the plan's, which its paths are relative to. Raises PlanError."""
     attachments = Attachments(folder)
     points, origins = _points_at(plan, folder, scale, attachments)
+    of_any_scale = list(points)
     for other in SCALES:  # so that a smoke run finds the mistake that would end the overnight one
         if other != scale:
-            _points_at(plan, folder, other, attachments)
+            of_any_scale += _points_at(plan, folder, other, attachments)[0]
+    check_figures(plan, [(point.definition, point.across) for point in of_any_scale])
     if not points:
         hint = "Choose another --scale, or add this one to a workload's scales."
         raise PlanError(plan.source, "workloads", f"no workload runs at scale {scale}", hint)

@@ -65,6 +65,8 @@ class Draft:
         table: Table = {}
         if pairs := self._pairs() if "arms" in self.document else None:
             pairs.append([next(iter(siblings)), name])
+        if levels := next(iter(siblings.values())).get("levels"):
+            table["levels"] = levels | {next(iter(levels)): name}
         siblings[name] = table
         return table
 
@@ -86,6 +88,12 @@ class Draft:
             del part.siblings[part.name]
             pairs = self._pairs()
             pairs[:] = [pair for pair in pairs if not self._names(part, pair)]
+            figures = self._figures()
+            figures[:] = [
+                figure
+                for figure in figures
+                if not any(self._names(part, pair) for pair in _pairs_of(figure))
+            ]
         return None
 
     def rename(self, table: Table, name: str) -> str | None:
@@ -95,7 +103,8 @@ class Draft:
         assert siblings is not None
         if name != old and name in siblings:
             return f"'{name}' is taken. Give each arm a name of its own."
-        for pair in self._pairs():
+        of_figures = [pair for figure in self._figures() for pair in _pairs_of(figure)]
+        for pair in (*self._pairs(), *of_figures):
             for index, arm in enumerate(pair):
                 levels = arm.split("/")
                 if levels[self._position(part) :][:1] == [old]:
@@ -112,6 +121,10 @@ class Draft:
             pairs = self.document["compare"] = [pairs]
         return pairs  # type: ignore[no-any-return]
 
+    def _figures(self) -> list[Table]:
+        figures: list[Table] = self.document.get("study", {}).get("figures", [])
+        return figures
+
     def _position(self, part: DraftPart) -> int:
         """Of its name within a crossed arm's, such as on/large."""
         factors = self.document.get("factors", {}).values()
@@ -119,3 +132,7 @@ class Draft:
 
     def _names(self, part: DraftPart, pair: list[str]) -> bool:
         return any(arm.split("/")[self._position(part) :][:1] == [part.name] for arm in pair)
+
+
+def _pairs_of(figure: Table) -> list[list[str]]:
+    return [figure[key] for key in ("compare", "against") if key in figure]

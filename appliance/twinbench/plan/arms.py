@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from twinbench.errors import InputError
 from twinbench.plan.copies import read_copies, read_neighbours
 from twinbench.plan.cpu import CpuTable, merge_cpus, split_cpu
-from twinbench.plan.model import AskedVirt, Copies, Devices, Neighbours, Scale
+from twinbench.plan.model import AskedVirt, Copies, Devices, Neighbours, Scale, Switch
 from twinbench.plan.schema import (
     Count,
     Mistake,
@@ -173,6 +173,7 @@ class ArmTable(TomlTable):
     machine: Annotated[_Line, AfterValidator(_machine)] | None = None
     copies: Annotated[Copies | None, BeforeValidator(read_copies)] = None
     neighbours: Annotated[Neighbours | None, BeforeValidator(read_neighbours)] = None
+    switch: Annotated[Switch, one_of(get_args(Switch), "switch")] | None = None
     optional: bool = False
     scales: Annotated[tuple[ScaleName, ...], Field(min_length=1), OneOrMany] = get_args(Scale)
 

@@ -198,6 +198,7 @@ def _settings(arm: Arm, placement: Placement) -> str:
         "threads": arm.virt != "machine" and arm.threads != 1 and arm.threads,
         "huge pages": arm.hugepages and format_size(arm.hugepages),
         "devices": arm.devices == "emulated" and arm.devices,
+        "switch": arm.switch,
         "sysctl": " ".join(f"{name}={value}" for name, value in arm.sysctl.items()),
         "hash key": arm.hash_key and f"{arm.hash_key[:8]}...",
         "copies": arm.copies

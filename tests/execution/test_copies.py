@@ -58,6 +58,7 @@ def test_each_copy_is_verified(local_run):
 def test_each_copy_has_its_own_server_and_driver_and_a_share_of_the_rate(local_run):
     served = {
         "on": "driver",
+        "run": "echo time=1",
         "server": {"start": "exec sleep 60"},
         "params": {"rate": {"kind": "rate", "default": 101}},
     }

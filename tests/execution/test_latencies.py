@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -74,11 +76,9 @@ def test_a_damaged_histogram_voids_its_trial(local_run):
     assert run.warned("'20:x' among its latencies")
 
 
-def test_an_export_that_is_imported_again_has_the_same_percentiles(local_run, tmp_path, capsys):
-    from twinbench.cli.main import main
-
+def test_an_export_that_is_imported_again_has_the_same_percentiles(local_run, tmp_path):
     result = local_run(OPEN | {"run": PAUSED}, rounds=2).go()
     (file := tmp_path / "trials.csv").write_text(as_csv.render([result]))
-    main(["import", str(file), "--json"])
-    rows = {row["metric"]: row for row in json.loads(capsys.readouterr().out)["results"]}
+    command = [sys.executable, "-m", "twinbench", "import", file, "--json"]
+    rows = {row["metric"]: row for row in json.loads(subprocess.check_output(command))["results"]}
     assert rows["p99"]["arm_mean"] == pytest.approx(means(result)["p99"][1])

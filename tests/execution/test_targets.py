@@ -78,7 +78,7 @@ def test_a_target_that_no_probe_missed_is_only_a_lower_bound(local_run):
 
 
 def test_a_driver_that_is_full_at_the_highest_rate_makes_it_a_lower_bound(local_run):
-    run = local_run(SERVICE | {"on": "driver"})
+    run = local_run(SERVICE | {"on": "driver", "run": f"COST=100{QUEUE}"})
     run.lab.answers["stop_watching"] = lambda _: {
         "share": min(int(run.lab.asked("run")[-1].env["TB_RATE"]) / 700, 1)
     }

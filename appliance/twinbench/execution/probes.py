@@ -19,9 +19,7 @@ def as_probe(point: Point, rate: int) -> Point:
     """One trial at that rate, or at none."""
     assert point.slo
     definition = point.definition
-    definition = definition.changed(
-        metrics=(*point.slo.of_probes, *(x for x in definition.metrics if x.is_the_runners))
-    )
+    definition = definition.changed(metrics=(*point.slo.of_probes, *definition.metrics[1:]))
     return point.changed(
         definition=led_by(point.slo.metric if rate else find_throughput(definition), definition),
         env=point.env | {variable(definition.rates[0]): str(rate)},

@@ -254,7 +254,7 @@ class Definition(TomlTable):
     def _locators_suit_the_parser(self) -> Self:
         for parser, key in LOCATORS.items():
             located = [(n, each) for n, each in enumerate(self.metrics, 1) if getattr(each, key)]
-            if parser == self.trial.parser and not located:
+            if parser == self.trial.parser and not (located or self._is_all_the_runners):
                 hint = f"Give each metric that it should find a {key}."
                 raise Mistake(f"the {parser} parser has nothing to look for", hint, "metrics")
             for number, metric in located:
@@ -270,7 +270,7 @@ class Definition(TomlTable):
     @model_validator(mode="after")
     def _timing_is_in_seconds(self) -> Self:
         units = [metric.unit for metric in self.metrics if not metric.is_the_runners]
-        if self.trial.parser == "elapsed" and units != ["s"]:
+        if self.trial.parser == "elapsed" and units != ["s"] and not self._is_all_the_runners:
             hint = 'Declare one with unit = "s", leave metrics out, or use parser = "pairs".'
             raise Mistake("the elapsed parser gives one metric, in seconds", hint, "metrics")
         if self.trial.parser == "elapsed" and self.trial.operations:
@@ -304,7 +304,15 @@ class Definition(TomlTable):
         if self.open_loop and len(self.rates) != 1:
             hint = 'Declare one with kind = "rate" and default = 0.'
             raise Mistake("an open loop needs one parameter that sets its rate", hint, "open_loop")
+        if self.open_loop and self.trial.parser == "elapsed":
+            hint = 'Use parser = "pairs", and print the latencies.'
+            raise Mistake("the elapsed parser reads no latencies", hint, "open_loop")
         return self
+
+    @property
+    def _is_all_the_runners(self) -> bool:
+        """As against a latency target, where the point has the metrics that its probes read."""
+        return all(metric.is_the_runners for metric in self.metrics)
 
     def source_of(self, metric: Metric) -> str:
         """The name under which a trial's reading finds the metric."""

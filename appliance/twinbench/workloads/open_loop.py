@@ -34,11 +34,14 @@ def at_offered_rate(definition: Definition) -> Definition:
     if not (table := definition.open_loop):
         return definition
     loss = Metric(name="loss", unit="%", better="lower", source=LOSS)
-    percentiles = map(_percentile, ("p99", "p50", "p99.9"))
+    usual = *map(_percentile, ("p99", "p50", "p99.9")), find_throughput(definition), loss
+    metrics = {metric.name: metric for metric in usual}
+    checks = definition.checks if table.checks is None else table.checks
+    needed = {*definition.locators, *(check.metric for check in checks)} - metrics.keys()
     return definition.changed(
         trial=definition.trial.changed(run=table.run or definition.trial.run),
-        checks=definition.checks if table.checks is None else table.checks,
-        metrics=(*percentiles, find_throughput(definition), loss),
+        checks=checks,
+        metrics=(*metrics.values(), *(x for x in definition.metrics if x.name in needed)),
         judge=(),
     )
 
@@ -82,7 +85,12 @@ def read_slo(written: object, definition: Definition) -> tuple[str, Slo]:
 
 def against_target(definition: Definition) -> Definition:
     """One trial is then a whole search. Its latencies, being at the target, would say nothing."""
-    rate = Metric(name=HIGHEST_RATE, unit=find_throughput(definition).unit, better="higher")
+    rate = Metric(
+        name=HIGHEST_RATE,
+        unit=find_throughput(definition).unit,
+        better="higher",
+        source=f"runner.{HIGHEST_RATE}",
+    )
     costs = (metric for metric in definition.metrics if metric in (USER_CPU, SYSTEM_CPU))
     return definition.changed(metrics=(rate, *costs), judge=())
 

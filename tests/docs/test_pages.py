@@ -15,7 +15,7 @@ from twinbench.workloads.points import expand
 
 DOCS = Path(__file__).parents[2] / "docs"
 STUDIES = ("varnish", "bind", "api-gateway", "log-pipeline", "scorecard", "capacity")
-STUDIES += ("log-virtualization", "log-kernels", "log-pcid")
+STUDIES += ("log-virtualization", "log-kernels", "log-pcid", "scorecard-switch")
 
 
 def page(name):

@@ -54,3 +54,14 @@ def test_storage_is_written_and_read_at_one_size_and_twice_that(scale, blocks):
 @pytest.mark.parametrize(("scale", "files"), [("smoke", "1"), ("standard", "12"), ("full", "all")])
 def test_only_the_full_scale_builds_a_whole_kernel(scale, files):
     assert settings(scale, "linux-compile", "TB_FILES") == {(files,)}
+
+
+def test_the_switch_plan_asks_whether_the_mitigations_cost_depends_on_the_switch():
+    plan = read_plan((PLANS / "scorecard-switch.toml").read_text(), "scorecard-switch")
+    assert {(arm.cmdline, arm.switch) for arm in plan.arms} == {
+        (f"mitigations={state}", switch)
+        for state in ("off", "auto")
+        for switch in ("bridge", "ovs")
+    }
+    assert len(plan.interactions) == 1
+    assert {point.env["TB_BRIDGE"] for point in expand(plan, PLANS, "full").points} == {"none"}

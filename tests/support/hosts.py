@@ -30,6 +30,7 @@ def kvm_host(cores=8, **changes):
         else cores,
         "free_memory": 64 * GIB,
         "why_no_reboots": NOT_THE_APPLIANCE,
+        "why_no_ovs": None,
         "versions": {"libvirt": "11.3.0", "qemu": "10.0.2"},
     }
     return Survey(**fields | {"remote": "facts" in changes} | changes)

@@ -19,6 +19,10 @@ SOCKET_LINK = (
     "workloads largely measure that socket. Join the libvirt group (`make setup` offers it), "
     "and run on qemu:///system."
 )
+LEFT_BRIDGES = (
+    "Open vSwitch still has bridges of a run that died, as in a power cut. "
+    "`twinbench clean --remove` removes them."
+)
 
 
 @dataclass(frozen=True)

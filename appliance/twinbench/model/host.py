@@ -150,6 +150,11 @@ class Survey(Frozen):
     lacks_scratch: bool = False  # it is the appliance, and has no disk for storage trials
     has_root: bool = False  # twinbench runs on that host itself, as root
     remote: bool = False
+    why_no_ovs: tuple[str, str] | None = (
+        "nothing is known of this host's Open vSwitch",
+        "Describe the host again, with `twinbench doctor --save FILE` on it.",
+    )
+    left_bridges: tuple[str, ...] = ()  # in Open vSwitch, by runners that are dead
     energy: Literal["readable", "root only"] | None = None  # of its CPUs, by RAPL
     facts: HostFacts = HostFacts()
     unknown: str | None = None  # says what those facts lack

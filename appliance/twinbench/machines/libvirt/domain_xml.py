@@ -166,7 +166,13 @@ def _disk(disk: Disk, device: str, bus: str, form: str = "disk", **driver: str) 
 
 def _card(card: Interface, *more: Element | None) -> Element:
     return element(
-        "interface", element("mac", address=card.mac), card.source, *more, type=card.kind
+        "interface",
+        element("mac", address=card.mac),
+        card.source,
+        element("virtualport", type="openvswitch") if card.on_ovs else None,
+        element("target", dev=card.tap) if card.tap else None,
+        *more,
+        type=card.kind,
     )
 
 

@@ -8,9 +8,10 @@ from twinbench.machines.libvirt.filling import count_bytes, fill_host
 from twinbench.machines.libvirt.memory import Needs, add_memory
 from twinbench.machines.libvirt.obstacles import refuse_storage
 from twinbench.machines.libvirt.sizing import packs_cores, place_arms, size_arms, warn_of_placement
+from twinbench.machines.libvirt.switch_obstacles import refuse_same_switch
 from twinbench.machines.libvirt.uplink import refuse_uplink
 from twinbench.machines.protocols import Fit
-from twinbench.machines.set_up import SOCKET_LINK
+from twinbench.machines.set_up import LEFT_BRIDGES, SOCKET_LINK
 from twinbench.machines.ssh.network import choose_card, fit_driver
 from twinbench.model.host import HostSetup, Survey
 from twinbench.model.placement import Placement
@@ -28,6 +29,7 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     if own := next((x.workload for x in points if x.definition.image == OWN_SOFTWARE), None):
         problem = f"{own} uses a machine's own software, and guests have only the image's."
         raise RefusedError(problem, "Run it with --connect ssh://HOST.", plan.source)
+    refuse_same_switch(plan)
     by_boot = any(_needs_reboot(arm, survey) for arm in plan.arms)
     emulated = survey.emulates(plan)
     roomy = survey.accelerator != "qemu" and survey.free_memory > (len(plan.arms) + 1) * 4 * _GIB
@@ -69,6 +71,8 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     warnings = [*filling.warnings, *warn_of_placement(arms, placement)]
     if driver and host.accelerator == "kvm" and host.link == "udp":
         warnings.append(SOCKET_LINK)
+    if survey.left_bridges:
+        warnings.append(LEFT_BRIDGES)
     return Fit(
         plan=plan.changed(arms=arms),
         driver=driver,
@@ -106,7 +110,7 @@ def _set_up_host(
         why_emulated=why_emulated,
         nested=nested,
         host_is_guest=survey.is_guest,
-        link="bridge" if privileged or metal else "udp",
+        link="bridge" if privileged or metal or any(arm.switch for arm in arms) else "udp",
         placement=placement,
         versions=survey.versions,
         xen=survey.xen,

@@ -15,6 +15,7 @@ from twinbench.machines.libvirt.domain import Domain
 from twinbench.machines.libvirt.domain_xml import DirectBoot, Disk, DomainSpec
 from twinbench.machines.libvirt.huge_pages import count_free_bytes
 from twinbench.machines.libvirt.links import Interface
+from twinbench.machines.libvirt.switch_check import check_switch
 from twinbench.machines.set_up import Allocation, find_boot_timeout, set_up_machine
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.words import COMMON_WORDS
@@ -110,11 +111,18 @@ class Guest:
     def _settle(self) -> Observation:
         """Once the arm's own agent is up. Guests boot unpinned, so that they boot side by side."""
         log.debug("%s: its agent is up", self.arm.name)
+        self._check_switches()
         seen = set_up_machine(self.agent, self.arm, self.allocation, self._boot_timeout())
         self.set_pinned(True)
         if self._leaving and (failure := self._leaving.exception()):  # waits: no trial overlaps it
             log.warning("%s: its last boot is left to the sweep: %s", self.arm.name, failure)
         return seen.changed(xen=self.context.host.xen, huge_bytes=self._huge_bytes)
+
+    def _check_switches(self) -> None:
+        """On another host there is only libvirt's word, which starts no guest without its port."""
+        for card in self.allocation.cards:
+            if card.tap and is_local(self.context.host.uri):
+                check_switch(card, self._on_xen and self.arm.devices == "emulated")
 
     def _host_cpus(self) -> tuple[int, ...]:
         """Hook: the host CPU of each of the domain's vCPUs."""

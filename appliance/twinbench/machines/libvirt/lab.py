@@ -15,7 +15,14 @@ from twinbench.machines.libvirt.fitting import disk_size
 from twinbench.machines.libvirt.guest import Guest
 from twinbench.machines.libvirt.host_queue import take_host
 from twinbench.machines.libvirt.huge_pages import reserved_pages
-from twinbench.machines.libvirt.links import Interface, Link, bridge_link, udp_link, uplink_cards
+from twinbench.machines.libvirt.links import (
+    Interface,
+    Link,
+    bridge_link,
+    switch_link,
+    udp_link,
+    uplink_cards,
+)
 from twinbench.machines.libvirt.nested_xen import NestedXenGuest
 from twinbench.machines.libvirt.own_image import OwnImageGuest
 from twinbench.machines.libvirt.remote import refuse_lost
@@ -86,11 +93,13 @@ def _link_to_guest(
         if copy >= host.placement.count_guests(arm).copies:
             continue
         name = f"{context.prefix}{number}.{copy}"
-        links[arm.name] = (
-            stack.enter_context(bridge_link(context.connection, name, number))
-            if host.link == "bridge"
-            else udp_link(number)
-        )
+        if any(each.switch for each in spec.plan.arms):
+            link = switch_link(context.connection, name, number, arm.switch or "bridge")
+            links[arm.name] = stack.enter_context(link)
+        elif host.link == "bridge":
+            links[arm.name] = stack.enter_context(bridge_link(context.connection, name, number))
+        else:
+            links[arm.name] = udp_link(number)
     machines = _make_arms(context, spec, copy, {name: (x.arm,) for name, x in links.items()})
     guest = None
     if driver:  # a reboot may have left it fewer cores

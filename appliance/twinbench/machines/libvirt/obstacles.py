@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from twinbench.errors import RefusedError
 from twinbench.host.placement import default_vcpus, threads_per_core
 from twinbench.machines.address import is_system
+from twinbench.machines.libvirt.switch_obstacles import find_switch_obstacle
 from twinbench.machines.metal.obstacles import find_host_obstacle, find_smt_obstacle
 from twinbench.machines.protocols import Obstacle
 from twinbench.model.host import Survey
@@ -46,6 +47,8 @@ def find_obstacle(arm: Arm, host: Survey, with_driver: bool) -> Obstacle | None:
         return Obstacle(
             "hash_key", f"the receive-hash key is unavailable, since {cause}", "Remove it."
         )
+    if obstacle := find_switch_obstacle(arm, host, with_driver):
+        return obstacle
     if obstacle := _find_hardware_obstacle(arm, host):
         return obstacle
     if host.xen and arm.xen_cmdline and not (host.xen.cmdline or host.xen.log):

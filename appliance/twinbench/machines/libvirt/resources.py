@@ -5,6 +5,7 @@ What lasts only as long as one runner is named tb-RUN-MACHINERUNNER-WHAT.
 
 import contextlib
 import hashlib
+import logging
 import re
 import secrets
 import socket
@@ -15,12 +16,17 @@ from typing import Literal
 
 import libvirt
 
+from twinbench.errors import HostError
 from twinbench.host.appliance import BUILT_IN
 from twinbench.host.kernel_files import read_text
+from twinbench.machines.address import is_local
 from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.domain_xml import NAMESPACE
+from twinbench.machines.libvirt.ovs_bridges import find_bridges, remove_bridge
 from twinbench.machines.libvirt.volumes import RECEIPT, Pool
 from twinbench.machines.protocols import Resource, Upload
+
+log = logging.getLogger(__name__)
 
 _NAME = re.compile(r"(?P<prefix>tb-(?P<run>.+)-(?P<machine>[0-9a-f]{6})[0-9a-f]{4}-)[^-]+")
 _BRIDGE = re.compile(r"<bridge name=.tb[0-9a-f]{10}\b")
@@ -72,6 +78,7 @@ def find_resources(connection: libvirt.virConnect, pool: Pool) -> list[Resource]
 
     with explained("list its guests"):
         domains = connection.listAllDomains(libvirt.VIR_CONNECT_LIST_DOMAINS_TRANSIENT)
+        here = is_local(connection.getURI())
     for domain in domains:
         with contextlib.suppress(libvirt.libvirtError):  # it has just ended
             if _NAME.fullmatch(domain.name()) and NAMESPACE in domain.XMLDesc():
@@ -83,9 +90,26 @@ def find_resources(connection: libvirt.virConnect, pool: Pool) -> list[Resource]
         with contextlib.suppress(libvirt.libvirtError):
             if _BRIDGE.search(network.XMLDesc()):
                 add("network", network.name(), partial(_destroy, network))
+    for name in _list_bridges() if here else ():
+        add("bridge", name, partial(remove_bridge, name))
     for name in sorted(pool.names()):
         add("volume", name, partial(pool.delete, name))
     return found
+
+
+def find_left_bridges() -> tuple[str, ...]:
+    """Those in this host's Open vSwitch that no runner uses. Nothing else outlasts a reboot."""
+    ours = filter(None, map(_NAME.fullmatch, _list_bridges()))
+    return tuple(x[0] for x in ours if not _find_claim(x["prefix"], x["machine"]))
+
+
+def _list_bridges() -> list[str]:
+    """A broken Open vSwitch must not stop runs that do without it, nor the rest of a sweep."""
+    try:
+        return sorted(find_bridges())
+    except HostError as error:
+        log.warning("%s", error.message)
+        return []
 
 
 def find_uploads(pool: Pool) -> Iterator[Upload]:

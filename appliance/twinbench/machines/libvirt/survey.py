@@ -16,7 +16,9 @@ from twinbench.host.kvm import why_no_kvm
 from twinbench.host.noise import find_power_saving
 from twinbench.machines.address import is_local
 from twinbench.machines.libvirt.connection import explained
+from twinbench.machines.libvirt.ovs import why_no_ovs
 from twinbench.machines.libvirt.remote_facts import describe_unknown, read_remote_facts
+from twinbench.machines.libvirt.resources import find_left_bridges
 from twinbench.machines.libvirt.topology import read_cores, read_nodes
 from twinbench.machines.metal.firmware import NOT_THE_APPLIANCE, why_no_reboots
 from twinbench.mitigations.observation import XenHost
@@ -24,6 +26,7 @@ from twinbench.model.host import Accelerator, Survey
 from twinbench.process import ProgramError, run_program
 
 _XEN_TYPES = {"xen": "xen-pv", "xenpvh": "xen-pvh", "hvm": "xen-hvm"}
+OVS_ELSEWHERE = "libvirt cannot make an Open vSwitch bridge on another host", "Run twinbench there."
 
 
 def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
@@ -76,6 +79,8 @@ def survey_host(connection: libvirt.virConnect, uri: str) -> Survey:
             lacks_scratch=not remote and is_appliance() and not scratch_in_use(),
             has_root=not remote and os.geteuid() == 0,
             remote=remote,
+            why_no_ovs=OVS_ELSEWHERE if remote else why_no_ovs(),
+            left_bridges=() if remote else find_left_bridges(),
             energy=None if remote else survey_energy(),
             facts=known,
             unknown=describe_unknown(known) if remote else None,

@@ -14,6 +14,7 @@ import libvirt
 
 from twinbench.errors import HostError
 from twinbench.machines.libvirt.connection import connect_patiently
+from twinbench.machines.libvirt.ovs import stop_on_appliance
 from twinbench.machines.libvirt.resources import find_resources
 from twinbench.machines.libvirt.volumes import Pool, pool_folder
 
@@ -28,6 +29,7 @@ def sweep(connection: libvirt.virConnect, pool: Pool, prefix: str) -> None:
             f"Some of the run's guests or disks could not be removed: {'; '.join(failures)}",
             "See what is left with `twinbench clean`.",
         )
+    stop_on_appliance()  # a runner may have died between starting it and making a bridge
 
 
 @contextlib.contextmanager

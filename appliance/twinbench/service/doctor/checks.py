@@ -11,7 +11,7 @@ from twinbench.host.placement import default_vcpus, place, threads_per_core
 from twinbench.machines.address import is_local, is_ssh, is_system
 from twinbench.machines.local_queue import HERE
 from twinbench.machines.registry import open_backend
-from twinbench.machines.set_up import SOCKET_LINK
+from twinbench.machines.set_up import LEFT_BRIDGES, SOCKET_LINK
 from twinbench.model.check import Check, grade
 from twinbench.model.host import Survey
 from twinbench.plan.units import format_size
@@ -66,6 +66,8 @@ def _capacity(host: Survey) -> Iterator[Check]:
         yield Check("ok", "accelerator", host.accelerator)
     if host.accelerator == "kvm" and not is_system(host.uri):
         yield Check("warning", "link", "UDP on loopback", SOCKET_LINK)
+    if host.left_bridges:
+        yield Check("warning", "leftovers", ", ".join(host.left_bridges), LEFT_BRIDGES)
     yield Check("ok", "arm types", ", ".join(host.virts))
     per_core = 1 if emulated or host.xen else threads_per_core(host.cores)
     count = 1 if emulated else default_vcpus(host.cores, per_core) // per_core

@@ -81,4 +81,4 @@ def test_an_export_that_is_imported_again_has_the_same_percentiles(local_run, tm
     (file := tmp_path / "trials.csv").write_text(as_csv.render([result]))
     command = [sys.executable, "-m", "twinbench", "import", file, "--json"]
     rows = {row["metric"]: row for row in json.loads(subprocess.check_output(command))["results"]}
-    assert rows["p99"]["arm_mean"] == pytest.approx(means(result)["p99"][1])
+    assert rows["p99"]["arm_value"] == pytest.approx(means(result)["p99"][1])

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.support.runs import make_boot
+
 FINDINGS = [
     {"NAME": "MELTDOWN", "CVE": "CVE-2017-5754", "VULNERABLE": True, "INFOS": "no \x1b[31mPTI"},
     {"NAME": "ZENBLEED", "CVE": "CVE-2023-20593", "VULNERABLE": None, "INFOS": "cannot tell"},
@@ -68,3 +70,15 @@ def test_a_checker_without_findings_is_reported_and_the_run_goes_on(local_run, o
     assert (result.status.state, result.rounds) == ("finished", 1)
     problem = result.arms[0].boot.checker.problem
     assert str(problem).startswith("it gave no findings, and ended with status 3")
+
+
+def test_an_interaction_across_a_factor_that_has_no_effect_is_refused(local_run):
+    factors = {
+        "pti": {"off": {"cmdline": "pti=off"}, "on": {"cmdline": "pti=on"}},
+        "cpu": {"pcid": {}, "no-pcid": {"cpu": "-pcid"}},
+    }
+    run = local_run(arms={}, factors=factors)
+    for arm in run.spec.plan.arms:
+        flags = set(make_boot(arm).observation.cpu_flags) - {"pcid"}
+        run.lab.observed[arm.name] = {"cpu_flags": tuple(flags)}
+    assert "pcid" in refusal(run).partition(":")[2]

@@ -17,7 +17,7 @@ from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.words import Word, holds
 from twinbench.model.records import Boot
 from twinbench.model.spec import Spec
-from twinbench.plan.model import Arm, Plan
+from twinbench.plan.model import Arm, Comparison, Plan
 from twinbench.text import printable
 from twinbench.verify.arms import verify_arm, verify_pair
 from twinbench.verify.host import verify_host_pair
@@ -87,7 +87,7 @@ def refuse_unverified(spec: Spec, boots: Mapping[str, Boot]) -> None:
         for problem in boots[arm.name].verification.problems
     ] or [
         Refusal((pair.control, pair.arm), problem)
-        for pair in plan.comparisons
+        for pair in _list_pairs(plan)
         if pair.control in boots and pair.arm in boots
         for problem in _verify_boots(plan, boots[pair.control], boots[pair.arm])
     ]
@@ -100,6 +100,12 @@ def warn_of_ignored_words(plan: Plan, boots: Mapping[str, Boot]) -> Iterator[str
         for word in find_ignored(plan.arm(name), boot.observation):
             if not all(holds(arm.cmdline, Word(word.setting)) for arm in plan.arms):
                 yield f"In arm {name}, {word.setting} has no part in the result. {word.reason}"
+
+
+def _list_pairs(plan: Plan) -> list[Comparison]:
+    """An interaction is no answer unless its second factor took effect too."""
+    crossed = (Comparison(control=x.first.arm, arm=x.second.arm) for x in plan.interactions)
+    return list(dict.fromkeys([*plan.comparisons, *(x for x in crossed if x.control != x.arm)]))
 
 
 def _verify_boots(plan: Plan, first: Boot, second: Boot) -> Iterator[Problem]:

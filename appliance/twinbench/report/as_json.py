@@ -145,6 +145,7 @@ def _arm(result: ArmResult) -> dict[str, object]:
         "levels": result.arm.levels,
         "copies": boot and boot.copies,
         "neighbours": boot and boot.neighbours,
+        "switch": result.arm.switch,
         "virt": seen and seen.virt,
         "kernel": seen and seen.kernel,
         "cmdline": seen and seen.cmdline,

@@ -34,7 +34,7 @@ def test_one_fixed_key_is_compared_with_the_other_with_and_without_isolation():
 
 @pytest.mark.parametrize(("scale", "steps"), [("smoke", 2), ("standard", 5), ("full", 36)])
 def test_the_ramp_rises_past_saturation(scale, steps):
-    shares = [float(rate.removesuffix("%")) for rate in values(scale, "TB_RATE")]
+    shares = [float(rate.removesuffix("%")) for rate in values(scale, "TB_RATE") if "%" in rate]
     assert len(shares) == steps
     assert shares == sorted(shares)
     assert shares[0] < 50 < 100 < shares[-1]

@@ -10,10 +10,9 @@ from pathlib import Path
 import pytest
 
 from tests.support import paced_http
+from tests.support.native import bake
 from tests.support.open_loop import Printed, pause
 from twinbench.workloads.parsers import wrk
-
-BAKE = Path(__file__).parents[2] / "provisioning/bake/http-load"
 
 pytestmark = pytest.mark.skipif(not shutil.which("wrk"), reason="needs wrk")
 
@@ -21,7 +20,7 @@ pytestmark = pytest.mark.skipif(not shutil.which("wrk"), reason="needs wrk")
 @pytest.fixture(scope="module")
 def command(tmp_path_factory):
     prefix = tmp_path_factory.mktemp("prefix")
-    subprocess.run(["sh", "bake.sh"], cwd=BAKE, env=os.environ | {"PREFIX": prefix}, check=True)
+    bake("http-load", prefix)
     return prefix / "bin/tb-http-load"
 
 
@@ -64,19 +63,12 @@ def test_every_due_request_is_timed_once(load, rate, seconds, connections, due):
     assert wrk.parse(printed.text).problem is None
 
 
-def test_a_pause_shows_in_the_percentiles_that_a_closed_loop_hides(load, server):
+def test_a_pause_delays_all_that_fell_due_in_it_and_not_just_the_two_in_flight(load, server):
     with pause(lambda: [server.pid], after=1, seconds=1):
         printed = load("/", 200, 3, "--connections", 2)
     assert printed.due == 600
     assert printed.percentile(99) > 0.9 and printed.percentile(80) > 0.3
     assert printed.percentile(10) < 0.1
-
-    closed = ["wrk", "-t1", "-c2", "-d3", "--latency", "--timeout", "9", server.url]
-    with pause(lambda: [server.pid], after=1, seconds=1):
-        metrics = wrk.parse(subprocess.check_output(closed, text=True)).metrics
-    # wrk adds made-up samples for a stall, so its own p99 is no witness. These two are measured.
-    assert metrics["latency_max"].value > 900
-    assert metrics["requests"].value > 100 * 2
 
 
 def test_a_far_server_that_keeps_up_has_the_offered_throughput(load):

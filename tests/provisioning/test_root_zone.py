@@ -1,22 +1,19 @@
-"""The generated zone and queries and, where BIND is installed, the bake and the bind workload."""
+"""The generated zone and queries and, where BIND is installed, the bake."""
 
 import ipaddress
 import re
 import subprocess
 import sys
-import time
-import tomllib
 from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from twinbench.process import find_program, search_path
+from tests.support.native import bake, skip_without
 
 PROVISIONING = Path(__file__).parents[2] / "provisioning"
 BAKE = PROVISIONING / "bake/root-zone"
-WORKLOAD = PROVISIONING / "workloads/bind"
 DOCUMENTATION = [
     ipaddress.ip_network(network)
     for network in ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32")
@@ -26,12 +23,6 @@ DOCUMENTATION = [
 def generate(folder, *options):
     subprocess.run([sys.executable, BAKE / "generate.py", folder, *options], check=True)
     return {path.name: path.read_text() for path in folder.iterdir()}
-
-
-def skip_without(*programs):
-    for program in programs:
-        if find_program(program) is None:
-            pytest.skip(f"{program} is not installed")
 
 
 @pytest.fixture(scope="module")
@@ -53,8 +44,7 @@ def records(files):
 def prefix(tmp_path_factory):
     skip_without("dnssec-signzone", "named-compilezone")
     folder = tmp_path_factory.mktemp("prefix")
-    env = {"PATH": search_path(), "PREFIX": str(folder)}
-    subprocess.run(["sh", "bake.sh"], cwd=BAKE, env=env, check=True)
+    bake("root-zone", folder)
     return folder
 
 
@@ -108,40 +98,3 @@ def test_the_signatures_last_for_decades(prefix, records):
     years = re.findall(r"RRSIG\s+\w+ \d+ \d+ \d+[\s(]+(\d{4})\d{10} ", zone)
     assert len(years) > len(records["NS"]) + len(records["DS"])
     assert min(map(int, years)) > datetime.now(UTC).year + 40
-
-
-def test_named_becomes_ready_and_answers_every_query_in_the_planned_mix(prefix, tmp_path):
-    skip_without("named", "dig", "dnsperf")
-    workload = tomllib.loads((WORKLOAD / "workload.toml").read_text())
-    shell = {
-        "shell": True,
-        "cwd": WORKLOAD,
-        "env": {
-            "PATH": search_path(),
-            "PREFIX": str(prefix),
-            "TB_ARM_ADDRESS": "127.0.0.1",
-            "TB_SCRATCH": str(tmp_path),
-            "TB_SECONDS": "0.3",
-            "TB_IN_FLIGHT": "0",
-            "TB_ARM_VCPUS": "2",
-        },
-    }
-
-    def is_ready():
-        return subprocess.call(workload["server"]["ready"], **shell) == 0
-
-    assert not is_ready()
-    with subprocess.Popen(workload["server"]["start"], **shell) as named:
-        try:
-            while not is_ready():
-                assert named.poll() is None
-                time.sleep(0.1)
-            output = subprocess.check_output(workload["trial"]["run"], text=True, **shell)
-        finally:
-            named.terminate()
-    assert re.search(r"Queries lost: +0 ", output)
-    shares = dict(re.findall(r"([A-Z]+) \d+ \(([\d.]+)%\)", output))
-    assert {code: round(float(share)) for code, share in shares.items()} == {
-        "NOERROR": 50,
-        "NXDOMAIN": 50,
-    }

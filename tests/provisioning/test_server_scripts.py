@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.open_loop import Printed
 from twinbench.workloads.parsers import pairs
 
 WORKLOADS = Path(__file__).parents[2] / "provisioning/workloads"
@@ -48,13 +49,83 @@ def test_the_hit_ratio_is_judged_by_the_change_in_the_counters(hits, misses, acc
 )
 def test_a_driver_that_falls_behind_or_drops_answers_is_the_limit(rate, sent, drops, limited):
     report = f"  Queries sent:         {sent}\n"
-    command = ("awk", "-v", f"drops={drops}", "-f", "bind-ramp/limited.awk")
+    command = ("awk", "-v", f"drops={drops}", "-f", "bind-ramp/report.awk")
     done = run(*command, text=report, TB_RATE=rate, TB_SECONDS=2)
-    assert done.stdout == report + "limited=1\n" * limited
+    assert done.stdout.startswith(report)
+    assert numbers(done.stdout).get("limited") == (limited or None)
 
 
-@pytest.mark.parametrize("file", ["start.sh", "flows.sh"])
-def test_the_ramp_has_the_same_server_and_flows_as_the_closed_loop(file):
+def report_dnsperf(sent, completed, buckets):
+    report = (
+        f"  Queries sent:         {sent}\n"
+        f"  Queries completed:    {completed} (99.00%)\n"
+        "  Run time (s):         2.300000\n"
+        "  Average Latency (s):  0.310000 (min 0.300000, max 0.320000)\n"
+    )
+    command = ("awk", "-v", "lost_after=1.5", "-f", "bind/report.awk")
+    return Printed(run(*command, text=report + buckets, TB_RATE=50, TB_SECONDS=2).stdout)
+
+
+@pytest.mark.parametrize(("sent", "unanswered"), [(101, 11), (99, 9), (90, 10)])
+def test_queries_that_were_lost_or_never_sent_are_unanswered(sent, unanswered):
+    buckets = (
+        "  Latency bucket (s):   answer count\n"
+        "  0.294912 - 0.303103:  60\n"
+        "  0.319488 - 0.327679:  30\n"
+    )
+    printed = report_dnsperf(sent, 90, buckets)
+    assert "latencies=294912-303103:60 319488-327679:30\n" in printed.text
+    assert printed.unanswered == [1.5] * unanswered
+    assert (printed["offered"], printed["throughput"]) == (printed.due / 2, 45)
+
+
+def test_a_lone_answer_has_its_latency_without_a_histogram():
+    assert report_dnsperf(100, 1, "").answered == [0.3]
+
+
+def report_pgbench(folder, threads, quotas, logs):
+    for name, text in logs.items():
+        (folder / f"latencies.{name}").write_text(text)
+    awk = ("awk", "-v", "patience=3", "-v", f"threads={threads}", "-v", f"quotas={quotas}", "-f")
+    timetable = run(*awk, "postgres/timetable.awk", *folder.iterdir()).stdout
+    in_order = run("sort", "-k", "2,2n", text=timetable).stdout
+    return Printed(run(*awk, "postgres/histogram.awk", text=in_order, TB_RATE=5).stdout)
+
+
+def log_of(client, *ends, seconds=2):
+    return "".join(f"{client} 1 {seconds}000000 0 {1_800_000_000 + end} 0 9\n" for end in ends)
+
+
+def test_pgbench_rates_leave_out_slow_answers_and_the_gap_between_runs(tmp_path):
+    logs = {
+        "1.70": log_of(0, 0, 2, 4),
+        "1.70.1": log_of(1, 1, 3, 5),
+        "2.71": log_of(0, 50, 52),
+        "2.71.1": log_of(1, 51, 53),
+    }
+    printed = report_pgbench(tmp_path, 2, "2 1", logs)
+    assert printed.answered == pytest.approx([2] * 6, rel=0.01) and not printed.unanswered
+    assert printed.numbers == {"offered": 1, "throughput": 1, "transactions": 10, "failed": 0}
+
+
+def test_the_run_out_is_what_fell_due_last_and_not_what_ended_last(tmp_path):
+    log = log_of(0, 0) + log_of(1, 1) + log_of(0, 4, 5, seconds=1) + log_of(1, 9, seconds=8)
+    printed = report_pgbench(tmp_path, 1, "2", {"1.70": log})
+    assert printed.answered == pytest.approx([1, 8], rel=0.01)
+
+
+def test_what_pgbench_skipped_failed_or_never_logged_is_unanswered(tmp_path):
+    log = (
+        "0 1 900 0 10 0 1\n0 2 500 0 11 0 1\n0 3 skipped 0 15 0 0\n0 4 failed 0 15 0 0\n0 5 700 0 1"
+    )
+    printed = report_pgbench(tmp_path, 1, "10", {"1.70": log})
+    assert (len(printed.answered), printed.unanswered) == (1, [3] * 9)
+    assert printed.numbers == {"offered": 5, "throughput": 0.5, "transactions": 2, "failed": 1}
+
+
+@pytest.mark.parametrize("file", ["start.sh", "flows.sh", "offer.sh", "report.awk"])
+def test_bind_and_its_ramp_have_the_same(file):
+    """A workload cannot link to a file outside its folder."""
     ramp, closed = ((WORKLOADS / name / file).read_text() for name in ("bind-ramp", "bind"))
     assert ramp == closed
 

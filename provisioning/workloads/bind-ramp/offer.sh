@@ -22,7 +22,7 @@ else
     threads=$((threads < TB_RATE ? threads : TB_RATE))
     # By default the sender spins between queries, which delays the receiver on a small driver.
     set -- -Q "$TB_RATE" -T "$threads" -c $((threads * ((threads + sockets - 1) / threads))) \
-        -q $((threads * 65536)) -O qps-threshold-wait=1
+        -q $((threads * 65536)) -O qps-threshold-wait=1 -O latency-histogram
 fi
 
 count_drops
@@ -31,6 +31,6 @@ report=$(dnsperf -s "$TB_ARM_ADDRESS" -p 5300 -D -l "$TB_SECONDS" -t "$TB_LOST_A
     -O suppress=timeouts,unexpected -d "${PREFIX:-/opt/twinbench}/share/root-zone/queries.txt")
 count_drops
 
-awk -v drops=$((drops - earlier_drops)) -f limited.awk <<REPORT
+awk -v drops=$((drops - earlier_drops)) -v lost_after="$TB_LOST_AFTER" -f report.awk <<REPORT
 $report
 REPORT

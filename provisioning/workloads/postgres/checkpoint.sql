@@ -16,4 +16,7 @@ FROM pg_stat_checkpointer;
 CHECKPOINT;
 UPDATE ledger SET ended = now() RETURNING ended \gset
 CALL pg_temp.await_commit(:'ended');
-SELECT pg_sleep_until(:'deadline') \gset
+-- A closed loop ends when this script does.
+\if :linger
+    SELECT pg_sleep_until(:'deadline') \gset
+\endif

@@ -1,13 +1,10 @@
 #!/bin/sh
-# One trial. It prints pgbench's report, then the same as name=number lines.
+# One trial as a closed loop. It prints pgbench's report, then the same as name=number lines.
 set -eu
 # shellcheck source-path=SCRIPTDIR
 . ./connection.sh
-
-clients=$TB_CLIENTS
-if [ "$clients" -eq 0 ]; then
-    clients=$((TB_ARM_VCPUS < 2 ? 8 : TB_ARM_VCPUS < 22 ? 4 * TB_ARM_VCPUS : 88))
-fi
+# shellcheck source-path=SCRIPTDIR
+. ./clients.sh
 
 rm -f "$TB_SCRATCH"/latencies.*
 set -- --no-vacuum --protocol prepared --client "$clients" --jobs "$(nproc)" \
@@ -23,7 +20,7 @@ else
     pgbench "$@" --time 1000000 --builtin tpcb-like >"$TB_SCRATCH/report" &
     load=$!
     status=0
-    run_sql --set "seconds=$TB_SECONDS" --file checkpoint.sql || status=$?
+    run_sql --set "seconds=$TB_SECONDS" --set linger=on --file checkpoint.sql || status=$?
     kill -ALRM "$load" 2>/dev/null || :
     wait "$load"
     [ "$status" -eq 0 ] || exit "$status"

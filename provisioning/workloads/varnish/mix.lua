@@ -10,13 +10,19 @@ function setup(thread)
 end
 
 local hits = {}
+local hit, miss, owed = 0, 0, 50
 function init()
   for n = 0, CACHED - 1 do
     hits[n] = wrk.format(nil, string.format("/%d/hit/%d", size, n))
   end
+  -- At a rate, hundreds of threads take turns, and each may make only a few requests. In step,
+  -- they would all miss at once or never. The golden ratio spreads any number of them evenly.
+  if os.getenv("TB_RATE") ~= "0" then
+    local phase = id * 0.6180339887 % 1
+    hit, owed = math.floor(phase * CACHED), math.floor(phase * 100)
+  end
 end
 
-local hit, miss, owed = 0, 0, 50
 function request()
   owed = owed + miss_percent
   if owed < 100 then

@@ -10,7 +10,7 @@ fi
 
 cd "$TB_SCRATCH"
 rm -rf varnish cached-size
-openssl req -quiet -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=twinbench \
+openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /CN=twinbench \
     -keyout key.pem -out certificate.pem
 cat key.pem certificate.pem >hitch.pem
 

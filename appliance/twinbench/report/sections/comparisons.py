@@ -16,6 +16,7 @@ from twinbench.report.charts.scale import ticks_in_letters
 from twinbench.report.wording import format_figures, name_pair, word_direction, word_verdict
 from twinbench.stats.figures import format_share, format_value, scale_value
 from twinbench.text import columns, list_words, one_line, plural
+from twinbench.workloads.latencies import find_share
 from twinbench.workloads.params import spell_params
 from twinbench.workloads.ramps import name_full_rate, ramp_name
 
@@ -98,6 +99,8 @@ def _draw(rows: Sequence[Row], axis: Axis, rounds: int) -> Iterator[Line | Headi
 
 def _line(row: Row) -> Line:
     name = row.point.label if row.primary else row.metric.name
+    if row.primary and find_share(row.metric.name):  # or nothing would tell it from those below
+        name += f": {row.metric.name}"
     cells: list[str | Cell] = [
         name,
         *(format_value(mean, row.metric.unit) for mean in _means(row)),

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.local_run import ARMS
 from twinbench.host import kernel_files
+from twinbench.machines.replies import Counters
 from twinbench.model.records import LOADS
 
 # The second copy's scratch folder has a 2 in its name.
@@ -139,3 +140,47 @@ def test_a_trial_beside_a_neighbour_that_stopped_does_not_count(local_run, tmp_p
     run = local_run(job, arms=beside(f"sleep 0.01; test ! -e {tmp_path}/stop"))
     assert run.go().primary_rows[0].judgement.rounds == 0
     assert run.warned("a neighbour stopped working")
+
+
+def test_totals_that_only_count_the_drivers_get_no_verdict(local_run):
+    run = local_run(
+        SERVING | {"on": "driver", "run": "echo throughput=9"}, arms=arms(2, 1), rounds=4
+    )
+    run.lab.answers["stop_watching"] = lambda _: {"share": 1}
+    [row] = run.go().primary_rows
+    assert row.judgement.verdict == "undecided"
+    assert "held back by its own driver" in row.judgement.doubt
+
+
+@pytest.mark.parametrize(("occupied", "verdict"), [((1, 0), "undecided"), ((1, 1), "worse")])
+def test_a_full_host_needs_busy_vcpus_to_be_set_against_other_guests(local_run, occupied, verdict):
+    job = {"on": "driver", "run": "echo throughput=9; echo limited=0", "seconds": 0.001}
+    run = local_run(SERVING | job, arms=arms(3, "fill"), rounds=4)
+    seconds = dict.fromkeys(run.lab.guests, 0)
+
+    def count(request):
+        seconds[request.guest] += job["seconds"]
+        return dict.fromkeys(Counters.model_fields, 0) | {
+            "occupied": [seconds[request.guest] * share for share in occupied]
+        }
+
+    run.lab.answers["read_counters"] = count
+    assert run.go().primary_rows[0].judgement.verdict == verdict
+
+
+def test_a_metric_of_each_guest_says_nothing_of_a_host_that_holds_fewer(local_run):
+    job = {
+        "run": "echo build_time=$((2000 / COST))",
+        "metrics": [{"name": "build_time", "unit": "s"}],
+    }
+    [row] = local_run(job, arms=arms(3, "fill"), rounds=4).go().primary_rows
+    assert row.judgement.verdict == "undecided"
+    assert "each guest's own" in row.judgement.doubt
+
+
+def test_a_share_beside_the_throughput_is_not_added_up(local_run):
+    job = {
+        "run": "echo throughput=5; echo uptime=0.99",
+        "metrics": [*SERVING["metrics"], {"name": "uptime", "better": "higher"}],
+    }
+    assert means(local_run(job, arms=arms()).go())["uptime"] == (0.99, 0.99)

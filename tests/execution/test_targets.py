@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -105,3 +107,12 @@ def test_a_tools_own_percentile_serves_as_the_target(local_run):
         "slo": "tail < 60 ms",
     }
     assert local_run(SERVICE | own).go().primary_rows[0].means == pytest.approx((600, 500), 0.03)
+
+
+def test_a_redacted_report_keeps_the_curve_of_an_arm_that_it_renames(local_run):
+    arms = {"off": {"env": {"COST": 100}}, "zebra7": {"env": {"COST": 120, "TENANT": "zebra7"}}}
+    run = local_run(SERVICE, arms=arms)
+    run.go()
+    command = [sys.executable, "-m", "twinbench", "report", run.path, "--json", "--redact"]
+    [target] = json.loads(subprocess.check_output(command))["targets"]
+    assert list(target["curves"]) == ["off", "renamed-1"]

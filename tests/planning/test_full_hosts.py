@@ -39,7 +39,41 @@ def test_guests_of_one_vcpu_fill_sibling_threads_too(proposed):
 def test_an_arm_without_siblings_fills_the_same_cores_with_half_as_many(proposed):
     arms = {name: {"copies": "fill", "vcpus": 2, "threads": n} for name, n in (("a", 2), ("b", 1))}
     proposal = proposed(host=two_sockets(), plan={"arms": arms})
-    assert [len(shares(proposal, name)) for name in "ab"] == [31, 15]
+    assert [len(shares(proposal, name)) for name in "ab"] == [30, 15]
+
+
+@pytest.mark.parametrize("cores", [8, 16, 32, 64])
+@pytest.mark.parametrize("workload", [{}, SERVER])
+@pytest.mark.parametrize(
+    "arm", [{"host_cmdline": "nosmt"}, {"threads": 1, "vcpus": 2}, {"threads": 2, "vcpus": 6}]
+)
+def test_unlike_arms_fill_just_the_same_cores(proposed, cores, workload, arm):
+    def host(smt):
+        found = tuple(Core((n, n + cores) if smt else (n,), 0, False) for n in range(cores))
+        return kvm_host(found, why_no_reboots=None, free_memory=999 * GIB)
+
+    usual = {"copies": "fill", "vcpus": 4, "threads": 2}
+    proposal = proposed(
+        None, workload, host=host(True), plan={"arms": {"a": usual, "b": usual | arm}}
+    )
+    placement = place_again(proposal.host.placement, host("host_cmdline" not in arm))
+    ours, theirs = shares(proposal, "a"), shares(proposal, "b", placement)
+    filled = [{cpu % cores for x in each for cpu in x.arms} for each in (ours, theirs)]
+    assert filled[0] == filled[1]
+    assert sum(len(x.arms) for x in ours) == 2 * len(filled[0])
+
+
+@pytest.mark.parametrize("absence", [{"optional": True}, {"scales": "full"}])
+def test_an_arm_without_smt_that_is_left_out_fills_nothing(proposed, absence):
+    arms = {"a": {}, "b": {"cmdline": "pti=on"}, "c": {"host_cmdline": "nosmt"} | absence}
+    assert {x.copies for x in proposed(host=two_sockets(), plan={"arms": arms}).plan.arms} == {None}
+
+
+def test_neighbours_give_a_guest_without_smt_no_further_cores(proposed):
+    arms = {"a": {"host_cmdline": "nosmt"}, "b": {"host_cmdline": "nosmt", "neighbours": "compute"}}
+    proposal = proposed(host=two_sockets(why_no_reboots=None), plan={"arms": arms})
+    after = place_again(proposal.host.placement, two_sockets(smt=False))
+    assert shares(proposal, "a", after)[0].arms == shares(proposal, "b", after)[0].arms
 
 
 def test_smt_on_against_off_is_judged_on_a_full_host_by_default(proposed):
@@ -48,8 +82,9 @@ def test_smt_on_against_off_is_judged_on_a_full_host_by_default(proposed):
     assert {arm.copies for arm in proposal.plan.arms} == {"fill"}
     after = place_again(proposal.host.placement, two_sockets(smt=False))
     with_smt, without = shares(proposal, "a"), shares(proposal, "b", after)
-    assert (len(with_smt), len(without)) == (15, 7)
-    assert len({cpu for share in without for cpu in share.arms}) == 7 * 4
+    assert (len(with_smt), len(without)) == (62, 31)
+    assert len({cpu for share in without for cpu in share.arms}) == 31
+    assert any("differ in SMT, so each fills" in warning for warning in proposal.warnings)
 
 
 def test_each_copy_of_a_server_has_a_driver_on_cores_of_its_own(proposed):

@@ -61,7 +61,7 @@ def test_words_that_the_hosts_xen_runs_with_anyway_are_no_comparison(proposed):
     ],
 )
 def test_arms_fill_both_threads_of_their_cores_if_one_switches_smt_off(proposed, arm, host):
-    proposal = proposed(arm, host=host(why_no_reboots=None))
+    proposal = proposed(arm | {"copies": 1}, host=host(why_no_reboots=None))
     placement = proposal.host.placement
     for each in proposal.plan.arms:
         cpus = set(placement.cpus_for(each))

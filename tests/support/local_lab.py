@@ -168,7 +168,8 @@ class LocalLab:
         def add(name, arm):
             return self.guests.setdefault(name, LocalGuest(self, name, arm))
 
-        arms, self.further = spec.plan.arms, []
+        count = spec.measured.host.placement.count_guests
+        arms, self.further = [x.changed(copies=count(x).copies) for x in spec.plan.arms], []
         for copy in range(2, max(arm.copies or 1 for arm in arms) + 1):
             own = {x.name: add(f"{x.name}#{copy}", x) for x in arms if (x.copies or 1) >= copy}
             driver = self.driver and add(f"{DRIVER}#{copy}", arms[0])

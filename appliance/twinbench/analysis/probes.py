@@ -3,10 +3,10 @@
 import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from twinbench.model.records import MET, OFFERED, Probe, RunRecords, Trial
+from twinbench.model.records import MET, OFFERED, Probe, Trial
 from twinbench.model.spec import Spec
 from twinbench.workloads.points import Point
 
@@ -33,10 +33,9 @@ def find_probes(spec: Spec, trials: Iterable[Trial]) -> dict[tuple[int, str], li
 
 
 def find_load_curves(
-    spec: Spec, records: RunRecords, point: Point
+    spec: Spec, probes: Mapping[tuple[int, str], Sequence[Probe]], point: Point
 ) -> dict[str, dict[int, LoadStep]]:
-    """Each arm's, by the number of the step. The round under way counts until there is another."""
-    probes = records.probes or find_probes(spec, records.under_way.get(point.index, ()))
+    """Each arm's, by the number of the step."""
     by_arm = {x.name: found for x in spec.plan.arms if (found := probes.get((point.index, x.name)))}
     top = max((probe.rate for found in by_arm.values() for probe in found), default=1)
     curves = {}

@@ -195,6 +195,7 @@ class _Redaction(Hider):
                 for point, trials in shown.under_way.items()
             },
             usage={(point, alias(arm)): each for (point, arm), each in shown.usage.items()},
+            probes={(point, alias(arm)): each for (point, arm), each in shown.probes.items()},
             invalid=tuple((point, alias(arm), n, why) for point, arm, n, why in shown.invalid),
             boots={alias(arm): self.without_places(boot) for arm, boot in shown.boots.items()},
         )

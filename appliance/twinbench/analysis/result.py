@@ -1,6 +1,6 @@
 """A run's result at one moment: all that a screen or a report shows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -11,10 +11,11 @@ from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.gate import Gate
 from twinbench.analysis.hiding import Hider
 from twinbench.analysis.microcode import find_microcode_labels, list_revisions
+from twinbench.analysis.probes import find_probes
 from twinbench.analysis.rows import InteractionRow, Row, judge_interactions, judge_rows
 from twinbench.mitigations.exposure import more_exposed
 from twinbench.model.host import HostFacts
-from twinbench.model.records import Boot, Event, RunRecords
+from twinbench.model.records import Boot, Event, Probe, RunRecords
 from twinbench.model.spec import Label, Spec
 from twinbench.model.status import LIVE_STATES, Focus, Status
 from twinbench.model.usage import Usage, add_usage
@@ -48,6 +49,7 @@ class Result:
     events: tuple[Event, ...]
     deltas: Deltas
     usage: Mapping[tuple[int, str], Usage]  # by point and arm, if any machine is reached by SSH
+    probes: Mapping[tuple[int, str], Sequence[Probe]]  # likewise, at points with a latency target
     # As stored, for the next reading. Whatever else is read from the file must pass the hider.
     records: RunRecords = field(compare=False, repr=False)
     stored_status: Status = field(compare=False, repr=False)
@@ -171,6 +173,8 @@ def make_result(
         events=records.events,
         deltas=deltas,
         usage=records.usage,
+        # The round under way counts until there is another.
+        probes=records.probes or find_probes(spec, chain.from_iterable(records.under_way.values())),
         records=stored,
         stored_status=stored_status,
         hider=hider,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from twinbench.analysis.copies import blame_copies
 from twinbench.analysis.deltas import Deltas
 from twinbench.analysis.replay_fit import find_misfit
 from twinbench.analysis.work import CPU, add_rounds, find_basis, find_cpu_parts
@@ -126,7 +127,9 @@ def _judge_point(
     spec: Spec, deltas: Deltas, point: Point, pair: Comparison, limit: float | None, secondary: bool
 ) -> Iterator[Row]:
     definition, margin = point.definition, spec.plan.stop.margin
-    judged = Rules(spec.family, margin, limit=limit, unfit=find_misfit(spec, deltas, point))
+    own = rounds_of(deltas, point, definition.primary, pair).values()
+    unfit = find_misfit(spec, deltas, point) or blame_copies(spec, point, pair, own)
+    judged = Rules(spec.family, margin, limit=limit, unfit=unfit)
     # The other metrics, and the sum that is CPU per operation, share an error rate of their own.
     others = Rules(spec.family * len(definition.metrics), margin, limit=limit)
     cpu, unlike_cpus = None, spec.differs_in_smt(pair)

@@ -20,7 +20,7 @@ from twinbench.execution.trial import TrialRunner
 from twinbench.machines.protocols import Lab
 from twinbench.model.records import Trial
 from twinbench.model.status import Activity, Phase
-from twinbench.stats.delta import MAX_VALUE, limit_of_most
+from twinbench.stats.delta import MAX_VALUE, Limit, limit_of_most
 from twinbench.stats.schedule import Step
 from twinbench.store.writer import RunWriter
 from twinbench.workloads.open_loop import PROBES, THROUGHPUT
@@ -106,7 +106,8 @@ class PointTrials:
                     problem = f"it found no saturation to search from: {trial.problem}"
                     self._store(trial._replace(number=number, warmup=False, problem=problem))
                 else:
-                    searches[step.arm] = ArmSearch(self._point, step, stretch * found[THROUGHPUT])
+                    top, idle = stretch * found[THROUGHPUT], trial.limited == Limit.IDLE
+                    searches[step.arm] = ArmSearch(self._point, step, top, idle)
             for probe in range(PROBES):
                 for arm in list(searches)[:: -1 if probe % 2 else 1]:
                     if not searches[arm].problem:

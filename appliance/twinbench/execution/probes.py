@@ -28,10 +28,12 @@ def as_probe(point: Point, rate: int) -> Point:
 
 
 class ArmSearch:
-    def __init__(self, point: Point, step: Step, saturation: float) -> None:
+    def __init__(self, point: Point, step: Step, saturation: float, idle: bool) -> None:
+        """`idle`: even at saturation, its guests did not fill the host as they should."""
         assert point.slo
         self._point, self._slo, self._step = point, point.slo, step
         self._saturation, self._search = saturation, Search(saturation)
+        self._idle = Limit.IDLE * idle
         self._probes: list[Trial] = []
         self.problem: str | None = None
 
@@ -75,7 +77,8 @@ class ArmSearch:
         return whole._replace(
             metrics={k: v for k, v in nearest.metrics.items() if k in names or k.endswith("_load")}
             | {HIGHEST_RATE: highest},
-            limited=limit_of_most([probe.limited for probe in near]) if near else Limit.OTHER,
+            limited=self._idle
+            or (limit_of_most([x.limited for x in near]) if near else Limit.OTHER),
             steal=sum(probe.steal for probe in probes) / len(probes),
             output="\n".join(map(self._describe, probes)),
         )

@@ -9,10 +9,10 @@ from twinbench.execution.guest_trial import TrialOutcome
 from twinbench.model.records import LINK_RATE, LOADS
 from twinbench.stats.delta import is_usable, limit_of_most
 from twinbench.stats.histogram import merge
-from twinbench.workloads.definition import Definition, Metric
+from twinbench.workloads.definition import ELAPSED, Definition, Metric
 from twinbench.workloads.host_metrics import OPERATIONS, SLOWEST, own_primary
 from twinbench.workloads.latencies import as_metrics, find_numbers, from_metrics
-from twinbench.workloads.open_loop import THROUGHPUT
+from twinbench.workloads.open_loop import THROUGHPUT, find_throughput
 
 
 def add_copies(definition: Definition, copies: Sequence[TrialOutcome]) -> TrialOutcome:
@@ -26,7 +26,9 @@ def add_copies(definition: Definition, copies: Sequence[TrialOutcome]) -> TrialO
     found = _add_found(definition, [copy.found for copy in copies]) | {OPERATIONS: sum(counts)}
     total = trials[0] if len(trials) == 1 else trials[0]._replace(metrics={})
     metrics = {
-        metric.name: _add(metric, [trial.metrics[metric.name] for trial in trials], counts)
+        metric.name: _add(
+            definition, metric, [trial.metrics[metric.name] for trial in trials], counts
+        )
         for metric in definition.metrics
         if all(metric.name in trial.metrics for trial in trials)
     }
@@ -64,10 +66,14 @@ def _add_found(definition: Definition, copies: Sequence[dict[str, float]]) -> di
     return {name: total / (1 if name in rates else len(copies)) for name, total in sums.items()}
 
 
-def _add(metric: Metric, values: list[float], counts: list[float]) -> float:
+def _add(definition: Definition, metric: Metric, values: list[float], counts: list[float]) -> float:
     basis = find_basis(metric)
-    if basis == "throughput" or (metric.is_the_runners and metric.unit == "/s"):
+    is_rate = metric.unit.endswith("/s") and (metric.is_the_runners or basis == "throughput")
+    if is_rate or (
+        basis == "throughput" and metric in (definition.primary, find_throughput(definition))
+    ):
         return math.fsum(values)
-    if basis == "time per job" and min(values) > 0:  # between two jobs of the whole arm
+    if (basis == "time per job" or definition.source_of(metric) == ELAPSED) and min(values) > 0:
+        # The time between two jobs of the whole arm.
         return 1 / math.fsum(1 / value for value in values)
     return statistics.fmean(values, counts if basis == CPU and all(counts) else None)

@@ -12,11 +12,15 @@ from twinbench.execution.neighbours import find_idle_neighbour
 from twinbench.execution.pace import find_limit
 from twinbench.execution.together import side_by_side
 from twinbench.execution.totals import add_copies
+from twinbench.model.records import FULLNESS
 from twinbench.plan.siblings import lacks_host_threads
+from twinbench.stats.delta import Limit
 from twinbench.stats.schedule import Step
 from twinbench.workloads.ramps import at_its_rate
 
 T = TypeVar("T")
+
+_FULL = 0.6  # one thread on two vCPUs is 0.5
 
 
 class TrialRunner:
@@ -65,7 +69,16 @@ class TrialRunner:
     def _limit(self, outcome: TrialOutcome) -> TrialOutcome:
         trial, found, _ = outcome
         limit = find_limit(self._point.definition, trial, found, self._is_pilot)
+        if self._must_be_full(trial.arm) and trial.metrics.get(FULLNESS, 1) < _FULL:
+            limit = limit or Limit.IDLE
         return outcome._replace(trial=trial._replace(limited=limit or self._inherited))
+
+    def _must_be_full(self, arm: str) -> bool:
+        """Or its total, against that of another number of guests, would only count them."""
+        spec = self._environment.spec
+        pairs = (pair for pair in spec.plan.comparisons if arm in (pair.control, pair.arm))
+        fills = spec.plan.arm(arm).copies == "fill" and (self._is_pilot or not self._point.has_rate)
+        return fills and any(map(spec.differs_in_copies, pairs))
 
     def _shares_cpus(self, name: str) -> bool:
         """Its vCPUs then wait by design, which says nothing of other work on the host."""

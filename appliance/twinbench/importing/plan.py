@@ -80,11 +80,12 @@ def is_control_assumed(source: Source, choices: Choices) -> bool:
 
 
 def _with_smt(arm: Arm, terms: Terms | None) -> Arm:
-    """So that CPU time is compared no more than in the exported run."""
+    """So that CPU time and totals are compared no more than in the exported run."""
     if terms is None:
         return arm
     host_cmdline = "nosmt" * (arm.name in terms.without_smt)
-    return arm.changed(threads=terms.threads.get(arm.name), host_cmdline=host_cmdline)
+    threads, copies = terms.threads.get(arm.name), terms.copies.get(arm.name)
+    return arm.changed(threads=threads, copies=copies, host_cmdline=host_cmdline)
 
 
 def _own_comparisons(terms: Terms | None, names: Sequence[str]) -> tuple[Comparison, ...]:

@@ -95,7 +95,7 @@ class Placement(Frozen):
         used = self.per_core if self.packed else min(arm.threads or 1, self.per_core)
         meant = [cpu for at, cpu in enumerate(self.arms) if at % self.per_core < used]
         spare = [cpu for at, cpu in enumerate(self.arms) if at % self.per_core >= used]
-        return list(dict.fromkeys(meant)) if fills_host(arm) else meant, spare
+        return list(dict.fromkeys(meant)) if arm.copies == "fill" else meant, spare
 
     def near(self, cpus: tuple[int, ...]) -> tuple[int, ...]:
         """The CPUs of those ones' nodes, less the isolated: a thread would stay stuck on one."""

@@ -48,6 +48,7 @@ class Boot(Frozen):
 # driver on another machine it is the share of its speed, in the busier direction.
 LOADS = {name: f"runner:{name}_load" for name in ("arm", "driver", "dom0", "link")}
 LINK_RATE = "runner:link_rate"  # the same in Mbit/s, which is known also where its speed is not
+FULLNESS = "runner:fullness"  # the mean share of the time for which an arm's vCPUs were at work
 # Of a probe in a search: its rate, and 1 if it met the target.
 OFFERED, MET = "runner:offered", "runner:met"
 

@@ -160,6 +160,14 @@ class Spec(Frozen):
     def differs_in_smt(self, pair: Comparison) -> bool:
         return differ_in_smt(self.plan.arm(pair.control), self.plan.arm(pair.arm), self.on_xen)
 
+    def differs_in_copies(self, pair: Comparison) -> bool:
+        arms = self.plan.arm(pair.control), self.plan.arm(pair.arm)
+        if not self.host:
+            return len({arm.copies or 1 for arm in arms}) > 1
+        counts = {self.host.placement.count_guests(arm).copies for arm in arms}
+        fills = any(arm.copies == "fill" for arm in arms)  # then a reboot may halve them
+        return len(counts) > 1 or (fills and self.differs_in_smt(pair))
+
     @property
     def lacks_control(self) -> bool:
         return self.imported is not None and self.imported.control_assumed

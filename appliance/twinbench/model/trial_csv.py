@@ -43,6 +43,7 @@ class Terms(Frozen):
     own_driver: bool = False  # it had a machine of its own
     machines: dict[str, int] = {}  # a number for each arm's, if they were several
     threads: dict[str, int] = {}  # by arm, where it has this many vCPUs at work on a core
+    copies: dict[str, Annotated[int, Field(ge=1)]] = {}  # by arm, where it had several
     without_smt: tuple[str, ...] = ()  # arms whose host had it off
     area: Area = "applications"
     resolutions: dict[str, Annotated[float, Field(gt=0, lt=1)]] = {}  # by metric, if not 0.1%

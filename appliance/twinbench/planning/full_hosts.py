@@ -9,6 +9,10 @@ from twinbench.plan.model import Arm, Plan
 from twinbench.workloads.host_metrics import ENERGY, without_energy
 from twinbench.workloads.points import Point
 
+_FILLED = (
+    "The arms differ in SMT, so each fills the host with guests, and their totals are compared. "
+    "For one guest, write copies = 1."
+)
 _ROOT_ONLY = (
     "Energy is left out, since only root may read this host's counters. To include it: "
     "`sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj`, on a host that you share with "
@@ -16,13 +20,19 @@ _ROOT_ONLY = (
 )
 
 
-def fill_for_smt(plan: Plan, host: Survey) -> Plan:
-    """What SMT is worth shows only on a full host. A bill's lines are all of one guest."""
-    settings = {HostSettings.of(arm, bool(host.xen)).smt_off for arm in plan.arms}
-    chosen = any(x.copies or x.neighbours or x.virt in ("metal", "machine") for x in plan.arms)
-    if len(settings) == 1 or chosen or plan.bill or threads_per_core(host.cores) == 1:
-        return plan
-    return plan.changed(arms=tuple(arm.changed(copies="fill") for arm in plan.arms))
+def fill_for_smt(plan: Plan, running: Sequence[Arm], host: Survey) -> tuple[Plan, list[str]]:
+    """What SMT is worth shows only on a full host. A bill's lines are all of one guest.
+
+    `running` are the arms that this host and scale keep. Guests of one vCPU keep every thread busy
+    even if the workload has only one.
+    """
+    settings = {HostSettings.of(arm, bool(host.xen)).smt_off for arm in running}
+    chosen = any(x.copies or x.neighbours or x.virt in ("metal", "machine") for x in running)
+    if len(settings) < 2 or chosen or plan.bill or threads_per_core(host.cores) == 1:
+        return plan, []
+    size = {} if any(arm.vcpus or arm.threads for arm in running) else {"vcpus": 1}
+    arms = (arm.changed(copies="fill", **size) if arm in running else arm for arm in plan.arms)
+    return plan.changed(arms=tuple(arms)), [_FILLED]
 
 
 def as_needs(neighbours: Mapping[str, Point]) -> list[Point]:

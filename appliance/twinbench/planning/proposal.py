@@ -91,8 +91,16 @@ def propose(plan_file: PlanFile, options: RunOptions, host: Host) -> Proposal:
     own_kernels, _ = find_own_files(plan, folder)
     backend, survey = survey_hosts(plan, options, host)
     scale = options.scale or ("smoke" if survey.emulates(plan) else "standard")
-    asked, plan = plan, fill_for_smt(plan, survey)
-    if scale != expanded_at or plan != asked:
+    if scale != expanded_at:
+        expansion = expand(plan, folder, scale)
+    with_driver = any(point.definition.needs_driver for point in expansion.points)
+    running = [
+        arm
+        for arm in at_scale(plan, scale).arms
+        if not backend.find_obstacle(arm, survey, with_driver)
+    ]
+    plan, filled = fill_for_smt(plan, running, survey)
+    if filled:
         expansion = expand(plan, folder, scale)
     plan = name_neighbours(at_scale(plan, scale), expansion.neighbours)
     every = (*expansion.points, *as_needs(expansion.neighbours))
@@ -129,6 +137,7 @@ def propose(plan_file: PlanFile, options: RunOptions, host: Host) -> Proposal:
         limit=options.limit,
         warnings=(
             *left_out,
+            *filled,
             *expansion.warnings,
             *by_boot,
             *unmetered,

@@ -84,6 +84,7 @@ def _terms(result: Result, point: Point) -> str:
         own_driver=spec.has_own_driver,
         machines=_number_machines(spec),
         threads={arm.name: guest_threads(arm) for arm in arms if guest_threads(arm) > 1},
+        copies=_count_copies(result),
         without_smt=tuple(arm.name for arm in arms if lacks_host_threads(arm, spec.on_xen)),
         area=point.definition.area,
         resolutions={each.name: each.resolution for each in metrics if each.resolution != usual},
@@ -96,6 +97,11 @@ def _terms(result: Result, point: Point) -> str:
             if fault.own and fault.point in (None, point.index)
         ),
     ).model_dump_json(exclude_defaults=True)
+
+
+def _count_copies(result: Result) -> dict[str, int]:
+    counts = {x.arm.name: x.boot.copies if x.boot else x.arm.copies for x in result.arms}
+    return {name: count for name, count in counts.items() if isinstance(count, int) and count > 1}
 
 
 def _number_machines(spec: Spec) -> dict[str, int]:

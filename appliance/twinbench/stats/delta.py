@@ -23,9 +23,15 @@ class Limit(IntEnum):
     DOM0 = 3
     LINK = 4  # to a driver on another machine
     UNANSWERED = 5  # of a percentile alone: it lies among the requests that were given up
+    IDLE = 6  # guests that should fill the host left most of their vCPUs idle
 
 
-NAMED_LIMITS: dict[int, str] = {Limit.DRIVER: "driver", Limit.DOM0: "dom0", Limit.LINK: "link"}
+NAMED_LIMITS: dict[int, str] = {
+    Limit.DRIVER: "driver",
+    Limit.DOM0: "dom0",
+    Limit.LINK: "link",
+    Limit.IDLE: "idle",
+}
 
 
 def usual_limit(marks: Sequence[int]) -> int:

@@ -34,6 +34,7 @@ BOTTLENECKS: dict[int, str] = {
     Limit.DRIVER: f"the driver was saturated, {_BOUND}; {SPARE_THE_DRIVER}",
     Limit.LINK: f"the link was full, {_BOUND}; use a faster one, or smaller messages",
     Limit.UNANSWERED: f"it lies among requests that were never answered, {_BOUND}; lower the rate",
+    Limit.IDLE: f"most vCPUs were idle and the host was not full, {_BOUND}; write vcpus = 1",
     Limit.DOM0: f"dom0 was saturated, {_BOUND}; give dom0 more vCPUs, or the arms less load",
 }
 

@@ -56,10 +56,13 @@ class Point(Frozen):
     base: int | None = None  # the point with that parameter's first value, unless it is this one
 
     @property
+    def has_rate(self) -> bool:
+        return any(self.env.get(variable(name), "0") != "0" for name in self.definition.rates)
+
+    @property
     def is_paced(self) -> bool:
         """At an offered rate, throughput is whatever was offered."""
-        offered = any(self.env.get(variable(name), "0") != "0" for name in self.definition.rates)
-        return offered and self.definition.primary.better == "higher"
+        return self.has_rate and self.definition.primary.better == "higher"
 
     def service_key(self, service: Service | None) -> ServiceKey | None:
         """Points with the same key can share one running server, or one back end."""

@@ -17,6 +17,7 @@ _FULL_RATES: dict[int, str] = {
     Limit.DRIVER: "the driver's limit",
     Limit.LINK: "the link's limit",
     Limit.DOM0: "dom0's limit",
+    Limit.IDLE: "what the control reached with most vCPUs idle",
 }
 
 

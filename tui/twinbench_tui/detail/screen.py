@@ -97,8 +97,7 @@ class DetailScreen(FullScreen):
         point, status = self._detail.entry.point.index, result.status
         rows = [row for row in result.rows if row.point.index == point or self._view == "Curve"]
         phase = status.activity.phase if self._view in ("Output", "Console") else None
-        probed = self._view == "Curve" and len(result.records.under_way.get(point, ()))
-        return status.state, phase, result.rounds, result.arms, rows, probed
+        return status.state, phase, result.rounds, result.arms, rows, result.probes
 
     def _read(self) -> None:
         if not self._reading:

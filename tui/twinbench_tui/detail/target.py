@@ -15,7 +15,7 @@ from twinbench_tui.detail.data import MARKS, Detail, format_figure, nothing
 
 def draw_target(detail: Detail, slo: Slo, width: int, height: int) -> list[Content]:
     result, point = detail.result, detail.entry.point
-    curves = find_load_curves(result.spec, result.records, point)
+    curves = find_load_curves(result.spec, result.probes, point)
     lines = [
         [(step.rate, step.latency) for step in curves.get(arm, {}).values() if step.latency]
         for arm in detail.arms

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 
 from twinbench.machines.protocols import Machine
 from twinbench.machines.replies import REPLY_SECONDS, Counters, Finished
-from twinbench.model.records import Trial
+from twinbench.model.records import FULLNESS, Trial
 from twinbench.stats.delta import is_usable
 from twinbench.workloads import counters
+from twinbench.workloads.host_metrics import HOST_CPU
 from twinbench.workloads.points import Point
 
 _LEAST_BUSY_SECONDS = 0.1  # ten clock ticks; fewer would show their rounding as an imbalance
@@ -47,9 +48,12 @@ class GuestCounters:
                 metrics[counters.SERVER_CPU.name] = cost
             else:
                 problem = "the server used too little CPU time to measure"
+        # A generator's start and its report leave the arm idle, and do not count as load.
+        planned = math.inf if definition.is_timed else self._point.sizing.seconds
+        if used.occupied[1:] and trial.elapsed > 0 and HOST_CPU in definition.metrics:
+            mean = statistics.fmean(used.occupied)
+            metrics[FULLNESS] = round(mean / min(planned, trial.elapsed), 3)
         if definition.needs_driver and used.occupied and trial.elapsed > 0:
-            # A generator's start and its report leave the arm idle, and do not count as load.
-            planned = math.inf if definition.is_timed else self._point.sizing.seconds
             trial = trial.with_load("arm", max(used.occupied) / min(planned, trial.elapsed))
         return trial.with_metrics(metrics)._replace(
             problem=trial.problem or problem,

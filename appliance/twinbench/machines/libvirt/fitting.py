@@ -55,7 +55,9 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     def find_needs(placement: Placement, one_by_one: bool) -> Needs:
         return add_memory(arms, placement, one_by_one or by_boot, guest, nested)
 
-    filling = fill_host(arms, survey, packs_cores(plan.arms, survey), bool(guest), find_needs)
+    filling = fill_host(
+        arms, survey, packs_cores(plan.arms, survey), bool(guest), find_needs, plan.source
+    )
     needs = find_needs(filling.draft, filling.one_by_one)
     placement = place_arms(arms, survey, filling.draft, needs, plan.source)
     host = _set_up_host(arms, survey, by_boot, nested, placement)

@@ -22,7 +22,7 @@ def write(result: Result) -> Iterator[Block]:
     spec, drawn = result.spec, False
     looks = {arm.name: at for at, arm in enumerate(spec.plan.arms)}
     for point in spec.points:
-        if point.slo and (curves := find_load_curves(spec, result.records, point)):
+        if point.slo and (curves := find_load_curves(spec, result.probes, point)):
             slo, unit, drawn = point.slo, point.definition.primary.unit, True
             lines = {
                 (arm, looks[arm]): [(x.rate, x.latency) for x in steps.values() if x.latency]
@@ -65,5 +65,5 @@ def describe_targets(result: Result) -> list[dict[str, object]]:
         | {"curves": {arm: [x._asdict() for x in steps.values()] for arm, steps in curves.items()}}
         for point in result.spec.points
         if (slo := point.slo)
-        for curves in [find_load_curves(result.spec, result.records, point)]
+        for curves in [find_load_curves(result.spec, result.probes, point)]
     ]

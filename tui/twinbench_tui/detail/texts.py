@@ -3,7 +3,7 @@
 from rich.cells import chop_cells
 from textual.content import Content
 
-from twinbench.model.records import LINK_RATE, LOADS, Trial
+from twinbench.model.records import LINK_RATE, LOADS, MET, OFFERED, Trial
 from twinbench.stats.delta import NAMED_LIMITS
 from twinbench.text import printable
 from twinbench.workloads.counters import SYSTEM_CALLS
@@ -23,6 +23,9 @@ def draw_output(detail: Detail, width: int, _height: int) -> list[Content]:
         kind = "warm-up" if trial.warmup else "trial"
         counting = trial.warmup and SYSTEM_CALLS.name in trial.metrics
         what = "counting system calls" if counting else f"{kind} {trial.number + 1}"
+        if rate := trial.metrics.get(OFFERED):
+            ending = "met" if trial.metrics[MET] else "missed"
+            what = f"probe {trial.number + 1} at {rate:,.0f}/s, which {ending} the target"
         title = f"round {number}, arm {trial.arm}, {what}"
         title += " (its round was discarded)" * (state == "discarded")
         lines.append(line(title, f"{styles.STRONG} {styles.ACTIVE}"))

@@ -76,7 +76,9 @@ def _size(arm: ArmResult) -> str:
     if not (size.vcpus and size.memory):  # its host has not been reached
         return "unknown"
     siblings = f" ({size.threads} a core)" * ((size.threads or 1) > 1)
-    return f"{plural(size.vcpus, 'vCPU')}{siblings}, {format_size(size.memory // _MIB * _MIB)}"
+    each = f"{plural(size.vcpus, 'vCPU')}{siblings}, {format_size(size.memory // _MIB * _MIB)}"
+    copies, others = (arm.boot.copies, arm.boot.neighbours) if arm.boot else (1, 0)
+    return f"{copies} x " * (copies > 1) + each + f", {plural(others, 'neighbour')}" * bool(others)
 
 
 def _share(arm: ArmResult) -> str:

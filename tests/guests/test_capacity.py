@@ -98,7 +98,7 @@ def test_a_pause_of_the_server_shows_in_the_p99(twinbench, server, workload):
 def test_a_fifth_more_work_in_the_server_needs_about_a_fifth_more_capacity(twinbench):
     plant_server(twinbench.folder / "planted")
 
-    [row] = primary(twinbench.run(MORE_WORK, rounds=10))
+    [row] = primary(twinbench.run(MORE_WORK, rounds=5))
 
     assert (row["metric"], row["verdict"]) == ("highest_rate", "worse")
-    assert row["control_value"] / row["arm_value"] == pytest.approx(1.2, abs=0.07)
+    assert row["control_value"] / row["arm_value"] == pytest.approx(1.2, abs=0.05)

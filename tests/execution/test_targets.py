@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from twinbench.model.records import OFFERED
-from twinbench.report import as_json, as_text
+from twinbench.report import as_csv, as_html, as_json, as_text
 from twinbench.stats.delta import Limit
 from twinbench.workloads.open_loop import PROBES
 
@@ -116,3 +116,24 @@ def test_a_redacted_report_keeps_the_curve_of_an_arm_that_it_renames(local_run):
     command = [sys.executable, "-m", "twinbench", "report", run.path, "--json", "--redact"]
     [target] = json.loads(subprocess.check_output(command))["targets"]
     assert list(target["curves"]) == ["off", "renamed-1"]
+
+
+def test_a_sweep_has_a_search_for_each_point_and_survives_an_export(local_run, tmp_path):
+    swept = {
+        "run": f"COST=$((COST * TB_SIZE)){QUEUE}",
+        "params": SERVICE["params"] | {"size": {"kind": "int", "default": 1}},
+        "size": [1, 2],
+        "across": "size",
+    }
+    result = local_run(SERVICE | swept, rounds=2).go()
+    means = [mean for row in result.primary_rows for mean in row.means]
+    assert means == pytest.approx([800, 667, 400, 333], rel=0.02)
+    assert result.interactions[0].judgement.change == pytest.approx(0, abs=0.03)
+    assert as_html.render([result]).count("target, 50 ms") == 2
+
+    (file := tmp_path / "trials.csv").write_text(as_csv.render([result]))
+    command = [sys.executable, "-m", "twinbench", "import", file, "--json"]
+    rows = json.loads(subprocess.check_output(command))["results"]
+    assert [row[key] for row in rows for key in ("control_value", "arm_value")] == pytest.approx(
+        means
+    )

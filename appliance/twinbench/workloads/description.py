@@ -56,6 +56,10 @@ def _needs(definition: Definition) -> str:
     counts = " Counts its operations." if definition.trial.operations else ""
     if others := [metric.name for metric in definition.judged[1:]]:
         counts += f" Also gives a verdict on {', '.join(others)}."
+    if definition.open_loop:
+        counts += (
+            " At a rate it measures p99, p50, p99.9, throughput and loss, and it takes an slo."
+        )
     return f"Needs {'; '.join(str(need) for need in needs if need)}.{counts}"
 
 

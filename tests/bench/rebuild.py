@@ -16,7 +16,7 @@ READY = """
 import pathlib, tempfile
 from twinbench.build import definition, disks, image
 from twinbench.service.plans import open_plan
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 plan = open_plan("demo")
 built = image.find_image(definition.find_definition("base"))
 image.verify_image(built)

@@ -11,7 +11,7 @@ from twinbench.plan.study import FigureTable
 from twinbench.workloads import definition
 from twinbench.workloads.catalog import list_workloads
 from twinbench.workloads.description import as_markdown
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 
 DOCS = Path(__file__).parents[2] / "docs"
 STUDIES = ("varnish", "bind", "api-gateway", "log-pipeline", "scorecard", "capacity")

@@ -137,3 +137,9 @@ def test_a_sweep_has_a_search_for_each_point_and_survives_an_export(local_run, t
     assert [row[key] for row in rows for key in ("control_value", "arm_value")] == pytest.approx(
         means
     )
+
+
+def test_one_failed_closed_loop_does_not_cost_an_arm_its_searches(local_run, tmp_path):
+    stumbling = f"mkdir {tmp_path}/once 2>/dev/null && exit 1{QUEUE}"
+    [row] = local_run(SERVICE | {"run": stumbling}).go().primary_rows
+    assert row.means == pytest.approx((800, 667), rel=0.02)

@@ -5,7 +5,7 @@ import pytest
 from tests.guests.results import assert_all_measured, by_arm, primary
 from twinbench.service.plans import open_plan
 from twinbench.workloads.catalog import find_folders
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 
 pytestmark = [pytest.mark.guests, pytest.mark.timeout(3600)]
 

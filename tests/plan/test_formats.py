@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.lasting import assert_still_holds
 from twinbench.plan.reader import read_plan
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 
 FOLDER = Path(__file__).with_name("formats")
 NEW_COUNTERS = {"core_imbalance"}  # the runner adds them, whatever a plan says

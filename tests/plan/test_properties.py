@@ -10,7 +10,8 @@ from twinbench.plan.model import Plan
 from twinbench.plan.reader import read_plan
 from twinbench.text import printable
 from twinbench.workloads.definition import ENTRY_KEYS, Definition, TrialTable
-from twinbench.workloads.points import Point, expand
+from twinbench.workloads.expansion import expand
+from twinbench.workloads.points import Point
 
 KEYS = st.sampled_from(
     [*ENTRY_KEYS, *Definition.model_fields, *TrialTable.model_fields, "files", "a"]

@@ -2,7 +2,7 @@ import pytest
 
 from twinbench.errors import PlanError
 from twinbench.plan.reader import read_plan
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 
 PLAN = """
 factors.pti = {off = {}, on = {}}

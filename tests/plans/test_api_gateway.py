@@ -11,7 +11,7 @@ from tests.support.server_listings import GUESTS, boot
 from twinbench.plan.reader import read_plan
 from twinbench.verify.arms import verify_arm, verify_pair
 from twinbench.workloads.definition import SCALES
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 
 PLANS = Path(twinbench.__file__).parent / "plans"
 PLAN = read_plan((PLANS / "api-gateway.toml").read_text(), "api-gateway")

@@ -9,7 +9,7 @@ from twinbench.planning.fitting import fit_arms
 from twinbench.service.plans import open_plan
 from twinbench.verify.arms import verify_pair
 from twinbench.verify.refusals import find_refusals
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 
 
 def fitted(name, host, scale="smoke"):

@@ -7,7 +7,7 @@ import pytest
 import twinbench
 from twinbench.plan.reader import read_plan
 from twinbench.workloads.definition import SCALES
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 
 PLANS = Path(twinbench.__file__).parent / "plans"
 PLAN = read_plan((PLANS / "log-pipeline.toml").read_text(), "log-pipeline")

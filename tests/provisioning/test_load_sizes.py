@@ -8,7 +8,7 @@ import pytest
 
 from twinbench import paths
 from twinbench.plan.reader import read_plan
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 from tests.support.footprints import write_footprint
 from twinbench import paths
 from twinbench.plan.reader import read_plan
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 from twinbench.workloads.reading import read_trial
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the loop is x86-64 code")

@@ -16,7 +16,7 @@ from tests.support.open_loop import Printed, pause
 from twinbench import paths
 from twinbench.plan.reader import read_plan
 from twinbench.process import find_program, search_path
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 from twinbench.workloads.ramps import at_its_rate
 from twinbench.workloads.reading import read_trial
 

@@ -23,7 +23,8 @@ from twinbench.stats.schedule import schedule_trials
 from twinbench.store.ownership import take_ownership
 from twinbench.store.writer import RunWriter, create_run
 from twinbench.verify.arms import verify_arm
-from twinbench.workloads.points import count_family, expand
+from twinbench.workloads.expansion import expand
+from twinbench.workloads.points import count_family
 
 PAIR = """
 title = "What does page-table isolation cost?"

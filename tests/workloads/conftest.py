@@ -2,7 +2,7 @@ import pytest
 
 from twinbench import paths
 from twinbench.plan.reader import read_plan
-from twinbench.workloads.points import expand
+from twinbench.workloads.expansion import expand
 
 CACHE = """
 params.size = { kind = "size", default = "1k", min = 1, max = "1M" }

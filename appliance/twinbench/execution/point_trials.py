@@ -90,10 +90,13 @@ class PointTrials:
 
     def _search(self, steps: Sequence[Step]) -> None:
         """Each counted step is a search from the arm's own saturation. Arms take turns by probe."""
-        counted, saturation = [step for step in steps if not step.warmup], {}
+        counted = [step for step in steps if not step.warmup]
+        saturation: dict[str, TrialOutcome] = {}
         order = [step.arm for step in counted if step.number == 0]
-        for number, arm in product(range(max(self._point.sizing.warmup, 1)), order):
-            saturation[arm] = self._trial(Step(arm, number, True), f"arm {arm}, its saturation")
+        warmups = max(self._point.sizing.warmup, 1)
+        for number, arm in product(range(max(warmups, PILOT_TRIALS)), order):
+            if number < warmups or saturation[arm].trial.problem:
+                saturation[arm] = self._trial(Step(arm, number, True), f"arm {arm}, its saturation")
         self._steps_done += len(steps) - len(counted)
         for number in range(self._point.sizing.trials):
             # Or each round would ask at the same rates, and round its answer the same way.

@@ -30,7 +30,8 @@ from twinbench.planning.hosts import Host, aim_plan, survey_hosts
 from twinbench.text import printable
 from twinbench.verify.refusals import find_refusals, refuse
 from twinbench.workloads.definition import OWN_SOFTWARE
-from twinbench.workloads.points import Expansion, Point, count_family, expand
+from twinbench.workloads.expansion import Expansion, expand
+from twinbench.workloads.points import Point, count_family
 
 
 @dataclass(frozen=True)

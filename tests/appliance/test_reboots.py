@@ -174,7 +174,7 @@ def test_one_arm_without_smt_leaves_servers_to_their_throughput(proposed):
     proposal = proposed(host=host, plan={"arms": arms, "workloads": [{"name": "bind"}]})
 
     assert proposal.points[0].definition.primary.name == "throughput"
-    assert "Arms differ in SMT" in proposal.warnings[1]
+    assert any("judged by their own metrics" in warning for warning in proposal.warnings)
 
 
 def test_a_guest_fills_both_threads_of_its_cores_when_an_arm_switches_smt_off(proposed):
@@ -184,7 +184,7 @@ def test_a_guest_fills_both_threads_of_its_cores_when_an_arm_switches_smt_off(pr
         proposed({"host_cmdline": "nosmt"}, host=host)
 
     host = host.changed(cores=cores)
-    placement = proposed({"host_cmdline": "nosmt"}, host=host).host.placement
+    placement = proposed({"host_cmdline": "nosmt", "copies": 1}, host=host).host.placement
     assert placement.arms == (6, 14, 7, 15)
 
 

@@ -10,6 +10,7 @@ from twinbench.errors import TwinbenchError
 from twinbench.mitigations.bill import draw_up_bill
 from twinbench.model.requests import RunOptions
 from twinbench.plan.model import Bill
+from twinbench.planning.proposal import propose
 from twinbench.service import starting
 from twinbench.service.billing import prepare_bill
 
@@ -151,12 +152,13 @@ def test_lines_that_add_up_are_not_said_to_interact(twinbench, finished):
             assert not item["interacts"]
 
 
-def test_a_host_without_the_memory_for_brackets_gets_the_plain_bill(twinbench, probe, backend):
+def test_a_host_without_the_memory_for_all_arms_gets_the_whole_bill_in_turns(
+    twinbench, probe, backend
+):
     backend.host = backend.host.changed(free_memory=8 << 30)
-    updates = []
-    bills = prepare_bill(["syscall"], RunOptions(), updates.append)
-    assert len(bills.guest.plan.arms) == 6
-    assert "memory" in updates[-1].step
+    bills = prepare_bill(["syscall"], RunOptions(), lambda _: None)
+    assert any(item.alone_on for item in bills.guest.plan.bill.items)
+    assert propose(bills.guest, RunOptions(), None).host.in_turns
 
 
 def test_a_bill_that_was_stored_without_brackets_or_a_side_opens(twinbench, tmp_path):

@@ -85,9 +85,7 @@ def test_an_export_is_judged_the_same_and_keeps_its_label_and_its_link(
         source = again["run"]
 
 
-def test_the_link_has_the_last_columns_and_a_file_without_them_imports(
-    twinbench, imported, tmp_path
-):
+def test_the_link_has_its_columns_and_a_file_without_them_imports(twinbench, imported, tmp_path):
     def alter(trial):
         return using_link(trial, 9500)._replace(limited=Limit.LINK)
 
@@ -96,7 +94,7 @@ def test_the_link_has_the_last_columns_and_a_file_without_them_imports(
     header, first, *_ = rows = list(csv.reader(io.StringIO(text)))
     assert dict(zip(header[15:], first[15:], strict=True)) == {
         **{"limited_by": "link", "arm_load": "", "driver_load": "", "dom0_load": ""},
-        **{"link_load": "0.95", "link_rate": "9500"},
+        **{"link_load": "0.95", "link_rate": "9500", "latencies": ""},
     }
     csv.writer(older := io.StringIO()).writerows(row[:19] for row in rows)
     row = imported(older.getvalue(), "--json").json["results"][0]

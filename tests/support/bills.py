@@ -66,8 +66,8 @@ def let_guests_report(backend, sysfs, monkeypatch):
     def open_lab(request):
         [arm] = request.arms
         booted.append(arm)
-        with open_local_lab(request) as lab:
-            lab.observed[arm.name] = guest(base=sysfs())[1].model_dump()
+        seen = {arm.name: guest(base=sysfs())[1].model_dump()}
+        with open_local_lab(request, lambda lab: lab.observed.update(seen)) as lab:
             yield lab
 
     backend.open_lab = open_lab

@@ -191,7 +191,8 @@ class LocalLab:
 
 
 @contextlib.contextmanager
-def open_local_lab(request):
+def open_local_lab(request, adjust=lambda lab: None):
     lab = LocalLab(request.work, request.spec, request.workload_files, paths.AGENT)
     lab.checkpoint = request.checkpoint
+    adjust(lab)
     yield lab.as_lab()

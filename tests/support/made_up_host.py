@@ -98,11 +98,11 @@ class MadeUpHost:
         self._runners.append((steering, threading.Thread(target=run, daemon=True)))
         self._runners[-1][1].start()
 
-    @contextlib.contextmanager
     def _open_lab(self, request):
-        with open_local_lab(request) as lab:
+        def hold_at_the_gate(lab):
             lab.on_request = lambda _: self.gate.wait()
-            yield lab
+
+        return open_local_lab(request, hold_at_the_gate)
 
 
 if __name__ == "__main__":

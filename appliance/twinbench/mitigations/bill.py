@@ -57,11 +57,6 @@ def draw_up_bill(seen: Observation, on_host: bool = False) -> Bill:
     return bill.changed(floor="lines-off") if unknown and len(items) > 1 else bill
 
 
-def without_brackets(bill: Bill) -> Bill:
-    items = tuple(item.changed(alone_on=None) for item in bill.items)
-    return bill.changed(items=items, floor=bill.all_off)
-
-
 def expect_in_guest(host: Observation) -> Observation:
     """A guest has the host's CPU, but its own defaults and none of the host's duties."""
     lines = dict(host.vulnerabilities)

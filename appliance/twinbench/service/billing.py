@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from twinbench.campaigns.bill import find_bill, find_host_bill, observe_host, plan_for_bill
 from twinbench.errors import InputError, RefusedError
-from twinbench.mitigations.bill import draw_up_bill, expect_in_guest, without_brackets
+from twinbench.mitigations.bill import draw_up_bill, expect_in_guest
 from twinbench.model.host import HostFacts, Survey
 from twinbench.model.image import ImageDefinition
 from twinbench.model.requests import PlanFile, RunOptions
@@ -96,11 +96,6 @@ def prepare_bill(
         host_items=tuple(item.changed(alone_on=None) for item in host.items),
         host_advice=" ".join(obstacle) if obstacle else _BY_REBOOTS,
     )
-    try:
-        propose(plan_for_bill(guest, workloads), options, uri)
-    except RefusedError as error:  # all arms are up at once, and brackets nearly double them
-        guest = without_brackets(guest)
-        progress(Update(f"No arm will have one mitigation alone on, since {error.detail}"))
     priced = host.items and not obstacle
     return Bills(
         plan_for_bill(guest, workloads), plan_for_bill(host, workloads) if priced else None

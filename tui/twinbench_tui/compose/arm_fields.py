@@ -44,16 +44,11 @@ def arm_fields(
         _own_kernel(table),
         value_field(table, "vcpus", blank="what suits this host"),
         value_field(table, "memory", "Such as 512M or 2G.", "what the workloads need"),
-        value_field(table, "copies", "Guests that work at once: a number, or fill.", "one"),
-        _neighbours(table),
         value_field(table, "threads", "vCPUs to a core.", "as the host's"),
         text_field(
             table, "hugepages", "The host's, for this arm's memory.", "none", ("", "2M", "1G")
         ),
         text_field(table, "devices", "Its disk and network card.", "paravirtual", ("", "emulated")),
-        text_field(
-            table, "switch", "On the host, to the driver.", "the usual", ("", "bridge", "ovs")
-        ),
         Field(
             "sysctl",
             "sysctl",
@@ -89,6 +84,10 @@ def arm_fields(
             "as the host's",
         ),
         *(_feature(table, feature) for feature in choices.features),
+        "On the host",
+        value_field(table, "copies", "Guests that work at once: a number, or fill.", "one"),
+        _neighbours(table),
+        text_field(table, "switch", "To the driver.", "the usual", ("", "bridge", "ovs")),
     ]
 
 

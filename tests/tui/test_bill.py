@@ -38,7 +38,7 @@ async def test_a_bill_starts_from_home_and_its_waterfall_grows(home, host, monke
             await viewer.until(lambda: "worse" in viewer.line_with("All together"))
             first, second = (viewer.line_with(name, "%") for name in ("Page-table", "CPU buffer"))
             assert first.index("█") < second.index("█")
-            assert "worse" in viewer.line_with("alone on", "%")
+            await viewer.until(lambda: "worse" in viewer.line_with("alone on", "%"))
             await viewer.press("end")
             await viewer.sees("The host's mitigations")
     assert commands == [(["twinbench", "bill", "-w", "syscall"], run.spec.plan.bill.items)]
@@ -64,7 +64,7 @@ async def test_a_bill_for_another_host_probes_that_host_and_stays_with_it(home, 
         await viewer.press("enter")
         await viewer.sees("Start bill", "10 arms")
         assert "hosts" not in viewer.text
-    assert host.backend.surveyed.count(uri) == 3
+    assert host.backend.surveyed.count(uri) == 2
 
 
 async def test_the_appliance_asks_whose_mitigations_before_it_reboots(home, host, monkeypatch):

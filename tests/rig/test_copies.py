@@ -9,7 +9,6 @@ from tests.support.pinging import PING
 pytestmark = [
     pytest.mark.guests,
     pytest.mark.slow,
-    pytest.mark.one_core,
     pytest.mark.timeout(5400),
 ]
 

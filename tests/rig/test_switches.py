@@ -8,7 +8,6 @@ from tests.rig.machine import boot_rig
 pytestmark = [
     pytest.mark.guests,
     pytest.mark.slow,
-    pytest.mark.one_core,
     pytest.mark.timeout(5400),
 ]
 

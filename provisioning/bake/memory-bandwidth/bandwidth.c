@@ -6,6 +6,11 @@
 #include <time.h>
 
 #define MIB (1 << 20)
+/*
+ * Words between a copy's source and its target: an odd number of pages, and half a page. At a
+ * distance that is a power of two, both compete for the same entries of caches and TLBs.
+ */
+#define GAP ((33 * 4096 + 2048) / sizeof(uint64_t))
 
 static uint64_t *words;
 static size_t count;
@@ -55,7 +60,7 @@ static void write_pass(uint64_t pass)
 static void copy_pass(uint64_t pass)
 {
     (void)pass;
-    memcpy(words + count / 2, words, count / 2 * sizeof *words);
+    memcpy(words + count / 2 + GAP, words, count / 2 * sizeof *words);
 }
 
 static double number(const char *text, double least, double most, const char *problem)
@@ -81,11 +86,11 @@ int main(int argc, char **argv)
     double seconds = number(argv[3], 0.001, 86400, "give from 0.001 to 86400 seconds");
 
     count = mebibytes * MIB / sizeof *words;
-    words = aligned_alloc(MIB, mebibytes * MIB);
+    words = aligned_alloc(MIB, (mebibytes + 1) * MIB);
     if (!words)
         fail("out of memory; give the arm more, or choose a smaller size");
     /* This takes every page fault before the clock starts. */
-    fill(words, count, 0);
+    fill(words, count + GAP, 0);
 
     uint64_t passes = 0;
     double elapsed, start = read_clock();
@@ -99,7 +104,7 @@ int main(int argc, char **argv)
     if (run == write_pass)
         verify(words, count, passes);
     if (run == copy_pass)
-        verify(words + count / 2, count / 2, 0);
+        verify(words + count / 2 + GAP, count / 2, 0);
     printf("bandwidth=%.3f\npasses=%ju\n", passes * mebibytes / elapsed, (uintmax_t)passes);
     return EXIT_SUCCESS;
 }

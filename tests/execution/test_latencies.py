@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.local_run import ARMS
 from twinbench.report import as_csv
+from twinbench.report.formats import render
 from twinbench.stats.delta import Limit
 
 OPEN = {
@@ -51,6 +52,8 @@ def test_a_percentile_among_unanswered_requests_is_a_bound_and_never_the_same(lo
     assert (rows["p99"].verdict, rows["p99"].limited) == ("undecided", Limit.UNANSWERED)
     assert (rows["p50"].verdict, rows["p50"].bound) == ("same", False)
     assert rows["loss"].arm == pytest.approx(5)
+    [furthest] = (x for x in render("text", [result]).splitlines() if x.startswith("  p99.9"))
+    assert furthest.endswith("cut off by loss")
 
 
 def test_a_percentile_without_requests_beyond_it_is_not_shown(local_run):

@@ -53,6 +53,13 @@ def test_a_hash_key_needs_a_workload_that_uses_the_network(proposed):
         proposed(KEY)
 
 
+def test_arms_that_are_left_out_for_one_reason_share_a_warning(proposed):
+    arms = {"a": {}, "b": {}} | dict.fromkeys("xyz", KEY | {"optional": True})
+    proposal = proposed(None, NETWORKED, host=emulating_host(), plan={"arms": arms})
+    [warning] = (each for each in proposal.warnings if "left out" in each)
+    assert warning.startswith("Arms x, y and z are left out: the receive-hash key")
+
+
 def test_an_optional_arm_is_left_out_with_a_warning_and_its_comparison(proposed):
     arms = {"a": {}, "b": {}, "keyed": KEY | {"optional": True}}
     proposal = proposed(None, NETWORKED, host=emulating_host(), plan={"arms": arms})

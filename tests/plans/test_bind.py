@@ -32,7 +32,7 @@ def test_one_fixed_key_is_compared_with_the_other_with_and_without_isolation():
     assert all("core_imbalance" in (x.name for x in point.definition.metrics) for point in servers)
 
 
-@pytest.mark.parametrize(("scale", "steps"), [("smoke", 2), ("standard", 5), ("full", 36)])
+@pytest.mark.parametrize(("scale", "steps"), [("smoke", 3), ("standard", 5), ("full", 36)])
 def test_the_ramp_rises_past_saturation(scale, steps):
     shares = [float(rate.removesuffix("%")) for rate in values(scale, "TB_RATE") if "%" in rate]
     assert len(shares) == steps

@@ -92,7 +92,7 @@ def _pool_latencies(
     if not is_primary and whole.requests * (1 - share) < 1 - 1e-6:  # it would be the maximum
         return Readings([])
     cut_off = whole.percentile(share).unanswered
-    return readings._replace(pool=pool, limited=readings.limited or Limit.UNANSWERED * cut_off)
+    return readings._replace(pool=pool, limited=Limit.UNANSWERED if cut_off else readings.limited)
 
 
 def _find_stand_ins(primary: Metric, trials: Sequence[Trial]) -> dict[int, int]:

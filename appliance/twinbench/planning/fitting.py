@@ -1,6 +1,7 @@
 """A plan's arms fitted to one host: their types and sizes are settled, or they are refused."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from twinbench.analysis.settings import differing_keys
 from twinbench.errors import PlanError, RefusedError
@@ -9,23 +10,29 @@ from twinbench.model.host import Survey
 from twinbench.plan.comparisons import without_arms
 from twinbench.plan.model import Plan
 from twinbench.plan.units import format_size
+from twinbench.text import list_words
 from twinbench.workloads.points import Point
 
 
 def fit_arms(
     plan: Plan, points: Sequence[Point], backend: Planner, survey: Survey
 ) -> tuple[Fit, list[str]]:
-    """With a warning for each arm that is left out."""
-    warnings, left_out = [], []
+    """With a warning for each reason to leave arms out."""
+    left_out: dict[str, list[str]] = {}
     with_driver = any(point.definition.needs_driver for point in points)
     for arm in plan.arms:
         if obstacle := backend.find_obstacle(arm, survey, with_driver):
             key, problem, hint = obstacle
             if not arm.optional:
                 raise PlanError(plan.source, f"arms.{arm.name}.{key}", problem, hint)
-            left_out.append(arm.name)
-            warnings.append(f"Arm {arm.name} is left out: {problem}.")
-    plan = without_arms(plan, left_out) if left_out else plan
+            left_out.setdefault(problem, []).append(arm.name)
+    warnings = [
+        f"Arms {list_words(names, len(names))} are left out: {problem}."
+        if names[1:]
+        else f"Arm {names[0]} is left out: {problem}."
+        for problem, names in left_out.items()
+    ]
+    plan = without_arms(plan, chain(*left_out.values())) if left_out else plan
     least = max(point.definition.memory or 0 for point in points)
     for arm in plan.arms:
         if arm.memory and arm.memory < least:

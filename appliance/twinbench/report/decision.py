@@ -17,6 +17,7 @@ WORDS: dict[Decision, str] = {"go": "GO", "no-go": "NO-GO", "not-decided": "NOT 
 
 
 _MOST_NAMES = 3
+_LONG_NAME = 60
 
 
 def name_limit(result: Result) -> str:
@@ -66,7 +67,7 @@ def state_worst_case(result: Result, ruling: Ruling) -> str | None:
         end = row.judgement.difference_interval[row.metric.better != "higher"]
         size = format_value(abs(end), row.metric.unit)
     return (
-        f"{'At' if all_bounded else 'Of what has a bound, at'} worst {size} "
+        f"{'At' if all_bounded else 'Where the loss has a limit, at'} worst {size} "
         f"{words[loss < 0]}, on {name_row(result.spec, row)}."
     )
 
@@ -122,10 +123,14 @@ def _state_way_on(result: Result, ruling: Ruling) -> Iterator[str]:
     elif noisy:
         close = [row for row in noisy if not foresee(result, row)]
         yield (
-            f"For its noise, {_name(result, close)} lies too near the limit: "
-            f"{MOST_FORESEEN:,} rounds might not settle it."
+            f"So far, the estimate for {_name(result, close)} is too near the limit for its noise. "
+            f"If it stays there, {MOST_FORESEEN:,} rounds might not settle it."
         )
 
 
 def _name(result: Result, rows: Iterable[Row]) -> str:
-    return list_words((name_row(result.spec, row) for row in rows), _MOST_NAMES)
+    """One long name is enough: several would bury their sentence."""
+    names = [name_row(result.spec, row) for row in rows]
+    if names[1:] and len(names[0]) > _LONG_NAME:
+        return f"{names[0]} and {len(names) - 1} more"
+    return list_words(names, _MOST_NAMES)

@@ -28,7 +28,7 @@ class TimerStep(NamedTuple):
 
 
 _BOUND = "so the change is only a lower bound"
-SPARE_THE_DRIVER = "give the arms fewer `vcpus`, or the load generator more threads"
+SPARE_THE_DRIVER = "give the load more threads or a `--driver`, or large arms fewer `vcpus`"
 BOTTLENECKS: dict[int, str] = {
     Limit.OTHER: f"the driver, the link or a back end set the pace, {_BOUND}",
     Limit.DRIVER: f"the driver was saturated, {_BOUND}; {SPARE_THE_DRIVER}",

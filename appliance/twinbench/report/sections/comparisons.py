@@ -14,8 +14,10 @@ from twinbench.report.blocks import Block, Cell, Code, Figure, Heading, Line, Pa
 from twinbench.report.charts.forest import Axis, Bar, fit_axis
 from twinbench.report.charts.scale import ticks_in_letters
 from twinbench.report.wording import format_figures, name_pair, word_direction, word_verdict
+from twinbench.stats.delta import Limit
 from twinbench.stats.figures import format_share, format_value, scale_value
 from twinbench.text import columns, list_words, one_line, plural
+from twinbench.workloads.host_metrics import SLOWEST
 from twinbench.workloads.latencies import find_share
 from twinbench.workloads.params import spell_params
 from twinbench.workloads.ramps import name_full_rate, ramp_name
@@ -26,6 +28,7 @@ OUTCOME = "Verdict, impact"
 _MOST_ROWS = 200  # beyond which secondary metrics would bury the verdicts of a plain table
 _MOST_DRAWN = 5000
 _LEAST_UNDER_HEADING = 3
+_MOST_AT_ONCE = 20  # rounds to suggest: they all run, and the forecast is then a better one
 _PLOT_WIDTH = 31
 
 
@@ -85,7 +88,7 @@ def _draw(rows: Sequence[Row], axis: Axis, rounds: int) -> Iterator[Line | Headi
             values = [Cell(*scale_value(mean, row.metric.unit)) for mean in _means(row)]
             if not row.judged:
                 figures = Cell(*format_figures(row))
-                yield Line([row.metric.name, *values, figures, None, ""], minor=True)
+                yield Line([row.metric.name, *values, figures, None, _word_cut(row)], minor=True)
                 continue
             own = plural(row.judgement.rounds, "round") * (row.judgement.rounds != rounds)
             name = Cell(row.point.label, "; ".join(filter(None, (about, own))))
@@ -105,9 +108,14 @@ def _line(row: Row) -> Line:
         name,
         *(format_value(mean, row.metric.unit) for mean in _means(row)),
         *format_figures(row),
-        Cell(word_verdict(row), tone=row.judgement.verdict) if row.judged else "",
+        Cell(word_verdict(row), tone=row.judgement.verdict) if row.judged else _word_cut(row),
     ]
     return Line(cells, minor=not row.primary)
+
+
+def _word_cut(row: Row) -> str:
+    """Such a percentile reads as the time after which requests were given up, in any arm."""
+    return "cut off by loss" * (row.judgement.limited == Limit.UNANSWERED)
 
 
 def _means(row: Row) -> tuple[float | None, float | None]:
@@ -130,8 +138,10 @@ def _note_copies(result: Result) -> Iterator[Block]:
     if any(each.boot and each.boot.copies > 1 for each in result.arms):
         text = (
             "Figures are for all of an arm's copies together: rates add up, and a time is the "
-            "arm's for each job or operation. slowest_copy is one guest's own."
+            "arm's for each job or operation."
         )
+        if any(row.metric.name == SLOWEST for row in result.rows):
+            text += f" {SLOWEST} is one guest's own."
         yield Paragraph(text, "note")
 
 
@@ -154,4 +164,4 @@ def _more_rounds(result: Result) -> Iterator[Block]:
     more = decide(result).more_rounds
     if more and not (result.live or result.status.failure or result.imported):
         yield Paragraph("'undecided' is not 'no difference'. For more rounds:", "note")
-        yield Code(f"twinbench resume {result.spec.id} --rounds {more}")
+        yield Code(f"twinbench resume {result.spec.id} --rounds {min(more, _MOST_AT_ONCE)}")

@@ -4,6 +4,7 @@ from tests.support.local_run import ARMS
 from twinbench.host import kernel_files
 from twinbench.machines.replies import Counters
 from twinbench.model.records import LOADS
+from twinbench.model.spec import Spec
 
 # The second copy's scratch folder has a 2 in its name.
 SECOND = "case $TB_SCRATCH in */scratch2/*) second=1 ;; *) second=0 ;; esac; "
@@ -142,7 +143,9 @@ def test_a_trial_beside_a_neighbour_that_stopped_does_not_count(local_run, tmp_p
     assert run.warned("a neighbour stopped working")
 
 
-def test_totals_that_only_count_the_drivers_get_no_verdict(local_run):
+@pytest.mark.parametrize("on_a_machine", [False, True])
+def test_totals_that_only_count_the_drivers_get_no_verdict(local_run, monkeypatch, on_a_machine):
+    monkeypatch.setattr(Spec, "has_own_driver", on_a_machine)
     run = local_run(
         SERVING | {"on": "driver", "run": "echo throughput=9"}, arms=arms(2, 1), rounds=4
     )

@@ -163,9 +163,9 @@ def test_another_kernel_and_microcode_boot_once_and_leave_nothing(twinbench, sta
     assert server.fingerprint() == before
 
 
-@pytest.mark.parametrize("link", ["bridge:br0", "card:wire"])
+@pytest.mark.parametrize(("link", "copies"), [("bridge:br0", 2), ("card:wire", 1)])
 def test_guests_reach_a_driver_by_the_link_that_is_named(
-    twinbench, start, tmp_path_factory, monkeypatch, link
+    twinbench, start, tmp_path_factory, monkeypatch, link, copies
 ):
     skip_unless_possible()
     cable, client = tmp_path_factory.mktemp("wire"), Client(tmp_path_factory.mktemp("client"))
@@ -193,8 +193,10 @@ def test_guests_reach_a_driver_by_the_link_that_is_named(
         named = f"{driver.uri}&card={driver.ssh('ip -o address show to 192.0.2.1').split()[1]}"
         before = driver.fingerprint()
         driver.lend_image()
-        result = run_on(twinbench, host.uri, BIND + PTI, "--driver", named, "--link", link)
+        plan = BIND + PTI.replace("}", f", off.copies = {copies}, on.copies = {copies}}}")
+        result = run_on(twinbench, host.uri, plan, "--driver", named, "--link", link)
 
     assert_all_measured(result)
     assert result["interleaved"] == "trial" and primary(result)[0]["link_rate"] > 0
+    assert set(by_arm(result, "copies").values()) == {copies}
     assert driver.fingerprint() == before

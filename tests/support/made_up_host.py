@@ -58,6 +58,7 @@ class MadeUpHost:
     def __init__(self, monkeypatch):
         self.gate, self.built, self._runners = threading.Event(), [], []
         self.gate.set()
+        monkeypatch.setattr("twinbench.execution.host_watch._STEAL_LIMIT", 1)  # of this machine
         # An address of its own gives it a queue that no real run shares.
         host = kvm_host(uri=f"qemu+ssh://made-up-{os.getpid()}.invalid/system")
         self.backend = MadeUpBackend(host, self._open_lab).register(monkeypatch)

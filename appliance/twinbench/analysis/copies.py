@@ -12,7 +12,7 @@ from twinbench.workloads.points import Point
 _UNLIKE = "the arms differ in their number of guests"
 _HELD_BACK = {
     Limit.IDLE: "which left most of their vCPUs idle and so did not fill the host; write vcpus = 1",
-    Limit.DRIVER: "and each was held back by its own driver; use --driver, or fewer `vcpus`",
+    Limit.DRIVER: "and each was held back by its own driver; give the load more threads or cores",
     Limit.OTHER: "and each had time to spare; give each more load",
 }
 _PER_GUEST = (
@@ -26,7 +26,6 @@ def blame_copies(spec: Spec, point: Point, pair: Comparison, rounds: Iterable[De
     if not spec.differs_in_copies(pair):
         return None
     shared = {Limit.OTHER} if point.has_rate else set()
-    shared |= {Limit.DRIVER} if spec.has_own_driver else set()
     limits = set(find_limits([delta for delta in rounds if not delta.void])) - shared
     if cause := next((text for limit, text in _HELD_BACK.items() if limit in limits), None):
         return f"{_UNLIKE}, {cause}"

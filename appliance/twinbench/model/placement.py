@@ -1,5 +1,6 @@
 """A host's cores and memory, and the share of them that each part of a run gets."""
 
+from collections.abc import Iterable
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -71,6 +72,9 @@ class Placement(Frozen):
         copies = max(room, 1) if arm.copies == "fill" else arm.copies or 1
         others = arm.neighbours.copies if arm.neighbours else 0
         return Guests(copies, max(room - copies, 1) if others == "fill" else others)
+
+    def most_copies(self, arms: Iterable[Arm]) -> int:
+        return max(self.count_guests(arm).copies for arm in arms)
 
     def of_guest(self, arm: Arm, guest: int) -> "Placement":
         """As one of an arm's several guests has it."""

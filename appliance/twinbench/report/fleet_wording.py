@@ -12,11 +12,11 @@ from twinbench.text import plural
 _MOST_TOTALS = 3  # that get a sentence each
 
 
-def format_money(amount: Decimal, currency: str, plus: str = "") -> str:
+def format_money(amount: Decimal, currency: str) -> str:
     """Exact, since it is a whole number of hosts times a cost that was given."""
     places = -int(amount.normalize().as_tuple().exponent)
     digits = f"{abs(amount):,.{max(places, 2) if places > 0 else 0}f}"
-    sign = "-" if amount < 0 else plus
+    sign = "-" * (amount < 0)
     return f"{sign}{digits} {currency}" if currency.isalpha() else f"{sign}{currency}{digits}"
 
 

@@ -51,7 +51,7 @@ def fill_host(
     def draft(cores: int) -> Placement:
         found = place(host, cores, per_core, driving * with_driver).changed(packed=packed)
         if host.accelerator == "qemu":  # whose guests with several vCPUs crash now and then
-            return found.changed(driver=found.driver[: _most_copies(arms, found)])
+            return found.changed(driver=found.driver[: found.most_copies(arms)])
         return found
 
     def fits(placement: Placement, one_by_one: bool) -> bool:
@@ -94,7 +94,3 @@ def _count_common_cores(arms: Sequence[Arm], host: Survey, packed: int | None, s
             f"{problem}.", "Use fewer `vcpus`, or sizes that divide each other.", source
         )
     return count
-
-
-def _most_copies(arms: Sequence[Arm], placement: Placement) -> int:
-    return max(placement.count_guests(arm).copies for arm in arms)

@@ -63,7 +63,7 @@ def fit_plan(plan: Plan, points: Sequence[Point], survey: Survey) -> Fit:
     host = _set_up_host(arms, survey, by_boot, nested, placement)
     host = host.changed(in_turns=filling.one_by_one and not by_boot)
     if guest:
-        copies = max(placement.count_guests(arm).copies for arm in arms)
+        copies = placement.most_copies(arms)
         driver = guest.changed(vcpus=len(placement.driver_cpus(0, copies)))
     if outside:
         refuse_uplink(survey, nested)

@@ -73,9 +73,9 @@ def open_lab(request: LabRequest, host: HostSetup, driving: HeldMachine | None) 
         stack.enter_context(context.background)
         context.payload()
         context.image_file("disk.qcow2", on_sent)  # now, or the first round's time would include it
-        most = max(host.placement.count_guests(arm).copies for arm in arms)
+        most = host.placement.most_copies(arms)
         first, *further = (
-            _link_to_machine(context, spec, driving, copy)
+            _link_to_machine(context, spec, driving, copy, most)
             if driving
             else _link_to_guest(context, spec, stack, copy, most)
             for copy in range(most)
@@ -115,13 +115,15 @@ def _link_to_guest(
     return Lab(machines, guest, addresses, SCRATCH, DIRECT_SCRATCH)
 
 
-def _link_to_machine(context: LabContext, spec: Spec, driving: HeldMachine, copy: int) -> Lab:
+def _link_to_machine(
+    context: LabContext, spec: Spec, driving: HeldMachine, copy: int, copies: int
+) -> Lab:
     assert context.host.uplink
     names = [arm.name for arm in spec.plan.arms]
     seed = spec.measured.seed + 257 * copy  # another subnet, and other MAC addresses
     cards, address = uplink_cards(context.host.uplink, seed, len(names))
     machines = _make_arms(context, spec, copy, dict(zip(names, zip(cards), strict=True)))
-    driver = DriverOnCard(driving, spec, address, copy)
+    driver = DriverOnCard(driving, spec, address, copy, copies)
     addresses = {name: (card.address, address) for name, card in zip(names, cards, strict=True)}
     return Lab(machines, driver, addresses, SCRATCH, DIRECT_SCRATCH, driving.count_bits)
 

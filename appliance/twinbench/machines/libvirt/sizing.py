@@ -68,7 +68,7 @@ def place_arms(
 
     packed, count = draft.packed, len(draft.arms) // draft.per_core
     placement = place(host, count, draft.per_core, len(draft.driver), has_room)
-    copies = max(placement.changed(packed=packed).count_guests(arm).copies for arm in arms)
+    copies = placement.changed(packed=packed).most_copies(arms)
     placement = placement.changed(
         packed=packed,
         own_helpers=copies > max(len(placement.emulator), 1),

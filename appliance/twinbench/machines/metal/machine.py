@@ -17,6 +17,7 @@ from twinbench.host.kernel_files import read_cpu_list, read_number
 from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
 from twinbench.machines.pipes import follow
+from twinbench.machines.replies import REPLY_SECONDS, Counters
 from twinbench.machines.set_up import Allocation, Card, set_up_machine
 from twinbench.mitigations.observation import Observation
 from twinbench.plan.model import Arm
@@ -58,8 +59,12 @@ class MetalMachine:
     def read_waits(self) -> list[float]:
         return []
 
-    def read_cpu(self) -> float | None:
+    def read_exits(self) -> None:
         return None
+
+    def read_cpu(self) -> float | None:
+        """No hypervisor works for it, so that is all the time of its own CPUs."""
+        return self.agent.call("read_counters", Counters, REPLY_SECONDS).busy
 
     def read_dom0(self) -> list[float]:
         return []

@@ -57,6 +57,9 @@ class Sandbox:
     def read_waits(self) -> list[float]:
         return []
 
+    def read_exits(self) -> None:
+        return None
+
     def read_cpu(self) -> float | None:
         return None
 
@@ -138,9 +141,11 @@ class DriverBeside(Sandbox):
 class DriverOnCard(Sandbox):
     """On a machine of its own, with an `address` on the Ethernet of guests that have no other."""
 
-    def __init__(self, held: HeldMachine, spec: Spec, address: str, copy: int = 0) -> None:
+    def __init__(
+        self, held: HeldMachine, spec: Spec, address: str, copy: int = 0, copies: int = 1
+    ) -> None:
         assert spec.measured.driver
-        share = Share(f"driver-{copy}" if copy else "driver", ())
+        share = Share(f"driver-{copy}" if copy else "driver", (), sharing=copies)
         super().__init__(held, spec.measured.driver, None, share)
         self._address = address
 

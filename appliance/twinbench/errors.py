@@ -22,6 +22,7 @@ class TwinbenchError(Exception):
     """A failure that is shown as its cause and a next step, never as a traceback."""
 
     exit_status = 1
+    arm: str | None = None  # whose own fault it is
     public: "TwinbenchError | None" = None  # what a redacted report shows in its place
 
     def __init__(self, problem: str, hint: str | None = None, source: str = "") -> None:

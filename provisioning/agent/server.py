@@ -5,19 +5,21 @@ from __future__ import annotations
 import os
 from typing import Any, Callable
 
-from . import commands, counters, network, observe, storage, sysctl, xen
+from . import commands, counters, network, observe, storage, sysctl, tunables, xen
 from .frames import Decoder, Message, encode
 from .groups import GROUPS
 from .load import LoadWatch
+from .perf import HardwareCounters, SystemCallCounter
+from .sampling import Sampler
 from .services import Services
 from .system import RequestError, write_all
-from .system_calls import SystemCallCounter
 
 
 def serve(reader: int, writer: int) -> None:
     """Until the controller goes away."""
     GROUPS.open()
     services, system_calls = Services(), SystemCallCounter()
+    sampler, hardware = Sampler(), HardwareCounters()
     load = LoadWatch(GROUPS.list_threads)
     operations: dict[str, Callable[..., Any]] = {
         "observe": observe.observe,
@@ -27,6 +29,11 @@ def serve(reader: int, writer: int) -> None:
         "read_counters": counters.read_counters,
         "start_counting": system_calls.start,
         "stop_counting": system_calls.stop,
+        "start_sampling": sampler.start,
+        "stop_sampling": sampler.stop,
+        "start_hardware_counters": hardware.start,
+        "stop_hardware_counters": hardware.stop,
+        "describe_kernel": tunables.describe_kernel,
         "start_watching": load.start,
         "stop_watching": load.stop,
         "set_hash_key": network.set_hash_key,

@@ -241,7 +241,7 @@ def test_a_rounds_faults_are_counted_across_its_reboots(rack, monkeypatch):
 def test_the_shutdown_finds_the_runner_to_interrupt_it():
     unit = paths.DATA / "appliance/files/etc/systemd/system/twinbench-runs.service"
     patterns = re.findall(r'-f "(.*)"', unit.read_text())
-    command = " ".join([*spawn._RUNNER, "a1.db"])
+    command = " ".join([*spawn._PYTHON, spawn._RUNNER, "a1.db"])
     assert [bool(re.search(pattern, command)) for pattern in patterns] == [True, True]
 
 

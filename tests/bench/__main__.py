@@ -10,7 +10,17 @@ from twinbench.host.facts import read_facts
 from twinbench.host.kvm import why_no_kvm
 
 # Each is a module here whose `measure(work)` yields figures.
-PARTS = ("commands", "large_run", "viewers", "boot", "demo", "set_up", "rebuild", "damage")
+PARTS = (
+    "commands",
+    "large_run",
+    "many_runs",
+    "viewers",
+    "boot",
+    "demo",
+    "set_up",
+    "rebuild",
+    "damage",
+)
 
 
 def main():

@@ -10,7 +10,7 @@ TREE = {"Kbuild": b"", "arch/x86/boot/bzImage": b"kernel", "fs/ext4.ko": b"modul
 
 
 def assert_unpacks(source, work):
-    kernel, modules = source.unpack(work)
+    kernel, modules, _ = source.unpack(work)
     assert kernel.read_bytes() == b"kernel"
     assert (modules / "kernel/fs/ext4.ko").read_bytes() == b"module"
 

@@ -1,9 +1,9 @@
 """Real runs of each format, which every later release must open whole. Never edit these files.
 
-N-PLAN.sql.xz is the dump of a file of format N, from that shipped plan under emulation. N-PLAN.json
-is the result that the release which wrote it gave, less `file`. Two values were replaced wherever
-they stood: the host's name by "bench", and the host kernel's command line by "quiet". From format 3
-on, the checksums of those rows were renewed.
+N-PLAN.sql.xz is the dump of a file of format N, from that shipped plan under emulation; 4-profile
+is that of `explain`. N-PLAN.json is the result that the release which wrote it gave, less `file`.
+Two values were replaced wherever they stood: the host's name by "bench", and the host kernel's
+command line by "quiet". From format 3 on, the checksums of those rows were renewed.
 """
 
 import contextlib
@@ -11,6 +11,7 @@ import json
 import lzma
 import sqlite3
 import statistics
+import zlib
 from pathlib import Path
 
 import pytest
@@ -61,7 +62,17 @@ def test_every_format_so_far_has_a_run_here():
 
 
 def test_the_tests_below_know_every_table(rows):
-    assert {name.removesuffix("_checksums") for name in rows} == TABLES
+    assert {name.removesuffix("_checksums") for name in rows} - {"attachments"} == TABLES
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name > "4"])
+def test_its_settings_and_profiles_lose_nothing(run, rows):
+    assert {row["kind"] for row in rows["attachments"]} == {"settings", "profile"}
+    for row in rows["attachments"]:
+        read = run.arm_settings(row["arm"])
+        if row["kind"] == "profile":
+            read = run.profiles(row["attempt"])[row["point"], row["arm"]]
+        assert_still_holds(read.model_dump(), json.loads(zlib.decompress(row["content"])))
 
 
 def test_its_spec_status_files_and_events_lose_nothing(run, rows):
@@ -110,6 +121,8 @@ def test_its_result_is_what_it_was_but_for_what_is_judged_anew(run, name):
     then = json.loads((FOLDER / f"{name}.json").read_text())
     for wording in ("labels", "warnings", "finding", "grounds"):
         then.pop(wording, None)
+    for why in then.get("why", ()):
+        del why["cause"]
     for flaw in (each for arm in then["arms"] for each in arm.get("exposure", ())):
         if flaw["key"] in LEFT_TO_HOSTS:  # earlier releases took the guest's word for these
             del flaw["protection"]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from twinbench.analysis.deltas import find_deltas
 from twinbench.errors import StoreError
+from twinbench.model.attachments import ArmSettings
 from twinbench.report.formats import render
 from twinbench.store.ownership import take_ownership
 from twinbench.store.reader import Run
@@ -32,7 +33,10 @@ class Sweep:
             db.executescript(decompress(_REAL_RUN.read_bytes()).decode())
         with self._live(), RunWriter(self.path) as writer:
             writer.update(state="running")
-            _add_attempt(writer, 17)
+            attempt, chance = _add_attempt(writer, 17), random.Random(1)
+            for arm in writer.spec.plan.arms:
+                sysctls = {f"vm.x{n}": chance.randbytes(20).hex() for n in range(800)}
+                writer.add_settings(attempt, arm.name, ArmSettings(sysctls=sysctls))
             self._earlier = read_result(writer)
             writer.discard_unfinished("a guest hung")
             _complete(writer, _add_attempt(writer, 17))

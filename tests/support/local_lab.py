@@ -68,7 +68,7 @@ class LocalGuest:
     def __init__(self, lab, name, arm):
         self.lab, self.name, self._arm = lab, name, arm
         self.boots, self.awake, self.pinned, self.process = 0, False, False, None
-        self.waited, self.cpu = 0.0, 0.0
+        self.waited, self.cpu, self.exits = 0.0, 0.0, None
 
     def prepare(self):
         assert not self.process
@@ -106,6 +106,9 @@ class LocalGuest:
 
     def read_cpu(self):
         return self.cpu
+
+    def read_exits(self):
+        return self.exits
 
     def read_dom0(self):
         return list(self.lab.dom0)
@@ -156,6 +159,7 @@ class LocalLab:
         self.dom0 = []  # the busy seconds of its vCPUs
         self.answers = {  # operation -> its stand-in
             "start_counting": _no_tracepoint,
+            "describe_kernel": lambda _request: {"sysctls": {}, "tunables": {}, "config": ""},
             "start_watching": lambda _request: {},
             "stop_watching": lambda _request: {"share": None},  # this machine's is anybody's load
         }

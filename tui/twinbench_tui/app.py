@@ -15,6 +15,7 @@ from textual.binding import Binding
 from textual.filter import LineFilter
 from textual.screen import Screen
 
+from twinbench.analysis.history import History
 from twinbench.host.affinity import off_the_guests_cpus
 from twinbench.service.reports import read_results
 from twinbench_tui.hosts.screen import screen_for
@@ -95,6 +96,18 @@ def watch(run_files: Sequence[Path], *, leave_when_done: bool) -> None:
         for result in results:
             stack.enter_context(off_the_guests_cpus(result.spec.host))
         asyncio.run(_show(TwinbenchApp(screen_for(results, leave_when_done))))
+
+
+def show_history(history: History) -> None:
+    from twinbench_tui.history import HistoryScreen
+
+    asyncio.run(_show(TwinbenchApp(HistoryScreen(history))))
+
+
+def watch_bisection(file: Path) -> None:
+    from twinbench_tui.bisection import BisectionScreen
+
+    asyncio.run(_show(TwinbenchApp(BisectionScreen(file))))
 
 
 async def _show(app: TwinbenchApp) -> None:

@@ -35,6 +35,9 @@ def find_labels(
         return (Label("imported", text), *imported.labels)
     if not (host := spec.host):
         return ()
+    if spec.explains:
+        text = "These trials ran under a profiler, and count for no verdict of run"
+        labels.append(Label("profiled", f"{text} {spec.explains.run}."))
     if spec.emulated:
         text = "These numbers describe the emulator, not this host's hardware."
         labels.append(Label("emulated", f"{text} {host.why_emulated}"))

@@ -42,6 +42,10 @@ class Hider:
         """A tool's output, a console, or a message that may quote one."""
         return self._in_said(text)
 
+    def hide_in_setting_value(self, value: str) -> str:
+        """Of a sysctl or of a kernel's configuration."""
+        return self.hide_in_text(value)
+
     def hide_in_trial(self, trial: Trial) -> Trial:
         if not (trial.problem or trial.output):
             return trial
@@ -111,6 +115,7 @@ class Hider:
         return spec.changed(
             origin=origin,
             command=tuple(map(hidden.in_written, spec.command)),
+            tags=tuple(map(hidden.in_written, spec.tags)),
             plan_text=spec.plan_text and self._write_plan(),
             plan=plan.changed(arms=tuple(arms)),
             points=tuple(hide_in_point(point, hidden.in_values) for point in spec.points),

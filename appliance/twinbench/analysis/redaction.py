@@ -171,6 +171,11 @@ class _Redaction(Hider):
     def hide_in_text(self, text: str) -> str:
         return self.without_places(super().hide_in_text(self._aliases.in_text(text)))
 
+    def hide_in_setting_value(self, value: str) -> str:
+        """A text may be a host's name, a command line or a path."""
+        is_plain = re.fullmatch(r"[\w ,-]*", value)
+        return self.hide_in_text(value) if is_plain else REDACTED
+
     def hide_in_trial(self, trial: Trial) -> Trial:
         return super().hide_in_trial(trial)._replace(arm=self._aliases.of(trial.arm))
 

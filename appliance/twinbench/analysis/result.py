@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from twinbench.analysis.hiding import Hider
 from twinbench.analysis.microcode import find_microcode_labels, list_revisions
 from twinbench.analysis.probes import find_probes
 from twinbench.analysis.rows import InteractionRow, Row, judge_interactions, judge_rows
+from twinbench.analysis.why import Why, find_why
 from twinbench.mitigations.exposure import more_exposed
 from twinbench.model.host import HostFacts
 from twinbench.model.records import Boot, Event, Probe, RunRecords
@@ -107,6 +109,10 @@ class Result:
     @property
     def judged_rows(self) -> list[Row]:
         return [row for row in self.rows if row.judged]
+
+    @cached_property
+    def why(self) -> list[Why]:
+        return find_why(self.hider, self.records)
 
     def boot_of(self, arm: str) -> Boot | None:
         return next(each.boot for each in self.arms if each.arm.name == arm)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from twinbench.analysis.deltas import Deltas
 from twinbench.analysis.rows import judge_interactions, judge_rows
+from twinbench.analysis.steps import find_unanswered
 from twinbench.model.records import Invalid
 from twinbench.model.spec import Spec
 from twinbench.model.status import Status
@@ -57,7 +58,10 @@ def points_due(spec: Spec, status: Status, done: Sequence[float], deltas: Deltas
     overdue = done and budget.seconds and sum(done) + (spec.pace(done) or 0) > budget.seconds
     if len(done) >= budget.rounds or overdue:
         return focused
-    if not budget.exact:
+    if spec.step and not budget.exact:
+        unanswered = find_unanswered(spec, deltas)
+        points = [point for point in points if point.index in unanswered]
+    elif not budget.exact:
         given_up_at = budget.rounds if budget.planned and len(done) >= budget.planned else None
         unsettled = open_points(spec, deltas, status.limit, given_up_at, status.dropped)
         points = [point for point in points if point.index in unsettled]

@@ -32,6 +32,7 @@ def carry_on(ticket: Ticket) -> bool:
                 "and fell back to its default entry.",
                 hint="Watch the console during that boot, and correct the arm. If the power "
                 f"failed just then, `twinbench resume {writer.spec.id}` tries again.",
+                arm=arm.name,
             )
             writer.discard_unfinished(failure.message)
             writer.update(state="failed", failure=failure, activity=Activity())

@@ -25,6 +25,7 @@ class Job(Frozen):
     budget: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     driver: str | None = None
     link: str | None = None
+    tag: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
 
 
 def _as_jobs(value: Any) -> Any:

@@ -11,6 +11,7 @@ from twinbench.files import write_durably
 from twinbench.host.appliance import STATE, at, machine_name
 from twinbench.model.requests import Order, RunOptions
 from twinbench.plan.model import Frozen
+from twinbench.plan.tags import read_tags
 from twinbench.plan.units import parse_duration
 from twinbench.service.addresses import read_driver, read_link
 from twinbench.service.plans import open_plan
@@ -92,7 +93,14 @@ def _start(job: Job) -> Path:
     plan_file = open_plan(str(saved) if saved.is_file() else job.plan)
     seconds = parse_duration(job.budget) if job.budget else None
     driver, link = job.driver and read_driver(job.driver), job.link and read_link(job.link)
-    options = RunOptions(job.rounds, job.scale, seconds, driver=driver, link=link)
+    options = RunOptions(
+        job.rounds,
+        job.scale,
+        seconds,
+        driver=driver,
+        link=link,
+        tags=read_tags(filter(None, [job.tag])),
+    )
     given = job.model_dump(exclude={"plan"}, exclude_none=True)
     words = [word for name, value in given.items() for word in (f"--{name}", str(value))]
     command = ["twinbench", "run", job.plan, *words]

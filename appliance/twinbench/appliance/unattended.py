@@ -15,6 +15,7 @@ from twinbench.host.appliance import STATE, THIS_BOOT, at, is_volatile, machine_
 from twinbench.host.kernel_files import read_text
 from twinbench.machines.metal import boot_menu, firmware
 from twinbench.machines.metal.ticket import arrive, is_leaving
+from twinbench.service.bisecting import continue_after_reboots
 from twinbench.service.plans import open_plan
 from twinbench.store.catalog import live_run_files
 
@@ -65,7 +66,9 @@ def _while_idle(orders: Instructions) -> None:
         if not obstacle:
             boot_menu.reboot_into(boot_menu.BootEntry(hypervisor))
         return
-    started = due and orders.hypervisor in (None, hypervisor) and queue.advance()
+    started = continue_after_reboots() or (
+        due and orders.hypervisor in (None, hypervisor) and queue.advance()
+    )
     deliver_notices()
     if started:
         return

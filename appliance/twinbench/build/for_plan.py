@@ -15,8 +15,9 @@ from twinbench.build.kernel_sources import (
     names_a_path,
 )
 from twinbench.build.microcode import Microcode, check_loadable, find_microcode, store_microcode
+from twinbench.build.mirror import list_mirror_kernels
 from twinbench.build.own_image import digest_image, find_own_image, import_image
-from twinbench.errors import InputError, PlanError
+from twinbench.errors import BuildError, InputError, PlanError
 from twinbench.host.appliance import is_appliance
 from twinbench.model.host import HostSetup
 from twinbench.model.image import ImageDefinition
@@ -24,6 +25,7 @@ from twinbench.model.platform import Processor
 from twinbench.model.spec import Built, StoredKernel, Unbuilt
 from twinbench.plan.model import Arm, Plan
 from twinbench.progress import Progress
+from twinbench.text import list_words
 
 
 def find_build(
@@ -90,8 +92,28 @@ def find_kernel_sources(
     for arm in plan.arms:
         for key, name in _named_kernels(arm).items():
             with blamed_on(plan, arm, key):
-                sources[name] = own.get(name) or find_image_source(name, image)
+                sources[name] = own.get(name) or _find_version(name, image)
     return sources
+
+
+def _find_version(name: str, image: Image) -> KernelSource:
+    """The image's own goes first. The appliance has no mirror to ask."""
+    try:
+        return find_image_source(name, image)
+    except InputError as lacking:
+        if is_appliance():
+            raise
+        try:
+            offered = list_mirror_kernels()
+        except BuildError as error:
+            raise InputError(
+                lacking.message, f"{lacking.hint} For another: {error.message}"
+            ) from error
+        if found := next((kernel for kernel in offered if name in kernel.names), None):
+            return found
+        series = list_words((kernel.names[0] for kernel in offered), 20)
+        hint = f"{lacking.hint} The mirror has {series}: see `twinbench kernels --mirror`."
+        raise InputError(f"{lacking.message}, and nor has the Debian mirror", hint) from None
 
 
 def _named_kernels(arm: Arm) -> dict[str, str]:

@@ -18,7 +18,7 @@ from twinbench.process import run_program
 from twinbench.progress import Progress, Update
 
 # Raise this when the code below changes what a kernel's folder holds.
-_RECIPE = "1"
+_RECIPE = "2"
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def build_kernel(source: KernelSource, image: Image, progress: Progress) -> Kern
 
 
 def _build(source: KernelSource, busybox: Path, work: Path, output: Path) -> None:
-    kernel_file, found_modules = source.unpack(work)
+    kernel_file, found_modules, config = source.unpack(work)
     packed = kernel_file.read_bytes()
     release = bzimage.read_release(packed)
     if release is None or not re.fullmatch(r"\d[\w.+~-]*", release):
@@ -72,6 +72,8 @@ def _build(source: KernelSource, busybox: Path, work: Path, output: Path) -> Non
 
     # Under a nested Xen the toolstack loads the kernel, and this disk is how dom0 gets it.
     shutil.copytree(output, modules / "boot")
+    if config:
+        shutil.copyfile(config, output / "config")
     make_file_system(modules, output / "modules.img", "twinbench-mods")
 
 

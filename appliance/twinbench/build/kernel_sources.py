@@ -5,6 +5,7 @@ import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from twinbench.build.cache import digest_inputs
 from twinbench.build.image import Image
@@ -14,6 +15,12 @@ from twinbench.text import suggest
 
 _BZIMAGE = "arch/x86/boot/bzImage"
 _KINDS = "Give a .deb with a kernel, a folder of one kernel's .deb files, or a built kernel tree."
+
+
+class Unpacked(NamedTuple):
+    image: Path
+    modules: Path | None  # their folder
+    config: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -27,8 +34,7 @@ class Packages:
     def digest(self) -> str:
         return digest_inputs(*(self.known_digests or self.files))
 
-    def unpack(self, work: Path) -> tuple[Path, Path | None]:
-        """The kernel image, and its folder of modules."""
+    def unpack(self, work: Path) -> Unpacked:
         root = work / "unpacked"
         for file in self.files:
             try:
@@ -44,7 +50,8 @@ class Packages:
                 f"{self.name} holds a kernel but not its modules.",
                 "Put it in a folder with its linux-modules package, and give that folder.",
             )
-        return images[0], modules[0].parent if modules else None
+        configs = _inside(root, "boot/config-*") or _inside(root, "**/lib/modules/*/config")
+        return Unpacked(images[0], modules[0].parent if modules else None, *configs[:1])
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,7 @@ class BuildTree:
     def digest(self) -> str:
         return digest_inputs(self.folder / _BZIMAGE, *self._modules())
 
-    def unpack(self, work: Path) -> tuple[Path, Path | None]:
+    def unpack(self, work: Path) -> Unpacked:
         target = work / "unpacked"
         target.mkdir()
         for module in self._modules():
@@ -66,7 +73,15 @@ class BuildTree:
             shutil.copyfile(module, copy)
         for listing in self.folder.glob("modules.builtin*"):
             shutil.copy(listing, target)
-        return self.folder / _BZIMAGE, target
+        return Unpacked(self.folder / _BZIMAGE, target, *self.folder.glob(".config"))
+
+    def copy_to(self, target: Path) -> None:
+        """As much of it as makes a source."""
+        listings = (*self.folder.glob("modules.[bo]*"), self.folder / ".config")
+        for file in (self.folder / _BZIMAGE, *self._modules(), *listings):
+            copy = target / file.relative_to(self.folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
 
     def _modules(self) -> list[Path]:
         """modules.order names objects from Linux 6.2 on, and modules before."""
@@ -80,7 +95,13 @@ class BuildTree:
         return modules
 
 
-KernelSource = Packages | BuildTree
+class KernelSource(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def digest(self) -> str: ...
+
+    def unpack(self, work: Path) -> Unpacked: ...
 
 
 def names_a_path(kernel: str) -> bool:

@@ -69,7 +69,7 @@ def install_debian(
         f"--components={','.join(components)}",
         f"--include={','.join(packages)}",
         *(f"--dpkgopt={option}" for option in _DPKG_OPTIONS),
-        *(f"--aptopt={option}" for option in ['Acquire::Retries "3";', *_host_proxies()]),
+        *(f"--aptopt={option}" for option in ['Acquire::Retries "3";', *list_host_proxies()]),
         "--customize-hook=copy-in build /",
         '--customize-hook=chroot "$1" sh /build/rootfs/customize.sh',
         RELEASE,
@@ -121,7 +121,7 @@ def _can_unshare() -> bool:
     return True
 
 
-def _host_proxies() -> list[str]:
+def list_host_proxies() -> list[str]:
     """mmdebstrap does not read the host's apt settings."""
     if not find_program("apt-config"):
         return []

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Protocol
 
+from twinbench.campaigns.launcher import Launcher
 from twinbench.errors import RefusedError, StoreError, TwinbenchError
 from twinbench.model.calibration import Calibration, CalibrationRun
 from twinbench.model.requests import PlanFile, RunOptions
@@ -16,16 +15,6 @@ from twinbench.store.summary import summarise
 
 GO_ON = "Go on with the calibration: twinbench calibrate"
 _FAILURES_IN_A_ROW = 2  # of new runs; a broken host must not use up the rest
-
-
-class Launcher(Protocol):
-    """How a campaign has its runs made."""
-
-    def start(self, run_file: Path, proposal: Proposal) -> None: ...
-
-    def resume(self, run_file: Path) -> None: ...
-
-    def wait(self, run_file: Path, interrupt: bool = False) -> None: ...
 
 
 def propose_effect(effect: float, uri: str | None) -> Proposal:

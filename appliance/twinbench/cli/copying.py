@@ -25,6 +25,7 @@ def copy(name: str, file: str, force: bool, as_json: bool) -> None:
     from twinbench.host.affinity import off_the_guests_cpus
     from twinbench.store.catalog import find_run
     from twinbench.store.copying import copy_run
+    from twinbench.store.profiles import find_profiling_runs
     from twinbench.store.reader import Run
 
     source = find_run(name)
@@ -42,3 +43,7 @@ def copy(name: str, file: str, force: bool, as_json: bool) -> None:
         show_json(run=spec.id, file=target.absolute(), rounds=rounds)
     else:
         note(f"Copied run {spec.id}, with {plural(rounds, 'complete round')}, to {target}")
+    if profiles := [each.stem for each in find_profiling_runs(spec.id, source)]:
+        note(
+            f"For its reports to say why, copy its profiles into that folder: {' '.join(profiles)}"
+        )

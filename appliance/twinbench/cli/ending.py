@@ -22,27 +22,31 @@ class UndecidedError(TwinbenchError):
 
 def conclude(result: Result) -> None:
     """Raises unless the run is done and passes its gate, or goes on and has no strict one."""
-    name, status = result.spec.id, result.status
     if result.live:
         apply_gate([result] if result.gate and result.gate.strict else [])
         return
-    if status.failure:
-        # An arm that crashed has failed the gate, once the control is known to boot.
-        if decide(result).crashing and all(arm.boot for arm in result.arms):
-            apply_gate([result])
-        error = TwinbenchError(status.failure.message, status.failure.hint)
-        error.exit_status = status.failure.exit_status
-        raise error
-    if status.state == "interrupted":
-        raise TwinbenchError(
-            f"Run {name} was interrupted.", f"Continue it: twinbench resume {name}"
-        )
+    # An arm that crashed has failed the gate, once the control is known to boot.
+    if result.status.failure and decide(result).crashing and all(arm.boot for arm in result.arms):
+        apply_gate([result])
+    refuse_unfinished(result)
     empty = [name_row(result.spec, row) for row in result.primary_rows if not row.judgement.rounds]
     if not (empty and result.rounds) or decide(result).decision == "no-go":
         apply_gate([result])
     if empty and result.rounds:
         raise TwinbenchError(
             f"No valid round of: {', '.join(empty)}.", "The warnings give the reasons."
+        )
+
+
+def refuse_unfinished(result: Result) -> None:
+    name, status = result.spec.id, result.status
+    if status.failure:
+        error = TwinbenchError(status.failure.message, status.failure.hint)
+        error.exit_status = status.failure.exit_status
+        raise error
+    if status.state == "interrupted":
+        raise TwinbenchError(
+            f"Run {name} was interrupted.", f"Continue it: twinbench resume {name}"
         )
 
 

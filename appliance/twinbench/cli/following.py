@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from twinbench.analysis.gate import Gate
+from twinbench.analysis.result import Result
 from twinbench.cli.ending import conclude
 from twinbench.cli.output import note, note_going_on
 from twinbench.cli.plain import follow_in_lines
@@ -55,17 +56,7 @@ def follow(
     refusals: Mapping[str, TwinbenchError] | None = None,
 ) -> None:
     """Ends as its results say, or with the `refusals` of hosts that did not take an order."""
-    with open_runs(run_files) as runs:
-        for run in runs:
-            # So that it does not stop while the gate is undecided.
-            if viewing.limit not in (None, run.status().limit) and run.is_live():
-                tell_if_live(run.path, Order("gate", limit=viewing.limit))
-        if not viewing.detach:
-            _watch(runs, viewing, started_here)
-        for run in runs:
-            if run.status().state not in LIVE_STATES:
-                wait_for_runner(run.path)
-        results = [replace(read_result(run), gate=viewing.gate) for run in runs]
+    results = watch_to_the_end(run_files, viewing, started_here)
     live, errors = any(result.live for result in results), {}
     if viewing.as_json:
         click.echo(render("json", results))
@@ -80,6 +71,23 @@ def follow(
             errors[result.spec.host_name] = error
     if errors := {**errors, **(refusals or {})}:
         raise blame_hosts(errors, len(results))
+
+
+def watch_to_the_end(
+    run_files: Sequence[Path], viewing: Viewing, started_here: bool
+) -> list[Result]:
+    """Or until the operator leaves."""
+    with open_runs(run_files) as runs:
+        for run in runs:
+            # So that it does not stop while the gate is undecided.
+            if viewing.limit not in (None, run.status().limit) and run.is_live():
+                tell_if_live(run.path, Order("gate", limit=viewing.limit))
+        if runs and not viewing.detach:
+            _watch(runs, viewing, started_here)
+        for run in runs:
+            if run.status().state not in LIVE_STATES:
+                wait_for_runner(run.path)
+        return [replace(read_result(run), gate=viewing.gate) for run in runs]
 
 
 def _watch(runs: Sequence[Run], viewing: Viewing, started_here: bool) -> None:

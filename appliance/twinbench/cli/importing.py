@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from twinbench.analysis.gate import Gate
-from twinbench.cli.options import gate_option, percent_option, typed_command
+from twinbench.cli.options import gate_option, percent_option, tagging_option, typed_command
 from twinbench.cli.output import json_option
 from twinbench.report.formats import render
 from twinbench.text import printable
@@ -33,6 +33,7 @@ from twinbench.text import printable
 @click.option("--param", metavar="COLUMN", multiple=True, help="Judge each of its values apart.")
 @click.option("--ignore", metavar="COLUMN", multiple=True, help="Pool the rows that differ in it.")
 @click.option("--by-file", is_flag=True, help="off-2.json or off/2.json is a boot of the arm off.")
+@tagging_option
 @gate_option
 @json_option
 def import_(

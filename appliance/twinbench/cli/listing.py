@@ -1,6 +1,5 @@
 """The commands that list things: plans, workloads, kernels and runs."""
 
-import dataclasses
 import json
 import shlex
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 import click
 
 from twinbench.cli.completion import complete_workload
+from twinbench.cli.options import tag_option
 from twinbench.cli.output import build_progress, json_option, show, show_json
 from twinbench.errors import InputError
 from twinbench.text import columns
@@ -112,9 +112,13 @@ def new_workload(name: str, parent: Path | None, as_json: bool) -> None:
 
 
 @click.command()
+@click.option("--mirror", is_flag=True, help="List those that can be fetched from Debian instead.")
 @json_option
-def kernels(as_json: bool) -> None:
+def kernels(mirror: bool, as_json: bool) -> None:
     """List the kernels that the guest image carries. Builds the image if there is none."""
+    if mirror:
+        _list_mirror(as_json)
+        return
     from twinbench.build.definition import smallest_definition
     from twinbench.build.image import build_image
     from twinbench.build.kernel_sources import image_kernels
@@ -134,19 +138,33 @@ def kernels(as_json: bool) -> None:
     rows = [[*names[:2], suite, ", ".join(names[2:])] for suite, names in found.items()]
     show(columns([["kernel", "release", "from Debian", "also called"], *rows]))
     show("\nAn arm's `kernel` takes one of these, a .deb, a folder of them, or a build tree.")
+    show("It also takes any version that `twinbench kernels --mirror` lists.")
+
+
+def _list_mirror(as_json: bool) -> None:
+    from twinbench.build.mirror import list_mirror_kernels
+
+    found = [kernel.names for kernel in list_mirror_kernels()]
+    if as_json:
+        show_json(kernels=[{"series": x[0], "release": x[2], "names": x} for x in found])
+    else:
+        show(columns([["series", "version", "release"], *(names[:3] for names in found)]))
 
 
 @click.command()
+@tag_option("Only those with this tag.")
 @json_option
-def runs(as_json: bool) -> None:
+def runs(tags: tuple[str, ...], as_json: bool) -> None:
     """List the runs on this machine, newest first."""
     from datetime import datetime
 
     from twinbench.store.catalog import list_runs
 
-    found = list_runs()
+    found = [run for run in list_runs() if set(tags) <= set(run.tags)]
     if as_json:
-        show_json(runs=[dataclasses.asdict(each) for each in found])
+        show_json(runs=list(map(vars, found)))
+    elif not found and tags:
+        show(f"No run has the tag {' and '.join(tags)}.")
     elif not found:
         show("There are no runs yet. Start one: twinbench run pti")
     else:
@@ -159,7 +177,8 @@ def runs(as_json: bool) -> None:
                 each.problem
                 or each.headline
                 + " (emulated)" * bool(each.emulated)
-                + " (imported)" * each.imported,
+                + " (imported)" * each.imported
+                + "".join(f" #{tag}" for tag in each.tags),
             ]
             for each in found
         ]

@@ -21,7 +21,7 @@ from twinbench.text import printable
 _MODULES = (
     *("appliance", "billing", "building", "calibrating", "cleaning", "completion", "copying"),
     *("host", "importing", "listing", "parsing", "queueing", "replaying", "reporting", "running"),
-    "steering",
+    *("steering", "explaining", "bisecting", "history"),
 )
 
 

@@ -11,6 +11,7 @@ from twinbench.analysis.gate import Gate
 from twinbench.cli.completion import complete_workload
 from twinbench.cli.output import json_option
 from twinbench.errors import InputError
+from twinbench.plan.tags import read_tags
 from twinbench.plan.units import MAX_ROUNDS, parse_duration, parse_percent
 from twinbench.text import printable
 
@@ -62,6 +63,17 @@ def host_option(help: str, if_several: str) -> Callable[[Function], Function]:
     return click.option("--connect", "uri", metavar="URI", multiple=True, callback=read, help=help)
 
 
+def tag_option(help: str) -> Callable[[Function], Function]:
+    def read(_context: object, _option: object, typed: tuple[str, ...]) -> tuple[str, ...]:
+        try:
+            return read_tags(typed)
+        except InputError as error:
+            raise click.BadParameter(f"{error.message}. {error.hint}") from error
+
+    return click.option("--tag", "tags", metavar="TAG", multiple=True, callback=read, help=help)
+
+
+tagging_option = tag_option("Find the run by this word later, as `history --tag` does.")
 plain_option = click.option("--plain", is_flag=True, help="Print lines instead of the TUI.")
 reboot_option = click.option(
     "--allow-reboot", is_flag=True, help="ssh:// machines may be rebooted. Otherwise it asks."
@@ -109,7 +121,25 @@ def workload_options(function: Function) -> Function:
 
 def plan_options(function: Function) -> Function:
     """Those that decide what a run does."""
+    function = place_options(function)
     for option in (
+        click.option(
+            "--budget",
+            "seconds",
+            metavar="TIME",
+            callback=_read_with(parse_duration),
+            help="Fit trials and rounds to this deadline, such as 8h.",
+        ),
+        click.option("--rounds", type=ROUNDS, metavar="N", help="Run exactly N rounds."),
+    ):
+        function = option(function)
+    return function
+
+
+def place_options(function: Function) -> Function:
+    """Those of them that leave its length open."""
+    for option in (
+        tagging_option,
         click.option(
             "--link",
             metavar="bridge:NAME|card:NAME",
@@ -133,18 +163,10 @@ def plan_options(function: Function) -> Function:
             "the machine ssh://HOST itself. run, compare, replay and check take several.",
         ),
         click.option(
-            "--budget",
-            "seconds",
-            metavar="TIME",
-            callback=_read_with(parse_duration),
-            help="Fit trials and rounds to this deadline, such as 8h.",
-        ),
-        click.option(
             "--scale",
             type=click.Choice(["smoke", "standard", "full"], case_sensitive=False),
             help="Default: standard, or smoke under emulation.",
         ),
-        click.option("--rounds", type=ROUNDS, metavar="N", help="Run exactly N rounds."),
     ):
         function = option(function)
     return function

@@ -75,7 +75,7 @@ def report(
         # These say that they are UTF-8, whatever the terminal is.
         click.echo(text.encode() if kind in ("html", "junit") else text)
     else:
-        _save(text, output, force)
+        save_report(text, output, force)
     apply_gate(results)
     # Not where single hosts were named.
     refuse_missing_hosts(
@@ -92,7 +92,7 @@ def _choose_format(kind: str | None, output: Path | None, as_json: bool) -> str:
     return chosen
 
 
-def _save(text: str, output: Path, force: bool) -> None:
+def save_report(text: str, output: Path, force: bool) -> None:
     from twinbench.files import write_durably
     from twinbench.report.target import refuse_target
 

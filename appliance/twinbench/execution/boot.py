@@ -79,7 +79,8 @@ def boot_machines(
 
 def refuse_unverified(spec: Spec, boots: Mapping[str, Boot]) -> None:
     """Where the host reboots for each arm, some may not have been up yet."""
-    plan = spec.plan
+    # Between a bisection's ends, arms that are alike in effect are simply both good, or both bad.
+    plan, must_differ = spec.plan, not spec.step or spec.step.question.kind == "ends"
     problems = [
         Refusal((arm.name,), problem)
         for arm in plan.arms
@@ -87,7 +88,7 @@ def refuse_unverified(spec: Spec, boots: Mapping[str, Boot]) -> None:
         for problem in boots[arm.name].verification.problems
     ] or [
         Refusal((pair.control, pair.arm), problem)
-        for pair in _list_pairs(plan)
+        for pair in (_list_pairs(plan) if must_differ else ())
         if pair.control in boots and pair.arm in boots
         for problem in _verify_boots(plan, boots[pair.control], boots[pair.arm])
     ]
@@ -132,6 +133,7 @@ def _run_setup(plan: Plan, arm: Arm, machine: Machine) -> bool:
         error = RefusedError(f"The setup of arm {arm.name} {finished.describe_failure()}", hint)
         # What it printed is as private as its commands.
         error.public = RefusedError(f"The setup of arm {arm.name} {finished.ending}.", hint)
+        error.arm = arm.name
         raise error
     return True
 

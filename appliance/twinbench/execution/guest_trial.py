@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from twinbench.execution.collectors.choice import IN_EVERY_TRIAL, Collector
+from twinbench.execution.collectors.choice import IN_EVERY_TRIAL, Collector, StartCollector
 from twinbench.execution.collectors.driver_load import DriverLoad
 from twinbench.execution.collectors.link_load import LinkLoad
 from twinbench.execution.environment import Environment
@@ -46,7 +46,7 @@ class GuestTrial:
             {},
         )
 
-    def start_collectors(self, extra: type[Collector] | None) -> None:
+    def start_collectors(self, extra: StartCollector | None) -> None:
         environment = self._environment
         self._collectors: list[Collector] = [
             kind(self._point, self.arm) for kind in filter(None, (extra, *IN_EVERY_TRIAL))

@@ -1,7 +1,7 @@
 """Watching the host: a run goes on only while it stays the same, and says if it is noisy."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from twinbench.errors import RefusedError
 from twinbench.host.facts import read_facts
@@ -9,6 +9,7 @@ from twinbench.host.noise import find_power_saving, throttle_count
 from twinbench.machines.protocols import Backend
 from twinbench.model.host import FIXED_FACTS
 from twinbench.model.records import Trial
+from twinbench.store.reader import Run
 from twinbench.store.writer import RunWriter
 
 _STEAL_LIMIT = 0.02
@@ -17,12 +18,23 @@ _OF_THE_KERNEL = ("kernel", "governor", "vulnerabilities")  # a remote host need
 
 
 def refuse_changed_host(run: RunWriter, backend: Backend) -> None:
-    host, now = run.spec.measured.host, backend.survey()
+    host = run.spec.measured.host
     if not host.placement.cores and (host.accelerator != "qemu" or host.by_boot):
         raise RefusedError(
             "An earlier release began this run, and gave its guests other cores and devices.",
             _START_ANEW,
         )
+    if changed := find_host_changes(run, backend, lambda text: run.add_event("warning", text)):
+        raise RefusedError(
+            f"The host has changed since this run began: {', '.join(changed)}.",
+            _START_ANEW,
+        )
+
+
+def find_host_changes(
+    run: Run, backend: Backend, warn: Callable[[str], None] = lambda _: None
+) -> list[str]:
+    host, now = run.spec.measured.host, backend.survey()
     before = {name: getattr(host, name) for name in ("hostname", "accelerator", "versions")}
     changed = [name for name, value in before.items() if getattr(now, name) != value]
     if facts := run.latest_host() or host.facts:
@@ -31,16 +43,11 @@ def refuse_changed_host(run: RunWriter, backend: Backend) -> None:
         compared = [name for name in FIXED_FACTS if known or name not in _OF_THE_KERNEL]
         changed += facts.find_changes(current, compared)
         if not known and not changed and run.round_seconds():
-            run.add_event(
-                "warning",
+            warn(
                 "twinbench cannot tell whether the host was rebooted into another kernel, or with "
-                "other mitigations, before this run went on. If it was, start a new run.",
+                "other mitigations, before this run went on. If it was, start a new run."
             )
-    if changed:
-        raise RefusedError(
-            f"The host has changed since this run began: {', '.join(changed)}.",
-            _START_ANEW,
-        )
+    return changed
 
 
 def warn_of_noise(run: RunWriter, trials: Sequence[Trial], throttled_before: int | None) -> None:

@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 
-from twinbench.execution.collectors.choice import Collector, choose_extra_trials
+from twinbench.execution.collectors.choice import StartCollector, choose_extra_trials
+from twinbench.execution.collectors.profile import ArmProfile
 from twinbench.execution.environment import Environment
 from twinbench.execution.guest_trial import TrialOutcome
 from twinbench.execution.probes import ArmSearch, as_probe
@@ -21,6 +22,7 @@ from twinbench.machines.protocols import Lab
 from twinbench.model.records import Trial
 from twinbench.model.status import Activity, Phase
 from twinbench.stats.delta import MAX_VALUE, Limit, limit_of_most
+from twinbench.stats.doubts import SPARE_THE_DRIVER
 from twinbench.stats.schedule import Step
 from twinbench.store.writer import RunWriter
 from twinbench.workloads.open_loop import PROBES, THROUGHPUT
@@ -46,6 +48,7 @@ class PointTrials:
         self._attempt, self._point, self._report = attempt, point, report
         self._steps_done, self._control = 0, writer.spec.plan.arms[0].name
         self._runner = self._measure_at({})
+        self._profiles = {arm: ArmProfile() for arm in lab.arms if writer.spec.explains}
         self.stored: list[Trial] = []  # without their output
 
     def run(self, servers: Servers, steps: Sequence[Step]) -> None:
@@ -66,11 +69,18 @@ class PointTrials:
         if not unable and point.slo:
             self._search(steps)
         elif not unable and self._follow(steps):
-            for purpose, collector in choose_extra_trials(point).items():
-                for arm in arms:
-                    self._trial(Step(arm, 0, True), f"arm {arm}, {purpose}", collector)
+            self._run_extra_trials()
         if any(trial.problem for trial in self.stored[-2 * len(arms) :]):
             servers.stop()  # the next point should not inherit a server that may be broken
+
+    def _run_extra_trials(self) -> None:
+        for arm, profile in self._profiles.items():
+            self._trial(Step(arm, 0, True), f"arm {arm}, counting events", profile.counting)
+            if found := profile.conclude():
+                self._writer.add_profile(self._attempt, self._point.index, arm, found)
+        for purpose, collector in choose_extra_trials(self._point).items():
+            for arm in self._lab.arms:
+                self._trial(Step(arm, 0, True), f"arm {arm}, {purpose}", collector)
 
     def _follow(self, steps: Sequence[Step]) -> bool:
         """False if it gave up: the rest could not make this round count, and each may time out."""
@@ -78,7 +88,9 @@ class PointTrials:
         invalid: Counter[str] = Counter()
         for step in steps:
             count = sizing.warmup if step.warmup else sizing.trials
-            trial = self._trial(step, f"arm {step.arm}, trial {step.number + 1} of {count}").trial
+            profile = None if step.warmup else self._profiles.get(step.arm)
+            detail = f"arm {step.arm}, trial {step.number + 1} of {count}"
+            trial = self._trial(step, detail, profile.sampling if profile else None).trial
             self._steps_done += 1
             invalid[step.arm] += bool(trial.problem) and not step.warmup
             # Ending level keeps failures in all arms from looking uneven.
@@ -154,8 +166,8 @@ class PointTrials:
         self._writer.add_event(
             "warning",
             f"The pilot of {self._point.workload} did not saturate the control, so its rates are "
-            f"shares of {name_full_rate(limit)}, and its trials count as limited. Give the arms "
-            "fewer `vcpus`, or write the rates as numbers.",
+            f"shares of {name_full_rate(limit)}, and its trials count as limited. Write the rates "
+            f"as numbers, or {SPARE_THE_DRIVER}.",
         )
 
     def _size_work(self) -> str | None:
@@ -191,7 +203,7 @@ class PointTrials:
         environment = Environment(self._writer.spec, self._lab, point, saturation, piloted)
         return TrialRunner(environment, partial(self._writer.add_event, "warning"), limit)
 
-    def _trial(self, step: Step, detail: str, extra: type[Collector] | None = None) -> TrialOutcome:
+    def _trial(self, step: Step, detail: str, extra: StartCollector | None = None) -> TrialOutcome:
         self._steering.between_trials(partial(pause_all, self._lab))
         self._show("warming up" if step.warmup and not extra else "measuring", detail)
         outcome = self._runner.run_trial(step, extra)

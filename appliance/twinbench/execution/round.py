@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
+from twinbench.execution.arm_settings import read_arm_settings
 from twinbench.execution.boot import DRIVER, boot_machines, refuse_unverified, warn_of_ignored_words
 from twinbench.execution.host_watch import warn_of_noise
 from twinbench.execution.neighbours import start_neighbours
@@ -15,6 +16,7 @@ from twinbench.execution.together import pause_all, side_by_side
 from twinbench.host.noise import throttle_count
 from twinbench.host.suspend import staying_awake
 from twinbench.machines.protocols import Lab, Machine
+from twinbench.model.attachments import ArmSettings
 from twinbench.model.records import Attempt, Boot, Trial
 from twinbench.model.spec import Spec
 from twinbench.model.status import Activity
@@ -95,6 +97,7 @@ class Round:
             refuse_unverified(self._spec, earlier | boots)
             for warning in warn_of_ignored_words(self._spec.plan, boots):
                 self._writer.add_event("warning", warning)
+            self._store_settings([name for name in boots if not self._writer.arm_settings(name)])
             start_neighbours(self._spec, lab)
             servers = Servers(self._spec, lab)
             while due:
@@ -113,6 +116,18 @@ class Round:
         trials.run(servers, self._schedule[point.index])
         self._trials += trials.stored
         self._steps_done += len(self._schedule[point.index])
+
+    def _store_settings(self, arms: list[str]) -> None:
+        def read(name: str) -> ArmSettings:
+            machine = self._lab.arms[name]
+            machine.set_paused(False)
+            found = read_arm_settings(self._spec, self._spec.plan.arm(name), machine)
+            machine.set_paused(True)
+            return found
+
+        found = side_by_side(read, arms, [self._lab.arms[name] for name in arms])
+        for name, settings in zip(arms, found, strict=True):
+            self._writer.add_settings(self._attempt, name, settings)
 
     def _store_consoles(self, guests: dict[str, list[Machine]]) -> None:
         """The first of each. A fault has the last lines of its own guest."""

@@ -1,9 +1,11 @@
 """Keeps a plan's `secrets` out of the run's file."""
 
 import os
+from collections import Counter
 from functools import cached_property
 from typing import Any
 
+from twinbench.model.attachments import ArmSettings, Profile
 from twinbench.model.records import EventKind, Trial
 from twinbench.plan.echoes import Echoes, Wanted, find_parts, find_passwords
 from twinbench.plan.model import Frozen
@@ -28,6 +30,18 @@ class SecretHidingWriter(RunWriter):
         hide = self._hider.hide
         problem = trial.problem and hide(trial.problem)
         super().add_trial(attempt, trial._replace(problem=problem, output=hide(trial.output)))
+
+    def add_settings(self, attempt: int, arm: str, settings: ArmSettings) -> None:
+        """An arm's setup may have written one into a sysctl."""
+        sysctls = {name: self._hider.hide(value) for name, value in settings.sysctls.items()}
+        super().add_settings(attempt, arm, settings.changed(sysctls=sysctls))
+
+    def add_profile(self, attempt: int, point: int, arm: str, profile: Profile) -> None:
+        stacks: Counter[str] = Counter()
+        for stack, samples in profile.stacks.items():
+            program, _, frames = stack.partition(";")
+            stacks[f"{self._hider.hide(program)};{frames}"] += samples
+        super().add_profile(attempt, point, arm, profile.changed(stacks=stacks))
 
     def set_console(self, attempt: int, guest: str, text: str) -> None:
         super().set_console(attempt, guest, self._hider.hide(text))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from twinbench.execution.collectors.choice import Collector
+from twinbench.execution.collectors.choice import StartCollector
 from twinbench.execution.collectors.host_use import HostUse
 from twinbench.execution.environment import Environment
 from twinbench.execution.guest_trial import GuestTrial, TrialOutcome
@@ -33,7 +33,7 @@ class TrialRunner:
         self._environment = replace(environment, point=self._point)
         self._lab, self._warn, self._inherited = environment.lab, warn, inherited
 
-    def run_trial(self, step: Step, extra: type[Collector] | None = None) -> TrialOutcome:
+    def run_trial(self, step: Step, extra: StartCollector | None = None) -> TrialOutcome:
         self._wake(step.arm)
         outcome = self._measure(
             [GuestTrial(each, step) for each in self._environment.split(step.arm)], step.arm, extra
@@ -45,7 +45,7 @@ class TrialRunner:
         return outcome
 
     def _measure(
-        self, parts: Sequence[GuestTrial], arm: str, extra: type[Collector] | None
+        self, parts: Sequence[GuestTrial], arm: str, extra: StartCollector | None
     ) -> TrialOutcome:
         if failed := next(filter(None, _in_all(parts, GuestTrial.run_before)), None):
             _in_all(parts, GuestTrial.end_what_before_left)

@@ -25,6 +25,7 @@ class Choices:
     better: Better | None = None  # for primary metrics that do not say
     judge: tuple[str, ...] = ()
     limit: float | None = None  # of a gate
+    tags: tuple[str, ...] = ()
 
 
 def find_plan(source: Source, choices: Choices) -> Plan:

@@ -55,6 +55,7 @@ def import_trials(source: Source, choices: Choices, command: Sequence[str]) -> P
         points=points,
         family=find_family(source, plan, points),
         scale=None,
+        tags=choices.tags,
         origin=Imported(
             source=source.name,
             by_boot=by_boot,

@@ -52,6 +52,9 @@ class Machine(Protocol):
     def read_cpu(self) -> float | None:
         """The host's CPU seconds for it so far, in all its threads. None if unknown."""
 
+    def read_exits(self) -> float | None:
+        """How often its vCPUs have left the guest so far. Only KVM says."""
+
     def stop(self) -> None:
         """Safe at any moment, and more than once."""
 

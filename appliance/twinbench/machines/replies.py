@@ -1,12 +1,15 @@
 """What the agent answers about commands, checked before anything relies on it."""
 
+import base64
+import zlib
 from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from twinbench.agent.frames import OUTPUT_LIMIT
 from twinbench.agent.output import MOST_RESCUED, RESCUED_BYTES
+from twinbench.agent.stacks import MOST_TEXT
 from twinbench.machines.agent_client import AgentClient
 from twinbench.text import printable
 
@@ -77,6 +80,31 @@ class Parameters(BaseModel):
 
 class Count(BaseModel):
     count: Amount
+
+
+class Counts(BaseModel):
+    counts: Annotated[
+        dict[Annotated[str, Field(pattern=r"^[a-z_]{1,40}$")], Amount], Field(max_length=16)
+    ]
+
+
+def _unpack(packed: str) -> str:
+    try:
+        text = zlib.decompressobj().decompress(base64.b64decode(packed), MOST_TEXT)
+    except zlib.error as error:
+        raise ValueError(error) from error
+    return text.decode(errors="replace")
+
+
+class Samples(BaseModel):
+    stacks: Annotated[str, AfterValidator(_unpack)]  # folded
+    period: Annotated[float, Field(gt=0, le=1)]
+
+
+class KernelDescription(BaseModel):
+    sysctls: dict[str, str]
+    tunables: dict[str, str]
+    config: str
 
 
 class Load(BaseModel):

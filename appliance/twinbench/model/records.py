@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from twinbench.mitigations.observation import Observation
+from twinbench.model.attachments import ArmSettings, ProfilePair, Subject
 from twinbench.model.host import HostFacts
 from twinbench.model.usage import Level, Usage
 from twinbench.plan.model import Frozen
@@ -129,6 +130,8 @@ class RunRecords:
     events: tuple[Event, ...] = ()
     usage: Mapping[tuple[int, str], Usage] = field(default_factory=dict)  # by point and arm
     probes: Mapping[tuple[int, str], tuple[Probe, ...]] = field(default_factory=dict)  # likewise
+    settings: Mapping[str, ArmSettings] = field(default_factory=dict)  # by arm
+    profiles: Mapping[Subject, tuple[ProfilePair, ...]] = field(default_factory=dict)
     running: int | None = None  # the attempt of `under_way`
     last_attempt: int = 0
     last_discarded: int | None = None

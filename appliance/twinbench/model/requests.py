@@ -39,6 +39,7 @@ class RunOptions(NamedTuple):
     allow_reboot: bool = False  # of machines that are reached by SSH
     driver: str | None = None  # the address of a machine of its own
     link: str | None = None  # bridge:NAME or card:NAME, by which guests reach that
+    tags: tuple[str, ...] = ()
 
 
 class Order(NamedTuple):

@@ -8,12 +8,14 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from twinbench import __version__
+from twinbench.model.attachments import Subject
 from twinbench.model.host import HostSetup
 from twinbench.model.image import ImageDefinition, Manifest
 from twinbench.model.placement import Placement
 from twinbench.model.status import Status
 from twinbench.plan.model import Arm, Comparison, Frozen, Plan, Scale
 from twinbench.plan.siblings import differ_in_smt
+from twinbench.stats.bisection import Question
 from twinbench.workloads.points import Point
 
 
@@ -34,10 +36,28 @@ class Member(Frozen):
     host: str  # a name that none of the others has
 
 
+class Explains(Frozen):
+    """Makes a run the profile of another, whose trials stay apart from its own."""
+
+    run: str
+    points: tuple[int, ...]  # for each of its own, the index in that run
+    subjects: tuple[Subject, ...]  # by its own points
+
+
+class BisectionStep(Frozen):
+    """Makes a run end as soon as it has answered one question of a bisection."""
+
+    bisection: str
+    question: Question
+    metric: str | None = None  # if one has been chosen
+
+
 class Label(NamedTuple):
     """Says what the numbers describe, where that is not this host as it would run."""
 
-    name: Literal["emulated", "nested", "forced", "unlike", "microcode", "machines", "imported"]
+    name: Literal[
+        "emulated", "nested", "forced", "unlike", "microcode", "machines", "imported", "profiled"
+    ]
     text: str
 
 
@@ -104,6 +124,9 @@ class Spec(Frozen):
     origin: Measured | Imported | Pending
     member: Member | None = None
     neighbours: dict[str, Point] = {}  # by arm: what its neighbours run
+    tags: tuple[str, ...] = ()
+    explains: Explains | None = None
+    step: BisectionStep | None = None
 
     @property
     def measured(self) -> Measured:

@@ -37,13 +37,13 @@ class Failure(Frozen):
     hint: str | None = None
     exit_status: int = 1
     public: "Failure | None" = None  # what a redacted report shows in its place
+    arm: str | None = None  # whose own fault it is
 
     @classmethod
     def of(cls, error: TwinbenchError) -> "Failure":
         public = cls.of(error.public) if error.public else None
-        return cls(
-            message=error.message, hint=error.hint, exit_status=error.exit_status, public=public
-        )
+        told = {"message": error.message, "hint": error.hint, "exit_status": error.exit_status}
+        return cls.model_validate(told | {"public": public, "arm": error.arm})
 
 
 class Fault(Frozen):

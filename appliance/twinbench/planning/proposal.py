@@ -18,7 +18,7 @@ from twinbench.host.secrets import read_secrets
 from twinbench.model.host import HostSetup, Survey
 from twinbench.model.image import ImageDefinition
 from twinbench.model.requests import PlanFile, RunOptions
-from twinbench.model.spec import Measured, Member, Spec
+from twinbench.model.spec import BisectionStep, Measured, Member, Spec
 from twinbench.model.status import Budget
 from twinbench.plan.model import Arm, Plan, Scale
 from twinbench.plan.scales import at_scale
@@ -50,8 +50,10 @@ class Proposal:
     image: ImageDefinition
     outlook: Outlook
     limit: float | None
+    tags: tuple[str, ...]
     warnings: tuple[str, ...]
     noise: tuple[str, ...]  # the sources of it that those warn of
+    step: BisectionStep | None = None
 
     def specify(self, run: str, command: Sequence[str], member: Member | None = None) -> Spec:
         return Spec(
@@ -71,6 +73,8 @@ class Proposal:
             ),
             member=member,
             neighbours=self.neighbours,
+            tags=self.tags,
+            step=self.step,
         )
 
 
@@ -83,11 +87,13 @@ def resolve(plan_file: PlanFile, scale: Scale | None) -> tuple[Scale, Expansion]
         return scale or "smoke", expand(plan, folder, scale or "smoke")
 
 
-def propose(plan_file: PlanFile, options: RunOptions, host: Host) -> Proposal:
+def propose(
+    plan_file: PlanFile, options: RunOptions, host: Host, must_differ: bool = True
+) -> Proposal:
     """A plan's own mistakes are raised first, so that they show where no host answers too."""
     (plan, host), folder = aim_plan(plan_file, options, host), plan_file.folder
     expanded_at, expansion = resolve(plan_file, options.scale)
-    refuse(plan.source, find_refusals(plan))
+    refuse(plan.source, [x for x in find_refusals(plan) if must_differ or not x.arms[1:]])
     read_secrets(plan)
     own_kernels, _ = find_own_files(plan, folder)
     backend, survey = survey_hosts(plan, options, host)
@@ -136,6 +142,7 @@ def propose(plan_file: PlanFile, options: RunOptions, host: Host) -> Proposal:
         image=image,
         outlook=outlook,
         limit=options.limit,
+        tags=options.tags,
         warnings=(
             *left_out,
             *filled,

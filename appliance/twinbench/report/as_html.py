@@ -9,11 +9,16 @@ import jinja2
 
 from twinbench import __version__
 from twinbench.analysis.result import Result
+from twinbench.report.blocks import Section
 from twinbench.report.sections import write_parts
 from twinbench.text import printable
 
 
 def render(results: Sequence[Result]) -> str:
+    return render_page(write_parts(results), [result.spec.id for result in results])
+
+
+def render_page(parts: Sequence[Sequence[Section]], runs: Sequence[str] = ()) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("twinbench.report"),
         autoescape=True,
@@ -26,8 +31,7 @@ def render(results: Sequence[Result]) -> str:
     environment.filters["kind"] = lambda block: type(block).__name__.lower()
     environment.filters["percent"] = lambda place: f"{place * 100:.2f}%"
     page = environment.get_template("page.html")
-    runs = [result.spec.id for result in results]
-    return page.render(parts=write_parts(results), runs=runs, version=__version__)
+    return page.render(parts=parts, runs=runs, version=__version__)
 
 
 def _clean(value: object) -> object:

@@ -15,6 +15,7 @@ from twinbench.analysis.published import set_beside
 from twinbench.analysis.result import ArmResult, Result
 from twinbench.analysis.rows import InteractionRow, Row
 from twinbench.analysis.scorecard import Score, find_scores
+from twinbench.analysis.software import find_software
 from twinbench.mitigations.exposure import find_guest_exposures
 from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.states import describe
@@ -28,7 +29,9 @@ from twinbench.report.decision import state_decision
 from twinbench.report.finding import state_finding
 from twinbench.report.fleet_json import describe_cost, describe_fleet
 from twinbench.report.published import describe_beside
+from twinbench.report.sections.differences import describe_settings
 from twinbench.report.sections.targets import describe_targets
+from twinbench.report.why import describe_why
 from twinbench.report.wording import format_command
 from twinbench.stats.delta import NAMED_LIMITS
 from twinbench.stats.figures import as_bounds, as_percent
@@ -63,6 +66,9 @@ def describe_result(result: Result) -> dict[str, object]:
         "file": result.hider.hide_in_file(result.file),
         "title": spec.plan.title,
         "created": spec.created,
+        "tags": list(spec.tags),
+        "bisect": spec.step and {"id": spec.step.bisection, "step": spec.step.question.kind},
+        "explains": spec.explains and spec.explains.run,
         "state": result.status.state,
         "error": failure and {"message": failure.message, "hint": failure.hint},
         "finding": state_finding(result, advice).sentences,
@@ -87,6 +93,9 @@ def describe_result(result: Result) -> dict[str, object]:
             for pair, found in result.differences.items()
             for each in found
         ],
+        "settings": describe_settings(result),
+        "software": find_software(result),
+        "why": list(map(describe_why, result.why)),
         "results": [_row(row, result.status, margin) | _link(result, row) for row in result.rows],
         "scorecard": [_score(score) for score in find_scores(result)],
         "capacity": _capacity(advice, result.fleet) | describe_fleet(advice, result.fleet),

@@ -20,7 +20,7 @@ from twinbench.report.blocks import (
     Title,
     flatten,
 )
-from twinbench.report.sections import write_parts, write_summary
+from twinbench.report.sections import write_parts, write_summary, write_why
 from twinbench.text import columns, one_line, printable
 
 _WIDTH = 80
@@ -40,6 +40,12 @@ def render_summary(result: Result) -> str:
     """For the end of a run."""
     more = f"The full report: twinbench report {result.spec.id} -o report.html"
     return f"{join_sections(write_summary(result))}\n\n{printable(more)}"
+
+
+def render_why(result: Result) -> str:
+    """For the end of `explain`."""
+    more = f"The flame graph: twinbench report {result.spec.id} -o report.html"
+    return f"{join_sections(write_why(result))}\n\n{printable(more)}"
 
 
 def lay_out(section: Section, width: int) -> list[TextLine]:

@@ -15,6 +15,7 @@ from twinbench.analysis.scorecard import cost_of
 from twinbench.analysis.settings import name_with_settings
 from twinbench.report.bill_wording import NO_ADVICE, name_side, state_bill
 from twinbench.report.fleet_wording import state_cost, state_totals
+from twinbench.report.why import state_cause
 from twinbench.stats.figures import (
     format_interval,
     format_range_in_words,
@@ -47,9 +48,18 @@ def state_finding(result: Result, advice: Advice) -> Finding:
         return Finding([*failures, "No workload has a valid round."] if failures else [nothing], [])
     if bill := result.spec.plan.bill:
         main = list(state_bill(find_waterfalls(result, bill), bill, name_side(result.spec, bill)))
-        return Finding(main + failures, [NO_ADVICE, *_reservations(result, rows, advice)])
+        return Finding(
+            [*main, *state_cause(result), *failures],
+            [NO_ADVICE, *_reservations(result, rows, advice)],
+        )
     return Finding(
-        [*_overview(result, rows), *_extremes(result, rows), *_movers(result), *failures],
+        [
+            *_overview(result, rows),
+            *_extremes(result, rows),
+            *state_cause(result),
+            *_movers(result),
+            *failures,
+        ],
         [
             *_revisions(result),
             *_two_groups(result, rows),

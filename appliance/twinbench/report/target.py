@@ -20,6 +20,7 @@ _OPENINGS = (
     r"(?:Run \S+: [a-z]+, [\d,]+ rounds?\b|\d+ runs side by side, never pooled)",
     r'<!DOCTYPE html>\n(?s:.*)<article id="part-0">\n<section id="[\w-]+-0"',
     r'\{\n "format": \d+,\n(?: "decision": "[a-z-]+",\n| "run": "\S+",\n| "runs": \[\n)',
+    r'History of .*\n\d+ runs?\b|\{\n "format": \d+,\n "host": .*\n "tags": ',
     r"round,arm,workload,metric,value,unit,better,params,primary,valid,problem,limited,run,twinbench",
     r'<\?xml .*\n<testsuites name="twinbench"',
 )

@@ -1,40 +1,17 @@
 """Starting a calibration, or going on with the one that is stored."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 from twinbench.analysis.calibration import count_runs
 from twinbench.campaigns.calibration import GO_ON, propose_effect, run_calibration
 from twinbench.errors import InputError, TwinbenchError
 from twinbench.model.calibration import Calibration
-from twinbench.model.requests import Order
-from twinbench.planning.proposal import Proposal
 from twinbench.progress import Progress, Update
 from twinbench.report.calibration.as_text import describe_run
-from twinbench.service.consent import require_consent
-from twinbench.service.starting import launch_run
-from twinbench.service.steering import steer, tell_if_live, wait_for_runner
+from twinbench.service.launcher import RunLauncher
 from twinbench.store import calibration as store
 
 _ANEW = "Start another calibration with --anew."
-
-
-class _Launcher(NamedTuple):
-    command: Sequence[str]
-    progress: Progress
-
-    def start(self, run_file: Path, proposal: Proposal) -> None:
-        require_consent(proposal.host.rebooted, False)
-        launch_run(run_file, proposal.specify(run_file.stem, self.command), proposal, self.progress)
-
-    def resume(self, run_file: Path) -> None:
-        steer([run_file], Order("resume"))
-
-    def wait(self, run_file: Path, interrupt: bool = False) -> None:
-        if interrupt:
-            tell_if_live(run_file, Order("interrupt"))
-        wait_for_runner(run_file)
 
 
 def run_on_host(
@@ -55,7 +32,7 @@ def run_on_host(
         )
         note(f"{left}. Watch one: twinbench attach last")
         try:
-            for entry in run_calibration(calibration, _Launcher(command, progress)):
+            for entry in run_calibration(calibration, RunLauncher(command, progress)):
                 line = describe_run(store.read_known_run(entry))
                 progress(Update(f"Run {entries.index(entry) + 1} of {total}, {line}"))
         except KeyboardInterrupt:

@@ -60,7 +60,7 @@ def _fit_pending(writer: RunWriter, asked: Pending, allow_reboot: bool) -> None:
     """The stored plan, fitted to its host at last."""
     before = writer.spec
     plan_file = PlanFile(before.plan, before.plan_text, Path(asked.folder))
-    options = RunOptions(asked.rounds, asked.scale, asked.seconds)
+    options = RunOptions(asked.rounds, asked.scale, asked.seconds, tags=before.tags)
     proposal = propose(plan_file, options._replace(driver=asked.driver, link=asked.link), asked.uri)
     require_consent(proposal.host.rebooted, allow_reboot)
     stored, now = writer.files(), proposal.files

@@ -1,6 +1,6 @@
 """Storing a run, and handing it to a runner."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from twinbench.execution.queueing import take_places
@@ -59,19 +59,26 @@ def start_run(
 
 
 def launch_run(run_file: Path, spec: Spec, proposal: Proposal, progress: Progress | None) -> None:
+    budget, limit, noise = proposal.budget, proposal.limit, proposal.noise
+    status = Status(state="running", budget=budget, limit=limit, noise=noise)
+    store_and_launch(run_file, spec, status, proposal.files, proposal.warnings, progress)
+
+
+def store_and_launch(
+    run_file: Path,
+    spec: Spec,
+    status: Status,
+    files: Mapping[str, bytes],
+    warnings: Sequence[str] = (),
+    progress: Progress | None = None,
+) -> None:
     with owning(run_file) as lock:
         refuse_full_disk(run_file)
         with take_places(spec) as places:
-            status = Status(
-                state="running",
-                budget=proposal.budget,
-                limit=proposal.limit,
-                activity=Activity(ahead=places[0].count_ahead()),
-                noise=proposal.noise,
-            )
-            create_run(run_file, spec, status, proposal.files)
+            activity = Activity(ahead=places[0].count_ahead())
+            create_run(run_file, spec, status.changed(activity=activity), files)
             with RunWriter(run_file) as writer:
-                for warning in proposal.warnings:
+                for warning in warnings:
                     writer.add_event("warning", warning)
             hand_over(run_file, lock, spec, places, progress)
 

@@ -32,6 +32,7 @@ def estimate(
     figure: Callable[[Sequence[float]], float],
     family: int,
     floor: float,
+    reach: Callable[[int, int], float] = multiplier,
 ) -> Estimate:
     """`figure` takes the columns' means. Its spread between rounds is at least `floor`.
 
@@ -44,7 +45,7 @@ def estimate(
     without = [figure(means) for means in zip(*map(_means_without_each, columns), strict=True)]
     centre = statistics.fmean(without)
     pulls = [(rounds - 1) * (centre - each) for each in without]
-    k = multiplier(rounds, family)
+    k = reach(rounds, family)
     errors = k / math.sqrt(rounds)
     below = above = errors * max(_deviation(pulls) * _allow_for_correlation(pulls), floor)
     if groups := _find_groups(pulls, floor):

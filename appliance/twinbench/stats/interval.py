@@ -11,6 +11,8 @@ FIRST_INTERVAL = 4  # rounds; before that, only a large change gets one
 # tenth of the error rate at rounds 2 and 3, and then half as much each round: 30% in all.
 _EARLY_SHARE, _SEQUENCE_SHARE = 0.1, 0.7
 _PRIOR_PRECISION = 0.5
+PLANNED_ROUNDS = 8
+_PLANNED_SHARES = {PLANNED_ROUNDS: 0.45, 12: 0.15, 16: 0.15}  # a quarter is left for other looks
 
 
 class Interval(NamedTuple):
@@ -43,6 +45,13 @@ def multiplier(rounds: int, family: int) -> float:
     """
     early = math.log(ALPHA * _EARLY_SHARE / family) - max(rounds - 3, 0) * math.log(2)
     return min(_of_t(rounds - 1, early), _of_sequence(rounds, ALPHA * _SEQUENCE_SHARE / family))
+
+
+def planned_multiplier(rounds: int, family: int) -> float:
+    """For a sample whose size is planned, and may grow. It too holds at all looks at once."""
+    share = _PLANNED_SHARES.get(rounds)
+    planned = _of_t(rounds - 1, math.log(ALPHA * share / family)) if share else math.inf
+    return min(planned, multiplier(rounds, 4 * family))
 
 
 def _of_sequence(rounds: int, alpha: float) -> float:

@@ -38,7 +38,8 @@ def list_runs() -> list[Summary]:
 def find_run(name: str) -> Path:
     """From an id, a unique prefix of one, `last`, or a file's path."""
     if name == "last":
-        if runs := list_runs():
+        # A profile that has ended is read through the run that it explains.
+        if runs := [x for x in list_runs() if not x.explains or x.state != "finished"]:
             return runs[0].file
         raise InputError("There are no runs yet.", "Start one: twinbench run pti")
     matches = [path for path in run_files() if name and path.stem.startswith(name)]
@@ -66,6 +67,13 @@ def find_runs(name: str) -> list[Path]:
                 if each.group == name or all(other.file in members for other in readable):
                     return members
     return [find_run(name)]
+
+
+def find_explained_runs(name: str) -> list[Path]:
+    """As `find_runs`, but a profile stands for the run that it explains."""
+    found = find_runs(name)
+    explained = summarise(found[0]).explains
+    return [find_run(explained)] if explained else found
 
 
 def with_other_hosts(run_file: Path) -> list[Path]:

@@ -14,6 +14,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 FIRST_FORMAT = 3  # with twins
+ATTACHING_FORMAT = 4
 
 Row = tuple[Any, ...]
 
@@ -32,6 +33,7 @@ _TWINS = {
     "trials": _Twin("attempt, point, id", "arm, warmup, problem"),
     "deltas": _Twin("round, point, metric, control_name, arm_name"),
     "events": _Twin("id"),
+    "attachments": _Twin("kind, attempt, point, arm"),
 }
 TABLE_NAMES = {table: table for table in _TWINS}
 _TWIN_NAMES = {table: f"{table}_checksums" for table in _TWINS}
@@ -47,18 +49,21 @@ def checksum(*row: Any) -> int:
 
 def add_checksums(db: sqlite3.Connection) -> None:
     """To a file that has none. It vouches for the rows as they are."""
-    db.create_function("checksum", -1, checksum)
-    for table, twin in _TWINS.items():
-        columns = ", ".join(filter(None, twin))
-        db.execute(
-            f"CREATE TABLE {table}_checksums ({columns}, checksum, PRIMARY KEY ({twin.key}))"
-            " WITHOUT ROWID"
-        )
-        db.execute(_fill_twin(db, table))
+    for table in _TWINS:
+        add_twin(db, table)
     db.execute(
         "CREATE INDEX invalid_trials_checksums ON trials_checksums (point, arm, warmup, problem)"
         " WHERE problem IS NOT NULL"
     )
+
+
+def add_twin(db: sqlite3.Connection, table: str) -> None:
+    db.create_function("checksum", -1, checksum)
+    columns, key = ", ".join(filter(None, _TWINS[table])), _TWINS[table].key
+    db.execute(
+        f"CREATE TABLE {table}_checksums ({columns}, checksum, PRIMARY KEY ({key})) WITHOUT ROWID"
+    )
+    db.execute(_fill_twin(db, table))
 
 
 def keep_checksums(db: sqlite3.Connection) -> None:
@@ -121,6 +126,8 @@ class Tables(NamedTuple):
 
     def read_everything(self) -> None:
         for table, twin in _TWINS.items():
+            if table == "attachments" and self.format < ATTACHING_FORMAT:
+                continue
             self.read(table, f"ORDER BY {twin.key}", keep=bool)
             columns = ", ".join(filter(None, twin))
             ours, theirs = (f"SELECT {columns} FROM {x[table]}" for x in (TABLE_NAMES, _TWIN_NAMES))

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import sqlite3
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,16 +11,17 @@ from typing import Any, Literal, Self
 
 from twinbench.analysis.deltas import Deltas, find_deltas, weigh_rounds
 from twinbench.analysis.stopping import points_due
+from twinbench.model.attachments import ArmSettings, Profile
 from twinbench.model.host import HostFacts
 from twinbench.model.records import Boot, DeltaKey, Event, Invalid, RoundTrial, Trial
 from twinbench.model.status import LIVE_STATES, Status
 from twinbench.stats.delta import Delta
 from twinbench.store import older
-from twinbench.store.checksums import FIRST_FORMAT, Row
+from twinbench.store.checksums import ATTACHING_FORMAT, FIRST_FORMAT, Row
 from twinbench.store.connection import connect
 from twinbench.store.meta_json import read_spec, read_status
 from twinbench.store.ownership import is_owned
-from twinbench.store.schema import explained, open_tables, read_delta
+from twinbench.store.schema import FORMAT, explained, open_tables, read_delta
 from twinbench.workloads.points import Point
 
 
@@ -57,7 +59,7 @@ class Run:
         self._query("BEGIN")
         try:
             with self._explained():
-                if self._is_older:  # a runner may have converted it
+                if self._tables.format < FORMAT:  # a runner may have converted it
                     self._tables = open_tables(self._db, self.path)
                 # It changes when a host is first reached.
                 if (text := self._tables.read_meta("spec")) != self._spec_text:
@@ -152,6 +154,23 @@ class Run:
             " ORDER BY guest",
         )
         return {guest: text for _, guest, text in rows}
+
+    def arm_settings(self, arm: str) -> ArmSettings | None:
+        found = self._attached("kind = 'settings' AND arm = ?", arm)
+        with self._explained():
+            return ArmSettings.model_validate_json(found[0][2]) if found else None
+
+    def profiles(self, attempt: int) -> dict[tuple[int, str], Profile]:
+        """By point and arm."""
+        found = self._attached("kind = 'profile' AND attempt = ?", attempt)
+        with self._explained():
+            return {(point, arm): Profile.model_validate_json(text) for point, arm, text in found}
+
+    def _attached(self, condition: str, value: object) -> list[tuple[int, str, bytes]]:
+        if self._tables.format < ATTACHING_FORMAT:
+            return []
+        rows = self._read("attachments", f"WHERE {condition} ORDER BY attempt, point, arm", value)
+        return [(point, arm, zlib.decompress(content)) for _, _, point, arm, content in rows]
 
     def latest_host(self) -> HostFacts | None:
         rows = self._read("attempts", "ORDER BY id DESC LIMIT 1")

@@ -7,10 +7,12 @@ from twinbench.analysis.hiding import Hider
 from twinbench.analysis.probes import find_probes
 from twinbench.analysis.result import Result, make_result
 from twinbench.errors import StoreError
+from twinbench.model.attachments import ArmSettings
 from twinbench.model.host import HostFacts
 from twinbench.model.records import Invalid, Probe, RunRecords, Trial
 from twinbench.model.status import LIVE_STATES
 from twinbench.model.usage import Usage, add_usage
+from twinbench.store.profiles import Profiles, read_own_profiles, read_profiles_of
 from twinbench.store.reader import Run
 from twinbench.store.schema import explained
 
@@ -49,6 +51,8 @@ def _catch_up(known: RunRecords, run: Run, live: bool) -> RunRecords:
         events=(*known.events, *run.events(after=known.events[-1].id if known.events else 0)),
         usage=_add_usage(known, run),
         probes=_add_probes(known, run),
+        settings=_add_settings(known, run),
+        profiles=_add_profiles(known, run, live),
         running=running,
         last_attempt=run.last_id("attempts"),
         last_discarded=discarded,
@@ -88,6 +92,19 @@ def _add_probes(known: RunRecords, run: Run) -> Mapping[tuple[int, str], tuple[P
             for key, new in find_probes(run.spec, run.trials(attempt)).items():
                 probes[key] = (*probes.get(key, ()), *new)
     return probes
+
+
+def _add_settings(known: RunRecords, run: Run) -> Mapping[str, ArmSettings]:
+    due = (arm.name for arm in run.spec.plan.arms if arm.name not in known.settings)
+    new = {arm: found for arm in due if (found := run.arm_settings(arm))}
+    return {**known.settings, **new} if new else known.settings
+
+
+def _add_profiles(known: RunRecords, run: Run, live: bool) -> Profiles:
+    """A viewer that stays on a run does not see its later profiles, which are large to read."""
+    if run.spec.explains:
+        return read_own_profiles(run, known.profiles, len(known.rounds))
+    return known.profiles if live or known.last_attempt else read_profiles_of(run)
 
 
 def _add_invalid(known: Iterable[Invalid], new: Iterable[Invalid]) -> tuple[Invalid, ...]:

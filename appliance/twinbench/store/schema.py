@@ -14,7 +14,7 @@ from twinbench.files import read_start
 from twinbench.stats.delta import Delta, Side
 from twinbench.store.checksums import FIRST_FORMAT, Row, Tables
 
-FORMAT = 3
+FORMAT = 4
 APPLICATION_ID = 0x7477696E  # "twin"
 _UPGRADE = "Open it with a newer twinbench."
 _RESTORE = "Restore it from a copy, or move it away. Other runs are not affected."
@@ -38,6 +38,17 @@ CREATE TABLE deltas (
     PRIMARY KEY (round, point, metric, control_name, arm_name)
 )"""
 SIDE_COLUMNS = 10
+
+# From format 4 on: an arm's kernel settings and its profiles, each as JSON that zlib has packed.
+ATTACHMENTS = """
+CREATE TABLE attachments (
+    kind TEXT NOT NULL,
+    attempt INTEGER NOT NULL REFERENCES attempts,
+    point INTEGER NOT NULL,
+    arm TEXT NOT NULL,
+    content BLOB NOT NULL,
+    PRIMARY KEY (kind, attempt, point, arm)
+)"""
 
 TABLES = f"""
 -- 'spec' and 'status', as JSON, and 'format', which every later format must have too.
@@ -92,6 +103,7 @@ CREATE INDEX invalid_trials ON trials (point, arm) WHERE problem IS NOT NULL;
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, time REAL NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL
 );
+{ATTACHMENTS};
 """
 
 

@@ -27,6 +27,9 @@ class Summary:
     group: str | None = None  # of a plan that runs on several hosts
     host: str | None = None
     imported: bool = False
+    tags: tuple[str, ...] = ()
+    explains: str | None = None  # the run that it is a profile of
+    bisection: str | None = None  # that it is a step of
 
     @property
     def headline(self) -> str:
@@ -52,6 +55,9 @@ def summarise(path: Path) -> Summary:
                 group=run.spec.member.group if run.spec.member else None,
                 host=run.spec.host_name or None,
                 imported=bool(run.spec.imported),
+                tags=run.spec.tags,
+                explains=run.spec.explains.run if run.spec.explains else None,
+                bisection=run.spec.step.bisection if run.spec.step else None,
             )
     except StoreError as error:
         changed = datetime.fromtimestamp(path.lstat().st_mtime, UTC).isoformat()

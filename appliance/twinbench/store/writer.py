@@ -4,20 +4,23 @@ import contextlib
 import json
 import sqlite3
 import time
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from twinbench.errors import StoreError
+from twinbench.model.attachments import ArmSettings, Profile
 from twinbench.model.host import HostFacts
 from twinbench.model.records import Boot, DeltaKey, EventKind, Trial
 from twinbench.model.spec import Spec
 from twinbench.model.status import Budget, Status
 from twinbench.stats.delta import Delta
-from twinbench.store.checksums import add_checksums, keep_checksums
+from twinbench.store.checksums import add_checksums, add_twin, keep_checksums
 from twinbench.store.meta_json import write_spec
 from twinbench.store.reader import Run
 from twinbench.store.schema import (
     APPLICATION_ID,
+    ATTACHMENTS,
     DELTAS,
     FORMAT,
     SIDE_COLUMNS,
@@ -40,7 +43,8 @@ def create_run(path: Path, spec: Spec, status: Status, files: Mapping[str, bytes
             meta = {"spec": write_spec(spec), "status": status.model_dump_json()}
             db.executemany("INSERT INTO meta VALUES (?, ?)", meta.items())
             db.executemany("INSERT INTO files VALUES (?, ?)", files.items())
-            _seal(db)
+            _mark_format(db)
+            add_checksums(db)
             db.commit()
             db.execute("PRAGMA journal_mode = WAL")
         unfinished.rename(path)
@@ -48,10 +52,9 @@ def create_run(path: Path, spec: Spec, status: Status, files: Mapping[str, bytes
         unfinished.unlink(missing_ok=True)
 
 
-def _seal(db: sqlite3.Connection) -> None:
+def _mark_format(db: sqlite3.Connection) -> None:
     db.execute(f"PRAGMA user_version = {FORMAT}")
-    db.execute("INSERT INTO meta VALUES ('format', ?)", [str(FORMAT)])
-    add_checksums(db)
+    db.execute("REPLACE INTO meta VALUES ('format', ?)", [str(FORMAT)])
 
 
 class RunWriter(Run):
@@ -65,9 +68,10 @@ class RunWriter(Run):
         self._held_up = False
         try:
             with self._explained():
-                if self._is_older:
+                if self._tables.format < FORMAT:
                     self._upgrade()
-                keep_checksums(self._db)
+                else:
+                    keep_checksums(self._db)
         except BaseException:
             self.close()
             raise
@@ -76,14 +80,23 @@ class RunWriter(Run):
         """Whole or not at all. Only what was worked out from the trials is replaced."""
         self.check_integrity()  # or the checksums would vouch for damage
         with self.transaction():
-            deltas = self.stored_deltas()
-            self._query("DROP TABLE deltas")
-            self._query(DELTAS)
-            for key, rounds in deltas.items():
-                for number, delta in rounds.items():
-                    self._add_delta(number, key, delta)
-            _seal(self._db)
+            self._query(ATTACHMENTS)
+            if self._is_older:
+                self._renew_deltas()
+                add_checksums(self._db)
+            else:
+                add_twin(self._db, "attachments")
+            keep_checksums(self._db)
+            _mark_format(self._db)
         self._tables = open_tables(self._db, self.path)
+
+    def _renew_deltas(self) -> None:
+        deltas = self.stored_deltas()
+        self._query("DROP TABLE deltas")
+        self._query(DELTAS)
+        for key, rounds in deltas.items():
+            for number, delta in rounds.items():
+                self._add_delta(number, key, delta)
 
     def update(self, **changes: object) -> None:
         """Change some fields of the run's status. A wrong key or type is refused."""
@@ -126,6 +139,16 @@ class RunWriter(Run):
 
     def add_boot(self, attempt: int, boot: Boot) -> None:
         self._query("INSERT INTO boots VALUES (?, ?, ?)", attempt, boot.arm, boot.model_dump_json())
+
+    def add_settings(self, attempt: int, arm: str, settings: ArmSettings) -> None:
+        self._attach(settings.model_dump_json(), "settings", attempt, 0, arm)
+
+    def add_profile(self, attempt: int, point: int, arm: str, profile: Profile) -> None:
+        self._attach(profile.model_dump_json(), "profile", attempt, point, arm)
+
+    def _attach(self, record: str, *key: object) -> None:
+        content = zlib.compress(record.encode())
+        self._query("INSERT INTO attachments VALUES (?, ?, ?, ?, ?)", *key, content)
 
     def set_console(self, attempt: int, guest: str, text: str) -> None:
         self._query("INSERT OR REPLACE INTO consoles VALUES (?, ?, ?)", attempt, guest, text)

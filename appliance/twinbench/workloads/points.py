@@ -57,3 +57,8 @@ def count_family(plan: Plan, points: Iterable[Point]) -> int:
         len(plan.comparisons) * (len(point.definition.judged) + (point.base is not None)) + others
         for point in points
     )
+
+
+def renumber(points: Iterable[Point]) -> tuple[Point, ...]:
+    """Some of a run's points, for a run of their own."""
+    return tuple(x.changed(index=at, across=None, base=None) for at, x in enumerate(points))

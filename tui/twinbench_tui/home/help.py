@@ -20,6 +20,7 @@ HELP = {
         "d": "All that doctor found.",
         "b": "Build a guest image ahead of the run that needs it.",
         "a": "The appliance: address, scratch disk, KVM or Xen, shell, power.",
+        "H": "History: each comparison over a host's runs, and its shifts.",
         "/": "Filter both lists. Esc clears it.",
         "q": "Leave. Runs go on.",
         **EVERYWHERE,

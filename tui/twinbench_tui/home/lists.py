@@ -139,9 +139,13 @@ class Runs(_List):
         ]
         self.set_title(titled("Runs", *notes))
 
+    @property
+    def chosen(self) -> Summary | None:
+        name = self.file and self.file.stem
+        return next((run for run in self.runs or () if run.run == name), None)
+
     def describe(self) -> Content:
-        run = next((run for run in self.runs or () if run.file == self.file), None)
-        if run is None:
+        if (run := self.chosen) is None:
             return Content()
         kind = "IMPORTED" if run.imported else "EMULATED" if run.emulated else ""
         label = line(kind, styles.CAUTION) + Content(" ") if kind else Content()

@@ -11,8 +11,11 @@ from textual.containers import Container, Vertical
 from textual.content import Content
 from textual.widgets import Input
 
+from twinbench.analysis.history import History
 from twinbench.analysis.result import Result
 from twinbench.host.appliance import is_appliance
+from twinbench.report.history import state_history
+from twinbench.service.history import name_host, read_history
 from twinbench.service.reports import read_results
 from twinbench.store.catalog import live_run_files, with_other_hosts
 from twinbench_tui import styles
@@ -22,6 +25,7 @@ from twinbench_tui.compose.screen import open_composer
 from twinbench_tui.content import apart, line, titled, wrap_at_most
 from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.dialogs.page import TextPage
+from twinbench_tui.history import HistoryScreen
 from twinbench_tui.home.help import describe_home
 from twinbench_tui.home.host import ThisHost, describe_host, draw_host, read_host
 from twinbench_tui.home.images import offer_build
@@ -57,6 +61,9 @@ class HomeScreen(FullScreen):
         Binding("c", "compare", "Side by side", tooltip="See the marked runs side by side"),
         Binding("r", "results", "Results", tooltip="Read the marked or selected runs' report"),
         Binding("x", "export", "Export", tooltip="Save a report of the marked or selected runs"),
+        Binding(
+            "H", "history", "History", show=False, tooltip="Each comparison over a host's runs"
+        ),
         Binding("tab,shift+tab", "to_runs", "Runs", tooltip="Go to the list of runs"),
         Binding("tab,shift+tab", "to_plans", "Plans", tooltip="Go to the list of plans"),
         Binding("d", "doctor", "Doctor", tooltip="All about this host, and what to fix"),
@@ -219,6 +226,19 @@ class HomeScreen(FullScreen):
     def action_export(self) -> None:
         if files := self._chosen_runs():
             self.app.push_screen(Export(files))
+
+    def action_history(self) -> None:
+        """Of the selected run's host and tags."""
+        run = self._runs.chosen if self._on_runs else None
+        tags, host = (run.tags, name_host(run)) if run and run.rounds else ((), None)
+
+        def show(history: History) -> None:
+            if history.series:
+                self.push_if_active(HistoryScreen(history))
+            else:
+                tell(self, state_history(history))
+
+        in_background(self, partial(read_history, tags, host, (), lambda _: None), show)
 
     def action_doctor(self) -> None:
         """Shows what is known at once, and looks again for the next time."""

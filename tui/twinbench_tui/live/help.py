@@ -13,6 +13,7 @@ _KEYS = {
     "b": "Of a mitigation bill: its waterfall.",
     "m": "The steering keys below, as a menu.",
     "r, x": "Results: the finding, the scorecard and capacity; export a report.",
+    "W": "Why: profile what moved once the run has ended, and walk through the answer.",
     "h, Esc": "Home: the host, plans and all runs. This run goes on.",
     "q": "Detach. The run goes on; `twinbench attach` comes back.",
     **EVERYWHERE,

@@ -26,6 +26,7 @@ from twinbench_tui.screen import explain
 from twinbench_tui.watching.banner import Banner
 from twinbench_tui.watching.notices import Notices, describe_notices
 from twinbench_tui.watching.screen import FollowingScreen
+from twinbench_tui.why.asking import ask_why
 from twinbench_tui.widgets.footer import footer
 
 _STEERING = ("pause", "resume", "stop", "skip", "spend", "add_rounds", "queue")
@@ -36,7 +37,8 @@ class LiveScreen(FollowingScreen):
     CSS_PATH = "screen.tcss"
     AUTO_FOCUS = "ComparisonTable"
     lesser = frozenset(
-        {*_STEERING, "filter", "sort", "group", "arms", "warnings"} - {"pause", "resume", "stop"}
+        {*_STEERING, "filter", "sort", "group", "arms", "warnings", "why"}
+        - {"pause", "resume", "stop"}
     )
     BINDINGS = [
         Binding(
@@ -52,6 +54,7 @@ class LiveScreen(FollowingScreen):
         Binding("plus", "add_rounds", "Add rounds", tooltip="Measure for more rounds"),
         Binding("n", "queue", "Queue", tooltip="Queue another plan"),
         Binding("r", "results", "Results", tooltip="The finding, the scorecard and capacity"),
+        Binding("W", "why", "Why", tooltip="Where the CPU time went, by a profile"),
         Binding("x", "export", "Export", tooltip="Save a report"),
         Binding("slash", "filter", "Filter", tooltip="Show only some of the rows"),
         Binding("o", "sort", "Sort", tooltip="Put the rows in another order"),
@@ -119,7 +122,7 @@ class LiveScreen(FollowingScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         state, live = self._result.status.state, self._result.live
-        if self._result.spec.imported and action in ("menu", "skip", "spend", "add_rounds"):
+        if self._result.spec.imported and action in ("menu", "skip", "spend", "add_rounds", "why"):
             return False
         return {
             "pause": state == "running",
@@ -175,6 +178,13 @@ class LiveScreen(FollowingScreen):
 
     def action_results(self) -> None:
         self.turn_to(ResultsScreen([self._result]))
+
+    def action_why(self) -> None:
+        def watch(profile: Result) -> None:
+            self.app.switch_screen(LiveScreen(profile, leave_when_done=False))
+
+        self.stay()
+        ask_why(self, self._result.file, lambda profile: watch(profile) if self.is_active else None)
 
     def action_bill(self) -> None:
         if bill := self._result.spec.plan.bill:

@@ -12,6 +12,7 @@ from twinbench.errors import ConsentError, InputError, TwinbenchError
 from twinbench.machines.address import is_ssh
 from twinbench.model.requests import PlanFile, RunOptions
 from twinbench.plan.model import Scale
+from twinbench.plan.tags import read_tags
 from twinbench.plan.units import parse_duration, parse_percent
 from twinbench.service.addresses import read_driver, read_link
 from twinbench.service.plans import open_plan
@@ -57,6 +58,12 @@ OPTIONS = {
     "driver": _Option("driver", "--driver", read_driver, "beside the arms; or ssh://HOST"),
     "link": _Option(
         "link", "--link", read_link, "from guests to that driver: bridge:NAME or card:NAME"
+    ),
+    "tags": _Option(
+        "tags",
+        "--tag",
+        lambda text: read_tags(text.replace(",", " ").split()),
+        "none; or such as nightly",
     ),
     "allow_reboot": _Option("", "--allow-reboot"),  # only ever the answer to a question
 }

@@ -1,6 +1,6 @@
 """What a collector does, and which ones a point gets. A new one is made for each trial."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from twinbench.execution.collectors.dom0_load import Dom0Load
@@ -15,21 +15,20 @@ from twinbench.workloads.points import Point
 
 
 class Collector(Protocol):
-    def __init__(self, point: Point, machine: Machine) -> None:
-        """Starts collecting, just before the timed command."""
-
     def stop(self, finished: Finished) -> None:
-        """Just after it, in the opposite order."""
+        """Just after the timed command, in the opposite order."""
 
     def add_to(self, trial: Trial, found: Mapping[str, float]) -> Trial:
         """`found` has every number that was read from the command's output."""
 
 
+StartCollector = Callable[[Point, Machine], Collector]  # called just before the timed command
+
 # Each wraps those after it, and has the last word over them.
-IN_EVERY_TRIAL: tuple[type[Collector], ...] = (HostWaits, GuestCounters, Dom0Load)
+IN_EVERY_TRIAL: tuple[StartCollector, ...] = (HostWaits, GuestCounters, Dom0Load)
 
 
-def choose_extra_trials(point: Point) -> dict[str, type[Collector]]:
+def choose_extra_trials(point: Point) -> dict[str, StartCollector]:
     """Collectors that would disturb a trial, by their purpose. Each gets an uncounted one."""
     counted = SYSTEM_CALLS in point.definition.metrics
     return {"counting system calls": SystemCalls} if counted else {}

@@ -71,6 +71,12 @@ class Domain:
         stats = self._read_stats(libvirt.VIR_DOMAIN_STATS_VCPU)
         return [value / 1e9 for name, value in stats.items() if name.endswith(".delay")]
 
+    def read_exits(self) -> float | None:
+        """libvirt passes KVM's statistics on from 8.9, with QEMU 7.1."""
+        stats = self._read_stats(libvirt.VIR_DOMAIN_STATS_VCPU)
+        exits = [value for name, value in stats.items() if name.endswith(".exits.sum")]
+        return sum(exits) if exits else None
+
     def read_busy(self, vcpu: int) -> list[float]:
         """Its seconds at work, less those in which KVM only polled for some. Empty if unknown."""
         stats, start = self._read_stats(libvirt.VIR_DOMAIN_STATS_VCPU), f"vcpu.{vcpu}."

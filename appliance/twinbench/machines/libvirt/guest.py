@@ -77,6 +77,9 @@ class Guest:
     def read_cpu(self) -> float | None:
         return self._domain.read_cpu() if self._domain else None
 
+    def read_exits(self) -> float | None:
+        return self._domain.read_exits() if self._domain and not self._on_xen else None
+
     def read_dom0(self) -> list[float]:
         if not self._on_xen:
             return []

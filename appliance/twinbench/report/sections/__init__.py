@@ -15,6 +15,7 @@ from twinbench.report.sections import (
     capacity,
     comparisons,
     curves,
+    differences,
     host,
     interactions,
     opening,
@@ -24,6 +25,7 @@ from twinbench.report.sections import (
     study,
     targets,
     warnings,
+    why,
 )
 
 SECTIONS = (
@@ -31,18 +33,31 @@ SECTIONS = (
     bill,
     scorecard,
     comparisons,
+    why,
     interactions,
     curves,
     targets,
     capacity,
     warnings,
     study,
+    differences,
     arms,
     host,
     reproduce,
 )
 # Printed at the end of a run.
-SUMMARY = (opening, arms, comparisons, interactions, targets, bill, study, warnings)
+SUMMARY = (
+    opening,
+    arms,
+    differences,
+    comparisons,
+    why,
+    interactions,
+    targets,
+    bill,
+    study,
+    warnings,
+)
 
 
 def write_parts(results: Sequence[Result]) -> list[list[Section]]:
@@ -53,6 +68,10 @@ def write_parts(results: Sequence[Result]) -> list[list[Section]]:
 
 def write_summary(result: Result) -> list[Section]:
     return _write(result, SUMMARY)
+
+
+def write_why(result: Result) -> list[Section]:
+    return _write(result, [why])
 
 
 def _write(result: Result, modules: Sequence[ModuleType]) -> list[Section]:

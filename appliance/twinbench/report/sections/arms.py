@@ -1,42 +1,54 @@
-"""What each arm reported about itself, what it leaves exposed, and how the arms differ."""
+"""What each arm reported about itself, and what it leaves exposed."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from twinbench.analysis.result import ArmResult, Result
 from twinbench.analysis.settings import chosen_settings
 from twinbench.mitigations.exposure import Exposure, find_guest_exposures
 from twinbench.mitigations.observation import Observation
 from twinbench.model.host import MachineSetup
-from twinbench.model.records import Checker
 from twinbench.plan.copies import describe_neighbours
 from twinbench.plan.model import Arm
 from twinbench.plan.ssh_address import name_machine
 from twinbench.plan.units import format_size
-from twinbench.report.blocks import Block, Cell, Facts, Figure, Fold, Line, Paragraph, Table
+from twinbench.report.blocks import Block, Cell, Facts, Fold, Line, Paragraph, Table
 from twinbench.report.machines import list_usage, name_platform
-from twinbench.report.wording import name_pair
 from twinbench.text import plural
 
 TITLE = "Arms"
 
 _TERMS = {"exposed": "exposed to", "partly exposed": "partly exposed to", "unknown": "cannot tell"}
+_CHECKER = "spectre-meltdown-checker"
+_FINDINGS = {True: "vulnerable to", None: "cannot tell for", False: "not vulnerable to"}
 _NOTE = (
     "Exposure is what each arm's own kernel reports. A kernel is silent on flaws newer than "
     "itself, and {}."
 )
 
 
+class _Flaw(NamedTuple):
+    term: str
+    name: str
+    cves: str = ""
+
+
 def write(result: Result) -> Iterator[Block]:
     if result.imported:
         return
-    yield from (_describe(result, each) for each in result.arms)
-    for pair, found in result.differences.items():
-        if found:
-            lines = [Line([each.what, each.control, each.arm]) for each in found]
-            table = Table(["What differs", pair.control, pair.arm], lines)
-            terms = {each.what: f"{each.control} -> {each.arm}" for each in found}
-            yield Figure("differences", table, [Facts(terms, name_pair(pair))])
+    flaws = [_list_flaws(each) for each in result.arms]
+    shared = [flaw for flaw in flaws[0] if all(flaw in own for own in flaws)]
+    for each, own in zip(result.arms, flaws, strict=True):
+        yield _describe(result, each, _group(flaw for flaw in own if flaw not in shared))
+    if shared:
+        checked = [flaw for flaw in shared if flaw.term.startswith(_CHECKER)]
+        brief = [flaw._replace(cves="") for flaw in shared if flaw not in checked]
+        if checked:
+            brief.append(_Flaw(_CHECKER, f"the same for {plural(len(checked), 'CVE')}"))
+        yield Facts(_group(brief), "All arms")
+        if checked:
+            yield Fold(f"What {_CHECKER} says of all arms", [Facts(_group(checked))])
     if lines := list(_list_states(result.arms)):
         blind = "a guest cannot see what its host does"
         if result.spec.on_machines:
@@ -46,7 +58,7 @@ def write(result: Result) -> Iterator[Block]:
         yield Fold("Every vulnerability, in the kernel's words", [Table(header, lines)])
 
 
-def _describe(run: Result, result: ArmResult) -> Facts:
+def _describe(run: Result, result: ArmResult, flaws: dict[str, str]) -> Facts:
     title, terms = f"Arm {result.arm.name}", chosen_settings(result.arm)
     if result.boot is None:
         return Facts(terms, title, "not booted")
@@ -61,12 +73,10 @@ def _describe(run: Result, result: ArmResult) -> Facts:
     if others := result.arm.neighbours:
         terms["neighbours"] = describe_neighbours(others, result.boot.neighbours)
     terms["microcode revision"] = result.boot.host_facts.microcode or ""
-    terms |= list_usage(run, [result.arm]) | _list_exposure(seen)
+    terms |= list_usage(run, [result.arm])
     if (host := result.boot.host) and seen.virt != "metal":
         terms["host"] = f"Linux {host.kernel}, {plural(host.vcpus, 'CPU')}"
-        terms |= {f"host {term}": text for term, text in _list_exposure(host).items()}
-    if checker := result.boot.checker:
-        terms["spectre-meltdown-checker"] = _findings(checker)
+    terms |= flaws
     summary = f"{place}, Linux {seen.kernel}, {_word_size(result.arm, seen, machine)}, {state}"
     return Facts({term: text for term, text in terms.items() if text}, title, summary)
 
@@ -83,25 +93,34 @@ def _word_size(arm: Arm, seen: Observation, machine: MachineSetup | None) -> str
     return f"{cpus}, {memory} of its memory"
 
 
-def _list_exposure(seen: Observation) -> dict[str, str]:
+def _list_flaws(result: ArmResult) -> list[_Flaw]:
+    if not (boot := result.boot):
+        return []
+    flaws = _list_exposure(boot.observation)
+    if boot.host and boot.observation.virt != "metal":
+        flaws += [flaw._replace(term=f"host {flaw.term}") for flaw in _list_exposure(boot.host)]
+    if boot.checker and boot.checker.problem:
+        flaws.append(_Flaw(f"the {_CHECKER}", boot.checker.problem))
+    for each in boot.checker.findings if boot.checker else ():
+        flaws.append(_Flaw(f"{_CHECKER}, {_FINDINGS[each.vulnerable]}", each.cve))
+    return flaws
+
+
+def _list_exposure(seen: Observation) -> list[_Flaw]:
     exposures = find_guest_exposures(seen)
-    terms = {
-        term: "; ".join(each.full_name for each in exposures if each.protection == protection)
+    return [
+        _Flaw(term, each.name, each.full_name.removeprefix(each.name))
         for protection, term in _TERMS.items()
-    }
-    if not any(terms.values()):
-        terms["exposed to"] = "nothing that its kernel lists" if exposures else "unknown"
-    return terms
+        for each in exposures
+        if each.protection == protection
+    ] or [_Flaw("exposed to", "nothing that its kernel lists" if exposures else "unknown")]
 
 
-def _findings(checker: Checker) -> str:
-    words = {True: "vulnerable to", None: "cannot tell for", False: "not vulnerable to"}
-    groups = {
-        title: [each.cve for each in checker.findings if each.vulnerable is state]
-        for state, title in words.items()
-    }
-    listed = (f"{title} {', '.join(cves)}" for title, cves in groups.items() if cves)
-    return checker.problem or "; ".join(listed)
+def _group(flaws: Iterable[_Flaw]) -> dict[str, str]:
+    names = defaultdict(list)
+    for term, name, cves in flaws:
+        names[term].append(name + cves)
+    return {term: "; ".join(each) for term, each in names.items()}
 
 
 def _list_states(arms: Iterable[ArmResult]) -> Iterator[Line]:

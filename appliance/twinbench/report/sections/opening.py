@@ -22,6 +22,7 @@ def write(result: Result) -> Iterator[Block]:
     spec, seconds = result.spec, sum(result.round_seconds)
     took = f" in {format_duration(seconds)}" if seconds else ""
     run = f"Run {spec.id}: {result.status.state}, {plural(result.rounds, 'round')}{took}"
+    run += f"; tagged {', '.join(spec.tags)}" * bool(spec.tags)
     yield Title(spec.plan.title, [f"{run}; started {format_start(spec)}", *_list_places(spec)])
     ruling = decide(result)
     yield Decided(ruling.decision, " ".join(state_decision(result, ruling)))

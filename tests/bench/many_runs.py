@@ -1,0 +1,41 @@
+"""Listing and history at 10,000 runs."""
+
+import contextlib
+import sqlite3
+import subprocess
+import time
+from datetime import UTC, datetime, timedelta
+
+from tests.bench.figure import Figure
+from tests.bench.viewing import TWINBENCH, as_installed
+from tests.support.nights import add_night
+from twinbench import paths
+from twinbench.store.checksums import keep_checksums
+
+RUNS = 10_000
+_RENAME = "UPDATE meta SET value = json_set(value, '$.id', ?, '$.created', ?) WHERE key = 'spec'"
+
+
+def measure(work):
+    environment, folder = as_installed(work), paths.home() / "runs"
+    nights = [(folder / f"{add_night(night)}.db").read_bytes() for night in range(1, 21)]
+    for number in range(RUNS - len(nights)):
+        (file := folder / f"f{number:07x}.db").write_bytes(nights[number * 7 % len(nights)])
+        created = datetime(2000, 1, 1, tzinfo=UTC) + timedelta(days=number)
+        with contextlib.closing(sqlite3.connect(file, isolation_level=None)) as db:
+            keep_checksums(db)
+            db.execute("PRAGMA synchronous = OFF")
+            db.execute(_RENAME, (file.stem, created.isoformat()))
+    time.sleep(4)  # a file that was written just now is not yet taken on trust
+
+    def timed(*words):
+        started = time.perf_counter()
+        subprocess.run([*TWINBENCH, *words], env=environment, capture_output=True, check=True)
+        return time.perf_counter() - started
+
+    for command, most in (("runs", 2), ("history", 5)):
+        first, again = timed(command), timed(command)
+        yield Figure(f"twinbench {command}, of {RUNS:,} that it has never seen", f"{first:.3g} s")
+        yield Figure(
+            f"twinbench {command}, from then on", f"{again:.3g} s", f"{most} s", again <= most
+        )

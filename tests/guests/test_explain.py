@@ -1,0 +1,32 @@
+"""Profiles of real guests, against truths that are known beforehand."""
+
+import pytest
+
+pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(1500)]
+
+ENTRY = "kernel entry and exit"
+
+
+def explain(twinbench, control, arm, *workloads):
+    twinbench.json("compare", control, arm, "-w", *workloads, "--scale", "smoke", "--rounds", 1)
+    return twinbench.json("explain", "last", "--all")["why"]
+
+
+def test_page_table_isolation_comes_out_as_entry_and_exit(twinbench):
+    calls, faults = explain(twinbench, "pti=off", "pti=on", "syscall", "page-fault")
+    assert calls["functions"][0]["name"] == faults["functions"][0]["name"] == ENTRY
+    assert calls["functions"][0]["change"] > calls["total"]["change"] / 2
+
+
+def test_clearing_freed_pages_heads_the_profile(twinbench):
+    [why] = explain(
+        twinbench, "init_on_free=0 init_on_alloc=0", "init_on_free=1 init_on_alloc=0", "page-fault"
+    )
+    assert why["functions"][0]["name"].startswith("clear_page")
+    assert why["subsystems"][0]["name"] == "memory management"
+
+
+def test_identical_arms_list_nothing(twinbench):
+    [why] = explain(twinbench, "pti=on", "pti=on", "pipe")
+    assert (why["boots"], why["functions"], why["subsystems"], why["programs"]) == (8, [], [], [])
+    assert twinbench.json("report", "last")["settings"] == []

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -66,8 +65,7 @@ def operator(tmp_path, home, monkeypatch):
     spawn = starting.spawn_runner
     MadeUpHost(monkeypatch)
     monkeypatch.setattr(starting, "spawn_runner", spawn)
-    runner = (sys.executable, "-m", "tests.support.local_runner")
-    monkeypatch.setattr("twinbench.service.spawn._RUNNER", runner)
+    monkeypatch.setattr("twinbench.service.spawn._RUNNER", "tests.support.local_runner")
     yield Operator(tmp_path)
     for run_file in filter(is_owned, run_files()):
         send_order(run_file, Order("stop"))

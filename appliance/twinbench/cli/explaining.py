@@ -8,9 +8,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from twinbench.cli.completion import complete_workload
 from twinbench.cli.consent import with_consent
-from twinbench.cli.options import ROUNDS, detach_option, plain_option, reboot_option, typed_command
+from twinbench.cli.options import (
+    ROUNDS,
+    detach_option,
+    plain_option,
+    reboot_option,
+    typed_command,
+    workload_filter,
+)
 from twinbench.cli.output import json_option, note, note_going_on
 from twinbench.cli.steering import run_argument
 from twinbench.errors import InputError, TwinbenchError
@@ -27,15 +33,7 @@ _WHICH = (
 
 @click.command()
 @run_argument
-@click.option(
-    "-w",
-    "--workload",
-    "workloads",
-    multiple=True,
-    metavar="NAME",
-    shell_complete=complete_workload,
-    help="Profile this one, whether or not it moved.",
-)
+@workload_filter("Profile this one, whether or not it moved.")
 @click.option("--all", "everything", is_flag=True, help="Profile every point and comparison.")
 @click.option("--rounds", type=ROUNDS, metavar="N", help="Boot each arm N more times. Default: 8.")
 @click.option(
@@ -50,7 +48,7 @@ _WHICH = (
 @json_option
 def explain(
     name: str,
-    workloads: tuple[str, ...],
+    workloads: list[str],
     everything: bool,
     rounds: int | None,
     folded: Path | None,
@@ -73,10 +71,9 @@ def explain(
     from twinbench.store.summary import summarise
 
     shown, run_files = Viewing(gate=None, **viewing), find_explained_runs(name)
-    names = [each for word in workloads for each in word.split(",")]
 
     def start(run_file: Path, allowed: bool) -> Path | None:
-        options = ExplainOptions(names, everything, rounds, allowed)
+        options = ExplainOptions(workloads, everything, rounds, allowed)
         return start_explaining(run_file, options, typed_command())
 
     due, errors = [], {}

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from twinbench.cli.completion import complete_workload
-from twinbench.cli.options import plain_option, tag_option
+from twinbench.cli.options import plain_option, tag_option, workload_filter
 from twinbench.cli.output import build_progress, json_option, show
 from twinbench.cli.reporting import save_report
 from twinbench.report.formats import format_for
@@ -15,15 +14,7 @@ from twinbench.report.formats import format_for
 @click.command()
 @tag_option("Only runs with this tag.")
 @click.option("--host", metavar="NAME", help="Default: that of the latest run.")
-@click.option(
-    "-w",
-    "--workload",
-    "workloads",
-    multiple=True,
-    metavar="NAME",
-    shell_complete=complete_workload,
-    help="Only this one.",
-)
+@workload_filter("Only this one.")
 @click.option(
     "-o",
     "--output",
@@ -36,7 +27,7 @@ from twinbench.report.formats import format_for
 def history(
     tags: tuple[str, ...],
     host: str | None,
-    workloads: tuple[str, ...],
+    workloads: list[str],
     output: Path | None,
     force: bool,
     plain: bool,
@@ -61,9 +52,7 @@ def history(
         wanted = "--json asks for JSON" if as_json else "A history is written as HTML, JSON or text"
         raise click.UsageError(f"{wanted}, and -o {output} asks for {kind}.")
     with build_progress() as progress:
-        found = read_history(
-            tags, host, [x for word in workloads for x in word.split(",")], progress
-        )
+        found = read_history(tags, host, workloads, progress)
     if found.series and not (output or plain or as_json) and can_draw():
         from twinbench_tui.app import show_history
 

@@ -119,6 +119,16 @@ def workload_options(function: Function) -> Function:
     return cast(Function, first(click.argument("more", nargs=-1, metavar="", **shared)(with_names)))
 
 
+def workload_filter(help: str) -> Callable[[Function], Function]:
+    """For a command that chooses among a run's workloads."""
+
+    def read(_context: object, _option: object, typed: tuple[str, ...]) -> list[str]:
+        return [name for word in typed for name in word.split(",")]
+
+    shared: dict[str, Any] = {"shell_complete": complete_workload, "callback": read, "help": help}
+    return click.option("-w", "--workload", "workloads", multiple=True, metavar="NAME", **shared)
+
+
 def plan_options(function: Function) -> Function:
     """Those that decide what a run does."""
     function = place_options(function)

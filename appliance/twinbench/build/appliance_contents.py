@@ -7,8 +7,8 @@ from importlib import metadata, util
 from pathlib import Path
 
 from twinbench import paths
-from twinbench.build.boot_files import image_volume, kernel_volume
-from twinbench.build.image import Image
+from twinbench.build.boot_files import kernel_volume
+from twinbench.build.image import Image, image_volume
 from twinbench.build.kernel import Kernel
 from twinbench.host.appliance import BUILT_IN
 

@@ -24,10 +24,6 @@ class BootFiles(NamedTuple):
     own_images: Mapping[str, Path]  # an arm's `image` -> folder
 
 
-def image_volume(digest: str, name: str) -> str:
-    return f"image-{digest[:16]}-{name}"
-
-
 def kernel_volume(folder: Path, name: str) -> str:
     return f"kernel-{folder.name}-{name}"
 

@@ -48,11 +48,11 @@ def smallest_definition(layers: set[str]) -> ImageDefinition:
 
 
 def with_packages(definition: ImageDefinition, packages: Iterable[str]) -> ImageDefinition:
-    """The image with more packages, which the cache keeps beside it."""
+    """The image, under a layer with those of the packages that it lacks."""
     added = sorted(set(packages) - set(definition.packages))
     if not added:
         return definition
-    return definition.changed(name=f"{definition.name}+", packages=(*definition.packages, *added))
+    return definition.changed(name=f"{definition.name}+", added=tuple(added))
 
 
 def _merged(name: str) -> dict[str, object]:

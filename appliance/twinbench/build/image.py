@@ -5,13 +5,14 @@ import tempfile
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from twinbench import paths
-from twinbench.build import packer, rootfs
-from twinbench.build.cache import build_once, digest_inputs
+from twinbench.build import layer, packer, rootfs
+from twinbench.build.cache import build_once, digest_file, digest_inputs
 from twinbench.build.integrity import digest_folder, find_damage
 from twinbench.build.steps import logged_steps
 from twinbench.errors import BuildError
@@ -38,12 +39,21 @@ class Image:
     def digest(self) -> str:
         return self.manifest.digests[self.disk.name]
 
+    @property
+    def beneath(self) -> list[Path]:
+        """The disk that a layer lies over. Its name is also that of libvirt's copy."""
+        return [self.folder / name for name in self.manifest.digests if name.startswith("image-")]
+
+
+def image_volume(digest: str, name: str) -> str:
+    return f"image-{digest[:16]}-{name}"
+
 
 def input_digest(definition: ImageDefinition) -> str:
     """The agent and the workloads' scripts are no part of it: they travel at run time."""
     return digest_inputs(
         _RECIPE,
-        definition.model_dump_json(exclude={"description"}),
+        definition.model_dump_json(exclude={"description", "added"}),
         packer.TEMPLATE,
         paths.DATA / "guest",
         *(paths.DATA / "bake" / name for name in definition.bake),
@@ -55,8 +65,18 @@ def image_folder(name: str, inputs: str) -> Path:
 
 
 def find_image(definition: ImageDefinition) -> Image | None:
-    folder = image_folder(definition.name, input_digest(definition))
+    if not definition.added:
+        inputs = input_digest(definition)
+    elif base := find_image(definition.base):
+        inputs = _layer_digest(definition, base)
+    else:
+        return None
+    folder = image_folder(definition.name, inputs)
     return open_image(folder) if folder.is_dir() else None
+
+
+def _layer_digest(definition: ImageDefinition, base: Image) -> str:
+    return digest_inputs(_RECIPE, base.digest, layer.SCRIPT, *definition.added)
 
 
 def open_image(folder: Path) -> Image:
@@ -76,7 +96,7 @@ def verify_image(image: Image) -> None:
 
 
 def _damaged(folder: Path, how: str) -> BuildError:
-    name = folder.name.rpartition("-")[0]
+    name = folder.name.rpartition("-")[0].removesuffix("+")
     return BuildError(
         f"The image in {folder} is damaged: {how}",
         f"Build it again with `twinbench build guest --image {name} --refresh`.",
@@ -85,14 +105,15 @@ def _damaged(folder: Path, how: str) -> BuildError:
 
 def build_image(definition: ImageDefinition, progress: Progress, refresh: bool = False) -> Image:
     """The cached image, built first if its inputs changed or `refresh` asks for new packages."""
-    inputs = input_digest(definition)
+    if definition.added:
+        base = build_image(definition.base, progress, refresh)
+        inputs = _layer_digest(definition, base)
+        build = partial(_build_layer, base, definition, inputs, progress)
+    else:
+        inputs = input_digest(definition)
+        build = partial(_build, definition, inputs, progress)
     folder = image_folder(definition.name, inputs)
-    build_once(
-        folder,
-        lambda work, output: _build(definition, inputs, work, output, progress),
-        progress,
-        refresh,
-    )
+    build_once(folder, build, progress, refresh)
     return open_image(folder)
 
 
@@ -103,13 +124,9 @@ def validate(definition: ImageDefinition) -> None:
 
 
 def _build(
-    definition: ImageDefinition, inputs: str, work: Path, output: Path, progress: Progress
+    definition: ImageDefinition, inputs: str, progress: Progress, work: Path, output: Path
 ) -> None:
-    if is_appliance():
-        raise BuildError(
-            f"The appliance builds no images, and does not carry '{definition.name}'.",
-            "Bring a workload's programs among its files, in place of `packages`.",
-        )
+    _refuse_on_appliance(f"'{definition.name}'")
     started = time.monotonic()
     version = packer.packer_version()  # a missing Packer should not cost a whole first stage
     if (free := shutil.disk_usage(work).free) < SPACE_NEEDED:
@@ -137,9 +154,53 @@ def _build(
         packer=version,
         kernels={suite: _release(output / "kernels" / suite) for suite in definition.kernel_suites},
         digests=digest_folder(output),
-        packages=dict(line.split("\t") for line in package_list.splitlines()),
+        packages=_read_packages(package_list),
     )
     (output / "manifest.json").write_text(manifest.model_dump_json(indent=1))
+
+
+def _build_layer(
+    base: Image,
+    definition: ImageDefinition,
+    inputs: str,
+    progress: Progress,
+    work: Path,
+    output: Path,
+) -> None:
+    """All in its folder but its own disk is a link to the base's."""
+    _refuse_on_appliance(", ".join(definition.added))
+    started, disk = time.monotonic(), output / base.disk.name
+    beneath = output / image_volume(base.digest, disk.name)
+    log = work.parent / f"{definition.name}.log"
+    with logged_steps(f"Layer over image {base.manifest.name}", 2, log, progress) as begin:
+        beneath.symlink_to(base.disk)
+        package_list = layer.make_layer(beneath, definition.added, disk, work, begin)
+    beneath.unlink()
+    for name in {Path(name).parts[0] for name in base.manifest.digests}:
+        link = beneath if name == disk.name else output / name
+        link.symlink_to(Path("..", base.folder.name, name))
+    manifest = base.manifest.changed(
+        name=definition.name,
+        inputs=inputs,
+        built=datetime.now(UTC).isoformat(timespec="seconds"),
+        seconds=round(time.monotonic() - started),
+        digests=base.manifest.digests | {beneath.name: base.digest, disk.name: digest_file(disk)},
+        packages=_read_packages(package_list),
+        base=base.folder.name,
+    )
+    (output / "manifest.json").write_text(manifest.model_dump_json(indent=1))
+
+
+def _refuse_on_appliance(lacking: str) -> None:
+    if is_appliance():
+        raise BuildError(
+            f"The appliance builds no images, and does not carry {lacking}.",
+            "Bring a workload's programs among its files or in a container's archive.",
+        )
+
+
+def _read_packages(listing: str) -> dict[str, str]:
+    return dict(line.split("\t") for line in listing.splitlines())
 
 
 def _release(packages: Path) -> str:

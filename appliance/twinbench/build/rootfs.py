@@ -15,7 +15,8 @@ from twinbench.process import ProgramError, find_program, run_program
 RELEASE = "trixie"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
-_DPKG_OPTIONS = (
+_IN_NAMESPACE = ["mmdebstrap", "--unshare-helper"]
+DPKG_OPTIONS = (
     "force-unsafe-io",  # nothing is lost in a crash that the next build would not redo
     "path-exclude=/usr/share/man/*",
     "path-include=/usr/share/man/man[1-9]",  # Java's packages put links in these folders
@@ -68,7 +69,7 @@ def install_debian(
         f"--keyring={KEYRING}",
         f"--components={','.join(components)}",
         f"--include={','.join(packages)}",
-        *(f"--dpkgopt={option}" for option in _DPKG_OPTIONS),
+        *(f"--dpkgopt={option}" for option in DPKG_OPTIONS),
         *(f"--aptopt={option}" for option in ['Acquire::Retries "3";', *list_host_proxies()]),
         "--customize-hook=copy-in build /",
         '--customize-hook=chroot "$1" sh /build/rootfs/customize.sh',
@@ -80,7 +81,7 @@ def install_debian(
         # Inside a user namespace, a TMPDIR under the home folder is out of reach.
         run_program(command, cwd=work, env={"TMPDIR": "/var/tmp"}, on_line=on_line)
     except ProgramError as error:
-        raise BuildError(error.message, error.hint or _hint(error.output)) from error
+        raise BuildError(error.message, error.hint or advise_on(error.output)) from error
 
 
 def make_disk(definition: ImageDefinition, work: Path, on_line: Callable[[str], None]) -> None:
@@ -95,11 +96,17 @@ def needs_sudo() -> bool:
 
 
 def _mmdebstrap(on_line: Callable[[str], None]) -> list[str]:
-    """The least privileged way that works here."""
-    if os.geteuid() == 0:
-        return ["mmdebstrap", "--mode=root"]
-    if _can_unshare():
+    if (words := as_root(on_line)) == _IN_NAMESPACE:
         return ["mmdebstrap", "--mode=unshare"]
+    return [*words, "mmdebstrap", "--mode=root"]
+
+
+def as_root(on_line: Callable[[str], None]) -> list[str]:
+    """The words before a command that needs root: the least privileged that work here."""
+    if os.geteuid() == 0:
+        return []
+    if _can_unshare():
+        return _IN_NAMESPACE
     on_line("This host gives ordinary users no usable user namespace, so this step needs sudo.")
     # In the foreground, where sudo can ask for a password.
     if not find_program("sudo") or subprocess.run(["sudo", "true"], check=False).returncode:
@@ -109,13 +116,13 @@ def _mmdebstrap(on_line: Callable[[str], None]) -> list[str]:
             "or build as a user with sudo.",
         )
     proxies = "--preserve-env=http_proxy,https_proxy,no_proxy,TMPDIR"
-    return ["sudo", "--non-interactive", proxies, "mmdebstrap", "--mode=root"]
+    return ["sudo", "--non-interactive", proxies]
 
 
 def _can_unshare() -> bool:
     # Ubuntu lets the namespace be made and then withholds its capabilities, so use one.
     try:
-        run_program(["mmdebstrap", "--unshare-helper", "unshare", "--mount", "true"])
+        run_program([*_IN_NAMESPACE, "unshare", "--mount", "true"])
     except ProgramError:
         return False
     return True
@@ -128,7 +135,7 @@ def list_host_proxies() -> list[str]:
     return run_program(["apt-config", "dump", "Acquire::http::Proxy"]).splitlines()
 
 
-def _hint(output: str) -> str:
+def advise_on(output: str) -> str:
     if "NO_PUBKEY" in output and "is not signed" in output:
         return "This host's debian-archive-keyring predates Debian 12; install a newer one."
     if "Unable to locate package" in output or "has no installation candidate" in output:

@@ -13,6 +13,11 @@ class ImageDefinition(Frozen):
     checks: tuple[str, ...] = ()  # commands that must succeed in the booted image
     free_space: str
     kernel_suites: tuple[str, ...]
+    added: tuple[str, ...] = ()  # packages in a layer over the image that the rest describes
+
+    @property
+    def base(self) -> "ImageDefinition":
+        return self.changed(name=self.layers[-1], added=())
 
 
 class Manifest(Frozen):
@@ -24,3 +29,4 @@ class Manifest(Frozen):
     kernels: dict[str, str]  # suite -> release, the default first
     digests: dict[str, str]  # file in the image's folder -> SHA-256
     packages: dict[str, str]  # name -> version
+    base: str | None = None  # of a layer: the folder of the image that it lies over

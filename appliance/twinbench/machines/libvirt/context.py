@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 import libvirt
 
-from twinbench.build.boot_files import BootFiles, image_volume, kernel_volume
+from twinbench.build.boot_files import BootFiles, kernel_volume
+from twinbench.build.image import image_volume
 from twinbench.machines.libvirt.volumes import OnSent, Pool
 from twinbench.model.host import HostSetup
 from twinbench.plan.model import Arm

@@ -72,7 +72,9 @@ def open_lab(request: LabRequest, host: HostSetup, driving: HeldMachine | None) 
             stack.enter_context(reserved_pages(connection, host, arms))
         stack.enter_context(context.background)
         context.payload()
-        context.image_file("disk.qcow2", on_sent)  # now, or the first round's time would include it
+        for disk in files.image.beneath:  # now, or the first round's time would include these
+            pool.upload(disk, disk.name, on_sent, shared=True)
+        context.image_file("disk.qcow2", on_sent)
         most = host.placement.most_copies(arms)
         first, *further = (
             _link_to_machine(context, spec, driving, copy, most)

@@ -1,8 +1,9 @@
 """The connection by which a machine is examined, prepared and rebooted. It is not trusted."""
 
+import contextlib
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -27,6 +28,7 @@ class _Part(NamedTuple):
     start: int  # in the file that is made
     length: int
     offset: int  # in the one that is read
+    depth: int = 0  # of that one, in a chain of layers
 
 
 class _Lacks(BaseModel):
@@ -87,17 +89,20 @@ class Control:
                 self.close()  # it may be in the middle of anything
                 raise (lost or error) from None
 
-    def send_file(self, file: Path, name: str, on_sent: Callable[[float], None]) -> None:
-        """Unless it is there. A qcow2 file arrives as a sparse raw one."""
+    def send_file(
+        self, file: Path, name: str, on_sent: Callable[[float], None], beneath: Sequence[Path] = ()
+    ) -> None:
+        """Unless it is there. A qcow2 file, over those `beneath`, arrives as one sparse raw one."""
         size, parts = _map_image(file) if file.suffix == ".qcow2" else _map_whole(file)
         total, sent = sum(part.length for part in parts), 0
-        with self._lock, file.open("rb") as source:
+        with self._lock, contextlib.ExitStack() as stack:
+            sources = [stack.enter_context(each.open("rb")) for each in (file, *beneath)]
             if not self.ask("lacks", _Lacks, name=name, size=total).lacks:
                 return
             self.do("receive", name=name, size=size, parts=[part[:2] for part in parts])
             try:
-                for _, length, offset in parts:
-                    source.seek(offset)
+                for _, length, offset, depth in parts:
+                    (source := sources[depth]).seek(offset)
                     for left in range(length, 0, -_CHUNK):
                         self._checkpoint()
                         self._login.send(source.read(min(left, _CHUNK)))
@@ -128,5 +133,5 @@ def _map_whole(file: Path) -> tuple[int, list[_Part]]:
 
 def _map_image(file: Path) -> tuple[int, list[_Part]]:
     listed = json.loads(run_program(["qemu-img", "map", "-f", "qcow2", "--output=json", file]))
-    parts = [_Part(x["start"], x["length"], x["offset"]) for x in listed if x["data"]]
+    parts = [_Part(x["start"], x["length"], x["offset"], x["depth"]) for x in listed if x["data"]]
     return listed[-1]["start"] + listed[-1]["length"], parts

@@ -101,7 +101,8 @@ def _supply(machine: HeldMachine, files: BootFiles, request: LabRequest) -> None
     send = partial(_send, machine, request)
     machine.files["PAYLOAD"] = send("the workloads", files.payload, digest_file(files.payload))
     if not uses_own_software(spec.points):
-        machine.files["IMAGE"] = send("the image", files.image.disk, files.image.digest)
+        image = files.image
+        machine.files["IMAGE"] = send("the image", image.disk, image.digest, *image.beneath)
     arms = [arm for arm in spec.plan.arms if host.machine_for(arm) == machine.setup]
     for name in dict.fromkeys(arm.kernel for arm in arms if arm.kernel):
         kernel = spec.built.kernels[name]
@@ -115,9 +116,11 @@ def _supply(machine: HeldMachine, files: BootFiles, request: LabRequest) -> None
         send("microcode", folder / ARCHIVE, folder.name)
 
 
-def _send(machine: HeldMachine, request: LabRequest, what: str, file: Path, name: str) -> str:
+def _send(
+    machine: HeldMachine, request: LabRequest, what: str, file: Path, name: str, *beneath: Path
+) -> str:
     def on_sent(share: float) -> None:
         request.progress(Update(f"sending {what} to {machine.name}, {int(share * 10) * 10}%"))
 
-    machine.control.send_file(file, name, on_sent)
+    machine.control.send_file(file, name, on_sent, beneath)
     return name

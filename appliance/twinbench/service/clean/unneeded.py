@@ -55,6 +55,7 @@ def _add_needs(needs: Needs, run: str, built: Built) -> None:
     folders = {folder for _, folder in list_folders(built)}
     needs.digests.update(folder.name for folder in folders)
     needs.digests.update(digest[:16] for digest in built.image.digests.values())
-    folders.add(image_folder(built.image.name, built.image.inputs))
+    folders.add(image := image_folder(built.image.name, built.image.inputs))
+    folders.add(image.with_name(built.image.base or image.name))
     for folder in folders:
         needs.folders.setdefault(folder, []).append(run)

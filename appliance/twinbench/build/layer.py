@@ -1,0 +1,108 @@
+"""More packages for an image, as a thin disk over its own. Nothing boots to make one.
+
+apt runs at native speed in a copy of the image's files, and what it changed is written into the
+file system. So a guest has the packages on its root disk, as if the image had been built with them.
+"""
+
+import shutil
+import tarfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from twinbench import paths
+from twinbench.build import rootfs
+from twinbench.build.steps import Begin, OnLine
+from twinbench.errors import BuildError
+from twinbench.process import ProgramError, run_program
+from twinbench.text import last_lines
+
+SCRIPT = paths.DATA / "layer" / "install.sh"
+_FILE_SYSTEM = "disk.raw?offset=1048576"
+_APT_SETTINGS = """
+Dir::State::Lists "/tmp/lists"; Dir::Cache "/tmp"; Dir::Cache::Archives "/tmp"; Dir::Log "/tmp";
+APT::Sandbox::User "root"; Acquire::Languages "none"; Acquire::Retries "3"; Dpkg::Use-Pty "0";
+Dpkg::Options:: "--log=/dev/null";
+"""
+_KINDS = {tarfile.DIRTYPE: 0o40000, tarfile.SYMTYPE: 0o120000, tarfile.REGTYPE: 0o100000}
+
+
+def make_layer(base: Path, packages: tuple[str, ...], layer: Path, work: Path, begin: Begin) -> str:
+    """`base` is the image's disk, in the layer's folder. Returns dpkg's list of all packages."""
+    on_line = begin(1, f"installing {', '.join(packages)}")
+    run_program(["qemu-img", "convert", "-f", "qcow2", "-O", "raw", base, work / "disk.raw"])
+    (work / "disk.raw").chmod(0o644)  # root in a namespace is another user
+    _install(packages, work, on_line)
+    begin(2, "writing the layer")
+    with tarfile.open(work / "changes.tar") as changes:
+        before, after, installed = (_read(changes, x) for x in changes.getmembers()[:3])
+        old, new = (dict(line.rsplit("\t", 1) for line in x.splitlines()) for x in (before, after))
+        commands = [*_remove(old, new), *_write(changes, old, work)]
+    _edit_disk(commands, work)
+    run_program(["qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", work / "disk.raw", layer])
+    # This keeps all that differs. The name is relative, so that it holds in libvirt's folder too.
+    run_program(["qemu-img", "rebase", "-F", "qcow2", "-b", base.name, layer])
+    return installed
+
+
+def _install(packages: tuple[str, ...], work: Path, on_line: OnLine) -> None:
+    settings = [_APT_SETTINGS, *rootfs.list_host_proxies()]
+    settings += [f'Dpkg::Options:: "--{option}";' for option in rootfs.DPKG_OPTIONS]
+    script = ["sh", "-c", SCRIPT.read_text(), SCRIPT.name, "\n".join(settings), *packages]
+    command = [*rootfs.as_root(on_line), "unshare", "--mount", "--pid", "--kill-child", *script]
+    redirected = ["sh", "-c", 'exec "$@" < disk.raw > changes.tar', "apt", *command]
+    try:
+        run_program(redirected, cwd=work, on_line=on_line)
+    except ProgramError as error:
+        message = f"Cannot install {', '.join(packages)}:\n{last_lines(error.output, 5)}"
+        raise BuildError(message, rootfs.advise_on(error.output)) from error
+
+
+def _read(archive: tarfile.TarFile, member: tarfile.TarInfo) -> str:
+    file = archive.extractfile(member)
+    assert file
+    return file.read().decode(errors="surrogateescape")
+
+
+def _remove(old: dict[str, str], new: dict[str, str]) -> Iterator[str]:
+    """What is gone or is written anew, a folder's contents first. A state starts with the kind."""
+    for path, state in sorted(old.items(), reverse=True):
+        if not state.startswith("d") and new.get(path) != state:
+            yield f"rm {_quote(path)}"
+        elif state.startswith("d") and not new.get(path, "").startswith("d"):
+            yield f"rmdir {_quote(path)}"
+
+
+def _write(changes: tarfile.TarFile, old: dict[str, str], work: Path) -> Iterator[str]:
+    for number, member in enumerate(changes.getmembers()[3:]):
+        path = _quote(member.name)
+        if member.isdir():
+            if not old.get(member.name, "").startswith("d"):
+                yield f"mkdir {path}"
+        elif member.issym():
+            yield f"symlink {path} {_quote(member.linkname, '')}"
+        elif content := changes.extractfile(member):
+            with (work / str(number)).open("wb") as file:
+                shutil.copyfileobj(content, file)
+            yield f"write {number} {path}"
+        else:
+            continue  # a pipe or a socket, which whoever needs it makes again
+        state = {"mode": _KINDS[member.type] | member.mode, "uid": member.uid, "gid": member.gid}
+        for field, value in (*state.items(), ("mtime", f"@{member.mtime}")):
+            yield f"set_inode_field {path} {field} {value}"
+
+
+def _quote(name: str, start: str = "/") -> str:
+    if "\n" in name:
+        raise BuildError(f"A package has a line break in the name {name!r}.", "Leave it out.")
+    return '"' + start + name.replace('"', '""') + '"'
+
+
+def _edit_disk(commands: list[str], work: Path) -> None:
+    """debugfs ends well whatever happened, so its complaints are read, and e2fsck has a look."""
+    (work / "commands").write_text("\n".join([*commands, ""]), errors="surrogateescape")
+    edit = f"exec debugfs -w -f commands '{_FILE_SYSTEM}' > /dev/null"
+    _version, *complaints = run_program(["sh", "-c", edit], cwd=work).splitlines()
+    if complaints:
+        hint = "If its disk is full, ask for fewer packages, or put them in a container."
+        raise BuildError(f"The packages cannot be written to the image: {complaints[0]}", hint)
+    run_program(["e2fsck", "-fn", _FILE_SYSTEM], cwd=work)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import select
 import signal
 import subprocess
 import time
@@ -14,42 +13,48 @@ from typing import IO
 from .counters import read_counters
 from .frames import Message
 from .groups import GROUPS, signal_group
-from .output import Capped
+from .streams import Streams
 from .system import PAYLOAD, RequestError
 
 PATH = (
     f"/opt/twinbench/bin:{PAYLOAD}/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 )
+USUAL_ENV = {"PATH": PATH, "HOME": "/root", "LC_ALL": "C.UTF-8"}
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyz0123456789-_./")
 
 
 def spawn(
-    command: str, folder: str, env: dict[str, str], output: int | IO[bytes]
+    words: list[str],
+    folder: str,
+    env: dict[str, str],
+    output: int | IO[bytes],
+    source: int = subprocess.DEVNULL,
 ) -> subprocess.Popen[bytes]:
     """In a process group of its own, so that all it starts can be ended together."""
-    if "TB_SCRATCH" in env:
-        Path(env["TB_SCRATCH"]).mkdir(parents=True, exist_ok=True)
-    here = PAYLOAD / folder
-
-    def start(arguments: list[str]) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            arguments,
-            cwd=here,
-            env={"PATH": PATH, "HOME": "/root", "LC_ALL": "C.UTF-8", **env, "PWD": str(here)},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-
-    child = None
-    if words := _plain_words(command):
-        with contextlib.suppress(OSError):  # the shell then says what is wrong, in its usual way
-            child = start(words)
-    child = child or start(["/bin/sh", "-c", command])
+    child = subprocess.Popen(
+        words,
+        cwd=PAYLOAD / folder,
+        env=env,
+        stdin=source,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+    )
     with contextlib.suppress(OSError):  # undo the agent's own protection
         Path(f"/proc/{child.pid}/oom_score_adj").write_text("0")
     return child
+
+
+def spawn_shell(
+    command: str, folder: str, env: dict[str, str], output: int | IO[bytes]
+) -> subprocess.Popen[bytes]:
+    if "TB_SCRATCH" in env:
+        Path(env["TB_SCRATCH"]).mkdir(parents=True, exist_ok=True)
+    env = {**USUAL_ENV, **env, "PWD": str(PAYLOAD / folder)}
+    if words := _plain_words(command):
+        with contextlib.suppress(OSError):  # the shell then says what is wrong, in its usual way
+            return spawn(words, folder, env, output)
+    return spawn(["/bin/sh", "-c", command], folder, env, output)
 
 
 def _plain_words(command: str) -> list[str]:
@@ -68,11 +73,9 @@ def run(
     """What it leaves running ends with it, or else with all that is kept under that name."""
     before = read_counters()
     started = time.monotonic()
-    with spawn(command, folder, env, subprocess.PIPE) as child:
-        assert child.stdout and child.stderr
-        stdout, stderr = Capped(), Capped()
-        streams = {child.stdout.fileno(): stdout, child.stderr.fileno(): stderr}
-        timed_out = not _follow(child, streams, started + timeout)
+    with spawn_shell(command, folder, env, subprocess.PIPE) as child:
+        streams = Streams(child)
+        timed_out = not streams.follow(started + timeout)
         elapsed = time.monotonic() - started
         after = read_counters()
         if timed_out or not keep:
@@ -81,15 +84,20 @@ def run(
             GROUPS.end("now")
         else:
             GROUPS.keep(keep, child.pid)
-        for descriptor in select.select(list(streams), [], [], 0)[0]:
-            streams[descriptor].add(os.read(descriptor, 1 << 20))
+        streams.drain()
+    return describe_end(child.returncode, timed_out, elapsed, streams, before, after)
+
+
+def describe_end(
+    status: int, timed_out: bool, elapsed: float, streams: Streams, before: Message, after: Message
+) -> Message:
     return {
-        "status": child.returncode,
+        "status": status,
         "timed_out": timed_out,
         "elapsed": elapsed,
-        "stdout": stdout.text(),
-        "stderr": stderr.text(),
-        "dropped": stdout.dropped + stderr.dropped,
+        "stdout": streams.stdout.text(),
+        "stderr": streams.stderr.text(),
+        "dropped": streams.stdout.dropped + streams.stderr.dropped,
         "before": before,
         "after": after,
     }
@@ -113,26 +121,3 @@ def find_missing(programs: list[str]) -> Message:
         return any(os.access(Path(folder, program), os.X_OK) for folder in PATH.split(":"))
 
     return {"missing": [program for program in programs if not exists(program)]}
-
-
-def _follow(child: subprocess.Popen[bytes], streams: dict[int, Capped], deadline: float) -> bool:
-    """Collect output until the shell itself ends; its children may keep the pipes open."""
-    try:
-        ended = [os.pidfd_open(child.pid)]
-    except (AttributeError, OSError):  # before Python 3.9 or Linux 5.3
-        ended = []
-    try:
-        while child.poll() is None:
-            left = deadline - time.monotonic()
-            if left <= 0:
-                return False
-            ready = select.select([*streams, *ended], [], [], left if ended else 0.005)[0]
-            for descriptor in streams.keys() & ready:
-                data = os.read(descriptor, 65536)
-                streams[descriptor].add(data)
-                if not data:
-                    del streams[descriptor]
-        return True
-    finally:
-        for descriptor in ended:
-            os.close(descriptor)

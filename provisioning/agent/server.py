@@ -6,6 +6,7 @@ import os
 from typing import Any, Callable
 
 from . import commands, counters, network, observe, storage, sysctl, tunables, xen
+from .container_trial import ContainerTrial
 from .frames import Decoder, Message, encode
 from .groups import GROUPS
 from .load import LoadWatch
@@ -20,6 +21,7 @@ def serve(reader: int, writer: int) -> None:
     GROUPS.open()
     services, system_calls = Services(), SystemCallCounter()
     sampler, hardware = Sampler(), HardwareCounters()
+    contained = ContainerTrial()
     load = LoadWatch(GROUPS.list_threads)
     operations: dict[str, Callable[..., Any]] = {
         "observe": observe.observe,
@@ -41,6 +43,10 @@ def serve(reader: int, writer: int) -> None:
         "mount_disk": storage.mount_disk,
         "run": commands.run,
         "end_kept": commands.end_kept,
+        "start_container": contained.start,
+        "run_in_container": contained.run,
+        "end_container": contained.end,
+        "observe_runtime": contained.observe,
         "start_service": services.start,
         "check_service": services.check,
         "stop_service": services.stop,
@@ -61,6 +67,7 @@ def serve(reader: int, writer: int) -> None:
                     answered, reply = request["id"], encode(_answer(operations, request))
                 write_all(writer, reply)
     finally:
+        contained.end()
         services.stop_all()
 
 

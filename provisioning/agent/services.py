@@ -9,17 +9,20 @@ import subprocess
 import time
 from pathlib import Path
 
-from .commands import run, spawn
+from .commands import run, spawn, spawn_shell
+from .containers import prepare
 from .frames import Message
 from .groups import GROUPS, signal_group
-from .system import RequestError
+from .system import RequestError, read_text
 
 _GRACE_SECONDS = 15
+_LOOPBACK = ("0100007F", "01000000".zfill(32))  # as /proc/net writes them
 
 
 class Services:
     def __init__(self) -> None:
         self._running: dict[str, tuple[subprocess.Popen[bytes], Path]] = {}
+        self._cleanups: dict[str, contextlib.ExitStack] = {}
 
     def start(
         self,
@@ -29,24 +32,33 @@ class Services:
         folder: str,
         env: dict[str, str],
         timeout: float,
+        container: Message | None = None,
     ) -> Message:
-        """Return once `ready` succeeds."""
+        """Return once `ready` succeeds, or else once a port that its image exposes is open."""
         log = Path(env["TB_SCRATCH"], "service.log")
         log.parent.mkdir(parents=True, exist_ok=True)
+        ports: list[int] = []
         with log.open("wb") as output:
-            child = spawn(command, folder, env, output)
+            if container:
+                cleanup = self._cleanups[name] = contextlib.ExitStack()
+                words, whole, ports = prepare(container, "service", command, folder, env, cleanup)
+                child = spawn(words, folder, whole, output)
+            else:
+                child = spawn_shell(command, folder, env, output)
         self._running[name] = child, log
         GROUPS.keep(name, child.pid)
         deadline = time.monotonic() + timeout
-        while ready:
-            probe = run(ready, folder, env, max(deadline - time.monotonic(), 1))
+        while ready or ports:
+            began = time.monotonic()
+            left = max(deadline - began, 1)
+            is_ready = not run(ready, folder, env, left)["status"] if ready else _listens(ports)
             self.check(name)
-            if probe["status"] == 0:
+            if is_ready:
                 break
             if time.monotonic() > deadline:
                 raise RequestError(f"not ready after {timeout:g} s: {_tail(log)}")
             # A costly probe must leave the server time to start.
-            time.sleep(min(max(probe["elapsed"], 0.1), 1))
+            time.sleep(min(max(time.monotonic() - began, 0.1), 1))
         return {}
 
     def check(self, name: str) -> Message:
@@ -65,11 +77,24 @@ class Services:
             signal_group(child.pid, signal.SIGKILL)
             child.wait()
         GROUPS.end(name)
+        if name in self._cleanups:
+            self._cleanups.pop(name).close()
         return {}
 
     def stop_all(self) -> None:
         for name in list(self._running):
             self.stop(name)
+
+
+def _listens(ports: list[int]) -> bool:
+    """Not on the loopback alone, where an entry point may set a database up before its start."""
+    for line in (read_text("/proc/net/tcp") + "\n" + read_text("/proc/net/tcp6")).splitlines():
+        words = line.split()
+        if words[3:4] == ["0A"]:
+            address, _, port = words[1].partition(":")
+            if int(port, 16) in ports and address not in _LOOPBACK:
+                return True
+    return False
 
 
 def _tail(log: Path) -> str:

@@ -45,7 +45,7 @@ make_fat() { # label, start in MiB, size in MiB, folder
     rm fat.img
 }
 mkdir build/stick/plans build/stick/workloads build/stick/kernels build/stick/microcode \
-    build/stick/reports
+    build/stick/containers build/stick/reports
 make_fat TWINBENCH 1 1024 build/stick
 make_fat TB-BOOT 1025 512 build/esp
 mke2fs -q -F -t ext4 -O ^has_journal -m 0 -L twinbench-system -U "$uuid" -d root \

@@ -12,7 +12,8 @@ pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(3600)]
 BROKEN, CULPRIT = 8, 11
 UNUSED = (
     "drivers/gpu",
-    "drivers/net",
+    "drivers/net/ethernet",
+    "drivers/net/wireless",
     "drivers/media",
     "drivers/staging",
     "sound",

@@ -73,7 +73,11 @@ class _Redaction(Hider):
             if isinstance(each, str) and re.fullmatch(r"~?/[^\n=]+/[^\s/]+/?", each)
         }
         folders |= set(map(self._hidden.in_written, folders))  # names are hidden before folders
-        self._folders = sorted((each for each in folders if " " in each), key=len, reverse=True)
+        folders = {each for each in folders if " " in each}
+        # An image's registry and owner are as private as a file's folder.
+        images = (x for point in stored.points for x in point.definition.containers.values())
+        folders |= {found[1] for x in images if (found := re.match(r"(?:\w+-archive:)?(.*/)", x))}
+        self._folders = sorted(folders - {"/"}, key=len, reverse=True)
 
     def hide_in_file(self, file: Path) -> str:
         return file.name

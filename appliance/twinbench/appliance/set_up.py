@@ -82,7 +82,7 @@ def link_stick() -> None:
                 add_notice(f"{kind}/{name} on the stick is hidden by one saved here. Rename it.")
             else:
                 (folder / name).symlink_to(source)
-    for kind in ("kernels", "microcode"):
+    for kind in ("kernels", "microcode", "containers"):
         if not (paths.home() / kind).is_symlink():
             (paths.home() / kind).symlink_to(at(STICK, kind))
 

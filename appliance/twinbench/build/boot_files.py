@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twinbench import paths
+from twinbench.build.containers import DISK, container_folder
 from twinbench.build.disks import make_payload
 from twinbench.build.image import Image, image_folder, open_image, verify_image
 from twinbench.build.integrity import verify_folder
@@ -22,6 +23,7 @@ class BootFiles(NamedTuple):
     payload: Path
     kernels: Mapping[str, Path]  # an arm's `kernel`, or "default" -> folder
     own_images: Mapping[str, Path]  # an arm's `image` -> folder
+    containers: Mapping[str, Path] = {}  # a disk's label -> that disk
 
 
 def kernel_volume(folder: Path, name: str) -> str:
@@ -42,9 +44,11 @@ def find_stored_image(built: Built) -> Image:
 def find_boot_files(built: Built, workload_files: Mapping[str, bytes], work: Path) -> BootFiles:
     image, kernels, own = find_stored_image(built), kernel_folders(built), own_image_folders(built)
     verify_image(image)
-    for folder in {*kernels.values(), *own.values()}:
+    containers = set(container_folders(built).values())
+    for folder in {*kernels.values(), *own.values(), *containers}:
         verify_folder(folder)
-    return BootFiles(image, make_payload(image, workload_files, work), kernels, own)
+    disks = {folder.name: folder / DISK for folder in sorted(containers)}
+    return BootFiles(image, make_payload(image, workload_files, work), kernels, own, disks)
 
 
 def name_kernel(arm: Arm) -> str | None:
@@ -56,8 +60,12 @@ def name_kernel(arm: Arm) -> str | None:
 
 def list_folders(built: Built) -> list[tuple[str, Path]]:
     """All that a run keeps in the cache beside its image, each with its name in the plan."""
-    kinds = kernel_folders(built), own_image_folders(built), microcode_folders(built)
-    return [each for folders in kinds for each in folders.items()]
+    kinds = kernel_folders, own_image_folders, microcode_folders, container_folders
+    return [each for folders in kinds for each in folders(built).items()]
+
+
+def container_folders(built: Built) -> dict[str, Path]:
+    return {each.reference: container_folder(each) for each in built.containers}
 
 
 def microcode_folders(built: Built) -> dict[str, Path]:

@@ -17,6 +17,7 @@ from twinbench.text import last_lines, one_line
 _TOOLS = ("git", "ccache", "make", "gcc", "flex", "bison", "bc")
 _INSTALL = f"On Debian or Ubuntu: sudo apt install {' '.join(_TOOLS)} libelf-dev libssl-dev"
 _LISTED = re.compile(r"^([->])([0-9a-f]{40,}) ([0-9a-f ]*)\t(.*)", re.MULTILINE)
+_ERROR = re.compile(r"error:|undefined reference|not found|\*\*\*", re.IGNORECASE)  # and no error.o
 _MOST_COMMITS = 40_000  # two or three releases
 _NAME = 12  # digits of a commit's id
 # A newer compiler's warnings must not fail old commits, and a distribution's keys are not at hand.
@@ -145,7 +146,7 @@ class Workshop(NamedTuple):
 
 
 def _blame(commit: str, output: str) -> BuildError:
-    errors = [line for line in output.splitlines() if re.search(r"error|undefined", line, re.I)]
+    errors = list(filter(_ERROR.search, output.splitlines()))
     cause = one_line((errors or output.splitlines()[-1:] or [""])[0])[:200]
     if re.search("No space left|Killed|Cannot allocate memory|virtual memory exhausted", output):
         hint = "Free some disk space or memory, and give the same command again."

@@ -1,7 +1,7 @@
 """Small file systems that carry files into a guest."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from twinbench import paths
@@ -11,13 +11,17 @@ from twinbench.process import run_program
 _BLOCK = 4096
 
 
-def make_file_system(folder: Path, disk: Path, label: str) -> None:
+def make_file_system(
+    folder: Path, disk: Path, label: str, prefix: Sequence[str | Path] = ()
+) -> None:
     """A copy of `folder` for mounting read-only, with no feature that an older kernel lacks."""
     sizes = [path.lstat().st_size for path in folder.rglob("*")]
     blocks = sum(size // _BLOCK + 2 for size in sizes) * 21 // 20 + 1024
     options = ["-q", "-F", "-t", "ext2", "-O", "extent,^resize_inode", "-m", "0", "-b", str(_BLOCK)]
     inodes = str(len(sizes) + 256)
-    run_program(["mke2fs", *options, "-N", inodes, "-L", label, "-d", folder, disk, str(blocks)])
+    run_program(
+        [*prefix, "mke2fs", *options, "-N", inodes, "-L", label, "-d", folder, disk, str(blocks)]
+    )
 
 
 def make_payload(image: Image, files: Mapping[str, bytes], work: Path) -> Path:
@@ -27,6 +31,7 @@ def make_payload(image: Image, files: Mapping[str, bytes], work: Path) -> Path:
     shutil.copytree(paths.DATA / "boot", root / "boot")
     (root / "bin").mkdir()
     shutil.copy(image.folder / "tb-micro", root / "bin")  # for operators' own images
+    shutil.copy(image.folder / "busybox", root / "bin")  # for containers
     workloads = root / "workloads"
     for name, content in files.items():
         path = workloads / name

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from twinbench.build.cache import find_built
+from twinbench.build.containers import store_container
 from twinbench.build.image import Image, build_image
 from twinbench.build.kernel import build_kernel
 from twinbench.build.kernel_sources import (
@@ -22,19 +23,26 @@ from twinbench.host.appliance import is_appliance
 from twinbench.model.host import HostSetup
 from twinbench.model.image import ImageDefinition
 from twinbench.model.platform import Processor
-from twinbench.model.spec import Built, StoredKernel, Unbuilt
+from twinbench.model.spec import Built, Container, StoredKernel, Unbuilt
 from twinbench.plan.model import Arm, Plan
 from twinbench.progress import Progress
 from twinbench.text import list_words
 
 
 def find_build(
-    plan: Plan, image: ImageDefinition, folder: Path, cpu: Processor | None = None
+    plan: Plan,
+    image: ImageDefinition,
+    folder: Path,
+    cpu: Processor | None = None,
+    containers: tuple[Container, ...] = (),
 ) -> Built | Unbuilt:
     """`cpu` is the one that microcode is for, if not this machine's."""
-    built = find_built(partial(build_for_plan, plan, image, folder, cpu=cpu))
+    built = find_built(partial(build_for_plan, plan, image, folder, cpu=cpu, containers=containers))
     return built or Unbuilt(
-        image=image, folder=str(folder), digests=digest_own_files(plan, folder, cpu)
+        image=image,
+        folder=str(folder),
+        digests=digest_own_files(plan, folder, cpu),
+        containers=containers,
     )
 
 
@@ -44,6 +52,7 @@ def build_for_plan(
     folder: Path,
     progress: Progress,
     cpu: Processor | None = None,
+    containers: tuple[Container, ...] = (),
 ) -> Built:
     own_kernels, own_images = find_own_files(plan, folder)
     image = build_image(wanted, progress)
@@ -56,7 +65,15 @@ def build_for_plan(
         name: store_microcode(found, progress)
         for name, found in _find_microcodes(plan, folder, cpu).items()
     }
-    return Built(image=image.manifest, kernels=kernels, own_images=imported, microcode=microcode)
+    for container in containers:
+        store_container(container, progress)
+    return Built(
+        image=image.manifest,
+        kernels=kernels,
+        own_images=imported,
+        microcode=microcode,
+        containers=containers,
+    )
 
 
 def digest_own_files(plan: Plan, folder: Path, cpu: Processor | None = None) -> dict[str, str]:

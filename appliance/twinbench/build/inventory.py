@@ -12,6 +12,7 @@ _SHELVES = {
     "images": (f".+-{_DIGEST}", "manifest.json"),
     "kernels": (_DIGEST, "bzImage"),
     "own-images": (f"{_DIGEST}(-{_DIGEST})*", "disk.qcow2"),
+    "containers": (_DIGEST, "disk.img"),
     "microcode": (_DIGEST, "early.cpio"),
     "machines": (f"machine-{_DIGEST}", "disk.qcow2"),
     "appliances": (f".+-{_DIGEST}", "SHA256SUMS"),

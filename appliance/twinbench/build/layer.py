@@ -38,7 +38,11 @@ def make_layer(base: Path, packages: tuple[str, ...], layer: Path, work: Path, b
         old, new = (dict(line.rsplit("\t", 1) for line in x.splitlines()) for x in (before, after))
         commands = [*_remove(old, new), *_write(changes, old, work)]
     _edit_disk(commands, work)
-    run_program(["qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", work / "disk.raw", layer])
+    # By way of qcow2, whose empty space need not be read.
+    run_program(["qemu-img", "convert", "-O", "qcow2", "disk.raw", "whole.qcow2"], cwd=work)
+    run_program(
+        ["qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", work / "whole.qcow2", layer]
+    )
     # This keeps all that differs. The name is relative, so that it holds in libvirt's folder too.
     run_program(["qemu-img", "rebase", "-F", "qcow2", "-b", base.name, layer])
     return installed

@@ -8,6 +8,7 @@ from twinbench.build.boot_files import kernel_folders, name_kernel
 from twinbench.errors import RefusedError
 from twinbench.execution.checker import run_checker
 from twinbench.execution.module_parameters import with_parameters
+from twinbench.execution.runtimes import with_runtime
 from twinbench.execution.sysctls import with_sysctls
 from twinbench.execution.together import side_by_side
 from twinbench.host.secrets import read_secrets
@@ -44,6 +45,7 @@ def boot_machines(
         _check_programs(spec, arm, machine)
         seen = tidied(seen, arm.env).changed(setup_done=_run_setup(spec.plan, arm, machine))
         seen = with_sysctls(seen, spec.plan, arm, machine)
+        seen = with_runtime(seen, spec.plan, arm, machine)
         asked = name_kernel(arm)
         kernel = built.kernels[asked].release if asked else None
         folder = kernel_folders(built).get(asked or "")

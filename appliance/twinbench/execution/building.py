@@ -26,7 +26,7 @@ def build_for_run(writer: RunWriter, steering: Steering, show: Progress = lambda
 
     progress(Update("Looking for the image"))
     with _checked_every_second(steering.checkpoint):
-        built = build_for_plan(spec.plan, unbuilt.image, folder, progress, cpu)
+        built = build_for_plan(spec.plan, unbuilt.image, folder, progress, cpu, unbuilt.containers)
         now = digest_own_files(spec.plan, folder, cpu)
     if changed := [name for name, digest in unbuilt.digests.items() if now[name] != digest]:
         raise RefusedError(

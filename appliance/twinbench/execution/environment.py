@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from twinbench.host.secrets import read_secrets
 from twinbench.machines.protocols import Lab
 from twinbench.model.spec import Spec
-from twinbench.workloads.definition import variable
+from twinbench.workloads.definition import Part, variable
 from twinbench.workloads.params import as_plain
 from twinbench.workloads.points import Point
 from twinbench.workloads.ramps import find_rates
@@ -29,6 +29,18 @@ class Environment:
     @property
     def folder(self) -> str:
         return f"workloads/{self.point.folder}"
+
+    def container(self, part: Part, arm: str) -> dict[str, str | None] | None:
+        """As the agent takes it. None where that part is a plain command."""
+        definition, built = self.point.definition, self.spec.built
+        runtime = self.spec.plan.arm(arm).runtime if part in definition.under_runtime else "none"
+        named = definition.containers.get(part)
+        labels = (x.label for x in (built.containers if built else ()) if x.reference == named)
+        return (
+            {"image": next(labels, None), "runtime": runtime}
+            if named or runtime != "none"
+            else None
+        )
 
     def in_arm(self, arm: str) -> dict[str, str]:
         return self.spec.plan.arm(arm).env | self.in_driver(arm)

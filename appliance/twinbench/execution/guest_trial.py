@@ -8,7 +8,8 @@ from twinbench.execution.collectors.driver_load import DriverLoad
 from twinbench.execution.collectors.link_load import LinkLoad
 from twinbench.execution.environment import Environment
 from twinbench.execution.servers import why_down
-from twinbench.machines.agent_client import Done
+from twinbench.machines.agent_client import AgentRefusedError, Done
+from twinbench.machines.protocols import Machine
 from twinbench.machines.replies import REPLY_SECONDS, Finished, run_command
 from twinbench.model.records import Trial
 from twinbench.stats.schedule import Step
@@ -32,19 +33,28 @@ class GuestTrial:
         self.arm = environment.lab.arms[step.arm]
         self.driver = environment.lab.driver if self._definition.needs_driver else None
         self.flooded = False
+        self._container = environment.container("trial", step.arm)
 
     def run_before(self) -> TrialOutcome | None:
-        """The failed trial, if that fails."""
+        """And start the trial's container. Returns the failed trial, if either fails."""
         before = self._run_aside(self._definition.trial.before, keep=_TRIAL)
-        if not (before and before.status):
-            return None
-        failed = Trial(self._point.index, *self._step, self._started, 0.0, {})
-        return self._blame(
-            failed._replace(
-                problem=f"`before` {before.describe_failure()}", output=_shorten(before.output)
-            ),
-            {},
-        )
+        if before and before.status:
+            return self._fail(f"`before` {before.describe_failure()}", before.output)
+        if self._container:
+            machine, env = self._place(self._definition.trial.on == "driver")
+            terms = {"command": self._definition.trial.run, "folder": self._environment.folder}
+            try:
+                machine.agent.call(
+                    "start_container",
+                    Done,
+                    3 * REPLY_SECONDS,
+                    **terms,
+                    env=env,
+                    container=self._container,
+                )
+            except AgentRefusedError as error:
+                return self._fail(f"its container did not start: {error.message}", "")
+        return None
 
     def start_collectors(self, extra: StartCollector | None) -> None:
         environment = self._environment
@@ -61,12 +71,18 @@ class GuestTrial:
     def run_command(self) -> None:
         trial = self._definition.trial
         assert trial.run is not None
-        self._finished = self._run(trial.run, trial.on == "driver")
+        if self._container:
+            agent, timeout = self._place(trial.on == "driver")[0].agent, self._timeout()
+            wait = timeout + REPLY_SECONDS
+            self._finished = agent.call("run_in_container", Finished, wait, timeout=timeout)
+        else:
+            self._finished = self._run(trial.run, trial.on == "driver")
         for collector in reversed(self._collectors):
             collector.stop(self._finished)
         self.flooded = bool(self._finished.dropped)
 
     def finish(self) -> TrialOutcome:
+        self._end_container()
         finished, after = self._finished, self._run_aside(self._definition.trial.after)
         self.end_what_before_left()
         reading = read_trial(
@@ -93,6 +109,15 @@ class GuestTrial:
         if self._definition.trial.before:
             self.arm.agent.call("end_kept", Done, REPLY_SECONDS, name=_TRIAL)
 
+    def _end_container(self) -> None:
+        if self._container:
+            machine, _ = self._place(self._definition.trial.on == "driver")
+            machine.agent.call("end_container", Done, REPLY_SECONDS)
+
+    def _fail(self, problem: str, output: str) -> TrialOutcome:
+        failed = Trial(self._point.index, *self._step, self._started, 0.0, {})
+        return self._blame(failed._replace(problem=problem, output=_shorten(output)), {})
+
     def _blame(self, trial: Trial, found: dict[str, float]) -> TrialOutcome:
         outage = trial.problem and self._find_outage()
         return TrialOutcome(trial._replace(problem=outage or trial.problem), found, bool(outage))
@@ -101,13 +126,16 @@ class GuestTrial:
         return None if command is None else self._run(command, False, keep)
 
     def _run(self, command: str, on_driver: bool, keep: str | None = None) -> Finished:
+        (machine, env), folder = self._place(on_driver), self._environment.folder
+        return run_command(
+            machine.agent, command, folder=folder, env=env, timeout=self._timeout(), keep=keep
+        )
+
+    def _place(self, on_driver: bool) -> tuple[Machine, dict[str, str]]:
         place, arm = self._environment, self._step.arm
         machine = self.driver if on_driver else self.arm
         assert machine
-        env = place.in_driver(arm) if on_driver else place.in_arm(arm)
-        return run_command(
-            machine.agent, command, folder=place.folder, env=env, timeout=self._timeout(), keep=keep
-        )
+        return machine, place.in_driver(arm) if on_driver else place.in_arm(arm)
 
     def _timeout(self) -> float:
         trial = self._definition.trial

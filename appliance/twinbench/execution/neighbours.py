@@ -8,7 +8,7 @@ from twinbench.execution.servers import start_service, why_down
 from twinbench.execution.together import side_by_side
 from twinbench.machines.protocols import Lab, Machine
 from twinbench.model.spec import Spec
-from twinbench.workloads.definition import Service, TrialTable
+from twinbench.workloads.definition import Part, Service, TrialTable
 
 _LOAD = "load"
 _FIRST_TRIAL_SECONDS = 900
@@ -31,9 +31,14 @@ def start_neighbours(spec: Spec, lab: Lab) -> None:
         place, definition = Environment(spec, lab._replace(addresses={}), point), point.definition
         services = {"backend": definition.backend, "server": definition.server}
         env = place.in_arm(arms[machine])
+        parts: tuple[Part, ...] = ("backend", "server")
+        containers = {str(part): place.container(part, arms[machine]) for part in parts}
         machine.set_pinned(False)
         for name, service in (*services.items(), (_LOAD, _as_service(definition.trial))):
-            if service and (problem := start_service(machine, service, place.folder, env, name)):
+            container = containers.get(name)
+            if service and (
+                problem := start_service(machine, service, place, env, container, name)
+            ):
                 whose = f"The neighbours of arm {arms[machine]}"
                 hint = f"Run {point.workload} as a workload of its own first, and correct it."
                 error = RefusedError(f"{whose} cannot work: their {name} {problem}", hint)

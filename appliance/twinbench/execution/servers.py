@@ -1,6 +1,6 @@
 """A round's servers and back ends. Only those that the current point needs are up."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from twinbench.execution.environment import Environment
@@ -45,7 +45,9 @@ class Servers:
         def start(machine: Machine) -> str | None:
             arm, place = places[machine]
             machine.set_pinned(False)
-            problem = start_service(machine, server, place.folder, place.in_arm(arm))
+            problem = start_service(
+                machine, server, place, place.in_arm(arm), place.container("server", arm)
+            )
             machine.set_paused(True)
             machine.set_pinned(True)
             return problem
@@ -62,9 +64,10 @@ class Servers:
     def _start_backends(self, point: Point, backend: Service) -> str | None:
         def start(lab: Lab) -> str | None:
             assert lab.driver
-            place = Environment(self._spec, lab, point)
-            env = place.in_driver(next(iter(lab.arms)))
-            return start_service(lab.driver, backend, place.folder, env)
+            place, arm = Environment(self._spec, lab, point), next(iter(lab.arms))
+            return start_service(
+                lab.driver, backend, place, place.in_driver(arm), place.container("backend", arm)
+            )
 
         return next(filter(None, side_by_side(start, self._lab.copies, self._lab.drivers)), None)
 
@@ -102,16 +105,26 @@ def _stop(machines: Collection[Machine]) -> None:
 
 
 def start_service(
-    machine: Machine, service: Service, folder: str, env: dict[str, str], name: str = _NAME
+    machine: Machine,
+    service: Service,
+    place: Environment,
+    env: dict[str, str],
+    container: Mapping[str, str | None] | None,
+    name: str = _NAME,
 ) -> str | None:
     machine.set_paused(False)
-    terms: dict[str, Any] = {"folder": folder, "env": env, "timeout": service.timeout}
+    terms: dict[str, Any] = {"folder": place.folder, "env": env, "timeout": service.timeout}
     if service.prepare:
         finished = run_command(machine.agent, service.prepare, **terms, keep=name)
         if finished.status:
             return f"could not be prepared: it {finished.describe_failure()}"
     if service.start:
-        terms |= {"name": name, "command": service.start, "ready": service.ready}
+        terms |= {
+            "name": name,
+            "command": service.start,
+            "ready": service.ready,
+            "container": container,
+        }
         try:
             machine.agent.call("start_service", Done, service.timeout + REPLY_SECONDS, **terms)
         except AgentRefusedError as error:

@@ -35,6 +35,7 @@ class Observation(Frozen):
     sysctl_errors: dict[str, str] = {}
     env: dict[str, str] = {}  # the arm's `env`, as a command in the guest sees it
     setup_done: bool = False  # the arm's `setup` ran and ended with status 0
+    runtime: str = ""  # that a command found itself under, if any arm has one
     hash_key: str | None = None  # read back from the network card, if the arm set one
     parameters: dict[str, str] = {}  # MODULE.PARAMETER that any arm sets -> its value in sysfs
     unknown_parameters: tuple[str, ...] = ()  # those of this arm that nothing took

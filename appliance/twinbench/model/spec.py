@@ -29,6 +29,18 @@ class StoredMicrocode(Frozen):
     revisions: tuple[str, ...]  # that it holds for the host's CPU, in rising order
 
 
+class Container(Frozen):
+    """An image as a workload names it, and the one that this name meant when the run began."""
+
+    reference: str
+    digest: str  # sha256:...
+
+    @property
+    def label(self) -> str:
+        """Of its disk, and the name of its folder in the cache."""
+        return self.digest.removeprefix("sha256:")[:16]
+
+
 class Member(Frozen):
     """Ties a run to those of the same plan that began with it on other hosts."""
 
@@ -68,6 +80,7 @@ class Built(Frozen):
     kernels: dict[str, StoredKernel]  # by an arm's `kernel`; "default" is always there
     own_images: dict[str, str] = {}  # an arm's `image` -> its folder
     microcode: dict[str, StoredMicrocode] = {}  # by an arm's `microcode`
+    containers: tuple[Container, ...] = ()
 
 
 class Unbuilt(Frozen):
@@ -76,6 +89,7 @@ class Unbuilt(Frozen):
     image: ImageDefinition
     folder: str  # the plan's
     digests: dict[str, str]  # of the plan's own files, when it was submitted
+    containers: tuple[Container, ...] = ()
 
 
 class Measured(Frozen):

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from twinbench.errors import InputError
 from twinbench.plan.copies import read_copies, read_neighbours
 from twinbench.plan.cpu import CpuTable, merge_cpus, split_cpu
-from twinbench.plan.model import AskedVirt, Copies, Devices, Neighbours, Scale, Switch
+from twinbench.plan.model import AskedVirt, Copies, Devices, Neighbours, Runtime, Scale, Switch
 from twinbench.plan.schema import (
     Count,
     Mistake,
@@ -62,6 +62,11 @@ def _virt(value: object) -> str:
     if word in _VIRT_ALIASES:
         return _VIRT_ALIASES[word]
     return choose(word, map(str, get_args(AskedVirt)), "virtualization type")
+
+
+def _runtime(value: object) -> str:
+    word = str(value).strip().lower()
+    return "gvisor" if word == "runsc" else choose(word, get_args(Runtime), "runtime")
 
 
 def _not_a_decimal(value: object) -> object:
@@ -174,6 +179,7 @@ class ArmTable(TomlTable):
     copies: Annotated[Copies | None, BeforeValidator(read_copies)] = None
     neighbours: Annotated[Neighbours | None, BeforeValidator(read_neighbours)] = None
     switch: Annotated[Switch, one_of(get_args(Switch), "switch")] | None = None
+    runtime: Annotated[Runtime, BeforeValidator(_runtime)] = "none"
     optional: bool = False
     scales: Annotated[tuple[ScaleName, ...], Field(min_length=1), OneOrMany] = get_args(Scale)
 

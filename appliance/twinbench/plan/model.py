@@ -10,6 +10,8 @@ Devices = Literal["paravirtual", "emulated"]
 Scale = Literal["smoke", "standard", "full"]
 Copies = int | Literal["fill"]
 Switch = Literal["bridge", "ovs"]
+Runtime = Literal["none", "crun", "gvisor"]
+RUNTIME_PACKAGES = {"crun": "crun", "gvisor": "runsc"}  # Debian's
 Terms = Literal["change", "time", "values", "spread", "count", "cpu"]
 Scalar = bool | int | float | str
 
@@ -79,6 +81,7 @@ class Arm(Frozen):
     copies: Copies | None = None  # of its guest, which work at once
     neighbours: Neighbours | None = None
     switch: Switch | None = None  # on the host, between the arm and the driver
+    runtime: Runtime = "none"  # of its containers
     levels: dict[str, str] = {}  # factor -> level
     optional: bool = False  # left out, with a warning, on a host that cannot run it
     scales: tuple[Scale, ...] = get_args(Scale)  # at the others it is left out

@@ -18,12 +18,17 @@ from twinbench.host.secrets import read_secrets
 from twinbench.model.host import HostSetup, Survey
 from twinbench.model.image import ImageDefinition
 from twinbench.model.requests import PlanFile, RunOptions
-from twinbench.model.spec import BisectionStep, Measured, Member, Spec
+from twinbench.model.spec import BisectionStep, Container, Measured, Member, Spec
 from twinbench.model.status import Budget
 from twinbench.plan.model import Arm, Plan, Scale
 from twinbench.plan.scales import at_scale
 from twinbench.planning.budget import Outlook, fit_budget
 from twinbench.planning.by_boot import adapt_points
+from twinbench.planning.containers import (
+    list_runtime_packages,
+    pin_containers,
+    refuse_idle_runtimes,
+)
 from twinbench.planning.fitting import fit_arms
 from twinbench.planning.full_hosts import as_needs, fill_for_smt, fit_energy, name_neighbours
 from twinbench.planning.hosts import Host, aim_plan, survey_hosts
@@ -48,6 +53,7 @@ class Proposal:
     host: HostSetup
     budget: Budget
     image: ImageDefinition
+    containers: tuple[Container, ...]
     outlook: Outlook
     limit: float | None
     tags: tuple[str, ...]
@@ -66,7 +72,13 @@ class Proposal:
             scale=self.scale,
             origin=Measured(
                 host=self.host,
-                build=find_build(self.plan, self.image, self.plan_file.folder, self.host.processor),
+                build=find_build(
+                    self.plan,
+                    self.image,
+                    self.plan_file.folder,
+                    self.host.processor,
+                    self.containers,
+                ),
                 seed=secrets.randbits(32),
                 driver=self.driver,
                 estimated_round_seconds=self.outlook.round_seconds,
@@ -119,9 +131,12 @@ def propose(
     points, by_boot = adapt_points(points, fit)
     points, budget, outlook, short = fit_budget(fit, points, options.rounds, options.seconds)
     layers = {"servers" if plan.checker else "base", *(x.definition.image for x in every)}
-    packages = (name for point in every for name in point.definition.packages)
+    packages = [name for point in every for name in point.definition.packages]
+    packages += list_runtime_packages(fit.plan)
+    refuse_idle_runtimes(fit.plan, points)
+    containers, stale = pin_containers(fit.plan, every)
     image = with_packages(smallest_definition(layers - {OWN_SOFTWARE} | fit.image_layers), packages)
-    if cached := find_image(image):
+    if cached := find_image(image.base):
         find_kernel_sources(fit.plan, own_kernels, cached)  # refuses a series that the image lacks
     of_host = [*filter(None, [survey.unknown]), *survey.power_saving.values()]
     # A run finds out for itself, and labels its arms.
@@ -140,12 +155,14 @@ def propose(
         host=fit.host,
         budget=budget,
         image=image,
+        containers=containers,
         outlook=outlook,
         limit=options.limit,
         tags=options.tags,
         warnings=(
             *left_out,
             *filled,
+            *stale,
             *expansion.warnings,
             *by_boot,
             *unmetered,

@@ -155,6 +155,7 @@ def _arm(result: ArmResult) -> dict[str, object]:
         "copies": boot and boot.copies,
         "neighbours": boot and boot.neighbours,
         "switch": result.arm.switch,
+        "runtime": result.arm.runtime,
         "virt": seen and seen.virt,
         "kernel": seen and seen.kernel,
         "cmdline": seen and seen.cmdline,

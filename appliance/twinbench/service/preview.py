@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from twinbench.analysis.hiding import hide_in_point
+from twinbench.build.containers import container_folder
 from twinbench.build.image import find_image
 from twinbench.machines.local_queue import name_queue, read_queue
 from twinbench.model.placement import Placement
@@ -83,8 +84,13 @@ def _list_cautions(proposal: Proposal) -> Iterator[str]:
     yield from (f"Warning: {warning}" for warning in proposal.warnings)
     if not proposal.at_hand:
         return
-    if not find_image(proposal.image):
-        yield f"Image {proposal.image.name} is built first, which takes minutes."
+    if not find_image(image := proposal.image.base):
+        yield f"Image {image.name} is built first, which takes minutes."
+    if not find_image(proposal.image) and (added := proposal.image.added):
+        yield f"Debian's packages are fetched first: {', '.join(added)}."
+    for container in proposal.containers:
+        first = "" if container_folder(container).is_dir() else ", and is fetched first"
+        yield f"The image {container.reference} is {container.digest[:19]}{first}."
     if ahead := read_queue(name_queue(host.uri)):
         yield f"It waits for its turn, behind {plural(len(ahead), 'run')}."
 
@@ -98,6 +104,7 @@ def _describe(proposal: Proposal) -> dict[str, object]:
         "emulated": proposal.host.why_emulated is not None,
         "nested": proposal.host.nested,
         "image": proposal.image.name,
+        "containers": [each.model_dump() for each in proposal.containers],
         "arms": [arm.model_dump() for arm in plan.arms],
         "driver": proposal.driver and proposal.driver.model_dump(),
         "placement": proposal.host.placement.model_dump(mode="json"),
@@ -199,6 +206,7 @@ def _settings(arm: Arm, placement: Placement) -> str:
         "huge pages": arm.hugepages and format_size(arm.hugepages),
         "devices": arm.devices == "emulated" and arm.devices,
         "switch": arm.switch,
+        "runtime": arm.runtime != "none" and arm.runtime,
         "sysctl": " ".join(f"{name}={value}" for name, value in arm.sysctl.items()),
         "hash key": arm.hash_key and f"{arm.hash_key[:8]}...",
         "copies": arm.copies

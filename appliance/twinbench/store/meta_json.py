@@ -13,6 +13,7 @@ from twinbench.model.status import Failure, Status
 _EMPTY: dict[str, Any] = {
     **dict.fromkeys(("driver", "estimated_round_seconds", "unbuilt", "request", "imported")),
     **{"seed": 0, "image": {}, "kernels": {}, "own_images": {}, "microcode": {}},
+    "containers": [],
     **{"exported_labels": [], "control_assumed": None, "own_driver": False, "machines": {}},
 }
 # Errors that quote ssh or a setup's output, from before errors had a `public` form.

@@ -51,6 +51,7 @@ def _facts(seen: Observation) -> dict[str, str]:
         "disk driver": seen.disk_driver,
         "card driver": seen.card_driver,
         "huge pages": format_memory(seen.huge_bytes) if seen.huge_bytes else "",
+        "runtime": seen.runtime,
         "xen": seen.xen.version if seen.xen else "",
     }
     if xpti := read_xpti(seen):

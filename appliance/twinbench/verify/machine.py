@@ -6,7 +6,7 @@ from twinbench.mitigations.observation import Observation
 from twinbench.mitigations.words import split_words
 from twinbench.plan.model import Arm
 from twinbench.text import plural
-from twinbench.verify.outcomes import Checked, CheckResult, Problem, Unchecked
+from twinbench.verify.outcomes import Caveat, Checked, CheckResult, Problem, Unchecked
 
 _MIB = 2**20
 # MemTotal leaves out the kernel's image, its page structures and the firmware's share.
@@ -35,6 +35,8 @@ def check_machine(arm: Arm, seen: Observation, kernel: str | None) -> Iterator[C
         yield Unchecked(f"image={arm.image}")
     if arm.hash_key:
         yield _check_hash_key(arm.hash_key, seen)
+    if arm.runtime != "none" or seen.runtime:
+        yield from _check_runtime(arm, seen)
     yield from _check_env(arm, seen)
     if arm.setup:
         yield _check_setup(seen)
@@ -99,6 +101,22 @@ def _check_hash_key(key: str, seen: Observation) -> CheckResult:
         reason="The network card reports another receive-hash key.",
         fix="Use a card that takes a key (virtio_net does from Linux 5.18), or remove hash_key.",
     )
+
+
+def _check_runtime(arm: Arm, seen: Observation) -> Iterator[CheckResult]:
+    setting = f"runtime={arm.runtime}"
+    if seen.runtime != arm.runtime:
+        yield Problem(
+            setting=setting,
+            reason=f"A command in its container finds itself under {seen.runtime or 'nothing'}.",
+            fix="Check that `setup` leaves the runtime's program as it is.",
+        )
+        return
+    yield Checked(setting)
+    if arm.runtime == "gvisor":
+        yield Caveat(
+            "gVisor uses the guest's network here, so the cost of its own stack is left out."
+        )
 
 
 def _check_env(arm: Arm, seen: Observation) -> Iterator[CheckResult]:

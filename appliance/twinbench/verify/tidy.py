@@ -31,6 +31,7 @@ def tidied(seen: Observation, variables: Collection[str]) -> Observation:
         hash_key=seen.hash_key and _line(seen.hash_key, _SHORT_LINE),
         parameters={},  # asked for apart, once the arm's setup has loaded its modules
         unknown_parameters=(),
+        runtime="",
         sysctl={},
         sysctl_errors={},
         xen=seen.xen and _xen(seen.xen),

@@ -26,6 +26,7 @@ from twinbench.plan.schema import (
 )
 from twinbench.plan.units import quoted
 from twinbench.text import suggest
+from twinbench.workloads.containers import ENTRY_POINT, Reference, check_reference
 from twinbench.workloads.directions import Better, find_direction, no_direction
 from twinbench.workloads.params import Param
 from twinbench.workloads.parsers.json_paths import check_path
@@ -33,6 +34,7 @@ from twinbench.workloads.parsers.names import Parser
 from twinbench.workloads.parsers.regex import check_pattern
 
 Area = Literal["kernel", "compute", "memory", "network", "storage", "applications"]
+Part = Literal["server", "backend", "trial"]
 RunsOn = Literal["arm", "driver"]
 
 SCALES: tuple[Scale, ...] = get_args(Scale)
@@ -108,6 +110,7 @@ Seconds = Annotated[Duration, Field(gt=0, le=86400)]
 class Service(TomlTable):
     """What must be up while trials run."""
 
+    container: Reference | None = None  # for `start` alone
     prepare: Shell | None = None  # before each start
     start: Shell | None = None  # stays in the foreground
     ready: Shell | None = None  # polled until its status is 0
@@ -118,6 +121,7 @@ class Service(TomlTable):
 
 class TrialTable(TomlTable):
     run: Shell | None  # None for trials that were imported
+    container: Reference | None = None  # for `run` alone
     on: Annotated[RunsOn, one_of(get_args(RunsOn), "guest")] = "arm"
     parser: Annotated[Parser, one_of(get_args(Parser), "parser")] = "pairs"
     timeout: Seconds | None = None
@@ -197,6 +201,7 @@ class Definition(TomlTable):
     packages: Annotated[
         tuple[Annotated[str, AfterValidator(_package)], ...], OneOrMany, Field(max_length=200)
     ] = ()  # from Debian, added to the image
+    container: Reference | None = None  # is handed to the server if there is one, or else the trial
     memory: Size | None = None  # the least an arm needs, in bytes
     disk: Size | None = None  # puts TB_SCRATCH on a disk that bypasses the host's page cache
     params: Annotated[
@@ -211,6 +216,27 @@ class Definition(TomlTable):
     slo: Text | None = None  # makes the first metric the highest rate that meets it
     checks: Annotated[tuple[Check, ...], Field(max_length=64)] = ()
     scales: dict[ScaleName, Sizing] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _hand_out_containers(cls, data: Any) -> Any:
+        """A part that has an image and no command runs the image's own."""
+        if not isinstance(data, dict):
+            return data
+        data = dict(data)
+        if (image := data.get("container")) and isinstance(image, str):
+            part = "server" if data.get("server") is not None else "trial"
+            table = data.get(part, {})
+            table = table.model_dump() if isinstance(table, TrialTable) else table
+            if isinstance(table, dict):
+                if table.get("container"):
+                    raise Mistake(f"the {part} names one too", "Remove one of them.", "container")
+                data[part] = table | {"container": check_reference(image, "container")}
+                del data["container"]
+        for part, command in (("server", "start"), ("backend", "start"), ("trial", "run")):
+            if isinstance(table := data.get(part), dict) and table.get("container"):
+                data[part] = {command: ENTRY_POINT} | table
+        return data
 
     @field_validator("scales", mode="before")
     @classmethod
@@ -309,6 +335,13 @@ class Definition(TomlTable):
             raise Mistake("the elapsed parser reads no latencies", hint, "open_loop")
         return self
 
+    @model_validator(mode="after")
+    def _containers_bring_their_software(self) -> Self:
+        if self.image == OWN_SOFTWARE and self.containers:
+            hint = "Remove `image`: a container needs none."
+            raise Mistake("a container does not use the machine's own software", hint, "image")
+        return self
+
     @property
     def _is_all_the_runners(self) -> bool:
         """As against a latency target, where the point has the metrics that its probes read."""
@@ -345,6 +378,18 @@ class Definition(TomlTable):
     @property
     def needs_driver(self) -> bool:
         return self.trial.on == "driver" or self.backend is not None
+
+    @property
+    def containers(self) -> dict[Part, str]:
+        parts = {part: getattr(self, part) for part in get_args(Part)}
+        return {part: x.container for part, x in parts.items() if x and x.container}
+
+    @property
+    def under_runtime(self) -> list[Part]:
+        """What an arm's `runtime` runs: its containers, or else its server, or else its trial."""
+        in_arm: list[Part] = ["server"] if self.server and self.server.start else []
+        in_arm += ["trial"] if self.trial.on == "arm" else []
+        return [part for part in in_arm if part in self.containers] or in_arm[:1]
 
     def sizing(self, scale: Scale) -> Sizing:
         return self.scales.get(scale, DEFAULT_SIZING[scale])

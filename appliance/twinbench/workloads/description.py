@@ -49,6 +49,7 @@ def _needs(definition: Definition) -> str:
     needs = [
         f"image {definition.image}",
         definition.packages and f"the packages {', '.join(definition.packages)}",
+        *(f"the container {x} for its {part}" for part, x in definition.containers.items()),
         definition.needs_driver and "the driver",
         definition.memory and f"{format_size(definition.memory)} of memory",
         definition.disk and f"a disk of {format_size(definition.disk)}",

@@ -63,7 +63,7 @@ def expand(plan: Plan, folder: Path, scale: Scale) -> Expansion:
         for arm in plan.arms
         if arm.neighbours
     }
-    bundle = Bundle()
+    bundle = Bundle([file for origin, _ in origins.values() for file in origin.archives])
     for name, (origin, settings) in origins.items():
         with settings.blaming(origin.keys[0]):
             bundle.add(guest_folder(name), origin.root, origin.files)
@@ -107,6 +107,10 @@ def _beside(
     if others or any("%" in point.env[variable(name)] for name in point.definition.rates):
         hint = "Give each parameter one value, and a rate as a number."
         raise settings.error("", "neighbours run one fixed load", hint)
+    if "trial" in point.definition.containers:
+        raise settings.error(
+            "", "neighbours run no trial in a container", "Choose another workload."
+        )
     local = point.definition.changed(trial=point.definition.trial.changed(on="arm"))
     return point.changed(definition=local, env=attachments.attach(local, point.env, settings))
 

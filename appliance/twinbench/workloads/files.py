@@ -2,7 +2,7 @@
 
 import codecs
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from twinbench.plan.schema import Mistake
@@ -26,7 +26,8 @@ def guest_folder(workload: str) -> str:
 class Bundle:
     """Files by their path in the guest, within the limits. Its methods raise Mistake."""
 
-    def __init__(self) -> None:
+    def __init__(self, left_out: Collection[Path] = ()) -> None:
+        self._left_out = left_out
         self.files: dict[str, bytes] = {}
         self._room = MAX_BYTES
         self._visited = 0
@@ -71,7 +72,7 @@ class Bundle:
             if path.parent.resolve().is_relative_to(path.resolve()) and path != root:
                 raise Mistake(f"{shown} links to a folder that holds it", "Remove the link.")
             for child in sorted(path.iterdir()):
-                if child.name not in _LEFT_BEHIND:
+                if child.name not in _LEFT_BEHIND and child.resolve() not in self._left_out:
                     yield from self._walk(root, child)
         elif path.exists():
             raise Mistake(f"{shown} is not a regular file", "Leave out pipes, sockets and devices.")

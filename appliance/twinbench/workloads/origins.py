@@ -1,6 +1,6 @@
 """Where a plan's workload comes from: the catalog, a folder, or the plan itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +8,11 @@ from twinbench.plan.schema import Mistake, OneOrMany, TomlTable, choose
 from twinbench.plan.units import quoted
 from twinbench.text import nearest
 from twinbench.workloads import catalog
+from twinbench.workloads.containers import find_archive
 from twinbench.workloads.definition import Definition, Name, TrialTable
 from twinbench.workloads.settings import Settings
 
-_TRIAL_KEYS = tuple(TrialTable.model_fields)
+_TRIAL_KEYS = tuple(key for key in TrialTable.model_fields if key != "container")
 _DEFINITION_KEYS = tuple(
     key for key in Definition.model_fields if key not in ("name", "trial", "scales", "judge", "slo")
 )
@@ -30,6 +31,7 @@ class Origin:
     root: Path
     files: tuple[str, ...]  # what travels to the guest, relative to `root`
     keys: tuple[str, ...]  # the entry's keys that define the workload; the first names its files
+    archives: tuple[Path, ...] = ()  # of its containers
 
 
 def find_origin(settings: Settings, folder: Path) -> Origin:
@@ -38,10 +40,24 @@ def find_origin(settings: Settings, folder: Path) -> Origin:
         hint = "Keep run for a command, or path for a folder with a workload.toml."
         raise settings.error("path", "a workload has run or path, not both", hint)
     if "run" in settings.values:
-        return _inline(settings, folder)
-    if "path" in settings.values:
-        return _from_path(settings, folder)
-    return _from_catalog(settings)
+        origin = _inline(settings, folder)
+    else:
+        origin = (
+            _from_path(settings, folder) if "path" in settings.values else _from_catalog(settings)
+        )
+    with settings.blaming("container" if "container" in settings.values else origin.keys[0]):
+        return _find_archives(origin)
+
+
+def _find_archives(origin: Origin) -> Origin:
+    """They lie beside whatever names them, and do not travel as its files."""
+    definition, archives = origin.definition, []
+    for part, reference in definition.containers.items():
+        if archive := find_archive(reference, origin.root):
+            table = getattr(definition, part).changed(container=str(archive))
+            definition = definition.changed(**{part: table})
+            archives.append(archive.file)
+    return replace(origin, definition=definition, archives=tuple(archives))
 
 
 def _from_catalog(settings: Settings) -> Origin:

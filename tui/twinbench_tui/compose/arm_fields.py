@@ -84,6 +84,7 @@ def arm_fields(
             "as the host's",
         ),
         *(_feature(table, feature) for feature in choices.features),
+        text_field(table, "runtime", "Of its containers.", "none", ("", "crun", "gvisor")),
         "On the host",
         value_field(table, "copies", "Guests that work at once: a number, or fill.", "one"),
         _neighbours(table),

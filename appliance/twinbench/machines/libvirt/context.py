@@ -51,5 +51,9 @@ class LabContext:
         cleanup.callback(self.pool.delete, name)
         return path
 
+    def container_disks(self, on_sent: OnSent = lambda *_: None) -> list[str]:
+        disks = self.files.containers.items()
+        return [self.pool.upload(x, f"container-{label}.img", on_sent) for label, x in disks]
+
     def payload(self) -> str:
         return self.pool.upload(self.files.payload, f"{self.prefix}payload")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from string import ascii_lowercase
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -15,7 +16,9 @@ NAMESPACE = "urn:twinbench:1"
 _QEMU = "http://libvirt.org/schemas/domain/qemu/1.0"
 EMULATED_CARD = "e1000"
 _MOST_QUEUES = 16
-XEN_DISKS = "efgh"  # HVM would also emulate xvda to xvdd as IDE, which takes memory and time
+XEN_DISKS = ascii_lowercase[
+    4:
+]  # HVM would also emulate xvda to xvdd as IDE, which takes memory and time
 _XEN_MACHINES = {
     "xen-pv": ("xen", "xenpv"),
     "xen-pvh": ("xenpvh", "xenpvh"),
@@ -178,7 +181,7 @@ def _card(card: Interface, *more: Element | None) -> Element:
 
 def _qemu_devices(machine: DomainSpec) -> Iterator[Element]:
     ide = iter("ab")
-    for letter, disk in zip("abcdefgh", machine.disks, strict=False):
+    for letter, disk in zip(ascii_lowercase, machine.disks, strict=False):
         # Only storage trials should wait for the host's disk: elsewhere that is just noise.
         direct = {"cache": "none", "io": "native"} if disk.kind == "direct" else {"cache": "unsafe"}
         name, bus = (f"hd{next(ide)}", "ide") if disk.emulated else (f"vd{letter}", "virtio")

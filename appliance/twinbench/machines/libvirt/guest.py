@@ -106,7 +106,7 @@ class Guest:
         # The decompressor also randomises the kernel's layout, as in real use. It is skipped where
         # it takes seconds, and where there is no firmware to run it.
         image = context.kernel_image(arm.kernel, unpacked=arm.virt not in ("kvm", "xen-hvm"))
-        disks = (*self._lean_disks(arm.kernel), *self._direct_disks())
+        disks = (*self._lean_disks(arm.kernel), *self._further_disks())
         kernel, initramfs = (context.kernel_file(arm.kernel, name) for name in (image, "initramfs"))
         cmdline = kernel_cmdline("hvc0" if self._on_xen else "ttyS0", arm_words(arm))
         return self._describe(disks, DirectBoot(kernel, initramfs, cmdline))
@@ -188,9 +188,14 @@ class Guest:
         """In the order that the initramfs expects."""
         root = self._root_disk(self.context.image_file("disk.qcow2"))
         shared = self.context.kernel_file(kernel, "modules.img"), self.context.payload()
-        if self._on_xen:  # QEMU 10's Xen back end fails on read-only disks
-            return root, *(self._overlay(path, "raw") for path in shared)
-        return root, *map(Disk, shared)
+        return root, *map(self._read_only, shared)
+
+    def _further_disks(self) -> tuple[Disk, ...]:
+        return *map(self._read_only, self.context.container_disks()), *self._direct_disks()
+
+    def _read_only(self, path: str) -> Disk:
+        """QEMU 10's Xen back end fails on read-only disks."""
+        return self._overlay(path, "raw") if self._on_xen else Disk(path)
 
     def _root_disk(self, backing: str) -> Disk:
         return self._overlay(backing)._replace(emulated=self.arm.devices == "emulated")

@@ -75,6 +75,7 @@ def open_lab(request: LabRequest, host: HostSetup, driving: HeldMachine | None) 
         for disk in files.image.beneath:  # now, or the first round's time would include these
             pool.upload(disk, disk.name, on_sent, shared=True)
         context.image_file("disk.qcow2", on_sent)
+        context.container_disks(on_sent)
         most = host.placement.most_copies(arms)
         first, *further = (
             _link_to_machine(context, spec, driving, copy, most)
@@ -168,6 +169,7 @@ def make_machine(context: LabContext, arm: Arm, allocation: Allocation[Interface
         parts = MetalParts(
             context.prefix,
             context.files.payload,
+            context.files.containers,
             context.pool.folder,
             partial(context.overlay, backing=context.image_file("disk.qcow2")),
             find_boot_timeout(context.host, len(context.arms), Guest.boot_seconds),

@@ -3,6 +3,7 @@
 import json
 import logging
 from dataclasses import replace
+from string import ascii_lowercase
 
 from twinbench.errors import RefusedError
 from twinbench.machines.agent_client import AgentRefusedError, Done
@@ -68,7 +69,11 @@ class NestedXenGuest(Guest):
             context.image_file("xen"), initramfs, f"{xen_words} {self.arm.xen_cmdline}".strip()
         )
         # dom0's disks, then the arm's, which dom0 passes on as they are.
-        disks = (*self._lean_disks(None), *self._lean_disks(self.arm.kernel), *self._direct_disks())
+        disks = (
+            *self._lean_disks(None),
+            *self._lean_disks(self.arm.kernel),
+            *self._further_disks(),
+        )
         return replace(
             # What the domain gets emulated, the outer machine does not.
             self._describe(tuple(disk._replace(emulated=False) for disk in disks), boot),
@@ -92,9 +97,10 @@ class NestedXenGuest(Guest):
         assert arm.vcpus and arm.memory
         image = self.context.kernel_image(arm.kernel, unpacked=arm.virt != "xen-hvm")
         emulated = arm.devices == "emulated"
-        letters = "defg" if self.allocation.disk else "def"
+        access = ["rw", *["ro"] * (2 + len(self.context.files.containers))]
+        access += ["rw"] * bool(self.allocation.disk)
         names = ("hda" if emulated and x == XEN_DISKS[0] else f"xvd{x}" for x in XEN_DISKS)
-        disks = zip(names, letters, ("rw", "ro", "ro", "rw"), strict=False)
+        disks = zip(names, ascii_lowercase[3:], access, strict=False)
         card_type = f"ioemu,model={EMULATED_CARD}" if emulated else "vif"
         settings: dict[str, object] = {
             "name": "arm",
@@ -106,8 +112,8 @@ class NestedXenGuest(Guest):
             "vcpus": arm.vcpus,
             "cpus": [str(vcpu + 1) for vcpu in range(arm.vcpus)],
             "disk": [
-                f"vdev={inner},access={access},script={_SCRIPTS}/attach-disk,target=/dev/vd{outer}"
-                for inner, outer, access in disks
+                f"vdev={inner},access={mode},script={_SCRIPTS}/attach-disk,target=/dev/vd{outer}"
+                for inner, outer, mode in disks
             ],
             "vif": [
                 f"type={card_type},mac={card.mac},script={_SCRIPTS}/attach-link"

@@ -50,6 +50,6 @@ class OwnImageGuest(Guest):
         disks = (
             self._root_disk(self._adopted),
             Disk(self.context.payload()),
-            *self._direct_disks(),
+            *self._further_disks(),
         )
         return self._describe(disks, None)

@@ -5,7 +5,7 @@ import secrets
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class MetalParts(NamedTuple):
 
     prefix: str  # of the names of all that it makes
     payload: Path
+    containers: Mapping[str, Path]  # their disks, by label
     scratch: str  # a folder on the disk for storage trials
     make_overlay: Callable[[contextlib.ExitStack], str]  # of the image, until that stack closes
     boot_timeout: float
@@ -89,6 +90,7 @@ class MetalMachine:
             *("sh", paths.DATA / "boot" / "metal-init"),
             *(self._root, self._attach_image(), self._parts.payload),
             self._make_folder(self._parts.scratch),
+            *(word for each in self._parts.containers.items() for word in each),
         ]
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0)

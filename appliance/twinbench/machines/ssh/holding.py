@@ -103,6 +103,8 @@ def _supply(machine: HeldMachine, files: BootFiles, request: LabRequest) -> None
     if not uses_own_software(spec.points):
         image = files.image
         machine.files["IMAGE"] = send("the image", image.disk, image.digest, *image.beneath)
+    sent = (send("a container", disk, label) for label, disk in files.containers.items())
+    machine.files["CONTAINERS"] = " ".join(sent)
     arms = [arm for arm in spec.plan.arms if host.machine_for(arm) == machine.setup]
     for name in dict.fromkeys(arm.kernel for arm in arms if arm.kernel):
         kernel = spec.built.kernels[name]

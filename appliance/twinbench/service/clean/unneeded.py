@@ -18,6 +18,7 @@ _KINDS = {
     "images": "image",
     "kernels": "kernel",
     "own-images": "own image",
+    "containers": "container",
     "microcode": "microcode",
     "machines": "machine image",
 }

@@ -1,0 +1,79 @@
+"""Containers in real guests, from images that these tests make."""
+
+import pytest
+
+from tests.support.containers import OciImage, member, registry, symlink
+from twinbench.build.definition import find_definition
+from twinbench.build.image import find_image
+
+pytestmark = [pytest.mark.guests, pytest.mark.timeout(900)]
+
+ACCOUNTS = [
+    member("etc/passwd", b"root:x:0:0::/root:/bin/sh\nweb:x:1234:99::/srv:/bin/sh\n"),
+    member("etc/group", b"web:x:99:\nlogs:x:77:web\n"),
+]
+ENTRY = b"""#!/bin/sh
+echo "$GREETING $(id -u) $(id -G) $HOME $PWD" > /srv/index.html
+exec "$@"
+"""
+PLAN = """
+[arms.none]
+[arms.crun]
+runtime = "crun"
+[arms.gvisor]
+runtime = "gvisor"
+
+[[workloads]]
+name = "site"
+server.container = "{server}"
+run = '''
+page=$(busybox wget -qO- "http://127.0.0.1:8080/")
+[ "$page" = "hello 1234 99 77 /srv /srv" ] || echo "problem=the page reads $page"
+echo time=1
+'''
+metrics = [{{ name = "time", unit = "s" }}]
+trials = 2
+warmup = 0
+
+[[workloads]]
+name = "nap"
+container = "{trial}"
+run = 'test ! -e /left && touch /left "$TB_SCRATCH/seen" && exec "$@" 0.5'
+after = 'rm "$TB_SCRATCH/seen"'
+trials = 2
+warmup = 0
+"""
+
+
+@pytest.fixture(scope="module")
+def busybox():
+    program = (find_image(find_definition("base")).folder / "busybox").read_bytes()
+    return member("bin/busybox", program)
+
+
+@pytest.fixture
+def site(busybox):
+    return OciImage(
+        [busybox, symlink("bin/sh", "busybox"), *ACCOUNTS],
+        [member("srv/", uid=1234, gid=99), member("enter", ENTRY)],
+        Entrypoint=["/enter"],
+        Cmd=["busybox", "httpd", "-f", "-p", "8080"],
+        Env=["PATH=/bin", "GREETING=hello"],
+        User="web",
+        WorkingDir="/srv",
+        ExposedPorts={"8080/tcp": {}},
+    )
+
+
+def test_each_runtime_honours_the_image_and_times_only_the_command(
+    twinbench, tmp_path, busybox, site
+):
+    no_shell = OciImage([busybox, symlink("bin/sleep", "busybox")], Entrypoint=["sleep"])
+    no_shell.save(tmp_path / "nap.tar")
+    with registry({"1": site}) as address:
+        plan = PLAN.format(server=f"{address}/shop/site:1", trial="oci-archive:nap.tar")
+        (tmp_path / "plan.toml").write_text(plan)
+        result = twinbench.json("run", tmp_path / "plan.toml", "--rounds", 1)
+    for arm in result["arms"]:
+        assert f"runtime={arm['name']}" in arm["checked"]
+        assert arm["software"][f"{address}/shop/site:1"] == site.digest

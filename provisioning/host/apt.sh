@@ -28,9 +28,9 @@ xen_packages() {
 prepare_apt() {
     can_become_root || fail "installing packages takes root, and sudo is missing or did not agree." \
         "Have root run this, then try again: apt-get update && ${APT_INSTALL[*]} $*"
-    say "Refreshing the package lists."
     # One broken third-party source fails the update, yet the lists that matter may be fine.
-    as_root apt-get update -qq || warn "apt-get update failed." "Going on with the lists at hand."
+    step "Refreshing the package lists" as_root apt-get update -q ||
+        warn "apt-get update failed.$(end_of_log)" "Going on with the lists at hand."
 }
 
 # describe_packages NAME...: apt's own figures, which count the dependencies.
@@ -43,10 +43,26 @@ describe_packages() {
     for name in "$@"; do
         is_offered "$name" || unknown+=("$name")
     done
-    ((${#unknown[@]} == 0)) || fail "apt does not offer ${unknown[*]}." \
+    # A refresh that reached no mirror still ends well, and says so only in the log.
+    ((${#unknown[@]} == 0)) || fail "apt does not offer ${unknown[*]}.$(end_of_log)" \
         "Check the network and apt's sources. On Ubuntu, run \`sudo add-apt-repository universe\`."
     fail "apt cannot install these packages:"$'\n'"$(tail <<<"$answer")" \
         "Run \`sudo apt-get --fix-broken install\`, then try again."
+}
+
+# confirm_upgrades NAME...: new packages may need newer versions of some that the host has.
+confirm_upgrades() {
+    local answer listed
+    # The version in brackets is the one that is installed.
+    listed=$("${APT_INSTALL[@]}" --simulate "$@" | sed -n 's/^Inst \([^ ]*\) \[.*/\1/p' | sort -u) ||
+        fail "apt cannot tell what it would upgrade." "Mend what it reports above, then try again."
+    [[ -n $listed ]] || return 0
+    say "apt must also upgrade packages that this host already has:" "  ${listed//$'\n'/ }" >&2
+    can_be_asked && [[ -t 2 ]] || return 0
+    read -rp "Upgrade them? [y/N] " answer || echo >&2
+    [[ ${answer,,} == y || ${answer,,} == yes ]] ||
+        fail "the upgrades were declined, so nothing was installed." \
+            "Try again when those packages may be upgraded, or use another host."
 }
 
 # install_packages AUTOSTART_LINK NAME...
@@ -55,14 +71,15 @@ install_packages() {
     shift
     as_root test -L "$link" && was_enabled=true
     # A new Ubuntu holds dpkg's lock for its own upgrades, and restarts services after an install.
-    as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 "${APT_INSTALL[@]}" \
-        -q -o DPkg::Lock::Timeout=600 -o Dpkg::Options::=--force-confold "$@" </dev/null || status=$?
+    step "Installing the packages" \
+        as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 "${APT_INSTALL[@]}" \
+        -q -o DPkg::Lock::Timeout=600 -o Dpkg::Options::=--force-confold "$@" || status=$?
     if ! $was_enabled && as_root test -L "$link"; then
         remove_default_network "$link"
     fi
     [[ " $* " != *" openssh-server "* ]] || turn_off_ssh_service
-    ((status == 0)) || fail "apt-get could not install the packages." \
-        "Mend what it reports above, then try again."
+    ((status == 0)) || fail "apt-get could not install the packages.$(end_of_log)" \
+        "Mend what it reports, then try again."
 }
 
 # Ubuntu's package turns on a NAT bridge with a DNS server, and has no switch against that.

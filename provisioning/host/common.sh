@@ -27,12 +27,14 @@ cache_folder() {
 
 is_root() { [[ $(id -u) == 0 ]]; }
 
+can_be_asked() { [[ -t 0 && -z ${CI:-} ]]; }
+
 # sudo may ask for a password only where someone can answer.
 can_become_root() {
     is_root && return
     has_program sudo || return
     sudo --non-interactive true 2>/dev/null && return
-    [[ -t 0 && -z ${CI:-} ]] && sudo true
+    can_be_asked && sudo true
 }
 
 as_root() {

@@ -56,10 +56,10 @@ fetch_release() {
     version=$(pinned_version "$1")
     archive=$1_${version}_linux_amd64.zip
     address=${RELEASES%/}/$1/$version/$archive
-    say "Fetching $address"
-    curl --fail --location --silent --show-error --connect-timeout 30 --speed-time 60 \
+    step "Fetching $address" \
+        curl --fail --location --silent --show-error --connect-timeout 30 --speed-time 60 \
         --output "$2/$archive" "$address" ||
-        fail "could not fetch $address." \
+        fail "could not fetch $address.$(end_of_log)" \
             "Try again, put Packer on PATH, or set TWINBENCH_PACKER_RELEASES to a mirror."
     grep -F "  $archive" "$HERE/packer.sha256" | (cd "$2" && sha256sum --check --status) ||
         fail "$archive does not match its pinned checksum, and was thrown away." \

@@ -53,20 +53,21 @@ create_venv() {
     local python
     python=$(find_python)
     check_venv_folder
-    "$python" -m venv --clear "$VENV" ||
-        fail "$python could not create $VENV." "Mend what it reports above, then try again."
+    step "Creating the Python environment" "$python" -m venv --clear "$VENV" ||
+        fail "$python could not create $VENV.$(end_of_log)" "Mend what it reports, then try again."
 }
 
+# pip_install WHAT ARGUMENT...
 pip_install() {
-    "$VENV/bin/python" -m pip install --quiet --disable-pip-version-check --no-input "$@" ||
-        fail "pip could not install into $VENV." "Mend what it reports above, then try again."
+    step "Installing $1" "$VENV/bin/python" -m pip install \
+        --progress-bar off --disable-pip-version-check --no-input "${@:2}" ||
+        fail "pip could not install into $VENV.$(end_of_log)" "Mend what it reports, then try again."
 }
 
 install_venv() {
-    say "Installing the Python libraries."
     venv_is_sound || create_venv
-    pip_install --requirement "$PROJECT/requirements.txt"
+    pip_install "the Python libraries" --requirement "$PROJECT/requirements.txt"
     # Without isolation, the build back end is the pinned one too.
-    pip_install --no-deps --no-build-isolation --editable "$PROJECT"
+    pip_install twinbench --no-deps --no-build-isolation --editable "$PROJECT"
     venv_inputs >"$STAMP"
 }

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.bench.viewing import on_terminal
+
 PROJECT = Path(__file__).parents[2]
 HARMLESS = """
     bash cat df dirname dpkg env grep head ls mkdir mktemp mv realpath rm sed sh sha256sum sort tail
-    test touch tr true chmod
+    test touch tr true chmod wc
 """
 
 
@@ -19,6 +21,7 @@ class Sandbox:
         self.project = root / "my project"
         self.scripts = self.project / "provisioning/host"
         self.tools = root / "my cache/tools"
+        self.log = self.tools.with_name("setup.log")
         self.bin = root / "bin"
         self.env = {
             "PATH": str(self.bin),
@@ -65,7 +68,7 @@ class Sandbox:
 
     def step(self, file, command):
         """The arguments that run one function of set-up."""
-        load = f'source "$0/common.sh"; source "$0/{file}"'
+        load = f'source "$0/common.sh"; source "$0/steps.sh"; source "$0/{file}"'
         return ["bash", "-euo", "pipefail", "-c", f"{load}; {command}", self.scripts]
 
     def run(self, arguments):
@@ -78,6 +81,9 @@ class Sandbox:
             text=True,
         )
 
+    def on_terminal(self, arguments):
+        return on_terminal(arguments, self.env | {"TERM": "xterm"})
+
     def call(self, file, command):
         return self.run(self.step(file, command))
 
@@ -86,7 +92,7 @@ class Sandbox:
         body = """case $* in
             "-m venv"*) rm -rf "$4"; mkdir -p "$4/bin"; touch "$4/pyvenv.cfg"
                 cat "$0" >"$4/bin/python"; chmod +x "$4/bin/python" ;;
-            "-m pip"*) [[ -z $PIP_FAILS ]] || exit 1
+            "-m pip"*) echo Collecting click; [[ -z $PIP_FAILS ]] || exit 1
                 touch "${0%/*}/twinbench"; chmod +x "${0%/*}/twinbench" ;;
         esac"""
         self.env["PYTHON"] = str(self.fake("python", body))

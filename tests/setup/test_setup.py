@@ -3,7 +3,12 @@ import pytest
 APT_GET = """case $* in
     *--print-uris*) [[ -z $UNOFFERED ]] || exit 100
         echo "After this operation, 574 MB of additional disk space will be used." ;;
-    install*) echo "apt-get is installing"; : >"$ROOT/missing"
+    *--simulate*) echo "Inst zstd (1.5.4+dfsg2-5 Debian:12 [amd64]) []"
+        for name in $UPGRADED; do echo "Inst $name [1-1] (1-2 Debian:12 [amd64])"; done ;;
+    update*) echo "W: Failed to fetch InRelease"; exit "${UPDATE_STATUS:-0}" ;;
+    install*) for n in {1..600}; do echo "Unpacking number $n"; done
+        [[ -z $APT_FAILS ]] || { echo "E: dpkg was interrupted" >&2; exit 100; }
+        : >"$ROOT/missing"
         [[ $* != *packer* ]] || mv "$ROOT/packer" "$ROOT/bin" ;;
 esac"""
 APT_CACHE = (
@@ -37,7 +42,8 @@ def set_up(host, *arguments):
 
 
 def installs(host):
-    return [call for call in host.calls("apt-get install") if "--print-uris" not in call]
+    calls = host.calls("apt-get install")
+    return [call for call in calls if "--print-uris" not in call and "--simulate" not in call]
 
 
 def test_it_says_what_it_installs_and_the_disk_it_takes_before_it_does(host):
@@ -45,11 +51,79 @@ def test_it_says_what_it_installs_and_the_disk_it_takes_before_it_does(host):
     lack(host, "mmdebstrap", "zstd")
     result = set_up(host)
     assert result.returncode == 0
-    before = result.stdout[: result.stdout.index("apt-get is installing")]
+    before = result.stdout[: result.stdout.index("Installing the packages")]
     assert "With apt: mmdebstrap zstd\n" in before
     assert "574 MB" in before and "4 GB" in before
     (install,) = installs(host)
     assert "--no-install-recommends" in install and install.endswith(" mmdebstrap zstd")
+
+
+@pytest.fixture
+def bare(host):
+    host.give_sudo()
+    lack(host, "zstd")
+    return host
+
+
+def test_it_prints_its_steps_and_keeps_what_apt_and_pip_print_in_a_log(bare):
+    result = set_up(bare)
+    said, log = result.stdout + result.stderr, bare.log.read_text()
+    assert len(said.splitlines()) < 16 and str(bare.log) in said
+    for line in ("Failed to fetch", "Unpacking number 1\n", "Collecting click"):
+        assert line in log and line not in said
+    set_up(bare)
+    assert bare.log.read_text() == log
+
+
+def test_a_failure_shows_the_end_of_the_log_and_names_it(bare):
+    bare.env["APT_FAILS"] = "yes"
+    result = set_up(bare)
+    assert result.returncode == 1 and len(result.stderr.splitlines()) < 20
+    end = f"number 600\n    E: dpkg was interrupted\nThe whole log is {bare.log}\n"
+    assert end in result.stderr
+    assert bare.calls("python -m") == []
+
+
+def test_a_failed_refresh_is_a_warning_with_its_cause(bare):
+    bare.env["UPDATE_STATUS"] = "100"
+    result = set_up(bare)
+    assert result.returncode == 0 and "W: Failed to fetch" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "agreed"),
+    [("y\n", True), ("Yes\n", True), ("n\n", False), ("\n", False), ("\x04", False)],
+)
+def test_on_a_terminal_it_asks_before_it_upgrades_what_the_host_has(bare, typed, agreed):
+    bare.env["UPGRADED"] = "libssl3 libc6"
+    with bare.on_terminal([bare.scripts / "setup"]) as terminal:
+        assert b"already has:\r\n  libc6 libssl3\r\n" in terminal.sees("Upgrade them? [y/N]")
+        assert installs(bare) == []
+        terminal.press(typed)
+        assert terminal.process.wait(60) == (0 if agreed else 1)
+    assert bool(installs(bare)) == (bare.project / ".venv").exists() == agreed
+
+
+@pytest.mark.parametrize(
+    ("variables", "command"),
+    [
+        ({}, '"$0"'),
+        ({"UPGRADED": "libc6", "CI": "true"}, '"$0"'),
+        ({"UPGRADED": "libc6"}, '"$0" >/dev/null 2>&1'),
+    ],
+    ids=["no upgrade", "in CI", "where the question would not be seen"],
+)
+def test_otherwise_a_terminal_is_asked_nothing(bare, variables, command):
+    bare.env |= variables
+    with bare.on_terminal(["bash", "-c", command, bare.scripts / "setup"]) as terminal:
+        assert terminal.process.wait(60) == 0
+    assert len(installs(bare)) == 1
+
+
+def test_without_a_terminal_it_names_the_upgrades_and_goes_on(bare):
+    bare.env["UPGRADED"] = "libc6"
+    result = set_up(bare)
+    assert result.returncode == 0 and result.stderr.endswith("already has:\n  libc6\n")
 
 
 @pytest.mark.parametrize(
@@ -109,6 +183,7 @@ def test_a_package_that_is_not_offered_points_to_ubuntus_universe(host):
     result = set_up(host)
     assert result.returncode == 1
     assert "does not offer debian-archive-keyring." in result.stderr and "universe" in result.stderr
+    assert "W: Failed to fetch" in result.stderr
     assert installs(host) == []
 
 

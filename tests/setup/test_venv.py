@@ -33,7 +33,8 @@ def test_changed_dependencies_update_the_environment_in_place(host, name):
 
 def test_a_failed_install_does_not_count_as_ready(host):
     host.env["PIP_FAILS"] = "yes"
-    assert "pip could not install" in install(host).stderr
+    said = install(host).stderr
+    assert "pip could not install" in said and "Collecting click" in said and str(host.log) in said
     assert not is_ready(host)
 
 

@@ -3,10 +3,11 @@
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from twinbench import paths
+from twinbench import paths, terminal
 from twinbench.errors import BuildError
 from twinbench.model.image import ImageDefinition
 from twinbench.plan.units import parse_size
@@ -107,9 +108,12 @@ def as_root(on_line: Callable[[str], None]) -> list[str]:
         return []
     if _can_unshare():
         return _IN_NAMESPACE
-    on_line("This host gives ordinary users no usable user namespace, so this step needs sudo.")
-    # In the foreground, where sudo can ask for a password.
-    if not find_program("sudo") or subprocess.run(["sudo", "true"], check=False).returncode:
+    why = "This host gives ordinary users no usable user namespace, so this step needs sudo."
+    on_line(why)
+    with terminal.cleared():  # in the foreground, where sudo can ask for a password
+        print(why, file=sys.stderr)
+        refused = not find_program("sudo") or subprocess.call(["sudo", "true"])
+    if refused:
         raise BuildError(
             "Installing Debian into the image needs a user namespace or sudo; neither works here.",
             "Install uidmap and give your user a range in /etc/subuid and /etc/subgid, "

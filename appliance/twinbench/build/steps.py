@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from twinbench.errors import BuildError
+from twinbench.process import ProgramError
 from twinbench.progress import Progress, Update
 
 OnLine = Callable[[str], None]
@@ -14,19 +16,30 @@ Begin = Callable[[int, str], OnLine]
 
 @contextlib.contextmanager
 def logged_steps(subject: str, count: int, log: Path, progress: Progress) -> Iterator[Begin]:
-    started = time.monotonic()
+    """A failure inside names its step and the log."""
+    started, step = time.monotonic(), subject
     with log.open("w", buffering=1) as file:
 
+        def keep(line: str) -> None:
+            file.write(f"{time.monotonic() - started:6.1f} {line}\n")
+
         def begin(number: int, title: str) -> OnLine:
+            nonlocal step
             step = f"{subject}, step {number} of {count}: {title}"
             update = Update(step, share=(number - 0.5) / count)
+            keep(f"== {step}")
             progress(update)
 
             def on_line(line: str) -> None:
-                file.write(f"{time.monotonic() - started:6.1f} {line}\n")
+                keep(line)
                 if line.strip():
                     progress(update._replace(line=line))
 
             return on_line
 
-        yield begin
+        try:
+            yield begin
+        except (BuildError, ProgramError) as error:
+            keep(f"== {error.message}")  # it may hold more than the lines, such as a console
+            message = f"{error.message.rstrip()}\nThe whole log is {log}"
+            raise BuildError(message, error.hint, step) from error

@@ -12,7 +12,7 @@ import click
 from twinbench.cli.completion import complete_plan, complete_workload
 from twinbench.cli.consent import with_consent
 from twinbench.cli.options import detach_option, place_options, plain_option, typed_command
-from twinbench.cli.output import build_progress, json_option, note, show, show_json
+from twinbench.cli.output import Pulse, build_progress, json_option, note, show, show_json
 from twinbench.errors import TwinbenchError
 
 if TYPE_CHECKING:
@@ -131,12 +131,14 @@ def _follow_in_lines(file: Path, started_here: bool) -> None:
 
     said = set()
     try:
-        while (found := view_bisection(file)).state == "running":
-            for line in _find_news(found):
-                if line not in said:
-                    said.add(line)
-                    note(line)
-            time.sleep(_POLL_SECONDS)
+        with Pulse() as pulse:
+            while (found := view_bisection(file)).state == "running":
+                for line in _find_news(found):
+                    if line not in said:
+                        said.add(line)
+                        pulse.say(line)
+                pulse.beat(found.activity)
+                time.sleep(_POLL_SECONDS)
     except KeyboardInterrupt:
         if started_here:
             note("Stopping the bisection; its complete rounds are kept.")

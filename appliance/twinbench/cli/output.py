@@ -2,20 +2,21 @@
 
 import contextlib
 import json
-import os
-import shutil
-import sys
+import threading
 import time
 from collections.abc import Iterator
 
 import click
 
+from twinbench import terminal
 from twinbench.progress import Progress, Update
-from twinbench.text import printable
+from twinbench.text import one_line, printable
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 
-_QUIET_SECONDS = 20  # between signs of life where lines cannot be redrawn
+_TICK_SECONDS = 1
+# Between signs of life where a line cannot be redrawn. It grows, so that a night's log stays short.
+_QUIET_SECONDS, _MOST_QUIET_SECONDS = 30, 300
 
 
 def show(text: str) -> None:
@@ -27,41 +28,68 @@ def show_json(**content: object) -> None:
 
 
 def note(text: str) -> None:
-    click.echo(printable(text), err=True)
+    with terminal.cleared():
+        click.echo(printable(text), err=True)
 
 
 def note_going_on(run: str) -> None:
     note(f"Run {run} goes on. Watch it: twinbench attach {run}; end it: twinbench stop {run}")
 
 
+class Pulse:
+    """Shows that slow work is alive: in a line that is redrawn, or else in one now and then."""
+
+    def __init__(self) -> None:
+        self._redraws = terminal.can_redraw()
+        self._started = self._last_said = time.monotonic()
+
+    def __enter__(self) -> "Pulse":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        terminal.redraw("")
+
+    @property
+    def clock(self) -> str:
+        return "[{}:{:02}]".format(*divmod(int(time.monotonic() - self._started), 60))
+
+    def say(self, text: str) -> None:
+        """A line that stays."""
+        note(text)
+        self._last_said = time.monotonic()
+
+    def beat(self, doing: str) -> None:
+        """Call it about once a second."""
+        now, line = time.monotonic(), f"{self.clock}   {one_line(doing) or 'still going'}"
+        quiet = min(max(_QUIET_SECONDS, (now - self._started) / 10), _MOST_QUIET_SECONDS)
+        if self._redraws:
+            terminal.redraw(line)
+        elif now - self._last_said >= quiet:
+            self.say(line[:160])
+
+
 @contextlib.contextmanager
 def build_progress() -> Iterator[Progress]:
-    """A line for each step; below it, on a terminal, the step's latest output and its time."""
-    redraws = sys.stderr.isatty() and os.environ.get("TERM", "dumb") != "dumb"
-    started = last_shown = time.monotonic()
+    """A line for each step. The pulse has its latest output, and beats on while it is silent."""
+    latest: Update | None = None
+    over = threading.Event()
 
     def progress(update: Update) -> None:
-        nonlocal last_shown
-        now = time.monotonic()
-        clock = f"[{int(now - started) // 60}:{int(now - started) % 60:02}]"
-        detail = f"{clock}   {printable(update.line).strip().expandtabs()}"
+        nonlocal latest
+        latest = update
         if not update.line:
-            clear()
-            note(f"{clock} {update.step}")
-        elif redraws:
-            clear()
-            click.echo(detail[: shutil.get_terminal_size().columns - 1], nl=False, err=True)
-        elif now - last_shown > _QUIET_SECONDS:
-            note(detail[:160])
-        else:
-            return
-        last_shown = now
+            pulse.say(f"{pulse.clock} {update.step}")
 
-    def clear() -> None:
-        if redraws:
-            click.echo("\r\x1b[K", nl=False, err=True)
+    def keep_beating() -> None:
+        with contextlib.suppress(OSError):  # nobody is reading any more
+            while not over.wait(_TICK_SECONDS):
+                if latest:
+                    pulse.beat(latest.line)
 
-    try:
-        yield progress
-    finally:
-        clear()
+    with Pulse() as pulse:
+        (beating := threading.Thread(target=keep_beating, daemon=True)).start()
+        try:
+            yield progress
+        finally:
+            over.set()
+            beating.join()

@@ -3,10 +3,11 @@
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from twinbench.analysis.result import Result
 from twinbench.analysis.rows import name_row
-from twinbench.cli.output import note
+from twinbench.cli.output import Pulse, note
 from twinbench.host.affinity import off_the_guests_cpus
 from twinbench.plan.hidden import hide_shared
 from twinbench.report.wording import describe_activity
@@ -20,62 +21,87 @@ POLL_SECONDS = 0.5
 _ABREAST = 4  # hosts in one table
 
 
+class News(NamedTuple):
+    """Its line is printed whenever the topic's state is another than before."""
+
+    topic: object
+    line: str
+    state: object = True
+
+
 def follow_in_lines(runs: Sequence[Run]) -> None:
-    """Returns when all have ended. Nothing is said twice. Several hosts get tables of them all."""
-    said: set[object] = set()
+    """Returns when all have ended. Several hosts get tables of them all."""
+    said: dict[object, object] = {}
     specs, several, tabled = [run.spec for run in runs], len(runs) > 1, None
     hosts = f" on {plural(len(runs), 'host')}" * several
     note(f"Run {name_group(specs)}{hosts}: {hide_shared(specs[0].plan).title}")
+
+    def with_host(result: Result, line: str) -> str:
+        return f"[{result.spec.host_name}] {line.strip()}" if several else line
+
     with contextlib.ExitStack() as stack:
         for spec in specs:
             stack.enter_context(off_the_guests_cpus(spec.host))
+        pulse = stack.enter_context(Pulse())
         results = list(map(read_result, runs))
-        while any(result.live for result in results):
+        while live := [result for result in results if result.live]:
             for result in results:
-                for key, line in find_news(result):
-                    if (result.spec.id, key) not in said:
-                        said.add((result.spec.id, key))
-                        note(f"[{result.spec.host_name}] {line.strip()}" if several else line)
-            rounds = [result.rounds for result in results]
-            if several and any(rounds) and rounds != tabled:
-                tabled = rounds
+                for topic, line, state in find_news(result):
+                    if said.get((result.spec.id, topic)) != state:
+                        said[result.spec.id, topic] = state
+                        pulse.say(with_host(result, line))
+            stages = [_stage(result.rounds) for result in results]
+            if several and any(stages) and stages != tabled:
+                tabled = stages
                 for first in range(0, len(results), _ABREAST):
-                    note(f"\n{_table(results[first : first + _ABREAST])}\n")
+                    pulse.say(f"\n{_table(results[first : first + _ABREAST])}\n")
+            pulse.beat("; ".join(with_host(result, _describe(result)) for result in live))
             time.sleep(POLL_SECONDS)
             results = list(map(read_result, runs, results))
 
 
-def find_news(result: Result) -> Iterator[tuple[object, str]]:
-    """Each line that holds now, with the key under which it is news only once."""
+def find_news(result: Result) -> Iterator[News]:
+    """All that holds now and deserves a line that stays."""
     spec, status = result.spec, result.status
     for label in result.labels:
-        yield label.name, f"{label.name.upper()}: {label.text}"
+        yield News(("label", label.name), f"{label.name.upper()}: {label.text}")
     for key, warning in result.keyed_warnings.items():
-        yield ("warning", key), f"Warning: {warning}"
+        yield News(("warning", key), f"Warning: {warning}")
     for arm in result.arms:
         if arm.boot and arm.verified:
-            seen = arm.boot.observation
-            yield arm.arm.name, f"Arm {arm.arm.name} verified: {seen.virt}, Linux {seen.kernel}"
+            name, seen = arm.arm.name, arm.boot.observation
+            yield News(("arm", name), f"Arm {name} verified: {seen.virt}, Linux {seen.kernel}")
 
     for row in result.judged_rows:
         judgement, name = row.judgement, name_row(spec, row)
         if judgement.rounds:
-            yield (
-                (name, judgement.rounds),
+            yield News(
+                ("row", name),
                 f"  {name} after round {judgement.rounds}: {format_change(judgement.change)} "
                 f"({format_interval(judgement.interval)}), {judgement.verdict}",
+                (_stage(judgement.rounds), judgement.verdict),
             )
         elif row.provisional_change is not None and status.activity.point != row.point.index:
-            yield (name, 0), f"  {name}: {format_change(row.provisional_change)}, provisional"
+            change = format_change(row.provisional_change)
+            yield News(("provisional", name), f"  {name}: {change}, provisional")
 
-    activity = status.activity
-    is_over = activity.phase == "measuring" and not result.records.under_way  # with its round
-    if activity.phase != "warming up" and not is_over:
-        brief = activity.changed(detail="") if activity.point is not None else activity
-        line = describe_activity(spec, status.changed(activity=brief), result.rounds)
-        yield (line, sum(event.kind == "action" for event in result.events)), line
+    # Each step up to the first trial has a line. The pulse shows the rest, which repeats.
+    phase, line = status.activity.phase, _describe(result)
+    if status.state != "running" or status.waiting or phase == "building":
+        yield News("activity", line, line)
+    elif result.rounds or phase in ("booting", "measuring"):
+        yield News("activity", line, "measuring" if result.rounds else phase)
     if failure := status.failure:
-        yield failure, f"{failure.message}\n{failure.hint or ''}"
+        yield News("failure", f"{failure.message}\n{failure.hint or ''}", failure)
+
+
+def _stage(rounds: int) -> int:
+    """It changes after rounds 1, 2, 4, 8 and so on, since intervals narrow ever more slowly."""
+    return rounds.bit_length()
+
+
+def _describe(result: Result) -> str:
+    return describe_activity(result.spec, result.status, result.rounds)
 
 
 def _table(results: Sequence[Result]) -> str:

@@ -67,8 +67,9 @@ lint: setup-dev ## Check style, types, imports, shell scripts and the Packer tem
 	"$(BIN)/twinbench" build appliance --validate
 	"$(BIN)/twinbench" build machine --validate
 
+# Only one part needs these libraries, so the others run even if pip fails.
 bench: setup ## Measure how soon twinbench answers, against its targets; ARGS names parts
-	@"$(BIN)/python" -m pip install --quiet --requirement tests/bench/requirements.txt
+	-@"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --requirement tests/bench/requirements.txt
 	@$(WITH_KVM) "$(BIN)/python" -m tests.bench $(ARGS)
 
 check-replay: setup ## Record three workloads in a guest, and compare their replays' cost with theirs

@@ -2,15 +2,16 @@
 
 import dataclasses
 import time
-from types import SimpleNamespace
 
 from tests.bench.figure import Figure
 from twinbench.build.definition import find_definition
 from twinbench.build.image import find_image
 from twinbench.execution.servers import Servers
+from twinbench.machines.protocols import Lab
 from twinbench.machines.replies import run_command
 from twinbench.model.requests import RunOptions
 from twinbench.planning.proposal import propose
+from twinbench.service.building import build_guest
 from twinbench.service.plans import plan_for_cmdlines
 from twinbench.service.probing import open_lone_machine
 
@@ -25,15 +26,14 @@ def measure(_work):
     proposal = propose(plan_for_cmdlines("", "", list(PREPARED)), RunOptions(scale="smoke"), None)
     if find_image(full := find_definition("full")):  # which spares a build
         proposal = dataclasses.replace(proposal, image=full)
+    build_guest(proposal.image, lambda update: print(update.step))
     arm = proposal.plan.arms[0]
     with open_lone_machine(proposal, arm.name, lambda *_: None, lambda: None) as guest:
         guest.start()
         guest.finish_boot()
         addresses = {arm.name: ("127.0.0.1", "198.18.0.1")}
-        lab = SimpleNamespace(
-            arms={arm.name: guest}, driver=None, addresses=addresses, scratch="/var/tmp"
-        )
-        services = Servers(SimpleNamespace(plan=proposal.plan), lab)
+        lab = Lab({arm.name: guest}, None, addresses, "/var/tmp", "/var/tmp")
+        services = Servers(proposal.specify("", ()), lab)
         for point in proposal.points:
             what, remove = PREPARED[point.workload]
             if point.workload == "api-gateway":  # its back end is the same JVM, and needs no other

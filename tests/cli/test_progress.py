@@ -24,7 +24,7 @@ with output.build_progress() as progress:
     progress(Update("Step one"))
     progress(Update("Step one", "Unpacking\\x1b[2J " + "長" * 200))
     input()
-    rootfs._mmdebstrap(lambda line: progress(Update("Step one", line)))
+    rootfs.as_root(lambda line: progress(Update("Step one", line)))
     progress(Update("Step two"))
     input()
 input("over")

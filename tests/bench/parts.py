@@ -28,6 +28,7 @@ PARTS = (
     "first_verdict",
     "boot",
     "set_up",
+    "layer",
     "rebuild",
     "damage",
 )

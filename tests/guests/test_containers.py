@@ -13,7 +13,7 @@ ACCOUNTS = [
     member("etc/group", b"web:x:99:\nlogs:x:77:web\n"),
 ]
 ENTRY = b"""#!/bin/sh
-echo "$GREETING $(id -u) $(id -G) $HOME $PWD" > /srv/index.html
+echo "$GREETING $(busybox id -u) $(busybox id -G) $HOME $PWD" > /srv/index.html
 exec "$@"
 """
 PLAN = """
@@ -76,4 +76,26 @@ def test_each_runtime_honours_the_image_and_times_only_the_command(
         result = twinbench.json("run", tmp_path / "plan.toml", "--rounds", 1)
     for arm in result["arms"]:
         assert f"runtime={arm['name']}" in arm["checked"]
-        assert arm["software"][f"{address}/shop/site:1"] == site.digest
+        assert result["software"][arm["name"]][f"{address}/shop/site:1"] == site.digest
+    assert (result["dropped"], result["faults"]) == ([], [])
+    rows = {(row["workload"], row["arm"]): row for row in result["results"] if row["primary"]}
+    assert all(row["rounds"] == 1 for row in rows.values()) and len(rows) == 4
+    assert 0.5 <= rows["nap", "crun"]["arm_value"] < 1.5 * rows["nap", "crun"]["control_value"]
+
+
+@pytest.mark.slow
+def test_a_back_end_and_a_driver_s_trial_run_in_containers_too(twinbench, tmp_path, site):
+    site.save(tmp_path / "site.tar")
+    plan = """
+        arms.a.cmdline = "pti=off"
+        arms.b.cmdline = "pti=on"
+        [[workloads]]
+        name = "fetch"
+        backend.container = "oci-archive:site.tar"
+        container = "oci-archive:site.tar"
+        on = "driver"
+        run = 'echo "size=$(busybox wget -qO- http://localhost:8080/ | busybox wc -c)"'
+        metrics = [{ name = "size", better = "lower" }]
+        trials = 2
+    """
+    assert twinbench.run(plan)["results"][0]["arm_value"] == len("hello 1234 99 77 /srv /srv\n")

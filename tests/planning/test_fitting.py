@@ -125,11 +125,11 @@ def test_the_smallest_image_that_suffices_is_chosen(proposed, arm, workload, pla
     assert proposed(arm, workload, plan=plan).image.name == image
 
 
-def test_packages_make_one_variant_of_the_image_in_whatever_order_they_come(proposed):
+def test_packages_make_one_layer_in_whatever_order_they_come(proposed):
     one = proposed(None, {"packages": ["redis", "jq"]}).image
     other = proposed(None, {"packages": "jq"}, {"name": "b", "packages": ["redis", "jq"]}).image
     assert one == other
-    assert (one.name, one.packages) == ("base+", (*proposed().image.packages, "jq", "redis"))
+    assert (one.name, one.added, one.base) == ("base+", ("jq", "redis"), proposed().image)
 
 
 def test_an_unknown_image_is_refused_with_the_choices(proposed):

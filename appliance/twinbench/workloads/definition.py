@@ -225,7 +225,9 @@ class Definition(TomlTable):
             return data
         data = dict(data)
         if (image := data.get("container")) and isinstance(image, str):
-            part = "server" if data.get("server") is not None else "trial"
+            server = data.get("server")  # one that only prepares is none
+            serves = isinstance(server, dict) and server.keys() & {"start", "ready", "container"}
+            part = "server" if serves else "trial"
             table = data.get(part, {})
             table = table.model_dump() if isinstance(table, TrialTable) else table
             if isinstance(table, dict):

@@ -1,0 +1,18 @@
+#!/bin/sh
+# Start memcached and fill it. Not on port 11211, which a bare-metal arm may have in use.
+set -eu
+# shellcheck source-path=SCRIPTDIR
+. ./load/sizes.sh
+
+check_data_fits
+# The hash table has its final size at once, or it would be rebuilt during the first trials.
+power=16
+while [ $((1 << power)) -lt "$TB_KEYS" ]; do
+    power=$((power + 1))
+done
+
+fill 8311 1 &
+# Memory is taken only as it is used, and the limit leaves room for writes in flight.
+exec memcached --user root --listen "$TB_ARM_ADDRESS" --port 8311 --threads "$(nproc)" \
+    --memory-limit $((2 * data_mebibytes + 4096)) --disable-evictions --max-item-size 2m \
+    --conn-limit 4096 --listen-backlog 4096 --extended "hashpower=$power"

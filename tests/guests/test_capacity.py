@@ -84,8 +84,11 @@ def test_neighbours_that_share_its_cpu_slow_the_measured_guest(twinbench):
         ("named", 'name = "bind"'),
         ("cache-main", 'name = "varnish"\nobject_size = "1k"\nconnections = 8'),
         ("postgres", 'name = "postgres"\nmode = "read-only"\nbranches = 1\nclients = 2'),
+        ("valkey-server", 'name = "redis"'),
+        ("memcached", 'name = "memcached"'),
+        ("nginx", 'name = "nginx"\nconnections = 8'),
     ],
-    ids=["dns", "http", "postgres"],
+    ids=["dns", "http", "postgres", "redis", "memcached", "nginx"],
 )
 def test_a_pause_of_the_server_shows_in_the_p99(twinbench, server, workload):
     result = twinbench.run(PAUSES.replace("SERVER", server) + workload)

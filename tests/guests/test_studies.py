@@ -57,6 +57,20 @@ def test_the_workloads_of_no_study_give_valid_trials(twinbench):
     assert {row["workload"] for row in primary(result)} == others
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("redis", 'servers = 2\nvalue_size = [100, "100k"]\npipeline = 8'),
+        ("memcached", 'write_percent = 50\nvalue_size = [100, "100k"]\npipeline = 8'),
+        ("nginx", "tls = [false, true]\nkeep_alive = [true, false]\nconnections = 8"),
+    ],
+    ids=["redis", "memcached", "nginx"],
+)
+def test_the_servers_give_valid_trials_away_from_their_defaults(twinbench, name, keys):
+    assert_all_measured(twinbench.run(pair_with([name]) + keys))
+
+
 def test_a_ramp_and_the_example_workload_work(twinbench):
     assert twinbench("workloads", "new", "mine").returncode == 0
 

@@ -55,7 +55,9 @@ def test_dnsperf_has_flows_for_every_vcpu(
     assert (found["-T"], found["-c"], found["-q"]) == threads_sockets_queries
 
 
-@pytest.mark.parametrize(("workload", "connections"), [("varnish", 64), ("api-gateway", 100)])
+@pytest.mark.parametrize(
+    ("workload", "connections"), [("varnish", 64), ("nginx", 128), ("api-gateway", 100)]
+)
 @pytest.mark.parametrize("driver_cpus", range(1, 9))
 def test_wrk_has_a_thread_for_each_cpu_and_drops_no_connection(
     options, workload, connections, driver_cpus

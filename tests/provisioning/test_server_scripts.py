@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.open_loop import Printed
+from twinbench.build.definition import find_definition
+from twinbench.workloads.catalog import list_workloads
 from twinbench.workloads.parsers import pairs
 
 WORKLOADS = Path(__file__).parents[2] / "provisioning/workloads"
@@ -186,3 +188,9 @@ def test_more_files_than_the_library_has_are_refused(compile_step):
     refused = compile_step("reset", 4)
     assert refused.returncode == 1
     assert "libisc has only 3 files" in refused.stderr
+
+
+def test_the_appliances_image_has_every_package_of_a_shipped_workload():
+    """It has no mirror to fetch one from."""
+    needed = {name for each in list_workloads() for name in each.packages}
+    assert needed and needed <= set(find_definition("servers").packages)

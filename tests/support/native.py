@@ -49,7 +49,9 @@ def serving(workload, prefix, **params):
         arm = Arm(workload, prefix, stack.enter_context(open_folder()), params)
         point = arm.find_point({})
         for service in filter(None, (point.definition.backend, point.definition.server)):
-            arm.server = stack.enter_context(arm.start(service, point))
+            arm.prepare(service, point)
+            if service.start:
+                arm.server = stack.enter_context(arm.start(service, point))
         yield arm
 
 
@@ -76,11 +78,13 @@ class Arm:
         folder = paths.DATA / "workloads" / self._workload
         return {"shell": True, "cwd": folder, "env": self._env | point.env | env, "text": True}
 
+    def prepare(self, service, point):
+        subprocess.run(service.prepare or ":", check=True, **self._shell(point))
+
     @contextlib.contextmanager
     def start(self, service, point):
         shell = self._shell(point)
         assert subprocess.call(service.ready, **shell) != 0
-        subprocess.run(service.prepare or ":", check=True, **shell)
         with subprocess.Popen(service.start, start_new_session=True, **shell) as process:
             try:
                 while subprocess.call(service.ready, **shell) != 0:
@@ -90,6 +94,8 @@ class Arm:
             finally:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGTERM)
+                    process.wait()
+                    os.killpg(process.pid, signal.SIGKILL)
 
     def run_trial(self, seconds, paused=None, **params):
         """Returns the reading and the output. `paused` is when the server stops, and how long.

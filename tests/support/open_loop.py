@@ -31,7 +31,7 @@ class Printed:
         assert all(len(line) < 200 for line in lines)
         tokens = [token.split(":") for line in lines for token in line.split("=")[1].split()]
         return sorted(
-            int(span.split("-")[-1]) / 1e6 for span, count in tokens for _ in range(int(count))
+            float(span.split("-")[-1]) / 1e6 for span, count in tokens for _ in range(int(count))
         )
 
     @property

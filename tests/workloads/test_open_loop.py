@@ -16,7 +16,7 @@ def points(tmp_path, keys, name="bind"):
     "written",
     ["p99 < 10ms", "P99<10 MS", " p99 <= 0.01s ", "p99 \u2264 10000\u00b5s", "p99<10000us"],
 )
-@pytest.mark.parametrize("name", ["bind", "bind-ramp", "varnish", "postgres"])
+@pytest.mark.parametrize("name", ["bind", "bind-ramp", "varnish", "postgres", "redis", "nginx"])
 def test_a_target_means_the_same_however_it_is_typed(tmp_path, name, written):
     [point] = points(tmp_path, f'slo = "{written}"', name)
     assert (point.slo.metric.name, point.slo.limit) == ("p99", pytest.approx(10))
@@ -40,6 +40,14 @@ def test_a_target_means_the_same_however_it_is_typed(tmp_path, name, written):
 def test_a_target_that_is_unclear_is_refused_at_its_key(tmp_path, keys, name, message):
     with pytest.raises(PlanError, match=rf"workloads\[1\]\.slo: .*{message}"):
         points(tmp_path, keys, name)
+
+
+def test_only_a_rate_or_a_target_needs_the_open_loops_image(tmp_path):
+    found = (
+        *points(tmp_path, "rate = [0, 50]", "nginx"),
+        *points(tmp_path, 'slo = "p99<1s"', "nginx"),
+    )
+    assert [point.definition.image for point in found] == ["base", "servers", "servers"]
 
 
 def test_only_a_point_with_a_rate_is_judged_by_its_latency(tmp_path):

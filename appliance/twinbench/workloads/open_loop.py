@@ -41,6 +41,7 @@ def at_offered_rate(definition: Definition) -> Definition:
     return definition.changed(
         trial=definition.trial.changed(run=table.run or definition.trial.run),
         checks=checks,
+        image=table.image or definition.image,
         metrics=(*metrics.values(), *(x for x in definition.metrics if x.name in needed)),
         judge=(),
     )
@@ -61,7 +62,7 @@ def read_slo(written: object, definition: Definition) -> tuple[str, Slo]:
     """With its form in labels. `definition` is the one at an offered rate. Raises Mistake."""
     if len(definition.rates) != 1:
         problem = f"'{definition.name}' needs one parameter that sets its rate"
-        hint = 'varnish, bind and postgres have one. In your own, give it kind = "rate".'
+        hint = 'The shipped servers, such as varnish, have one. In your own, give it kind = "rate".'
         raise Mistake(problem, hint)
     if not (match := _TARGET.fullmatch(str(written).strip())):
         raise Mistake(f"{quoted(written)} is not a latency target", _EXAMPLE)

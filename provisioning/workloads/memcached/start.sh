@@ -2,9 +2,8 @@
 # Start memcached and fill it. Not on port 11211, which a bare-metal arm may have in use.
 set -eu
 # shellcheck source-path=SCRIPTDIR
-. ./load/sizes.sh
+. ./load/serving.sh
 
-check_data_fits
 # The hash table has its final size at once, or it would be rebuilt during the first trials.
 power=16
 while [ $((1 << power)) -lt "$TB_KEYS" ]; do
@@ -12,7 +11,7 @@ while [ $((1 << power)) -lt "$TB_KEYS" ]; do
 done
 
 fill 8311 1 &
-# Memory is taken only as it is used, and the limit leaves room for writes in flight.
+# The limit is generous, since memory is taken only as it is used.
 exec memcached --user root --listen "$TB_ARM_ADDRESS" --port 8311 --threads "$(nproc)" \
-    --memory-limit $((2 * data_mebibytes + 4096)) --disable-evictions --max-item-size 2m \
+    --memory-limit $((2 * mebibytes + 1024)) --disable-evictions --max-item-size 2m \
     --conn-limit 4096 --listen-backlog 4096 --extended "hashpower=$power"

@@ -30,6 +30,15 @@ void add_series(double *counts, double longest, double step, long count)
     }
 }
 
+double find_percentile(const double *counts, double rank)
+{
+    int bucket = 0;
+
+    while (rank > counts[bucket])
+        rank -= counts[bucket++];
+    return exp((bucket + rank / counts[bucket]) * WIDTH) / 1e6;
+}
+
 void print_histogram(const char *name, const double *counts)
 {
     int printed = 0;

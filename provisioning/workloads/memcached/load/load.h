@@ -71,6 +71,7 @@ long count_due(void);
 /* histogram.c */
 void add_duration(double *counts, double seconds, double count);
 void add_series(double *counts, double longest, double step, long count);
+double find_percentile(const double *counts, double rank);
 void print_histogram(const char *name, const double *counts);
 
 #endif

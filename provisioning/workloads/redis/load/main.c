@@ -76,14 +76,18 @@ static void run(void)
     settings.seconds = atof(read_variable("TB_SECONDS"));
     run_trial(connect_all(), &total);
 
-    span = total.last;
     if (settings.rate) {
         /* From the first answer, so that a far server which keeps up shows the offered rate. */
         span = fmax(total.last - total.first + (double)settings.pipeline / settings.rate,
                     (double)count_due() / settings.rate);
+        print_histogram("latencies", total.latencies);
         print_histogram("unanswered", total.unanswered);
+    } else {
+        /* Until the last answer, or a long batch that the end cuts in two would count for nothing. */
+        span = total.last;
+        printf("closed_loop_p50=%f\n", 1e3 * find_percentile(total.latencies, 0.5 * total.answers));
+        printf("closed_loop_p99=%f\n", 1e3 * find_percentile(total.latencies, 0.99 * total.answers));
     }
-    print_histogram("latencies", total.latencies);
     printf("throughput=%.3f\n", total.answers / span);
     printf("requests=%.0f\n", total.answers + settings.connections);
     if (total.overslept > 0.03)

@@ -16,9 +16,9 @@
 #include <sys/epoll.h>
 _Static_assert(sizeof(struct epoll_event) == 12, "the kernel's events are packed");
 
-#define LOST_AFTER 2 /* seconds past the end of a trial at a rate */
+#define LOST_AFTER 2  /* seconds past the end of a trial at a rate */
 #define HUNG_AFTER 45 /* the same for a closed loop */
-#define STALL 0.05   /* a sleep that ends this late is more than the scheduler's jitter */
+#define STALL 0.05    /* a sleep that ends this late is more than the scheduler's jitter */
 #define EVENTS 256
 
 struct worker {
@@ -143,21 +143,25 @@ static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct epoll_event events[EVENTS];
-    double now, next = HUGE_VAL;
+    double wake = settings.rate ? 0 : deadline;
 
     pthread_barrier_wait(&barrier);
     pthread_barrier_wait(&barrier);
     for (long at = 0; at < worker->count && !settings.rate; at++)
         begin_batch_if_due(worker, worker->connections[at], 0);
-    while ((now = read_clock() - start) < deadline) {
+    for (;;) {
+        double now = read_clock() - start, next = HUGE_VAL;
         int found;
 
-        if (now - next > STALL)
-            worker->tally.overslept += (now - next) / settings.seconds;
-        next = settings.rate ? follow_timetable(worker, now) : HUGE_VAL;
-        if (next == HUGE_VAL && !worker->waiting)
+        if (now - wake > STALL)
+            worker->tally.overslept += (now - wake) / settings.seconds;
+        if (settings.rate && now < deadline)
+            next = follow_timetable(worker, now);
+        if (now >= deadline || (next == HUGE_VAL && !worker->waiting))
             break;
-        set_alarm(worker, next < deadline ? next : deadline);
+        /* While every connection waits, only an answer can bring work. */
+        wake = next < deadline && worker->waiting < worker->count ? next : deadline;
+        set_alarm(worker, wake);
         found = epoll_wait(worker->epoll, events, EVENTS, -1);
         if (found < 0 && errno == EINTR)
             continue;

@@ -203,3 +203,26 @@ def test_what_the_arm_cannot_hold_is_refused_before_the_server_starts(params):
     refused = source("serving.sh", value_size=1 << 20, **params)
     assert refused.returncode == 1 and "Give the arms more memory, or lower" in refused.stderr
     assert source("serving.sh").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("vcpus", "given", "io_threads", "servers"),
+    [(4, 0, 1, 4), (8, 0, 3, 2), (1, 0, 2, 1), (4, 1, 1, 1)],
+)
+def test_valkeys_threads_fill_the_arm(vcpus, given, io_threads, servers):
+    env = variables({"arm_vcpus": vcpus, "servers": given, "io_threads": io_threads})
+    command = ["sh", "-c", '. ./servers.sh && echo "$servers"']
+    assert int(subprocess.check_output(command, cwd=WORKLOADS / "redis", env=env)) == servers
+
+
+def test_polling_threads_are_refused_unless_each_has_a_cpu():
+    env = variables({"servers": 1, "io_threads": os.cpu_count() + 1})
+    refused = subprocess.run(
+        ["sh", "start.sh"],
+        cwd=WORKLOADS / "redis",
+        env=env,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert refused.returncode == 1 and "Give the arms more vcpus" in refused.stderr

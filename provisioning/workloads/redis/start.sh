@@ -6,6 +6,13 @@ set -eu
 # shellcheck source-path=SCRIPTDIR
 . ./servers.sh
 
+# Threads that poll on a shared CPU keep each other waiting, and a trial would measure only that.
+if [ "$TB_IO_THREADS" -gt 1 ] && [ $((servers * TB_IO_THREADS)) -gt "$(nproc)" ]; then
+    echo "The servers' io_threads need $((servers * TB_IO_THREADS)) vCPUs, and the arm has $(nproc)." \
+        "Give the arms more vcpus, or lower io_threads or servers." >&2
+    exit 1
+fi
+
 # Nothing is saved, and no connection is ever closed for being idle.
 set -- valkey-server --bind "$TB_ARM_ADDRESS" --protected-mode no --dir "$TB_SCRATCH" --save '' \
     --tcp-keepalive 0 --tcp-backlog 4096 --maxclients 4000 --io-threads "$TB_IO_THREADS" \

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Compile the generator. tcc is small, and takes about a second even under emulation.
+# Compile the generator. Unlike gcc, tcc is a small package and is quick enough for every boot.
 set -eu
 
 exec tcc -D_GNU_SOURCE -I load protocol.c load/*.c -o "$TB_SCRATCH/load" -lm

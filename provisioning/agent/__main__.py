@@ -29,7 +29,7 @@ def open_channel() -> int:
     sys.exit("twinbench: no channel to the controller; this kernel needs virtio_console")
 
 
-if __name__ == "__main__":
+def main() -> None:
     if sys.argv[1:] == ["--stdio"]:
         serve(sys.stdin.fileno(), sys.stdout.fileno())
     else:
@@ -37,3 +37,7 @@ if __name__ == "__main__":
         Path("/proc/self/oom_score_adj").write_text("-500")
         channel = open_channel()
         serve(channel, channel)
+
+
+if __name__ == "__main__":
+    main()

@@ -57,6 +57,8 @@ class ContainerTrial:
         self._cleanup.close()
         return {}
 
+    close = end
+
     def observe(self, runtime: str) -> Message:
         """What a command finds itself under. Only gVisor's own kernel greets with its name."""
         command = f"echo $PPID; {BUSYBOX} dmesg | {BUSYBOX} head -n 1"

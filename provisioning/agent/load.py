@@ -8,6 +8,7 @@ from typing import Callable, Iterable, NamedTuple
 
 from .counters import read_idle
 from .frames import Message
+from .groups import GROUPS
 from .system import read_text
 
 
@@ -19,7 +20,7 @@ class Sample(NamedTuple):
 class LoadWatch:
     """It samples, since a generator's threads are gone by the time that its command ends."""
 
-    def __init__(self, list_threads: Callable[[], Iterable[int]]) -> None:
+    def __init__(self, list_threads: Callable[[], Iterable[int]] = GROUPS.list_threads) -> None:
         self._list_threads = list_threads
         self._samples: list[Sample] = []
         self._over = threading.Event()

@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 
 from .commands import run, spawn, spawn_shell
-from .containers import prepare
 from .frames import Message
 from .groups import GROUPS, signal_group
 from .system import RequestError, read_text
@@ -40,6 +39,8 @@ class Services:
         ports: list[int] = []
         with log.open("wb") as output:
             if container:
+                from .containers import prepare  # which takes long to load
+
                 cleanup = self._cleanups[name] = contextlib.ExitStack()
                 words, whole, ports = prepare(container, "service", command, folder, env, cleanup)
                 child = spawn(words, folder, whole, output)
@@ -81,7 +82,7 @@ class Services:
             self._cleanups.pop(name).close()
         return {}
 
-    def stop_all(self) -> None:
+    def close(self) -> None:
         for name in list(self._running):
             self.stop(name)
 

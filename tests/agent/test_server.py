@@ -1,6 +1,7 @@
 import pytest
 
 from twinbench.agent.frames import encode
+from twinbench.agent.server import OPERATIONS, find_function
 
 
 def test_the_agent_greets_and_greets_again_if_asked(agent):
@@ -39,3 +40,7 @@ def test_a_bad_request_gets_an_error_and_the_agent_goes_on(agent, op, args):
 def test_a_command_that_cannot_start_gets_an_error_and_the_agent_goes_on(agent, changes):
     assert agent.ask("run", **agent.command("true", **changes))["error"]
     assert agent.run("true")["status"] == 0
+
+
+def test_every_operation_can_be_loaded():
+    assert all(callable(find_function(name)) for name in OPERATIONS.values())

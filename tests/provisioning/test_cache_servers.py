@@ -5,14 +5,15 @@ import socket
 
 import pytest
 
-from tests.support.native import serving, skip_without
+from tests.support.native import bake, serving, skip_without
 
 SERVERS = {"redis": "valkey-server", "memcached": "memcached"}
 
 
 @pytest.fixture(params=SERVERS)
-def name(request):
-    skip_without(SERVERS[request.param], "tcc", "ss")
+def name(request, tmp_path):
+    skip_without(SERVERS[request.param], "ss")
+    bake("key-value-load", tmp_path)
     return request.param
 
 

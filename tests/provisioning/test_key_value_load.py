@@ -12,23 +12,31 @@ from tests.support.open_loop import Printed, pause
 from twinbench import paths
 
 WORKLOADS = paths.DATA / "workloads"
+SOURCE = paths.DATA / "bake/key-value-load"
 USUAL = {
     **{"arm_address": "127.0.0.1", "arm_vcpus": 1, "keys": 20, "value_size": 100},
     **{"write_percent": 10, "pipeline": 1, "connections": 4, "rate": 0, "seconds": 0.2},
 }
 
 
+@pytest.fixture(autouse=True)
+def installed(tmp_path, monkeypatch):
+    (tmp_path / "share").mkdir()
+    (tmp_path / "share" / SOURCE.name).symlink_to(SOURCE)
+    monkeypatch.setenv("PREFIX", str(tmp_path))
+
+
 def variables(params):
     own = {f"TB_{name.upper()}": str(value) for name, value in (USUAL | params).items()}
-    return own | {"PATH": os.environ["PATH"]}
+    return own | {name: os.environ[name] for name in ("PATH", "PREFIX")}
 
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
     program = tmp_path_factory.mktemp("load") / "load"
     strictly = "gcc -std=c11 -D_GNU_SOURCE -Wall -Wextra -Werror -fsanitize=undefined"
-    command = f"{strictly} -fno-sanitize-recover -I load protocol.c load/*.c -o {program} -lm"
-    subprocess.run(command, shell=True, cwd=WORKLOADS / "memcached", check=True)
+    command = f"{strictly} -fno-sanitize-recover -I . protocols/memcached.c *.c -o {program} -lm"
+    subprocess.run(command, shell=True, cwd=SOURCE, check=True)
     return program
 
 
@@ -53,15 +61,6 @@ def finish(process):
     printed = Printed(process.communicate(timeout=60)[0])
     assert process.returncode == bool(printed.problem)
     return printed
-
-
-def test_both_workloads_have_the_same_generator():
-    """A workload cannot link to a file outside its folder."""
-    redis, memcached = (
-        {file.name: file.read_text() for file in (WORKLOADS / name / "load").iterdir()}
-        for name in ("redis", "memcached")
-    )
-    assert redis == memcached
 
 
 @pytest.mark.parametrize(("pipeline", "writes"), [(1, 10), (7, 25), (3, 0), (3, 100)])
@@ -171,7 +170,7 @@ def test_one_wrong_answer_makes_the_trial_invalid(start, server, right, wrong, p
 
 
 def source(script, **params):
-    command = f'. ./load/{script} && echo "$TB_KEYS $TB_CONNECTIONS"'
+    command = f'. {SOURCE}/{script} && echo "$TB_KEYS $TB_CONNECTIONS"'
     env = variables({"keys": 0, "connections": 0} | params)
     return subprocess.run(
         ["sh", "-c", command],

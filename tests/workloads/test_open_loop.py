@@ -42,14 +42,6 @@ def test_a_target_that_is_unclear_is_refused_at_its_key(tmp_path, keys, name, me
         points(tmp_path, keys, name)
 
 
-def test_only_a_rate_or_a_target_needs_the_open_loops_image(tmp_path):
-    found = (
-        *points(tmp_path, "rate = [0, 50]", "nginx"),
-        *points(tmp_path, 'slo = "p99<1s"', "nginx"),
-    )
-    assert [point.definition.image for point in found] == ["base", "servers", "servers"]
-
-
 def test_only_a_point_with_a_rate_is_judged_by_its_latency(tmp_path):
     found = points(tmp_path, 'rate = [0, 500, "50%"]')
     assert [point.definition.primary.name for point in found] == ["throughput", "p99", "p99"]

@@ -172,7 +172,6 @@ class OpenLoop(TomlTable):
 
     run: Shell | None = None
     checks: Annotated[tuple[Check, ...], Field(max_length=64)] | None = None
-    image: Name | None = None  # if its generator needs a larger one than a closed loop does
 
 
 class Sizing(TomlTable):

@@ -48,7 +48,6 @@ def as_markdown(definitions: Sequence[Definition]) -> str:
 def _needs(definition: Definition) -> str:
     needs = [
         f"image {definition.image}",
-        (table := definition.open_loop) and table.image and f"at a rate, image {table.image}",
         definition.packages and f"the packages {', '.join(definition.packages)}",
         *(f"the container {x} for its {part}" for part, x in definition.containers.items()),
         definition.needs_driver and "the driver",

@@ -41,7 +41,6 @@ def at_offered_rate(definition: Definition) -> Definition:
     return definition.changed(
         trial=definition.trial.changed(run=table.run or definition.trial.run),
         checks=checks,
-        image=table.image or definition.image,
         metrics=(*metrics.values(), *(x for x in definition.metrics if x.name in needed)),
         judge=(),
     )

@@ -1,8 +1,8 @@
 #!/bin/sh
 # Start the servers and fill them.
 set -eu
-# shellcheck source-path=SCRIPTDIR
-. ./load/serving.sh
+# shellcheck source=provisioning/bake/key-value-load/serving.sh
+. "${PREFIX:-/opt/twinbench}/share/key-value-load/serving.sh"
 # shellcheck source-path=SCRIPTDIR
 . ./servers.sh
 
@@ -22,5 +22,5 @@ set -- valkey-server --bind "$TB_ARM_ADDRESS" --protected-mode no --dir "$TB_SCR
 for other in $(seq $((port + 1)) $((port + servers - 1))); do
     ("$@" --port "$other" || kill "$$") &
 done
-fill "$port" "$servers" &
+fill "$port" "$servers" redis &
 exec "$@" --port "$port"

@@ -1,4 +1,4 @@
-/* usage: load fill|run PORT SERVERS. The rest comes from the workload's variables. */
+/* usage: tb-PROTOCOL-load fill|run PORT SERVERS. The rest comes from the workload's variables. */
 #include "load.h"
 
 #include <math.h>
@@ -97,7 +97,7 @@ static void run(void)
 int main(int count, char **arguments)
 {
     if (count != 4 || (strcmp(arguments[1], "fill") && strcmp(arguments[1], "run")))
-        fail("usage: load fill|run PORT SERVERS");
+        fail("usage: tb-PROTOCOL-load fill|run PORT SERVERS");
     read_settings(arguments + 2);
     prepare_messages();
     if (strcmp(arguments[1], "fill"))

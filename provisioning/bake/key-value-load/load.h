@@ -1,5 +1,5 @@
 /* A load generator for key-value servers. Debian 13 has none that mixes reads with writes and
- * keeps to a timetable. The redis and memcached workloads have the same copy of this folder.
+ * keeps to a timetable.
  */
 #ifndef LOAD_H
 #define LOAD_H
@@ -13,7 +13,7 @@
 
 enum kind { READ, WRITE, KINDS };
 
-/* A workload's protocol.c has these: formats that take a value's length and then the value. */
+/* Each file in protocols/ has these: formats that take a value's length and then the value. */
 extern const char *const request_formats[KINDS], *const answer_formats[KINDS];
 
 struct settings {

@@ -9,12 +9,8 @@
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
-#include <sys/timerfd.h>
-
-/* For tcc, glibc defines attributes away, and epoll's events would lose their packing. */
-#undef __attribute__
 #include <sys/epoll.h>
-_Static_assert(sizeof(struct epoll_event) == 12, "the kernel's events are packed");
+#include <sys/timerfd.h>
 
 #define LOST_AFTER 2  /* seconds past the end of a trial at a rate */
 #define HUNG_AFTER 45 /* the same for a closed loop */

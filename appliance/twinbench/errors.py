@@ -58,6 +58,14 @@ class PlanError(InputError):
         self.problem = problem
 
 
+class OptionError(InputError):
+    """What was typed in place of a plan is wrong. `option` may have its value after a space."""
+
+    def __init__(self, option: str, problem: str, hint: str | None = None) -> None:
+        super().__init__(problem, hint, option)
+        self.option = option
+
+
 class RefusedError(InputError):
     """The comparison would be meaningless, or this host cannot make it."""
 

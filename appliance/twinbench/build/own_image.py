@@ -22,7 +22,7 @@ def find_own_image(image: str, folder: Path) -> Path:
     # Path's own methods raise for an unknown user, an overlong name or a closed folder.
     path = folder / os.path.expanduser(image)  # noqa: PTH111
     if not os.path.isfile(path):  # noqa: PTH113
-        raise InputError(f"{path} is no file", "Paths are relative to the plan.")
+        raise InputError(f"{path} is no file", f"A relative path starts at {folder}.")
     return path
 
 

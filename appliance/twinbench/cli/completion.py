@@ -7,6 +7,8 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem, get_completion_class
 
+AT_WORKLOADS = "at workloads"  # in a context's `meta`: whether the next plain word follows -w
+
 
 @click.command()
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"], case_sensitive=False))
@@ -35,6 +37,22 @@ def complete_workload(_context: object, _parameter: object, typed: str) -> list[
     from twinbench.workloads.catalog import find_folders
 
     return _matching(find_folders(), typed)
+
+
+def complete_key(_context: object, _parameter: object, typed: str) -> list[CompletionItem]:
+    from twinbench.plan.typed import list_keys
+
+    return _matching(list_keys(), typed)
+
+
+def complete_value(context: click.Context, parameter: object, typed: str) -> list[CompletionItem]:
+    from twinbench.plan.typed import list_choices, list_keys
+
+    if context.meta.get(AT_WORKLOADS):
+        return complete_workload(context, parameter, typed)
+    [key, *_] = context.params.get("keys") or [""]
+    choices = list_choices(key) if key in list_keys() else []
+    return _matching(choices, typed) or [CompletionItem(typed, type="file")]
 
 
 def complete_run(_context: object, _parameter: object, typed: str) -> list[CompletionItem]:

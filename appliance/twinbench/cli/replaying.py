@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from twinbench.cli.options import plan_options, viewing_options
-from twinbench.cli.output import show
+from twinbench.cli.running import print_option, show_plan, start_plan
 
 
 class _Verbatim(click.Command):
@@ -30,7 +30,7 @@ def record(arguments: list[str]) -> None:
 @click.argument("footprints", nargs=-1, required=True, metavar="FOOTPRINT...")
 @click.option("--arms", metavar="PLAN", help="Take this plan's arms. Default: mitigations.")
 @click.option("--cmdlines", nargs=2, metavar="A B", help="Or two kernel command lines.")
-@click.option("--print-plan", is_flag=True, help="Print the plan, to save and edit; run nothing.")
+@print_option
 @plan_options
 @viewing_options
 def replay(
@@ -47,7 +47,6 @@ def replay(
     twinbench replay web.json --cmdlines pti=off pti=on
     """
     from twinbench import paths
-    from twinbench.cli.running import start_plan
     from twinbench.service.plans import DEFAULT_ARMS, open_plan, plan_for_cmdlines, plan_for_replay
 
     if arms and cmdlines:
@@ -55,4 +54,4 @@ def replay(
     base = plan_for_cmdlines(*cmdlines, ["replay"]) if cmdlines else open_plan(arms or DEFAULT_ARMS)
     folder = Path.cwd() if base.folder == paths.SHIPPED_PLANS else base.folder
     plan_file = plan_for_replay(footprints, base, folder)
-    show(plan_file.text.rstrip()) if print_plan else start_plan(plan_file, **options)
+    (show_plan if print_plan else start_plan)(plan_file, **options)

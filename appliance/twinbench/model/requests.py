@@ -1,7 +1,7 @@
 """What an operator asks for: a plan, the options of its run, and orders to a run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
@@ -20,6 +20,9 @@ class PlanFile:
     plan: Plan
     text: str
     folder: Path  # what its paths are relative to
+    # For a plan that was made of options: which of them each of its keys stands for.
+    origins: Mapping[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()  # of how it was made
 
     @classmethod
     def made(cls, source: str, document: Mapping[str, object], folder: Path | None = None) -> Self:

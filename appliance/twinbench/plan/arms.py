@@ -34,9 +34,13 @@ PAGE_SIZES = (2 << 20, 1 << 30)
 _VIRT_ALIASES = {"pv": "xen-pv", "pvh": "xen-pvh", "hvm": "xen-hvm"}
 
 
-def _name(name: str) -> str:
+def is_name(name: str) -> bool:
     # Some systems save an accent as a character of its own, which is not a letter.
-    if not re.fullmatch(r"\w[\w .+=-]{0,39}(?<! )", unicodedata.normalize("NFC", name)):
+    return bool(re.fullmatch(r"\w[\w .+=-]{0,39}(?<! )", unicodedata.normalize("NFC", name)))
+
+
+def _name(name: str) -> str:
+    if not is_name(name):
         raise Mistake(
             f"{quoted(name)} is not a valid name",
             "Start with a letter or digit; use up to 40 of those, spaces and . _ + - = signs.",

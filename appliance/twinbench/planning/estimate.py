@@ -33,7 +33,7 @@ def estimate_round(fit: Fit, points: Sequence[Point]) -> float:
     measuring, serving = 0.0, None
     for point in points:
         definition, sizing = point.definition, point.sizing
-        count = sizing.trials + sizing.warmup + bool(definition.trial.operations)
+        count = sizing.trials + sizing.warmup + definition.counts_operations
         if point.slo:
             count = PROBES * sizing.trials + sizing.warmup
         if definition.server and serving != point.service_key(definition.server):

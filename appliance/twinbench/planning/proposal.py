@@ -160,6 +160,7 @@ def propose(
         limit=options.limit,
         tags=options.tags,
         warnings=(
+            *plan_file.warnings,
             *left_out,
             *filled,
             *stale,

@@ -42,8 +42,9 @@ def format_command(spec: Spec) -> str:
     words = list(spec.command)
     scaled = any(word.partition("=")[0] == "--scale" for word in words)
     takes_scale = words[1:2] in (["run"], ["compare"], ["bill"], ["replay"])
-    if takes_scale and not scaled and "--" not in words:
-        words += ["--scale", str(spec.scale)]
+    if takes_scale and not scaled:
+        end = words.index("--") if "--" in words else len(words)  # of the options
+        words[end:end] = "--scale", str(spec.scale)
     return shlex.join(words)
 
 

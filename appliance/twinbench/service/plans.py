@@ -12,6 +12,8 @@ from twinbench.model.requests import PlanFile
 from twinbench.plan.document import MAX_BYTES, read_toml
 from twinbench.plan.reader import read_plan
 from twinbench.plan.schema import Mistake
+from twinbench.service.chosen import Chosen
+from twinbench.service.comparing import plan_for_values
 from twinbench.text import printable, suggest
 from twinbench.workloads.footprint import read_footprint
 
@@ -27,8 +29,7 @@ def named_plans() -> dict[str, Path]:
 
 def open_plan(name: str) -> PlanFile:
     named = named_plans()
-    is_file = os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112 (Path's raise)
-    path = Path(name) if is_file else named.get(name)
+    path = Path(name) if _is_file(name) else named.get(name)
     if path is None:
         raise InputError(f"There is no plan file or shipped plan '{name}'.", suggest(name, named))
     with InputError.explaining(f"Cannot read {path}", "Check its permissions."):
@@ -37,13 +38,14 @@ def open_plan(name: str) -> PlanFile:
     return PlanFile(plan, decode(content), path.absolute().parent)
 
 
+def name_plan(file: Path) -> str:
+    """What to type for it: its name if that opens it, and otherwise its path."""
+    has_name = named_plans().get(file.stem) == file and not _is_file(file.stem)
+    return file.stem if has_name else str(file)
+
+
 def plan_for_cmdlines(a: str, b: str, workloads: Sequence[str]) -> PlanFile:
-    document = {
-        "title": printable(f"{b or 'the default'} against {a or 'the default'}"),
-        "arms": {"a": {"cmdline": a}, "b": {"cmdline": b}},
-        "workloads": [{"name": name} for name in workloads],
-    }
-    return PlanFile.made("compare", document)
+    return plan_for_values("cmdline", (a, b), Chosen(tuple(workloads)))
 
 
 def plan_for_replay(footprints: Sequence[str], arms: PlanFile, folder: Path) -> PlanFile:
@@ -64,3 +66,7 @@ def plan_for_replay(footprints: Sequence[str], arms: PlanFile, folder: Path) -> 
         "workloads": [{"name": "replay", "footprint": footprint}],
     }
     return PlanFile.made("replay", document, folder)
+
+
+def _is_file(name: str) -> bool:
+    return os.path.exists(name) and not os.path.isdir(name)  # noqa: PTH110, PTH112 (Path's raise)

@@ -1,17 +1,19 @@
 """A plan, put to each of the hosts that are to run it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from twinbench.errors import HostError, InputError
+from twinbench.errors import HostError, InputError, OptionError, PlanError
 from twinbench.machines.host_file import read_host, write_host
 from twinbench.machines.local_queue import HERE
 from twinbench.machines.registry import open_backend
 from twinbench.model.host import Survey
 from twinbench.model.requests import PlanFile, RunOptions
+from twinbench.planning.hosts import Host
 from twinbench.planning.proposal import Proposal, propose, resolve
 from twinbench.service.addresses import name_hosts
 from twinbench.service.group import at_once, blame_hosts
@@ -40,7 +42,7 @@ def propose_run(plan_file: PlanFile, options: RunOptions) -> list[Offer]:
     if twice := next((uri for uri in uris if uris.count(uri) > 1), None):
         raise InputError(f"--connect {twice} is given twice.", "Give each host once.")
     asked: Sequence[str | None] = uris or [None]
-    answers = at_once(partial(propose, plan_file, options), asked)
+    answers = at_once(partial(_propose, plan_file, options), asked)
     if isinstance(answers[0], InputError) and len(set(map(repr, answers))) == 1:
         raise answers[0]  # the plan's own mistake
     offers = []
@@ -63,7 +65,7 @@ def propose_for_file(plan_file: PlanFile, options: RunOptions, path: Path) -> li
     if options.uris:
         raise InputError("--host and --connect both name a host.", "Give one of them.")
     survey = read_host(path)
-    return [Offer(survey.hostname, survey.uri, propose(plan_file, options, survey))]
+    return [Offer(survey.hostname, survey.uri, _propose(plan_file, options, survey))]
 
 
 def save_host(uri: str | None, path: Path) -> None:
@@ -83,6 +85,24 @@ def check_alone(plan_file: PlanFile) -> list[Refusal]:
 
 def survey_this_host() -> Survey:
     return open_backend(None).survey()
+
+
+@contextmanager
+def naming_options(plan_file: PlanFile) -> Iterator[None]:
+    """Nobody has seen the keys of a plan that was made of options."""
+    try:
+        yield
+    except PlanError as error:
+        around = (key for key in plan_file.origins if f"{error.key}.".startswith(f"{key}."))
+        if not (key := max(around, key=len, default=None)):
+            raise
+        problem = ": ".join(filter(None, (error.key[len(key) + 1 :], error.problem)))
+        raise OptionError(plan_file.origins[key], problem, error.hint) from None
+
+
+def _propose(plan_file: PlanFile, options: RunOptions, host: Host) -> Proposal:
+    with naming_options(plan_file):
+        return propose(plan_file, options, host)
 
 
 def _reboots_here(proposal: Proposal) -> bool:

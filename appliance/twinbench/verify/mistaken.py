@@ -26,7 +26,7 @@ def _explain(word: Word) -> tuple[str, str] | None:
     if version := _VERSION.fullmatch(word.bare):
         return (
             "That is a kernel's version, and a word on the command line chooses no kernel.",
-            f'To compare kernels, give an arm of a plan the key kernel = "{version[1]}".',
+            _use_key("kernel", version[1]),
         )
     if _BOOT_LOADERS.fullmatch(name) and value is not None:
         return (
@@ -43,12 +43,12 @@ def _explain(word: Word) -> tuple[str, str] | None:
     if word.bare.lower() in _TYPES:
         return (
             "That is a type of virtualization, and no kernel parameter.",
-            f'Give an arm of a plan the key virt = "{word.bare.lower()}".',
+            _use_key("virt", word.bare.lower()),
         )
     if name in _ARM_KEYS and value:
         return (
             "That is a key of an arm, and no kernel parameter.",
-            f'Give an arm of a plan the key {name} = "{value}".',
+            _use_key(name, value),
         )
     if _SYSCTL.fullmatch(name) and value:
         return (
@@ -56,6 +56,10 @@ def _explain(word: Word) -> tuple[str, str] | None:
             f"Write 'sysctl.{word.text}'.",
         )
     return None
+
+
+def _use_key(key: str, value: str) -> str:
+    return f'Use `compare --vary {key}`, or give an arm of a plan the key {key} = "{value}".'
 
 
 def _split_at_commas(word: Word) -> list[str]:

@@ -1,4 +1,4 @@
-"""The secondary metrics that a workload gains by saying how it counts its operations."""
+"""The secondary metrics that a workload gains if its operations are counted."""
 
 from twinbench.workloads.definition import MAX_METRICS, Definition, Metric
 
@@ -25,7 +25,7 @@ _ALL = (USER_CPU, SYSTEM_CPU, SYSTEM_CALLS, CONTEXT_SWITCHES, PAGE_FAULTS)
 
 def with_counters(definition: Definition) -> Definition:
     """A metric that the workload declares under one of these names stays its own."""
-    if definition.trial.operations is None:
+    if not definition.counts_operations:
         return definition
     taken = {metric.name for metric in definition.metrics}
     offered = (*_ALL, CORE_IMBALANCE) if definition.trial.on == "driver" else _ALL
@@ -42,6 +42,6 @@ def judged_by_server_cpu(definition: Definition) -> Definition:
 
 
 def is_counted_apart(definition: Definition, metric: Metric) -> bool:
-    if definition.trial.operations is None:
+    if not definition.counts_operations:
         return metric.source == ONCE_A_ROUND
     return metric == SYSTEM_CALLS

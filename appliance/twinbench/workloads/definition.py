@@ -374,6 +374,11 @@ class Definition(TomlTable):
         return self.source_of(self.primary) == ELAPSED
 
     @property
+    def counts_operations(self) -> bool:
+        """A command that is timed whole counts each of its runs as one."""
+        return self.trial.operations is not None or (self.is_timed and self.trial.run is not None)
+
+    @property
     def judged(self) -> tuple[Metric, ...]:
         return (self.primary, *(each for each in self.metrics[1:] if each.name in self.judge))
 

@@ -41,7 +41,7 @@ def _check_workload(figure: PublishedFigure, points: Points) -> None:
     if figure.across and all(across != figure.across for _, across in points):
         hint = f"Give its [[workloads]] table across = {quoted(figure.across)}."
         raise Mistake(f"'{name}' is not compared across {quoted(figure.across)}", hint, "across")
-    if figure.terms == "cpu" and definition.trial.operations is None:
+    if figure.terms == "cpu" and not definition.counts_operations:
         hint = "Give the workload `operations`, or choose other terms."
         raise Mistake(f"'{name}' has no CPU time per operation", hint, "terms")
     for key, values in figure.params.items():

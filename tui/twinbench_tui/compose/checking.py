@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twinbench import paths
-from twinbench.errors import PlanError, TwinbenchError
+from twinbench.errors import InputError, PlanError, TwinbenchError
 from twinbench.model.requests import PlanFile, RunOptions
 from twinbench.plan.model import Plan
 from twinbench.plan.reader import read_plan
@@ -28,11 +28,18 @@ def plan_path(name: str) -> Path:
     return paths.home() / "plans" / f"{name}.toml"
 
 
+def read_plan_name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]{0,59}", text.strip()):
+        raise InputError("Start with a letter or digit; use up to 60 of those and . _ + - signs.")
+    return text.strip()
+
+
 def review(name: str, text: str) -> Review:
     """For a worker's thread."""
-    if not re.fullmatch(r"\w[\w.+-]{0,59}", name):
-        hint = "Start with a letter or digit; use up to 60 of those and . _ + - signs."
-        return Review(hint, "plan.name", savable=False)
+    try:
+        read_plan_name(name)
+    except InputError as error:
+        return Review(error.message, "plan.name", savable=False)
     folder, sound = plan_path(name).parent, False
     try:
         plan = read_plan(text, name)

@@ -12,6 +12,7 @@ HELP = {
         "↑ ↓, Tab": "Select; go between the plans and the runs.",
         "Enter": "Start the plan, behind any run under way; or open the run.",
         "e, n": "Compose a plan from the selected one, or from nothing.",
+        "v": "A quick comparison: vary one setting, with no plan.",
         "Space, c": "Mark runs; see them side by side.",
         "r, x": "Read the marked or selected runs' results; export a report.",
         "m, M": "What each mitigation costs a workload: here; on another host.",

@@ -33,6 +33,7 @@ from twinbench_tui.home.lists import Plans, Runs
 from twinbench_tui.home.replay import offer_replay
 from twinbench_tui.hosts.screen import screen_for
 from twinbench_tui.machines.screen import MachinesScreen
+from twinbench_tui.quick.screen import QuickComparison
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
 from twinbench_tui.results.screen import SideBySide
@@ -53,6 +54,7 @@ class HomeScreen(FullScreen):
         Binding("enter", "open", "Open", tooltip="Look at the selected run"),
         Binding("e", "edit", "Edit", tooltip="Compose a plan from the selected one"),
         Binding("n", "new", "New", tooltip="Compose a plan from nothing"),
+        Binding("v", "vary", "Vary", tooltip="A quick comparison of one setting's values"),
         Binding("m", "bill", "Bill", tooltip="What does each mitigation cost a workload?"),
         Binding("M", "remote_bill", "Remote bill", show=False, tooltip="A bill for another host"),
         Binding("f", "replay", "Replay", tooltip="Measure a footprint of your own service"),
@@ -156,7 +158,7 @@ class HomeScreen(FullScreen):
         return True
 
     def action_to_runs(self) -> None:
-        self.lesser = HomeScreen.lesser | {"new", "bill", "replay", "machines", "appliance"}
+        self.lesser = HomeScreen.lesser | {"new", "vary", "bill", "replay", "machines", "appliance"}
         self.set_focus(self._runs)
 
     def action_to_plans(self) -> None:
@@ -191,6 +193,9 @@ class HomeScreen(FullScreen):
 
     def action_new(self) -> None:
         open_composer(self, None, self._started)
+
+    def action_vary(self) -> None:
+        open_dialog(self, QuickComparison(), self._started)
 
     def action_bill(self) -> None:
         offer_bill(self, self._started)

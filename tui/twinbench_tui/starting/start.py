@@ -15,9 +15,11 @@ from twinbench.plan.model import Scale
 from twinbench.plan.tags import read_tags
 from twinbench.plan.units import parse_duration, parse_percent
 from twinbench.service.addresses import read_driver, read_link
-from twinbench.service.plans import open_plan
+from twinbench.service.chosen import Chosen
+from twinbench.service.plans import name_plan, open_plan
 from twinbench.service.preview import format_offers, summarise_offers
 from twinbench.service.proposing import Offer, propose_run
+from twinbench.service.replacing import with_workloads
 from twinbench.service.saved_machines import list_machines, read_machine
 from twinbench.service.starting import start_run
 from twinbench_tui import styles
@@ -27,6 +29,7 @@ from twinbench_tui.dialogs.consent import DECLINED, with_consent
 from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.dialogs.picker import Picker
+from twinbench_tui.starting.workloads import add_workload, read_workloads
 from twinbench_tui.tasks import ask_host, in_background, in_words, tell
 from twinbench_tui.widgets.form import entry
 from twinbench_tui.widgets.menu import Option
@@ -72,6 +75,8 @@ _ELSEWHERE = ("hosts", "driver", "link")
 
 class _Preview(NamedTuple):
     options: RunOptions
+    chosen: Chosen
+    name: str  # of the plan, as it would be typed
     offers: list[Offer]
     brief: Content
     whole: str
@@ -83,6 +88,7 @@ class Start(Ask[Path]):
     BINDINGS = [
         Binding("enter", "accept", "Start"),
         Binding("f3", "pick", "Machines"),
+        Binding("f4", "add_workload", "Workloads"),
         Binding("f2", "details", "Details"),
     ]
 
@@ -94,8 +100,9 @@ class Start(Ask[Path]):
         only_there: bool = False,
     ) -> None:
         self._plan, self._made = plan, made[0] if made else None
-        self._words = made[1] if made else ("run", str(plan))
-        self._values = {each.label: "" for each in OPTIONS.values()} | {"hosts": host}
+        self._words = made[1] if made else None
+        self._values = {each.label: "" for each in OPTIONS.values()}
+        self._values |= {"hosts": host, "workloads": ""}
         self._askable = self._elsewhere
         self._preview: _Preview | None = None
         self._looking = self._accepted = self._submitting = False
@@ -104,11 +111,21 @@ class Start(Ask[Path]):
             for name, each in OPTIONS.items()
             if each.read and not (name == "uris" and only_there)
         ]
+        if not made:
+            blank = "the plan's; or others, such as bind postgres"
+            fields.append(entry(self._values, "workloads", blank=blank))
         super().__init__(f"Start {plan.stem}", line("Checking it against its host…"), fields)
 
     @property
     def _elsewhere(self) -> list[str]:
         return [self._values[label] for label in _ELSEWHERE]
+
+    @property
+    def _chosen(self) -> Chosen:
+        return Chosen(read_workloads(self._values["workloads"]))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "add_workload" or not self._made
 
     def on_mount(self) -> None:
         self._look()
@@ -144,6 +161,9 @@ class Start(Ask[Path]):
 
         in_background(self, list_machines, offer)
 
+    def action_add_workload(self) -> None:
+        add_workload(self, self._values["workloads"], partial(self.form.fill, "workloads"))
+
     def action_details(self) -> None:
         if self._preview:
             lines = (line(text) for text in self._preview.whole.splitlines())
@@ -167,32 +187,33 @@ class Start(Ask[Path]):
         elif self._askable != self._elsewhere:
             self._preview = None
             self.text.update(line("Enter checks the plan against these hosts."))
-        elif self._preview and self._preview.options == options:
+        elif self._preview and self._preview[:2] == (options, self._chosen):
             if self._accepted:
                 self._accepted = False
                 self._start(self._preview)
         elif not self._looking:
             self._looking = True
-            work = partial(_preview, self._made or self._plan, options)
-            ask_host(self, work, self._show, partial(self._refuse, options))
+            work = partial(_preview, self._made or self._plan, options, self._chosen)
+            ask_host(self, work, self._show, partial(self._refuse, options, self._chosen))
 
     def _show(self, preview: _Preview) -> None:
         self._looking, self._preview = False, preview
         self.text.update(preview.brief)
         self._look()
 
-    def _refuse(self, options: RunOptions, error: TwinbenchError) -> None:
+    def _refuse(self, options: RunOptions, chosen: Chosen, error: TwinbenchError) -> None:
         self._looking = self._accepted = False
         self._preview = None
         self.text.update(block(f"✗ {error.detail}\n{error.hint or ''}".strip(), styles.BAD))
-        if options != self._options():
+        if (options, chosen) != (self._options(), self._chosen):
             self._look()
 
     def _start(self, preview: _Preview) -> None:
-        command = ["twinbench", *self._words]
+        command = ["twinbench", *(self._words or ("run", preview.name, *preview.chosen.words))]
         for name, option in OPTIONS.items():
             text = self._values[option.label].strip()
-            in_full = {"uris": preview.options.uris, "driver": [preview.options.driver]}
+            asked = preview.options
+            in_full = {"uris": asked.uris, "driver": [asked.driver], "tags": asked.tags}
             for value in filter(None, in_full.get(name, [text])):
                 command += option.flag, value
 
@@ -218,9 +239,11 @@ class Start(Ask[Path]):
             with_consent(self, {"": submit}, ended)
 
 
-def _preview(plan: Path | PlanFile, options: RunOptions) -> _Preview:
-    offers = propose_run(plan if isinstance(plan, PlanFile) else open_plan(str(plan)), options)
+def _preview(plan: Path | PlanFile, options: RunOptions, chosen: Chosen) -> _Preview:
+    name = "" if isinstance(plan, PlanFile) else name_plan(plan)
+    plan_file = plan if isinstance(plan, PlanFile) else with_workloads(open_plan(name), chosen)
+    offers = propose_run(plan_file, options)
     (title, *lines), cautions = summarise_offers(offers)
     marked = (line(f"! {text}", styles.CAUTION) for text in cautions)
     brief = join(Content("\n"), [line(title, styles.STRONG), *map(line, lines), *marked])
-    return _Preview(options, offers, brief, format_offers(offers))
+    return _Preview(options, chosen, name, offers, brief, format_offers(offers))

@@ -57,7 +57,11 @@ def find_need(row: Row) -> Need | Unanswered:
     # An arm that stalls uses no CPU meanwhile, and still keeps its host.
     if isinstance(own, Need) and isinstance(by_cpu, Need):
         return own if own.extra > max(by_cpu.extra, 0) + row.rules.margin else by_cpu
-    return by_cpu
+    # Clock ticks may be too coarse for one run of a short command.
+    is_whole_job = row.point.definition.trial.operations is None and not judgement.bound
+    return (
+        own if is_whole_job and row.point.definition.is_timed and isinstance(own, Need) else by_cpu
+    )
 
 
 def _need(row: Row, basis: Basis, judgement: Judgement) -> Need | Unanswered:

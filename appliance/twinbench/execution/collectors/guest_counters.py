@@ -28,7 +28,8 @@ class GuestCounters:
 
     def add_to(self, trial: Trial, found: Mapping[str, float]) -> Trial:
         definition, used, problem = self._point.definition, self._used, None
-        operations = found.get(definition.trial.operations or "", 0)
+        counted = definition.trial.operations
+        operations = found.get(counted, 0) if counted else float(definition.is_timed)
         metrics = {}
         if operations > 0 and trial.elapsed > 0:
             metrics = {

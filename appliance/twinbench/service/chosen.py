@@ -1,0 +1,86 @@
+"""The workloads that an operator names without a plan: -w, -c and --container."""
+
+import contextlib
+import hashlib
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from twinbench.errors import InputError, OptionError
+from twinbench.plan.schema import join_key
+from twinbench.text import printable
+from twinbench.workloads.catalog import find_folders, find_workload
+
+Entry = dict[str, Any]  # a plan's [[workloads]] table
+
+
+class Chosen(NamedTuple):
+    workloads: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    container: str | None = None
+
+    @property
+    def words(self) -> list[str]:
+        """As a command line gives them."""
+        words = ["-w", *self.workloads] if self.workloads else []
+        words += [word for command in self.commands for word in ("-c", command)]
+        return [*words, "--container", self.container] if self.container else words
+
+
+def split_names(*typed: str) -> tuple[str, ...]:
+    names = (name.strip() for word in typed for name in word.split(","))
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def find_entries(chosen: Chosen) -> Iterator[tuple[str, Entry]]:
+    """Each with the option that it comes from. Their paths are relative to the current folder."""
+    if chosen.container is not None and not (chosen.commands and chosen.container.strip()):
+        problem = "it takes an image, and a command to run in it"
+        raise OptionError("--container", problem, "Write -c 'COMMAND' --container REF.")
+    named = {entry["name"]: entry for entry in map(_name_workload, chosen.workloads)}
+    yield from ((f"-w {name}", entry) for name, entry in named.items())
+    for command in dict.fromkeys(chosen.commands):
+        if not command.strip():
+            raise OptionError("-c", "the command is empty", "Write -c 'COMMAND'.")
+        entry: Entry = {"name": _name_command(command, chosen.container), "run": command}
+        extras = {"files": _find_files(command), "container": chosen.container}
+        yield "-c", entry | {key: value for key, value in extras.items() if value}
+
+
+def list_origins(options: Iterable[str]) -> dict[str, str]:
+    """For `PlanFile.origins`, from the option of each of a plan's workloads."""
+    return {join_key("workloads", index): option for index, option in enumerate(options)}
+
+
+def _name_workload(name: str) -> Entry:
+    try:
+        definition, folder = find_workload(name)
+    except InputError as error:
+        raise OptionError("-w", error.message, error.hint) from None
+    is_listed = find_folders().get(definition.name) == folder
+    return {"name": definition.name} | ({} if is_listed else {"path": name})
+
+
+def _name_command(command: str, container: str | None) -> str:
+    """Runs are matched by their workloads' names, so two commands must not share one."""
+    first = next((word for word in _split(command) if "=" not in word), "")
+    program = re.fullmatch(r"(?:.*/)?(\w[\w.+-]{0,23})", first, re.ASCII)
+    digest = hashlib.sha256(printable(f"{command}\n{container or ''}").encode()).hexdigest()
+    return f"{program[1] if program else 'command'}-{digest[:4]}"
+
+
+def _find_files(command: str) -> list[str]:
+    """The command runs in a guest, which has the operator's script only if that is sent along."""
+    words = (Path(word) for word in _split(command) if word.isprintable())
+    inside = (path for path in words if not path.is_absolute() and ".." not in path.parts)
+    return list(dict.fromkeys(str(path) for path in inside if os.path.isfile(path)))  # noqa: PTH113
+
+
+def _split(command: str) -> Iterator[str]:
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    with contextlib.suppress(ValueError):  # sh has more kinds of quote, and the last word on them
+        yield from words

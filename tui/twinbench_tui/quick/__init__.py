@@ -1,0 +1,1 @@
+"""A comparison of one setting's values, without a plan."""

@@ -89,7 +89,7 @@ def test_an_overlong_name_is_no_plan(twinbench):
 
 
 def test_a_stray_byte_in_a_command_line_is_blamed_on_that_line(twinbench):
-    assert "arms.a.cmdline" in twinbench("compare", "a\udcff", "b", "-w", "syscall").err
+    assert "--vary cmdline 'a': " in twinbench("compare", "a\udcff", "b", "-w", "syscall").err
 
 
 def test_none_of_a_plans_commands_runs_on_the_controller(stored, tmp_path):

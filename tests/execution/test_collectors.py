@@ -51,6 +51,17 @@ def test_the_arms_counters_become_secondary_metrics(local_run):
     assert [row.metric.name for row in result.primary_rows] == ["time"]
 
 
+def test_each_run_of_a_timed_command_is_one_operation(local_run):
+    run = local_run({"run": "echo operations=9", "metrics": None, "on": "driver"})
+    use_in_each_trial(run, user=0.5, system=0.25)
+    run.lab.answers |= {"start_counting": lambda _: {}, "stop_counting": lambda _: {"count": 70}}
+    result = run.go()
+    assert judged(result, "user_cpu_per_op").control == pytest.approx(500_000)
+    assert judged(result, "system_cpu_per_op").control == pytest.approx(250_000)
+    assert judged(result, "system_calls").control > 0
+    assert [row.metric.name for row in result.judged_rows] == ["time"]
+
+
 @pytest.fixture
 def as_if_the_host_changed(monkeypatch):
     def expand(*arguments, real=runs.expand):

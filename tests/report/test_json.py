@@ -78,6 +78,7 @@ def test_several_runs_are_listed_under_runs(start):
         ("replay web.json", "replay web.json --scale smoke"),
         ("bill -w fork", "bill -w fork --scale smoke"),
         ("run pti --scale=smoke", "run pti --scale=smoke"),
+        ("compare -w fork -- a b", "compare -w fork --scale smoke -- a b"),
         ("import trials.csv", "import trials.csv"),
     ],
 )

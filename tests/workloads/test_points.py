@@ -55,7 +55,7 @@ def test_an_entry_and_its_files_appear_only_at_its_scales(expanded):
 def test_an_inline_command_is_timed(expanded):
     definition = expanded(JOB).points[0].definition
     assert definition.trial.parser == "elapsed"
-    assert [(m.name, m.unit, m.better) for m in definition.metrics] == [("time", "s", "lower")]
+    assert [(m.name, m.unit, m.better) for m in definition.judged] == [("time", "s", "lower")]
 
 
 def test_an_inline_command_may_declare_metrics_and_parameters(expanded):

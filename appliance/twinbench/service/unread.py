@@ -26,7 +26,7 @@ def without_unread(before: PlanFile, after: PlanFile) -> PlanFile:
         why = f"only in {list_words(differing)}, which none of these workloads reads"
         if not document["compare"]:
             hint = "Choose another plan's arms, or use `twinbench compare --vary`."
-            raise OptionError("-w", f"the arms of {plan.source} differ {why}", hint)
+            raise OptionError("-w", f"the arms that {plan.source} compares differ {why}", hint)
         gone = f"Arms {list_words(merged)} are" if merged[1:] else f"Arm {merged[0]} is"
         warnings.append(f"{gone} left out, for differing from another {why}.")
     return replace(PlanFile.made(plan.source, document, after.folder), warnings=tuple(warnings))

@@ -41,6 +41,11 @@ def find_need(row: Row) -> Need | Unanswered:
         return Unanswered(row, row.rules.unfit or "its trials fail where the control's do not")
     # A probe of latency or jitter also uses CPU, but nobody sizes a fleet by it.
     cpu = row.cpu if basis or row.point.definition.area == "applications" else None
+    # A command may be short or mostly wait. Its guest's clock ticks are then no measure of it.
+    definition = row.point.definition
+    is_command = definition.counts_operations and not definition.trial.operations
+    if is_command and HOST_CPU not in definition.metrics:
+        cpu = None
     if basis is None:
         neither = f"{row.metric.name} is neither throughput nor CPU per operation"
         return _need(row, CPU, cpu) if cpu else Unanswered(row, neither)
@@ -57,11 +62,7 @@ def find_need(row: Row) -> Need | Unanswered:
     # An arm that stalls uses no CPU meanwhile, and still keeps its host.
     if isinstance(own, Need) and isinstance(by_cpu, Need):
         return own if own.extra > max(by_cpu.extra, 0) + row.rules.margin else by_cpu
-    # Clock ticks may be too coarse for one run of a short command.
-    is_whole_job = row.point.definition.trial.operations is None and not judgement.bound
-    return (
-        own if is_whole_job and row.point.definition.is_timed and isinstance(own, Need) else by_cpu
-    )
+    return by_cpu
 
 
 def _need(row: Row, basis: Basis, judgement: Judgement) -> Need | Unanswered:

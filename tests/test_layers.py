@@ -35,9 +35,10 @@ sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", *{some}]))
 
 def test_every_option_of_a_run_is_on_the_command_line_and_in_the_tui():
     flags = {flag for each in command_line.commands["run"].params for flag in each.opts}
-    of_viewing = {"plan", "--detach", "--plain", "--json", "--pass-within"}
+    of_viewing = {"--detach", "--plain", "--json", "--pass-within", "--print-plan"}
+    of_the_plan = {"plan", "more", "-w", "--workload", "-c", "--command", "--container"}
     assert OPTIONS.keys() == set(RunOptions._fields)
-    assert {option.flag for option in OPTIONS.values()} == flags - of_viewing
+    assert {option.flag for option in OPTIONS.values()} == flags - of_viewing - of_the_plan
 
 
 def test_every_order_has_a_command():

@@ -48,3 +48,9 @@ def test_a_stored_run_still_reports(without, tmp_path):
         run.add_rounds(1)
         run.end()
     assert json.loads(without(NO_BINDING, "report", run.path, "--json").stdout)["rounds"] == 1
+
+
+def test_a_plan_is_still_printed(without):
+    words = "compare", "--vary", "kernel", "6.1", "6.10", "-w", "syscall", "--print-plan"
+    ended = without(NO_BINDING, *words)
+    assert (ended.returncode, 'kernel = "6.10"' in ended.stdout) == (0, True)

@@ -19,8 +19,8 @@ class WithWorkloads(click.Command):
     fewest = 1  # arguments
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = (each for each in self.get_params(ctx) if isinstance(each, click.Option))
-        valued = {name: each.name for each in options if not each.is_flag for name in each.opts}
+        known = (each for each in self.get_params(ctx) if isinstance(each, click.Option))
+        options = {flag: each for each in known for flag in each.opts}
         given, arguments, late = list[str](), list[str](), list[str]()
         words, plain, key = iter(args), arguments, ""
         breaks = set[int]()  # how many arguments stood before each option
@@ -30,15 +30,16 @@ class WithWorkloads(click.Command):
             elif not _is_option(word, key):
                 plain.append(word)
             else:
-                value = list(islice(words, 1)) if word in valued else []
-                if word in valued and not value:
-                    return super().parse_args(ctx, [word])  # which says what it lacks
+                flag, _, attached = word.partition("=") if word[1] == "-" else (word[:2], "", "")
+                takes_next = word in options and not options[word].is_flag
+                value = list(islice(words, takes_next))
+                if flag not in options or (takes_next and not value):
+                    return super().parse_args(ctx, [word])  # which says what is wrong with it
                 given += word, *value
                 breaks.add(len(arguments))
-                flag, _, attached = word.partition("=") if word[1] == "-" else (word[:2], "", "")
-                if valued.get(flag) == "workloads":
+                if options[flag].name == "workloads":
                     plain = late
-                elif valued.get(flag) == "keys":
+                elif options[flag].name == "keys":
                     plain, key = arguments, "".join(value) or attached
         ctx.meta[AT_WORKLOADS] = plain is late
         is_split = len(arguments) > self.fewest and any(0 < x < len(arguments) for x in breaks)

@@ -7,8 +7,8 @@ from typing import Any
 
 from twinbench.analysis.hiding import list_arms
 from twinbench.build.kernel_sources import names_a_path
-from twinbench.build.microcode import DEBIAN, FIRMWARE
 from twinbench.machines.address import with_whole_paths
+from twinbench.plan.host_settings import DEBIAN, FIRMWARE
 from twinbench.workloads.definition import SCALES
 
 Table = dict[str, Any]

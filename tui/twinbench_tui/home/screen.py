@@ -48,7 +48,7 @@ from twinbench_tui.widgets.menu import Menu
 
 class HomeScreen(FullScreen):
     AUTO_FOCUS = "Plans"
-    lesser = frozenset({"filter", "build", "doctor", "replay"})
+    lesser = frozenset({"filter", "build", "doctor", "new"})
     BINDINGS = [
         Binding("enter", "start", "Start", tooltip="Check the selected plan, then run it"),
         Binding("enter", "open", "Open", tooltip="Look at the selected run"),
@@ -158,7 +158,7 @@ class HomeScreen(FullScreen):
         return True
 
     def action_to_runs(self) -> None:
-        self.lesser = HomeScreen.lesser | {"new", "vary", "bill", "machines", "appliance"}
+        self.lesser = HomeScreen.lesser | {"vary", "bill", "replay", "machines", "appliance"}
         self.set_focus(self._runs)
 
     def action_to_plans(self) -> None:

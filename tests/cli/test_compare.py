@@ -12,7 +12,6 @@ from twinbench import paths
 from twinbench.plan.reader import read_plan
 from twinbench.service.chosen import Chosen
 from twinbench.service.comparing import plan_for_values
-from twinbench.service.printing import print_plan
 
 SHIPPED = sorted(file.stem for file in paths.SHIPPED_PLANS.glob("*.toml"))
 ARMS = 'arms.off.cmdline = "pti=off"\narms.on.cmdline = "pti=on"\n'
@@ -74,6 +73,7 @@ def labels(proposal):
         ("--vary env N=1 N=2", "N=1, N=2"),
         ("--vary env P=/a P=/b", "a, b"),
         ("--vary setup sync 'echo \"x\" > /tmp/x'", "a, b"),
+        ("--vary runtime none crun gvisor", "none, crun, gvisor"),
         ("--vary copies 1 2", "copies=1, copies=2"),
         ("--vary neighbours '' compute", "default, compute"),
     ],
@@ -134,6 +134,8 @@ def test_values_and_workloads_are_told_apart(started, line):
         ("compare pti=off pti=on -c ' '", "-c: the command is empty"),
         ("compare pti=off pti=on -c 'echo \udcff'", "-c: "),
         ("compare pti=off pti=on -w fork --container redis", "--container: "),
+        ("compare pti=off pti=on -c true --container Redis.tar", "--container: 'Redis.tar'"),
+        ("compare pti=off pti=on -c true --container oci-archive:gone", "--container: there"),
         ("run pti fork", "put -w before it"),
         ("run pti -w ,", "-w names no workload"),
         ("run -w fork bind varnish", "Put -w last"),
@@ -180,9 +182,10 @@ def test_each_command_has_a_name_of_its_own_in_every_run(started):
     ("typed", "written"),
     [("redis:7", "redis:7"), ("oci-archive:my.tar", "oci-archive:{}/my.tar")],
 )
-def test_a_container_stands_beside_its_command(twinbench, tmp_path, typed, written):
-    plan_file = plan_for_values("cmdline", ["", "pti=on"], Chosen((), ("true",), typed))
-    [entry] = tomllib.loads(print_plan(plan_file).text)["workloads"]
+def test_a_container_stands_beside_its_command(printed, write, tmp_path, typed, written):
+    write("my.tar")
+    text = printed(f"compare --vary runtime none gvisor -c true --container {typed}")
+    [entry] = tomllib.loads(text)["workloads"]
     assert (entry["run"], entry["container"]) == ("true", written.format(tmp_path))
 
 

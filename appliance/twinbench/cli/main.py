@@ -42,7 +42,7 @@ def twinbench(context: click.Context) -> None:
       twinbench doctor
       twinbench run pti
       twinbench compare mitigations=off mitigations=auto -w syscall
-      twinbench compare --vary kernel 6.1 6.12 -w bind
+      twinbench compare --vary kernel 6.1 6.12 -w redis
     """
     if context.invoked_subcommand is None:
         steering.open_home(context)

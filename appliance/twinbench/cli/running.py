@@ -116,7 +116,7 @@ def compare(
 
     \b
     twinbench compare "" mitigations=off -w syscall fork
-    twinbench compare --vary kernel 6.1 6.12 -w bind
+    twinbench compare --vary kernel 6.1 6.12 -w redis
     twinbench compare --vary vcpus 1 2 4 -c 'sh job.sh'
     twinbench compare --vary sysctl vm.swappiness=1 vm.swappiness=60 -w postgres
     """

@@ -17,10 +17,14 @@ def format_figures(row: Row) -> tuple[str, str]:
     judgement, unit = row.judgement, row.metric.unit
     change, interval = format_change(judgement.change), format_interval(judgement.interval)
     if judgement.difference is not None:  # a ratio means nothing where values include zero
-        change = f"{judgement.difference:+.3g} {unit}".strip()
+        change = f"{_signed(judgement.difference)} {unit}".strip()
         if bounds := judgement.difference_interval:
-            interval = f"{bounds.low:+.3g} to {bounds.high:+.3g}"
+            interval = f"{_signed(bounds.low)} to {_signed(bounds.high)}"
     return change, interval
+
+
+def _signed(number: float) -> str:
+    return f"{number:+,.0f}" if 999.5 <= abs(number) < 1e9 else f"{number:+.3g}"
 
 
 def word_verdict(row: Row) -> str:

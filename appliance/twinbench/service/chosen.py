@@ -52,7 +52,8 @@ def find_entries(chosen: Chosen) -> Iterator[tuple[str, Entry]]:
 
 def list_origins(options: Iterable[str]) -> dict[str, str]:
     """For `PlanFile.origins`, from the option of each of a plan's workloads."""
-    return {join_key("workloads", index): option for index, option in enumerate(options)}
+    origins = {join_key("workloads", index): option for index, option in enumerate(options)}
+    return origins | {f"{key}.container": "--container" for key, x in origins.items() if x == "-c"}
 
 
 def _name_workload(name: str) -> Entry:

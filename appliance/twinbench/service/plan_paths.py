@@ -1,5 +1,6 @@
 """A plan's paths, which are relative to its folder, for a plan that is to lie in another."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,11 +10,11 @@ from twinbench.analysis.hiding import list_arms
 from twinbench.build.kernel_sources import names_a_path
 from twinbench.machines.address import with_whole_paths
 from twinbench.plan.host_settings import DEBIAN, FIRMWARE
+from twinbench.plan.schema import Mistake
+from twinbench.workloads.containers import find_archive
 from twinbench.workloads.definition import SCALES
 
 Table = dict[str, Any]
-
-_ARCHIVES = ("oci-archive:", "docker-archive:")
 
 
 def names_a_file(key: str, value: str) -> bool:
@@ -39,11 +40,13 @@ def make_paths_whole(document: Table, folder: Path) -> None:
     def in_workload(key: str, value: object) -> object:
         if isinstance(value, list):
             return [in_workload(key, each) for each in value]
+        if isinstance(value, dict) and key in ("server", "backend"):
+            return {name: in_workload(name, each) for name, each in value.items()}
         if not isinstance(value, str):
             return value
-        if key == "container" and value.startswith(_ARCHIVES):
-            kind, _, path = value.partition(":")
-            return f"{kind}:{whole(path)}"
+        if key == "container":
+            with contextlib.suppress(Mistake):  # which the plan's own check reports
+                return str(find_archive(value.strip(), folder) or value)
         # A parameter of the operator's own may be called footprint, and be no file.
         is_path = key == "path" or (key == "footprint" and os.path.isfile(folder / value))  # noqa: PTH113
         return whole(value) if is_path else value

@@ -18,11 +18,10 @@ def test_page_table_isolation_comes_out_as_entry_and_exit(twinbench):
     assert calls["functions"][0]["change"] > calls["total"]["change"] / 2
 
 
-def test_clearing_freed_pages_heads_the_profile(twinbench):
-    [why] = explain(
-        twinbench, "init_on_free=0 init_on_alloc=0", "init_on_free=1 init_on_alloc=0", "page-fault"
-    )
-    assert why["functions"][0]["name"].startswith("clear_page")
+def test_poisoning_freed_pages_heads_the_profile(twinbench):
+    """The kernel fills each page when it is freed, and searches it when it is used again."""
+    [why] = explain(twinbench, "page_poison=0", "page_poison=1", "page-fault")
+    assert why["functions"][0]["name"].startswith(("memchr_inv", "memset"))
     assert why["subsystems"][0]["name"] == "memory management"
 
 

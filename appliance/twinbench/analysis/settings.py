@@ -6,7 +6,7 @@ from twinbench.plan.ssh_address import name_machine
 from twinbench.plan.units import format_size
 
 # Every arm has these filled in, so they say something only where arms differ.
-_ALWAYS_SET = ("virt", "vcpus", "threads", "memory", "devices")
+_ALWAYS_SET = ("virt", "vcpus", "threads", "memory", "devices", "runtime")
 
 
 def list_settings(arm: Arm) -> dict[str, str]:
@@ -30,7 +30,10 @@ def differing_keys(one: Arm, other: Arm) -> list[str]:
 
 
 def chosen_settings(arm: Arm) -> dict[str, str]:
-    usual = set(_ALWAYS_SET) - ({"devices"} if arm.devices == "emulated" else set())
+    plain = Arm(name="")
+    usual = set(_ALWAYS_SET) - {
+        x for x in ("devices", "runtime") if getattr(arm, x) != getattr(plain, x)
+    }
     return {key: text for key, text in list_settings(arm).items() if key not in usual}
 
 

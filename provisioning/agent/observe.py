@@ -13,7 +13,7 @@ from .system import read_text
 _TELLING = re.compile(
     "unknown (kernel command line|option)|malformed|failed to set sysctl"
     "|isolation|pcid|spectre|mitigation|retbleed|mds|taa|mmio|srbds|gds|speculat"
-    "|hypervisor detected",
+    "|hypervisor detected|^dmi: qemu",
     re.IGNORECASE,
 )
 
@@ -72,7 +72,9 @@ def _virt(flags: list[str], log: list[str]) -> str:
     clocks = read_text("/sys/devices/system/clocksource/clocksource0/available_clocksource")
     if "kvm-clock" in clocks or "Hypervisor detected: KVM" in log:
         return "kvm"
-    return "qemu" if read_text("/sys/class/dmi/id/sys_vendor") == "QEMU" else "unknown"
+    # A small kernel has no such file.
+    named = read_text("/sys/class/dmi/id/sys_vendor"), *(x[5:9] for x in log if x[:5] == "DMI: ")
+    return "qemu" if "QEMU" in named else "unknown"
 
 
 def _fields(text: str) -> dict[str, str]:

@@ -162,7 +162,7 @@ def _find_news(bisection: Bisection) -> Iterator[str]:
 
 
 def _conclude(bisection: Bisection, started_here: bool) -> None:
-    again = "The command that started it goes on with it."
+    again = "The same command resumes the search."
     if failure := bisection.failure:
         error = TwinbenchError(failure.message, f"{again} {failure.hint or ''}".strip())
         error.exit_status = failure.exit_status

@@ -14,6 +14,7 @@ from twinbench.workloads.description import as_markdown
 from twinbench.workloads.expansion import expand
 
 DOCS = Path(__file__).parents[2] / "docs"
+PAGES = sorted(str(file.relative_to(DOCS)) for file in DOCS.rglob("*.md"))
 STUDIES = ("varnish", "bind", "api-gateway", "log-pipeline", "scorecard", "capacity")
 STUDIES += ("log-virtualization", "log-kernels", "log-pcid", "scorecard-switch")
 
@@ -61,7 +62,7 @@ def test_examples_are_toml_and_whole_plans_among_them_expand(name, tmp_path):
         assert expand(read_plan(text, name), tmp_path, "smoke").points
 
 
-@pytest.mark.parametrize("name", ["../README.md", *sorted(p.name for p in DOCS.glob("*.md"))])
+@pytest.mark.parametrize("name", ["../README.md", *PAGES])
 def test_links_between_pages_lead_somewhere(name):
     for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page(name)):
         linked = (DOCS / name).parent / target if target else DOCS / name
@@ -69,6 +70,12 @@ def test_links_between_pages_lead_somewhere(name):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", page(linked).lower())
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_manual_lists_every_page_and_the_readme_every_guide():
+    assert [name for name in PAGES if f"]({name})" not in page("README.md")] == ["README.md"]
+    guides = [name for name in PAGES if name.startswith("guides/")]
+    assert [name for name in guides if f"](docs/{name})" not in page("../README.md")] == []
 
 
 def test_the_architecture_names_only_files_that_exist():

@@ -15,6 +15,7 @@ from .system import RequestError, read_text
 
 IMAGES = Path("/run/twinbench-images")  # a machine without disks has them mounted there already
 _GROUPS = Path("/sys/fs/cgroup")
+_MOST_STEPS = 400
 _LABEL = 1024 + 120  # where ext4 keeps it
 _READ_ONLY, _BIND, _RECURSIVE, _PRIVATE, _DETACH = 1, 1 << 12, 1 << 14, 1 << 18, 2
 _LIBC = ctypes.CDLL(None, use_errno=True)
@@ -44,15 +45,31 @@ def mount_root(label: str | None, work: Path, cleanup: contextlib.ExitStack) -> 
     cleanup.callback(_unmount, root, work)
     _mount("", root, "", _PRIVATE)
     if label:
-        (root / "etc").mkdir(exist_ok=True)
-        (root / "etc/hosts").unlink(missing_ok=True)
-        (root / "etc/hosts").write_text(f"127.0.0.1 localhost {os.uname().nodename}\n")
+        (hosts := find_inside(root, "etc/hosts")).parent.mkdir(parents=True, exist_ok=True)
+        hosts.write_text(f"127.0.0.1 localhost {os.uname().nodename}\n")
     return root
+
+
+def find_inside(root: Path, path: str) -> Path:
+    """Where the image's symbolic links lead in the container, and not on this machine."""
+    found, ahead = root, path.split("/")
+    for _ in range(_MOST_STEPS):
+        if not ahead:
+            return found
+        name = ahead.pop(0)
+        if name == "..":
+            found = found if found == root else found.parent
+        elif (found / name).is_symlink():
+            target = os.readlink(found / name)
+            found, ahead = root if target[0] == "/" else found, target.split("/") + ahead
+        else:
+            found /= name
+    raise RequestError(f"the image's {path} is a loop of links")
 
 
 def share(folder: str, root: Path) -> None:
     """With all that is mounted in it. Being private, those stay when the container's go."""
-    (place := root / folder.lstrip("/")).mkdir(parents=True, exist_ok=True)
+    (place := find_inside(root, folder)).mkdir(parents=True, exist_ok=True)
     _mount(folder, place, "", _BIND | _RECURSIVE)
     _mount("", place, "", _PRIVATE | _RECURSIVE)
 
@@ -66,12 +83,16 @@ def show_groups() -> None:
 def find_user(root: Path, written: str) -> tuple[int, list[int], str]:
     """The number, groups and home for an image's USER[:GROUP], each a name or a number."""
     users, groups = (
-        [line.split(":") for line in read_text(root / name).splitlines() if line.count(":") >= 3]
+        [
+            line.split(":")
+            for line in read_text(find_inside(root, name)).splitlines()
+            if line.count(":") >= 3
+        ]
         for name in ("etc/passwd", "etc/group")
     )
     user, _, group = (written or "0").partition(":")
     account = next((each for each in users if user in (each[0], each[2])), None)
-    number = account[2] if account else user
+    number = account[2] if account else "0" if user == "root" else user
     if group:
         own = [next((each[2] for each in groups if each[0] == group), group)]
     elif account:

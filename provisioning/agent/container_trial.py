@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import signal
 import socket
 import subprocess
@@ -37,6 +38,8 @@ class ContainerTrial:
             cleanup.enter_context(self._child)
             GROUPS.keep(_NAME, self._child.pid)
             cleanup.callback(self._stop)
+            for pipe in filter(None, (self._child.stdout, self._child.stderr)):
+                os.fchmod(pipe.fileno(), 0o666)  # so that any user can open /dev/stdout
             streams = Streams(self._child)
             if self._follow(streams, _START_SECONDS) != "started":
                 raise RequestError(streams.stderr.text().strip()[-600:] or "it gave no sign")

@@ -8,17 +8,20 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
+import subprocess
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .commands import USUAL_ENV
-from .container_root import find_user, mount_root, open_image, share, show_groups
+from .container_root import find_inside, find_user, mount_root, open_image, share, show_groups
 from .frames import Message
 from .system import PAYLOAD, RequestError
 
 BUSYBOX = str(PAYLOAD / "bin/busybox")
 _WORK = Path("/var/tmp/twinbench/.containers")  # on a disk, wherever the agent runs
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_WORDS = re.compile(r"""([^|&;<>()`\n'"\\]|'[^']*'|"[^"`\\(]*")+""")
 _OPEN_FILES = 1 << 20
 # As Docker grants them.
 _CAPABILITIES = (
@@ -59,8 +62,8 @@ def prepare(
     user, groups, home = find_user(root, config.get("User", ""))
     own = dict(each.partition("=")[::2] for each in config.get("Env") or ())
     here = str(PAYLOAD / folder)
-    start = config.get("WorkingDir") or here
-    (root / start.lstrip("/")).mkdir(parents=True, exist_ok=True)
+    start = config.get("WorkingDir") or ("/" if entry and "$@" in command else here)
+    find_inside(root, start).mkdir(parents=True, exist_ok=True)
     usual = {"PATH": _PATH, "HOME": home} if label else USUAL_ENV
     env = {**usual, **own, **env, "TWINBENCH_FILES": here, "TWINBENCH_START": start}
     shared = [str(PAYLOAD)]
@@ -68,7 +71,8 @@ def prepare(
         Path(scratch).mkdir(parents=True, exist_ok=True)
         Path(scratch).chmod(0o1777)
         shared.append(scratch)
-    words = [BUSYBOX, "sh", str(PAYLOAD / "boot/in-container"), kind, command, *entry]
+    form = "words" if label and _WORDS.fullmatch(command.strip()) else "script"
+    words = [BUSYBOX, "sh", str(PAYLOAD / "boot/in-container"), kind, form, command, *entry]
     exposed = (each.partition("/") for each in config.get("ExposedPorts") or ())
     ports = [int(port) for port, _, kind in exposed if kind in ("", "tcp") and port.isdecimal()]
     if runtime == "none" and not label:
@@ -85,18 +89,27 @@ def prepare(
         files = {"type": "RLIMIT_NOFILE", "soft": _OPEN_FILES, "hard": _OPEN_FILES}
         specification["process"]["rlimits"] = [files]
     (work / "config.json").write_text(json.dumps(specification))
-    return Launch(_run_by(runtime, work, own_root=not label), {"PATH": _PATH}, ports)
+    program = _call(runtime, work)
+    cleanup.callback(_remove, program, work)
+    return Launch([*program, "run", f"--bundle={work}", work.name], {"PATH": _PATH}, ports)
 
 
-def _run_by(runtime: str, work: Path, own_root: bool) -> list[str]:
+def _remove(program: list[str], work: Path) -> None:
+    """One that was killed. Without control groups, its processes would outlive their runtime."""
+    if any((work / "state").glob(f"{work.name}*")):
+        words = [*program, "delete", "--force", work.name]
+        subprocess.run(words, env={"PATH": _PATH}, capture_output=True, check=False)
+
+
+def _call(runtime: str, work: Path) -> list[str]:
     """Neither takes a control group, so that the agent can end all that they start."""
     if runtime == "crun":
         show_groups()
         program = ["crun", "--cgroup-manager=disabled"]
     else:
         program = ["runsc", "--ignore-cgroups", "--network=host", "--host-uds=all"]
-        program += ["--overlay2=none"] * own_root  # where the other commands see what it writes
-    return [*program, f"--root={work}/state", "run", f"--bundle={work}", work.name]
+        program += ["--overlay2=none"]  # whose files skip fsync, and no other command sees
+    return [*program, f"--root={work}/state"]
 
 
 def _specify(

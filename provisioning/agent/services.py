@@ -41,6 +41,7 @@ class Services:
             if container:
                 from .containers import prepare  # which takes long to load
 
+                log.chmod(0o666)  # so that any user can open /dev/stdout
                 cleanup = self._cleanups[name] = contextlib.ExitStack()
                 words, whole, ports = prepare(container, "service", command, folder, env, cleanup)
                 child = spawn(words, folder, whole, output)
@@ -57,7 +58,8 @@ class Services:
             if is_ready:
                 break
             if time.monotonic() > deadline:
-                raise RequestError(f"not ready after {timeout:g} s: {_tail(log)}")
+                awaited = "" if ready else f" (give `ready` if its port is not one of {ports})"
+                raise RequestError(f"not ready after {timeout:g} s{awaited}: {_tail(log)}")
             # A costly probe must leave the server time to start.
             time.sleep(min(max(time.monotonic() - began, 0.1), 1))
         return {}

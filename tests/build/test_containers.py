@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.containers import OciImage, member, registry
+from tests.support.containers import OciImage, hard_link, member, registry
 from twinbench.build.containers import DISK, container_folder, pin_container, store_container
 from twinbench.build.inventory import list_built
 from twinbench.errors import BuildError, InputError
@@ -43,6 +43,8 @@ def test_what_docker_saves_is_read_too(tmp_path):
         saved = f"docker-archive:{tmp_path}/saved.tar"
         run_program(["skopeo", "copy", "--src-tls-verify=false", f"docker://{address}/a:1", saved])
     assert look(fetch(saved)[0], "cat root/file").endswith("one")
+    run_program(["gzip", "--keep", tmp_path / "saved.tar"])
+    assert fetch(f"{saved}.gz")[0].digest == fetch(saved)[0].digest
     with pytest.raises(InputError, match="Cannot read the image") as raised:
         fetch(saved.replace("docker-", "oci-"))
     assert "docker-archive:" in raised.value.hint
@@ -83,3 +85,21 @@ def test_an_archive_that_is_saved_anew_is_another_image(tmp_path):
 def test_an_image_for_another_processor_is_refused(tmp_path):
     with pytest.raises(InputError, match="is for linux/arm64"):
         fetch(image(b"", architecture="arm64").save(tmp_path / "a.tar"))
+
+
+def test_capabilities_are_kept_and_hard_links_take_no_space(tmp_path):
+    granted = b"\1\0\0\2\0\4\x80" + bytes(13)
+    header = {"SCHILY.xattr.security.capability": granted.decode(errors="surrogateescape")}
+    links = [hard_link(f"link{number}", "a b") for number in range(100)]
+    made = OciImage([member("a b", b"x" * 2**20, pax_headers=header), *links])
+    container, _ = fetch(made.save(tmp_path / "a.tar"))
+    assert granted.hex(" ") in look(container, "ea_get -x root/link7 security.capability")
+    assert (container_folder(container) / DISK).stat().st_size < 10 << 20
+
+
+def test_a_look_at_a_tag_that_has_moved_does_not_forget_the_cached_image():
+    with registry(tags := {"1": (old := image(b"one"))}) as address:
+        fetch(f"{address}/app:1")
+        tags["1"] = image(b"two")
+        pin_container(f"{address}/app:1")
+    assert pin_container(f"{address}/app:1")[0].digest == old.digest

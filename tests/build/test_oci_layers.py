@@ -55,3 +55,9 @@ def test_a_loop_of_links_ends(merged):
 def test_a_hard_link_to_a_file_of_this_machine_is_refused(merged):
     with pytest.raises(tarfile.TarError, match="hard link to no file"):
         merged([hard_link("stolen", "../../etc/passwd")])
+
+
+def test_a_link_that_becomes_an_empty_folder_leaves_its_target_alone(merged):
+    lower = [member("usr/lib/x"), symlink("lib", "usr/lib")]
+    found = merged(lower, [member("lib/"), member("lib/.wh..wh..opq")])
+    assert found == {"usr": True, "usr/lib": True, "usr/lib/x": b"", "lib": True}

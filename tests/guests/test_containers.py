@@ -38,8 +38,15 @@ warmup = 0
 [[workloads]]
 name = "nap"
 container = "{trial}"
-run = 'test ! -e /left && touch /left "$TB_SCRATCH/seen" && exec "$@" 0.5'
-after = 'rm "$TB_SCRATCH/seen"'
+run = '"$@" 0.5'
+trials = 2
+warmup = 0
+
+[[workloads]]
+name = "fresh"
+container = "{server}"
+run = 'busybox mkdir /srv/once "$TB_SCRATCH/seen" && echo fine > /dev/stderr'
+after = 'rmdir "$TB_SCRATCH/seen"'
 trials = 2
 warmup = 0
 """
@@ -79,7 +86,7 @@ def test_each_runtime_honours_the_image_and_times_only_the_command(
         assert result["software"][arm["name"]][f"{address}/shop/site:1"] == site.digest
     assert (result["dropped"], result["faults"]) == ([], [])
     rows = {(row["workload"], row["arm"]): row for row in result["results"] if row["primary"]}
-    assert all(row["rounds"] == 1 for row in rows.values()) and len(rows) == 4
+    assert all(row["rounds"] == 1 for row in rows.values()) and len(rows) == 6
     assert 0.5 <= rows["nap", "crun"]["arm_value"] < 1.5 * rows["nap", "crun"]["control_value"]
 
 

@@ -27,6 +27,7 @@ from twinbench.text import split_cmdline
 T = TypeVar("T")
 
 _URI_HOST = re.compile(r"(?<=://)[^/\s?]+(/[^\s?]*)?(\?\S*)?")
+_CONTAINER = re.compile(r"""\bcontainer["']?\s*=\s*["']+([^"'\n]+)""")
 # The kernel's own folders are the same everywhere, and messages need them.
 _FOLDERS = re.compile(r"""(?<![\w/.~-])(?:~[\w-]*|\.\.?)?/(?!(?:dev|proc|sys)/)(?:[^\s/'"]+/)+""")
 
@@ -73,11 +74,13 @@ class _Redaction(Hider):
             if isinstance(each, str) and re.fullmatch(r"~?/[^\n=]+/[^\s/]+/?", each)
         }
         folders |= set(map(self._hidden.in_written, folders))  # names are hidden before folders
-        folders = {each for each in folders if " " in each}
+        self._folders = sorted((each for each in folders if " " in each), key=len, reverse=True)
         # An image's registry and owner are as private as a file's folder.
-        images = (x for point in stored.points for x in point.definition.containers.values())
-        folders |= {found[1] for x in images if (found := re.match(r"(?:\w+-archive:)?(.*/)", x))}
-        self._folders = sorted(folders - {"/"}, key=len, reverse=True)
+        images = {x.reference for x in (stored.built.containers if stored.built else ())}
+        images |= {x for point in stored.points for x in point.definition.containers.values()}
+        images |= set(_CONTAINER.findall(stored.plan_text))
+        images = {each.removeprefix("docker://") for each in images if "/" in each}
+        self._images = sorted(images, key=len, reverse=True)
 
     def hide_in_file(self, file: Path) -> str:
         return file.name
@@ -86,6 +89,8 @@ class _Redaction(Hider):
         return cast(T, _map_text(value, self._hide_places))
 
     def _hide_places(self, text: str) -> str:
+        for image in self._images:
+            text = text.replace(image, image.rpartition("/")[2])
         text = _URI_HOST.sub(lambda match: REDACTED + (match[1] or ""), text)
         for folder in self._folders:
             text = text.replace(folder, "")

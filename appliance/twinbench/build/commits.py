@@ -118,7 +118,7 @@ class Workshop(NamedTuple):
                         on_line=lambda line: progress(Update(step, line)),
                     )
                 except ProgramError as error:
-                    raise _blame(commit, error.output) from error
+                    raise _blame(commit, error.output.replace(f"{source}/", "")) from error
 
             if not (base := self.folder / "config").exists():
                 if self.config is None:

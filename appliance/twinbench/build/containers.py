@@ -12,17 +12,19 @@ from typing import NamedTuple
 
 from twinbench import paths
 from twinbench.build.cache import build_once, digest_inputs
+from twinbench.build.debugfs import edit_file_system, quote
 from twinbench.build.disks import make_file_system
 from twinbench.build.integrity import record_digests
 from twinbench.build.oci_layers import merge_layers
 from twinbench.build.steps import OnLine
 from twinbench.errors import BuildError, InputError
-from twinbench.files import write_durably
+from twinbench.files import read_start, write_durably
 from twinbench.model.spec import Container
+from twinbench.plan.schema import Mistake
 from twinbench.process import ProgramError, find_program, run_program
 from twinbench.progress import Progress, Update
 from twinbench.text import printable
-from twinbench.workloads.containers import find_archive
+from twinbench.workloads.containers import ARCHIVES, find_archive
 
 DISK = "disk.img"
 _SKOPEO = ("skopeo", "--override-os=linux", "--override-arch=amd64")
@@ -38,12 +40,10 @@ def container_folder(container: Container) -> Path:
 def pin_container(reference: str) -> tuple[Container, str | None]:
     """With a warning, if only the cache could say what a tag means."""
     archive = find_archive(reference)
-    state = archive and archive.file.stat()
-    key = digest_inputs(reference, str(state and (state.st_size, state.st_mtime_ns)))
-    pin = _private_shelf() / f"{key[:32]}.pin"
+    pin = _pin_file(reference)
     digest = reference.partition("@")[2] * (not archive) or (pin.exists() and pin.read_text())
     known = Container(reference=reference, digest=digest) if digest else None
-    known = known if known and container_folder(known).is_dir() else None
+    known = known if known and (archive or container_folder(known).is_dir()) else None
     if known and (archive or "@" in reference):
         return known, None
     try:
@@ -54,7 +54,8 @@ def pin_container(reference: str) -> tuple[Container, str | None]:
             problem = f"The registry of {reference} does not answer"
             return known, f"{problem}, so this is the image that was fetched last, {known.label}."
         raise _unreadable(reference, error) from error
-    write_durably(pin, found.digest)
+    if archive:  # which need not be read again
+        write_durably(pin, found.digest)
     return found, None
 
 
@@ -69,6 +70,15 @@ def store_container(container: Container, progress: Progress) -> None:
 
     _private_shelf()
     build_once(container_folder(container), build, progress)
+    if not container.reference.startswith(ARCHIVES):
+        write_durably(_pin_file(container.reference), container.digest)
+
+
+def _pin_file(reference: str) -> Path:
+    """With the digest that it meant last. An archive that has changed has another."""
+    state = (archive := find_archive(reference)) and archive.file.stat()
+    key = digest_inputs(reference, str(state and (state.st_size, state.st_mtime_ns)))
+    return _private_shelf() / f"{key[:32]}.pin"
 
 
 def _private_shelf() -> Path:
@@ -100,7 +110,10 @@ def _open(reference: str) -> Iterator[_Source]:
             run_program(["tar", "-xf", archive.file, "-C", image, "--no-same-owner"])
             yield _Source(skopeo, f"oci:{image}{archive.image}")
         else:
-            image.symlink_to(archive.file)  # a colon would end its name
+            if read_start(archive.file, 2) == b"\x1f\x8b":  # Debian 12's skopeo cannot unpack it
+                run_program(["sh", "-c", 'exec gzip -d < "$0" > "$1"', archive.file, image])
+            else:
+                image.symlink_to(archive.file)  # a colon would end its name
             yield _Source(skopeo, str(archive._replace(file=image)))
 
 
@@ -117,7 +130,12 @@ def _inspect(source: _Source, reference: str) -> str:
 
 
 def _fetch(container: Container, work: Path, on_line: OnLine) -> None:
-    reference, archive = container.reference, find_archive(container.reference)
+    try:
+        reference, archive = container.reference, find_archive(container.reference)
+    except Mistake as gone:
+        raise BuildError(
+            f"The archive is gone: {gone}.", "Put it back, and resume the run."
+        ) from None
     pinned = reference if archive else f"{reference.partition('@')[0]}@{container.digest}"
     try:
         with _open(pinned) as source:
@@ -143,17 +161,23 @@ def _make_disk(container: Container, work: Path, disk: Path) -> None:
     content.mkdir()
     config.rename(content / "config.json")
     try:
-        merge_layers(layers, merged, "root")
+        capabilities = merge_layers(layers, merged, "root")
     except tarfile.TarError as error:
         problem = f"A layer of {container.reference} cannot be read: {error}"
         raise BuildError(problem, "Build or save the image again.") from error
     shutil.rmtree(image)
     fakeroot = "fakeroot", "-i", work / "owners", "-s", work / "owners"
     (work / "owners").touch()
-    keep = "--numeric-owner", "--preserve-permissions", "--xattrs", "--xattrs-include=*"
+    keep = "--numeric-owner", "--preserve-permissions"
     run_program([*fakeroot, "tar", "-xf", merged, "-C", content, *keep])
     merged.unlink()
+    run_program(["chmod", "-R", "u+rX", content])  # the disk gets the modes that fakeroot noted
     make_file_system(content, disk, container.label, fakeroot)
+    commands = []
+    for number, (name, granted) in enumerate(capabilities.items()):
+        (work / str(number)).write_bytes(granted)
+        commands.append(f"ea_set -f {number} {quote(name)} security.capability")
+    edit_file_system(str(disk), commands, work)
 
 
 def _unreadable(reference: str, error: ProgramError) -> InputError:

@@ -15,7 +15,7 @@ def make_file_system(
     folder: Path, disk: Path, label: str, prefix: Sequence[str | Path] = ()
 ) -> None:
     """A copy of `folder` for mounting read-only, with no feature that an older kernel lacks."""
-    sizes = [path.lstat().st_size for path in folder.rglob("*")]
+    sizes = {(each := path.lstat()).st_ino: each.st_size for path in folder.rglob("*")}.values()
     blocks = sum(size // _BLOCK + 2 for size in sizes) * 21 // 20 + 1024
     options = ["-q", "-F", "-t", "ext2", "-O", "extent,^resize_inode", "-m", "0", "-b", str(_BLOCK)]
     inodes = str(len(sizes) + 256)

@@ -4,6 +4,7 @@ apt runs at native speed in a copy of the image's files, and what it changed is 
 file system. So a guest has the packages on its root disk, as if the image had been built with them.
 """
 
+import re
 import shutil
 import tarfile
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from twinbench import paths
 from twinbench.build import rootfs
+from twinbench.build.debugfs import edit_file_system, quote
 from twinbench.build.steps import Begin, OnLine
 from twinbench.errors import BuildError
 from twinbench.process import ProgramError, run_program
@@ -37,7 +39,7 @@ def make_layer(base: Path, packages: tuple[str, ...], layer: Path, work: Path, b
         before, after, installed = (_read(changes, x) for x in changes.getmembers()[:3])
         old, new = (dict(line.rsplit("\t", 1) for line in x.splitlines()) for x in (before, after))
         commands = [*_remove(old, new), *_write(changes, old, work)]
-    _edit_disk(commands, work)
+    edit_file_system(_FILE_SYSTEM, commands, work)
     # By way of qcow2, whose empty space need not be read.
     run_program(["qemu-img", "convert", "-O", "qcow2", "disk.raw", "whole.qcow2"], cwd=work)
     run_program(
@@ -57,7 +59,8 @@ def _install(packages: tuple[str, ...], work: Path, on_line: OnLine) -> None:
     try:
         run_program(redirected, cwd=work, on_line=on_line)
     except ProgramError as error:
-        message = f"Cannot install {', '.join(packages)}:\n{last_lines(error.output, 5)}"
+        said = re.sub("E: (system|unshared command) failed.*\n", "", error.output)  # mmdebstrap's
+        message = f"apt failed:\n{last_lines(said, 5)}"
         raise BuildError(message, rootfs.advise_on(error.output)) from error
 
 
@@ -71,19 +74,19 @@ def _remove(old: dict[str, str], new: dict[str, str]) -> Iterator[str]:
     """What is gone or is written anew, a folder's contents first. A state starts with the kind."""
     for path, state in sorted(old.items(), reverse=True):
         if not state.startswith("d") and new.get(path) != state:
-            yield f"rm {_quote(path)}"
+            yield f"rm {quote(f'/{path}')}"
         elif state.startswith("d") and not new.get(path, "").startswith("d"):
-            yield f"rmdir {_quote(path)}"
+            yield f"rmdir {quote(f'/{path}')}"
 
 
 def _write(changes: tarfile.TarFile, old: dict[str, str], work: Path) -> Iterator[str]:
     for number, member in enumerate(changes.getmembers()[3:]):
-        path = _quote(member.name)
+        path = quote(f"/{member.name}")
         if member.isdir():
             if not old.get(member.name, "").startswith("d"):
                 yield f"mkdir {path}"
         elif member.issym():
-            yield f"symlink {path} {_quote(member.linkname, '')}"
+            yield f"symlink {path} {quote(member.linkname)}"
         elif content := changes.extractfile(member):
             with (work / str(number)).open("wb") as file:
                 shutil.copyfileobj(content, file)
@@ -93,20 +96,3 @@ def _write(changes: tarfile.TarFile, old: dict[str, str], work: Path) -> Iterato
         state = {"mode": _KINDS[member.type] | member.mode, "uid": member.uid, "gid": member.gid}
         for field, value in (*state.items(), ("mtime", f"@{member.mtime}")):
             yield f"set_inode_field {path} {field} {value}"
-
-
-def _quote(name: str, start: str = "/") -> str:
-    if "\n" in name:
-        raise BuildError(f"A package has a line break in the name {name!r}.", "Leave it out.")
-    return '"' + start + name.replace('"', '""') + '"'
-
-
-def _edit_disk(commands: list[str], work: Path) -> None:
-    """debugfs ends well whatever happened, so its complaints are read, and e2fsck has a look."""
-    (work / "commands").write_text("\n".join([*commands, ""]), errors="surrogateescape")
-    edit = f"exec debugfs -w -f commands '{_FILE_SYSTEM}' > /dev/null"
-    _version, *complaints = run_program(["sh", "-c", edit], cwd=work).splitlines()
-    if complaints:
-        hint = "If its disk is full, ask for fewer packages, or put them in a container."
-        raise BuildError(f"The packages cannot be written to the image: {complaints[0]}", hint)
-    run_program(["e2fsck", "-fn", _FILE_SYSTEM], cwd=work)

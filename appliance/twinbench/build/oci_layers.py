@@ -24,9 +24,12 @@ class _Node:
     inside: dict[str, "_Node"] = field(default_factory=dict)
 
 
-def merge_layers(layers: Sequence[Path], merged: Path, top: str) -> None:
-    """They are plain tars, the lowest first. In `merged`, their root is the folder `top`."""
-    root = _new_folder()
+def merge_layers(layers: Sequence[Path], merged: Path, top: str) -> dict[str, bytes]:
+    """They are plain tars, the lowest first. In `merged`, their root is the folder `top`.
+
+    Returns the files that have capabilities, which fakeroot cannot unpack.
+    """
+    root, capabilities = _new_folder(), {}
     with contextlib.ExitStack() as stack:
         for layer in layers:
             if layer.stat().st_size:
@@ -34,18 +37,25 @@ def merge_layers(layers: Sequence[Path], merged: Path, top: str) -> None:
         output, written = stack.enter_context(tarfile.open(merged, "w")), dict[_Node, str]()
         for name, node in _walk(root, top):
             member = copy.copy(node.member)
-            member.pax_headers = {k: v for k, v in member.pax_headers.items() if ".xattr." in k}
+            if granted := member.pax_headers.get("SCHILY.xattr.security.capability"):
+                capabilities[name] = granted.encode(errors="surrogateescape")
+            member.pax_headers = {}
             member.name, content = name, None
             if (first := written.setdefault(node, name)) != name:
                 member.type, member.linkname, member.size = tarfile.LNKTYPE, first, 0
             elif member.isreg() and node.layer:
                 member.type, content = tarfile.REGTYPE, node.layer.extractfile(node.member)
             output.addfile(member, content)
+    return capabilities
 
 
 def _apply(layer: tarfile.TarFile, root: _Node) -> None:
     """A whiteout hides only what lower layers have, wherever it stands in its own."""
     members = [(*posixpath.split(posixpath.normpath(f"/{x.name}")), x) for x in layer]
+    for folder, name, member in members:  # a link that becomes a folder must not be followed
+        parent = _find_folder(root, folder, make=False) if member.isdir() else None
+        if parent and name in parent.inside and not parent.inside[name].member.isdir():
+            del parent.inside[name]
     for folder, name, _ in members:
         if name.startswith(_WHITEOUT) and (parent := _find_folder(root, folder, make=False)):
             for hidden in list(parent.inside) if name == _OPAQUE else [name[len(_WHITEOUT) :]]:

@@ -109,11 +109,8 @@ class Bisector:
         if not followed:
             return propose_pair(self._search, plan, control, arm, are_ends=True)
         with Run(run_file_of(next(x.run for x in self.bisection.steps if x.costs))) as ends:
-            first, point, files = (
-                ends.spec.plan.arms[0],
-                ends.spec.points[followed.point],
-                ends.files(),
-            )
+            first, point = ends.spec.plan.arms[0], ends.spec.points[followed.point]
+            files, containers = ends.files(), ends.spec.measured.build.containers
         if first.copies and not any(each.copies for each in plan.arms):
             control, arm = (
                 x.changed(copies=first.copies, vcpus=x.vcpus or first.vcpus) for x in (control, arm)
@@ -124,7 +121,7 @@ class Bisector:
                 "The workloads' files have changed since this bisection began.",
                 "Put them back, or start another with --anew.",
             )
-        return replace(proposal, points=renumber([point]))
+        return replace(proposal, points=renumber([point]), containers=containers)
 
     def _go_on(self, step: Step) -> None:
         if not (file := run_file_of(step.run)).exists():  # it was killed before its run began

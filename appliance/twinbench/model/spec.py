@@ -123,6 +123,7 @@ class Pending(Frozen):
     seconds: float | None = None
     driver: str | None = None
     link: str | None = None
+    containers: tuple[Container, ...] = ()  # as they were pinned for the other hosts
 
 
 class Spec(Frozen):

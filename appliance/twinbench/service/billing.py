@@ -94,7 +94,7 @@ def prepare_bill(
     host = _find_host_bill(proposal, guest)
     guest = guest.changed(
         host_items=tuple(item.changed(alone_on=None) for item in host.items),
-        host_advice=" ".join(obstacle) if obstacle else _BY_REBOOTS,
+        host_advice="" if proposal.host.machines else " ".join(obstacle or [_BY_REBOOTS]),
     )
     priced = host.items and not obstacle
     return Bills(

@@ -1,5 +1,6 @@
 """An order to a run that has no runner. It starts again if the order asks for rounds."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from twinbench.build.boot_files import find_stored_image
@@ -71,6 +72,10 @@ def _fit_pending(writer: RunWriter, asked: Pending, allow_reboot: bool) -> None:
             f"The workloads' files have changed since the other hosts began: {', '.join(changed)}.",
             "This host would measure something else. Put them back, or start a new run.",
         )
+    pinned = {each.reference: each for each in asked.containers}
+    proposal = replace(
+        proposal, containers=tuple(pinned.get(x.reference, x) for x in proposal.containers)
+    )
     spec = proposal.specify(before.id, before.command, before.member)
     writer.fit(spec.changed(created=before.created), proposal.budget, now)
     for warning in proposal.warnings:

@@ -48,7 +48,9 @@ def start_run(
         asked = {
             key: getattr(options, key) for key in ("rounds", "scale", "seconds", "driver", "link")
         }
-        origin = Pending(uri=str(uri), folder=str(like.plan_file.folder), **asked)
+        origin = Pending(
+            uri=str(uri), folder=str(like.plan_file.folder), containers=like.containers, **asked
+        )
         pending = spec.changed(plan=like.plan_file.plan, origin=origin)
         hint = f"{answer.hint or ''} Then: twinbench resume {spec.id}".strip()
         failure = Failure.of(answer).changed(hint=hint)

@@ -11,7 +11,7 @@ from twinbench.plan.schema import Mistake
 from twinbench.plan.units import quoted
 
 ENTRY_POINT = 'exec "$@"'  # the command that runs the image's own
-_ARCHIVES = ("oci-archive", "docker-archive")
+ARCHIVES = ("oci-archive:", "docker-archive:")
 _REFERENCE = re.compile(
     r"(([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?/)?[a-z\d][a-z\d._/-]*(:\w[\w.-]*)?(@sha256:[\da-f]{64})?",
     re.ASCII,
@@ -29,8 +29,7 @@ class Archive(NamedTuple):
 
 def check_reference(written: str, key: str = "") -> str:
     text = written.strip().removeprefix("docker://")
-    kind, _, file = text.partition(":")
-    if kind in _ARCHIVES and file and file.isprintable():
+    if text.startswith(ARCHIVES) and text.isprintable():
         return text
     if text.endswith((".tar", ".tar.gz", ".tgz")) or not _REFERENCE.fullmatch(text):
         raise Mistake(
@@ -48,7 +47,7 @@ Reference = Annotated[str, AfterValidator(lambda text: check_reference(text))]
 def find_archive(reference: str, folder: Path = Path("/")) -> Archive | None:
     """None for an image in a registry. A relative path starts at `folder`. Raises Mistake."""
     kind, _, rest = reference.partition(":")
-    if kind not in _ARCHIVES:
+    if not reference.startswith(ARCHIVES):
         return None
     name, colon, image = rest.partition(":")
     for file, within in ((rest, ""), (name, colon + image)):

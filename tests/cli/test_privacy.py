@@ -208,3 +208,25 @@ def test_paths_that_differ_only_in_their_folders_stay_apart(twinbench, make_run)
     assert [each["params"]["dir"] for each in hidden["sizing"]] == ["data (1)", "data (2)"]
     assert "(kernel linux.deb (2))" in hidden["finding"][0]
     assert figures(hidden) == figures(usual)
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_redacted_report_names_no_registry_and_no_owner_of_an_image(twinbench, make_run, kind):
+    plan = """
+        arms = {a = {}, b.cmdline = "pti=off"}
+        [[workloads]]
+        name = "one"
+        run = "true"
+        container = "hub.corp.example/ops/api:1"
+        metrics = [{name = "rate", unit = "ops/s", better = "higher"}]
+        [[workloads]]
+        name = "other"
+        run = "true"
+        container = 'hub.corp.example/pay/ledger:1'
+        scales = "full"
+    """
+    with make_run(plan) as run:
+        run.add_rounds(2)
+    shown = twinbench("report", "last", "--format", kind, "--redact").out
+    assert "corp.example" not in shown and "pay/" not in shown
+    assert kind not in ("html", "json") or "ops/s" in shown

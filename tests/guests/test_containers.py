@@ -2,20 +2,10 @@
 
 import pytest
 
-from tests.support.containers import OciImage, member, registry, symlink
-from twinbench.build.definition import find_definition
-from twinbench.build.image import find_image
+from tests.support.containers import AS_ITS_USER, OciImage, busybox, registry, site_image, symlink
 
 pytestmark = [pytest.mark.guests, pytest.mark.timeout(900)]
 
-ACCOUNTS = [
-    member("etc/passwd", b"root:x:0:0::/root:/bin/sh\nweb:x:1234:99::/srv:/bin/sh\n"),
-    member("etc/group", b"web:x:99:\nlogs:x:77:web\n"),
-]
-ENTRY = b"""#!/bin/sh
-echo "$GREETING $(busybox id -u) $(busybox id -G) $HOME $PWD" > /srv/index.html
-exec "$@"
-"""
 PLAN = """
 [arms.none]
 [arms.crun]
@@ -52,32 +42,10 @@ warmup = 0
 """
 
 
-@pytest.fixture(scope="module")
-def busybox():
-    program = (find_image(find_definition("base")).folder / "busybox").read_bytes()
-    return member("bin/busybox", program)
-
-
-@pytest.fixture
-def site(busybox):
-    return OciImage(
-        [busybox, symlink("bin/sh", "busybox"), *ACCOUNTS],
-        [member("srv/", uid=1234, gid=99), member("enter", ENTRY)],
-        Entrypoint=["/enter"],
-        Cmd=["busybox", "httpd", "-f", "-p", "8080"],
-        Env=["PATH=/bin", "GREETING=hello"],
-        User="web",
-        WorkingDir="/srv",
-        ExposedPorts={"8080/tcp": {}},
-    )
-
-
-def test_each_runtime_honours_the_image_and_times_only_the_command(
-    twinbench, tmp_path, busybox, site
-):
-    no_shell = OciImage([busybox, symlink("bin/sleep", "busybox")], Entrypoint=["sleep"])
+def test_each_runtime_honours_the_image_and_times_only_the_command(twinbench, tmp_path):
+    no_shell = OciImage([busybox(), symlink("bin/sleep", "busybox")], Entrypoint=["sleep"])
     no_shell.save(tmp_path / "nap.tar")
-    with registry({"1": site}) as address:
+    with registry({"1": (site := site_image())}) as address:
         plan = PLAN.format(server=f"{address}/shop/site:1", trial="oci-archive:nap.tar")
         (tmp_path / "plan.toml").write_text(plan)
         result = twinbench.json("run", tmp_path / "plan.toml", "--rounds", 1)
@@ -91,8 +59,8 @@ def test_each_runtime_honours_the_image_and_times_only_the_command(
 
 
 @pytest.mark.slow
-def test_a_back_end_and_a_driver_s_trial_run_in_containers_too(twinbench, tmp_path, site):
-    site.save(tmp_path / "site.tar")
+def test_a_back_end_and_a_driver_s_trial_run_in_containers_too(twinbench, tmp_path):
+    site_image().save(tmp_path / "site.tar")
     plan = """
         arms.a.cmdline = "pti=off"
         arms.b.cmdline = "pti=on"
@@ -106,3 +74,10 @@ def test_a_back_end_and_a_driver_s_trial_run_in_containers_too(twinbench, tmp_pa
         trials = 2
     """
     assert twinbench.run(plan)["results"][0]["arm_value"] == len("hello 1234 99 77 /srv /srv\n")
+
+
+@pytest.mark.slow
+def test_a_xen_guest_gets_the_image_s_disk(twinbench, tmp_path):
+    site_image().save(tmp_path / "site.tar")
+    result = twinbench.run(f'arms = {{a = {{}}, b.virt = "xen-pv"}}\n{AS_ITS_USER}')
+    assert result["results"][0]["arm_value"] == 1234

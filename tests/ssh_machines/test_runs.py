@@ -8,6 +8,7 @@ import pytest
 from tests.guests.results import assert_all_measured, by_arm, primary
 from tests.ssh_machines.plans import BIND, BRIEF, CALM, PTI, run_on
 from tests.ssh_machines.servers import wire, wired
+from tests.support.containers import AS_ITS_USER, site_image
 from tests.support.microcode import amd_container
 from tests.support.pinging import PING
 from tests.support.remote_hosts import Client, RemoteHost, skip_unless_possible
@@ -200,3 +201,12 @@ def test_guests_reach_a_driver_by_the_link_that_is_named(
     assert result["interleaved"] == "trial" and primary(result)[0]["link_rate"] > 0
     assert set(by_arm(result, "copies").values()) == {copies}
     assert driver.fingerprint() == before
+
+
+def test_a_container_runs_on_a_machine(twinbench, start, tmp_path):
+    site_image().save(tmp_path / "site.tar")
+    server = start("rack1")
+    server.wait_until_up()
+    assert (
+        primary(run_on(twinbench, server.lend_image(), CALM + AS_ITS_USER))[0]["arm_value"] == 1234
+    )

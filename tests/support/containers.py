@@ -9,7 +9,19 @@ import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from twinbench.build.definition import find_definition
+from twinbench.build.image import find_image
+
 _TYPE = "application/vnd.oci.image"
+AS_ITS_USER = """
+[[workloads]]
+name = "who"
+container = "oci-archive:site.tar"
+run = 'echo "user=$(busybox id -u)"'
+metrics = [{name = "user", better = "lower"}]
+trials = 2
+warmup = 0
+"""
 
 
 def member(name, content=b"", **fields):
@@ -100,3 +112,31 @@ def registry(tags):
             yield f"127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+def busybox():
+    return member(
+        "bin/busybox", (find_image(find_definition("base")).folder / "busybox").read_bytes()
+    )
+
+
+def site_image():
+    """A web server, whose page says how it was started."""
+    enter = b"""#!/bin/sh
+echo "$GREETING $(busybox id -u) $(busybox id -G) $HOME $PWD" > /srv/index.html
+exec "$@"
+"""
+    accounts = [
+        member("etc/passwd", b"root:x:0:0::/root:/bin/sh\nweb:x:1234:99::/srv:/bin/sh\n"),
+        member("etc/group", b"web:x:99:\nlogs:x:77:web\n"),
+    ]
+    return OciImage(
+        [busybox(), symlink("bin/sh", "busybox"), *accounts],
+        [member("srv/", uid=1234, gid=99), member("enter", enter)],
+        Entrypoint=["/enter"],
+        Cmd=["busybox", "httpd", "-f", "-p", "8080"],
+        Env=["PATH=/bin", "GREETING=hello"],
+        User="web",
+        WorkingDir="/srv",
+        ExposedPorts={"8080/tcp": {}},
+    )

@@ -65,16 +65,20 @@ def test_each_way_of_being_shut_out_has_its_own_message(programs, scripts, said,
     assert (error.value.may_pass, bool(error.value.hint)) == (may_pass, True)
 
 
-def test_an_image_arrives_whole_and_sparse_and_only_once(programs, machine, tmp_path):
+def test_an_image_and_its_layer_arrive_whole_and_sparse_and_only_once(programs, machine, tmp_path):
     start = f"import twinbench.remote.system as s; s.ROOT = s.Path({str(machine.root)!r}); "
     raw, image, sent = tmp_path / "disk.raw", tmp_path / "disk.qcow2", []
     raw.write_bytes(os.urandom(3 << 19) + bytes(8 << 20) + os.urandom(512) + bytes(1 << 20))
     run_program(["qemu-img", "convert", "-O", "qcow2", raw, image])
+    layer = tmp_path / "layer.qcow2"
+    run_program(["qemu-img", "create", "-f", "qcow2", "-F", "qcow2", "-b", image.name, layer])
+    for disk, kind in ((layer, "qcow2"), (raw, "raw")):
+        run_program(["qemu-io", "-f", kind, "-c", "write -P 7 1M 4k", disk])
     load = login._LOAD.replace("from twinbench", f"{start}from twinbench")
     with mock.patch.object(login, "_LOAD", load), Control("ssh://nowhere.invalid") as control:
         control.do("take", terms=Terms(run="a", runner="one").model_dump(), again=False)
         for _ in range(2):
-            control.send_file(image, "digest", sent.append)
+            control.send_file(layer, "digest", sent.append, [image])
         arrived = machine.root / "var/lib/twinbench-machine/digest"
         assert arrived.read_bytes() == raw.read_bytes()
         assert sent.count(1) == 1 and arrived.stat().st_blocks * 512 < 3 << 20

@@ -37,8 +37,8 @@ def measure(_work):
     yield Figure(
         "Runner and TUI during trials",
         f"{cpu_share:.2%} of a core, {megabytes:.0f} MB",
-        "at most 3% and 200 MB",
-        cpu_share <= 0.03 and megabytes <= 200,
+        "under 2%, and at most 200 MB",
+        cpu_share < 0.02 and megabytes <= 200,
     )
     yield ratio("make demo, against its boots and trials", wall, boots + trials, 1.3)
 

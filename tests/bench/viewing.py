@@ -5,6 +5,7 @@ import itertools
 import operator
 import os
 import pty
+import random
 import select
 import signal
 import subprocess
@@ -124,9 +125,12 @@ def watch_trials(run, viewer, seconds):
             phase="measuring",
             detail=f"arm {trial.arm}, trial {trial.number + 1} of {count}",
             point=trial.point,
+            arm=trial.arm,
+            host_load=random.uniform(0.2, 0.3),
             steps_done=done,
             steps=len(trials),
         )
         writer.update(activity=activity)
         viewer.watch(1 / TRIALS_A_SECOND)
-        writer.add_trial(attempt, trial._replace(started=time.time()))
+        trial = trial._replace(started=time.time(), steal=random.uniform(0, 0.01))
+        writer.add_trial(attempt, trial.with_load("arm", random.uniform(0.8, 1)))

@@ -213,6 +213,7 @@ class MadeUpRun:
             phase="measuring",
             detail=f"arm {steps[-1].arm}, trial {count} of {point.sizing.trials}",
             point=index,
+            arm=steps[-1].arm,
             steps_done=sum(each.sizing.trials for each in self.spec.points[:index]) + count,
             steps=sum(each.sizing.trials for each in self.spec.points),
         )

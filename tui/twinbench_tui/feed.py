@@ -33,16 +33,14 @@ class Follower:
     def __init__(self, run: Run, known: Result | None) -> None:
         self._run, self._known = run, known
         self._due = 0.0
+        self._stamp: object = None
 
     def look(self) -> Result:
-        if self._known is None or time.monotonic() >= self._due or self._has_news(self._known):
-            self._due = time.monotonic() + TRIALS_SECONDS
+        stamp = self._run.stamp()
+        if self._known is None or stamp != self._stamp or time.monotonic() >= self._due:
+            self._stamp, self._due = stamp, time.monotonic() + TRIALS_SECONDS
             self._known = read_result(self._run, self._known)
         return self._known
-
-    def _has_news(self, known: Result) -> bool:
-        status = self._run.status().changed(activity=known.status.activity)
-        return status != known.stored_status or bool(self._run.rounds(after=known.rounds))
 
 
 class Feed(threading.Thread):
@@ -71,6 +69,11 @@ class Feed(threading.Thread):
     def _follow(self, follower: Follower) -> None:
         while not self._closing.wait(TICK_SECONDS):
             result = follower.look()
-            if result != self._known:
+            if result is not self._known and _differs(result, self._known):
                 self._post(Changed(result))
-                self._known = result
+            self._known = result
+
+
+def _differs(result: Result, known: Result | None) -> bool:
+    """A trial is news even where it moves no figure."""
+    return known is None or result.records.last_trial != known.records.last_trial or result != known

@@ -25,6 +25,6 @@ def find_limit(
     if said != 0 and (driver or 0) >= _SATURATED:
         return Limit.DRIVER
     # One full CPU is enough to be the bottleneck, since a server may have a single thread.
-    has_time = arm is not None and arm < _NEARLY_FULL
+    has_time = definition.needs_driver and arm is not None and arm < _NEARLY_FULL
     flat_out = seeks_saturation or definition.primary.better == "higher" or definition.is_timed
     return Limit.OTHER if (has_time and flat_out if said is None else said) else Limit.NONE

@@ -134,7 +134,7 @@ class PointTrials:
     def _probe(self, search: ArmSearch, step: Step, start: float) -> None:
         rate = search.next_rate(start)
         self._steering.between_trials(partial(pause_all, self._lab))
-        self._show("measuring", f"arm {step.arm}, probing at {rate:,}/s")
+        self._show("measuring", f"arm {step.arm}, probing at {rate:,}/s", step.arm)
         self._store(search.add(rate, self._measure_at({}, rate).run_trial(step)))
 
     def _find_saturation(self) -> str | None:
@@ -205,14 +205,14 @@ class PointTrials:
 
     def _trial(self, step: Step, detail: str, extra: StartCollector | None = None) -> TrialOutcome:
         self._steering.between_trials(partial(pause_all, self._lab))
-        self._show("warming up" if step.warmup and not extra else "measuring", detail)
+        self._show("warming up" if step.warmup and not extra else "measuring", detail, step.arm)
         outcome = self._runner.run_trial(step, extra)
         self._store(outcome.trial)
         return outcome
 
-    def _show(self, phase: Phase, detail: str = "") -> None:
+    def _show(self, phase: Phase, detail: str = "", arm: str | None = None) -> None:
         point, done = self._point.index, self._steps_done
-        self._report(Activity(phase=phase, detail=detail, point=point, steps_done=done))
+        self._report(Activity(phase=phase, detail=detail, point=point, steps_done=done, arm=arm))
 
     def _store(self, trial: Trial) -> None:
         self._writer.add_trial(self._attempt, trial)

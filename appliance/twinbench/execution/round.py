@@ -13,6 +13,7 @@ from twinbench.execution.point_trials import PointTrials
 from twinbench.execution.servers import Servers
 from twinbench.execution.steering import Skipped, Steering
 from twinbench.execution.together import pause_all, side_by_side
+from twinbench.host.load import LoadMeter
 from twinbench.host.noise import throttle_count
 from twinbench.host.suspend import staying_awake
 from twinbench.machines.protocols import Lab, Machine
@@ -57,6 +58,7 @@ class Round:
         }
         self._steps_done = 0
         self._trials: list[Trial] = []
+        self._load, self._paused_seconds = LoadMeter(), steering.paused_seconds
 
     def measure(self, add_to_boot: Callable[[Boot], Boot] = lambda boot: boot) -> list[Trial]:
         """The trials of the points that were measured to their end."""
@@ -136,4 +138,14 @@ class Round:
 
     def _show(self, activity: Activity) -> None:
         done, steps = self._steps_done + activity.steps_done, sum(map(len, self._schedule.values()))
-        self._writer.update(activity=activity.changed(steps_done=done, steps=steps))
+        load = self._read_host_load(activity)
+        self._writer.update(activity=activity.changed(steps_done=done, steps=steps, host_load=load))
+
+    def _read_host_load(self, activity: Activity) -> float | None:
+        """Between two trials, so that it disturbs neither. No boot or pause is part of it."""
+        paused, self._paused_seconds = self._paused_seconds, self._steering.paused_seconds
+        if not activity.arm or paused != self._paused_seconds:
+            self._load.reset()
+        # Under Xen this kernel sees only dom0.
+        sees_host = not (self._spec.measured.host.is_remote or self._spec.on_xen)
+        return self._load.read() if activity.arm and sees_host else None

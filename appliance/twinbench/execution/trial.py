@@ -13,7 +13,6 @@ from twinbench.execution.pace import find_limit
 from twinbench.execution.together import side_by_side
 from twinbench.execution.totals import add_copies
 from twinbench.model.records import FULLNESS
-from twinbench.plan.siblings import lacks_host_threads
 from twinbench.stats.delta import Limit
 from twinbench.stats.schedule import Step
 from twinbench.workloads.ramps import at_its_rate
@@ -62,7 +61,9 @@ class TrialRunner:
                 "Printing costs time too: send the rest to /dev/null."
             )
         trial, found, down = add_copies(point.definition, [self._limit(x) for x in outcomes])
-        if self._shares_cpus(arm):
+        if trial.steal and self._environment.spec.shares_cpus(
+            arm, point, len(self._lab.guests_of(arm))
+        ):
             trial = trial._replace(steal=0.0)
         return TrialOutcome(host.add_to(trial, found), found, down)
 
@@ -79,17 +80,6 @@ class TrialRunner:
         pairs = (pair for pair in spec.plan.comparisons if arm in (pair.control, pair.arm))
         fills = spec.plan.arm(arm).copies == "fill" and (self._is_pilot or not self._point.has_rate)
         return fills and any(map(spec.differs_in_copies, pairs))
-
-    def _shares_cpus(self, name: str) -> bool:
-        """Its vCPUs then wait by design, which says nothing of other work on the host."""
-        spec = self._environment.spec
-        arm, placement = spec.plan.arm(name), spec.measured.host.placement
-        if arm.virt == "machine":
-            return False
-        driving = self._lab.driver and self._point.definition.needs_driver
-        own = set(placement.arms) - set(placement.driver if driving else ())
-        vcpus = (arm.vcpus or 1) * len(self._lab.guests_of(name))
-        return len(own) < vcpus or placement.own_helpers or lacks_host_threads(arm, spec.on_xen)
 
     def _wake(self, name: str) -> None:
         lab = self._lab

@@ -14,7 +14,7 @@ from twinbench.model.image import ImageDefinition, Manifest
 from twinbench.model.placement import Placement
 from twinbench.model.status import Status
 from twinbench.plan.model import Arm, Comparison, Frozen, Plan, Scale
-from twinbench.plan.siblings import differ_in_smt
+from twinbench.plan.siblings import differ_in_smt, lacks_host_threads
 from twinbench.stats.bisection import Question
 from twinbench.workloads.points import Point
 
@@ -205,6 +205,15 @@ class Spec(Frozen):
         counts = {self.host.placement.count_guests(arm).copies for arm in arms}
         fills = any(arm.copies == "fill" for arm in arms)  # then a reboot may halve them
         return len(counts) > 1 or (fills and self.differs_in_smt(pair))
+
+    def shares_cpus(self, name: str, point: Point, guests: int) -> bool:
+        """That arm's vCPUs then wait by design, which says nothing of other work on the host."""
+        arm, placement = self.plan.arm(name), self.measured.host.placement
+        if arm.virt == "machine":
+            return False
+        own = set(placement.arms) - set(placement.driver if point.definition.needs_driver else ())
+        crowded = len(own) < (arm.vcpus or 1) * guests
+        return crowded or placement.own_helpers or lacks_host_threads(arm, self.on_xen)
 
     @property
     def lacks_control(self) -> bool:

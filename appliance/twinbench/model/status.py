@@ -72,6 +72,8 @@ class Activity(Frozen):
     steps_done: int = 0  # of this round
     steps: int = 0
     ahead: int = 0  # runs on the same host, while this one waits for its turn
+    arm: str | None = None  # whose trial is under way
+    host_load: float | None = None  # over all its CPUs, in the trials just before
 
 
 class Status(Frozen):

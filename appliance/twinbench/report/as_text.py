@@ -1,5 +1,6 @@
 """The result as plain text, for a terminal, a serial line or a ticket."""
 
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -21,9 +22,8 @@ from twinbench.report.blocks import (
     flatten,
 )
 from twinbench.report.sections import write_parts, write_summary, write_why
-from twinbench.text import columns, one_line, printable
-
-_WIDTH = 80
+from twinbench.report.text_table import WIDTH, fit_table
+from twinbench.text import one_line, printable
 
 
 class TextLine(NamedTuple):
@@ -48,11 +48,12 @@ def render_why(result: Result) -> str:
     return f"{join_sections(write_why(result))}\n\n{printable(more)}"
 
 
-def lay_out(section: Section, width: int) -> list[TextLine]:
+def lay_out(section: Section, width: int, table_width: int = sys.maxsize) -> list[TextLine]:
+    """A screen that scrolls sideways need not have its tables wrapped."""
     lines = [TextLine(section.title.upper(), "title")] if section.title else []
     before: Block | None = None
     for block in flatten(section.blocks):
-        found = list(_lines(block, width))
+        found = list(_lines(block, width, table_width))
         close = isinstance(block, Notice) and isinstance(before, Notice | Title)
         if found and lines and not close and not isinstance(before, Heading):
             lines.append(TextLine(""))
@@ -64,10 +65,11 @@ def lay_out(section: Section, width: int) -> list[TextLine]:
 def join_sections(sections: Iterable[Section]) -> str:
     """Warnings come last, since a terminal shows the end."""
     ordered = sorted(sections, key=lambda section: section.name == "warnings")
-    return "\n\n".join("\n".join(line.text for line in lay_out(each, _WIDTH)) for each in ordered)
+    laid_out = (lay_out(section, WIDTH, WIDTH) for section in ordered)
+    return "\n\n".join("\n".join(line.text for line in lines) for lines in laid_out)
 
 
-def _lines(block: Block, width: int) -> Iterator[TextLine]:
+def _lines(block: Block, width: int, table_width: int) -> Iterator[TextLine]:
     def wrap(text: str, kind: str = "", first: str = "", rest: str = "") -> list[TextLine]:
         wrapper = textwrap.TextWrapper(width, first, rest, break_on_hyphens=False)
         return [TextLine(line, kind) for line in wrapper.wrap(one_line(text))]
@@ -94,10 +96,10 @@ def _lines(block: Block, width: int) -> Iterator[TextLine]:
         case Code():
             yield from (TextLine(line, "code") for line in block.text.splitlines())
         case Table():
-            yield from _tabulate(block)
+            yield from _tabulate(block, table_width)
 
 
-def _tabulate(table: Table) -> Iterator[TextLine]:
+def _tabulate(table: Table, width: int) -> Iterator[TextLine]:
     header, right, lines = table.without_bars()
     rows = [list(map(one_line, header))]
     headings, cells_at = {}, {}
@@ -110,5 +112,7 @@ def _tabulate(table: Table) -> Iterator[TextLine]:
         details = [one_line(cell.detail) for cell in cells]
         if any(details):
             rows.append([f"  {details[0]}", *details[1:]])
-    for at, line in enumerate(columns(rows, right).split("\n")):
-        yield TextLine(headings.get(at, line), "table", cells_at.get(at, ()))
+    for at, found in enumerate(fit_table(rows, right, width)):
+        first, *more = textwrap.wrap(headings[at], width) if at in headings else found
+        yield TextLine(first, "table", cells_at.get(at, ()))
+        yield from (TextLine(line, "table") for line in more)

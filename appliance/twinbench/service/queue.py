@@ -3,12 +3,35 @@
 import contextlib
 import pwd
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from twinbench.errors import HostError
 from twinbench.machines.local_queue import name_queue, read_queue
 from twinbench.machines.registry import open_backend
-from twinbench.store.catalog import list_runs
+from twinbench.store.catalog import list_runs, run_file_of
+from twinbench.store.summary import summarise
+
+
+class Place(NamedTuple):
+    what: str  # a run's id, or a word such as "build"
+    has_turn: bool
+    seconds_left: float | None
+    title: str  # empty unless it is a run of this user's
+
+
+def list_places(uri: str) -> list[Place]:
+    """Those taken from this machine. The host is not asked, so that no trial is disturbed."""
+    return [
+        Place(each.what, each.has_turn, each.seconds_left, _read_title(run_file_of(each.what)))
+        for each in read_queue(name_queue(uri))
+    ]
+
+
+@lru_cache(64)
+def _read_title(run_file: Path) -> str:
+    return summarise(run_file).title if run_file.exists() else ""
 
 
 def list_queue(uri: str | None, warn: Callable[[str], None]) -> list[dict[str, Any]]:

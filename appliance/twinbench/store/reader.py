@@ -84,6 +84,16 @@ class Run:
             return status.changed(state="interrupted")
         return status
 
+    def stamp(self) -> object:
+        """It changes with the status and with each round, but not from trial to trial.
+
+        One query, and unchecked, since viewers ask often and show nothing of it.
+        """
+        return self._query(
+            "SELECT json_remove(value, '$.activity'), (SELECT id || state FROM attempts"
+            " ORDER BY id DESC LIMIT 1) FROM meta WHERE key = 'status'"
+        )
+
     def round_seconds(self) -> list[float]:
         """How long each complete round took, pauses left out."""
         return list(self.rounds().values())

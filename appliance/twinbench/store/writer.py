@@ -66,6 +66,7 @@ class RunWriter(Run):
         self._query("PRAGMA wal_autocheckpoint = 0")
         self._trials_in_log = 0
         self._held_up = False
+        self._written: Status | None = None  # spares reading it back before every trial
         try:
             with self._explained():
                 if self._tables.format < FORMAT:
@@ -100,9 +101,12 @@ class RunWriter(Run):
 
     def update(self, **changes: object) -> None:
         """Change some fields of the run's status. A wrong key or type is refused."""
-        status = Status.model_validate(dict(self.status(live=True)) | changes)
+        is_news = bool(changes.keys() - {"activity"})
+        known = self.status(live=True) if is_news or not self._written else self._written
+        status = Status.model_validate(dict(known) | changes)
         self._query("UPDATE meta SET value = ? WHERE key = 'status'", status.model_dump_json())
-        if changes.keys() - {"activity"}:
+        self._written = None if self._db.in_transaction else status  # that may be rolled back
+        if is_news:
             self._flush_early()
 
     def replace_spec(self, spec: Spec) -> None:

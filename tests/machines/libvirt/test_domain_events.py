@@ -1,4 +1,5 @@
 import contextlib
+import time
 
 import libvirt
 import pytest
@@ -10,8 +11,9 @@ GUEST = "<domain type='test'><name>x</name><memory>1024</memory><os><type>hvm</t
 
 
 @pytest.fixture
-def watched(tmp_path):
+def watched(tmp_path, monkeypatch):
     """A running guest of libvirt's test driver, and its events."""
+    monkeypatch.setattr(domain_events, "_LOOK_SECONDS", 0.01)
     connection._start_event_loop()
     (tmp_path / "node.xml").write_text("<node/>")
     with contextlib.closing(libvirt.open(f"test://{tmp_path}/node.xml")) as driver:
@@ -36,3 +38,12 @@ def test_a_guest_that_keeps_libvirt_waiting_is_destroyed_and_counts_as_hung(watc
     with events.within_reason():
         wait_until(lambda: not domain.connect().listAllDomains())
     assert events.find(should_run=True)[0] == "hung"
+
+
+def test_a_guest_that_obeyed_in_time_is_left_alone(watched, monkeypatch):
+    monkeypatch.setattr(domain_events, "_STUCK_SECONDS", 0.3)
+    domain, events = watched
+    with events.within_reason():
+        pass
+    time.sleep(0.5)
+    assert domain.isActive()

@@ -7,6 +7,7 @@ from typing import Self
 
 from textual.content import Content, Span
 
+from twinbench.report.charts.outliers import find_reach
 from twinbench.stats.interval import Interval
 from twinbench_tui import styles
 
@@ -29,7 +30,9 @@ class ChangeAxis:
 
     @classmethod
     def fitting(cls, changes: Iterable[float], margin: float, width: int) -> Self:
-        largest = max(map(_distance, [*changes, -margin, 3 * margin]))
+        """A change that dwarfs the others is left beyond the edge."""
+        least = max(_distance(-margin), _distance(3 * margin))
+        largest = find_reach(map(_distance, changes), least)
         reach = next((each for each in _REACHES if _distance(each) > 1.1 * largest), _REACHES[-1])
         return cls(max((width - 1) // 2, 3), margin, reach)
 
@@ -74,7 +77,10 @@ class ChangeAxis:
                 cells[first] = "◀"
             if interval.high > self.reach:
                 cells[last] = "▶"
-        cells[self.cell(change)] = "○" if interval is None else "●"
+        mark = "○" if interval is None else "●"
+        if _distance(change) > _distance(self.reach):
+            mark = "▶" if change > 0 else "◀"
+        cells[self.cell(change)] = mark
         if better == "higher":
             cells = [_MIRRORED.get(cell, cell) for cell in reversed(cells)]
             first, last = self.width - 1 - last, self.width - 1 - first

@@ -14,6 +14,7 @@ from twinbench.store.reader import Run
 from twinbench.workloads.definition import Metric
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, line
+from twinbench_tui.names import shorten_names
 from twinbench_tui.watching.entries import TableEntry
 
 MOST_TRIALS = 4000
@@ -43,8 +44,10 @@ class Detail:
     def steps(self) -> list[tuple[int, float | None, Judgement]]:
         return judge_each_round(self.entry.source, self.result.deltas)
 
-    def legend(self) -> Content:
-        marks = zip(MARKS, self.arms, strict=True)
+    def legend(self, room: int = 30) -> Content:
+        """`room` is for each arm's name."""
+        names = shorten_names((each.arm.name for each in self.result.arms), room)
+        marks = zip(MARKS, map(names.get, self.arms), strict=True)
         return join(GAP, [line(f"{mark} {arm}", style) for (mark, style), arm in marks])
 
 

@@ -40,7 +40,8 @@ def draw_trials(detail: Detail, width: int, height: int) -> list[Content]:
         f"x {len(invalid)} invalid" * bool(invalid),
         _beyond(list(values.values()), across),
     ]
-    legend = detail.legend() + GAP + Content.styled("  ".join(filter(None, notes)), styles.MUTED)
+    legend = detail.legend(width // 4) + GAP
+    legend += Content.styled("  ".join(filter(None, notes)), styles.MUTED)
     chart = plot(
         [*series, Trace("x", styles.BAD, invalid)],
         across,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from textual.content import Content
@@ -41,7 +42,7 @@ def list_facts(result: Result, arms: Sequence[ArmResult], width: int | None = No
     pairs = [pair for pair in result.spec.plan.comparisons if {pair.control, pair.arm} <= names]
     found = {pair: result.differences.get(pair, ()) for pair in pairs}
     basics = {
-        "type": (_virt, {"virt"}),
+        "type": (partial(_virt, result.spec.host), {"virt"}),
         "kernel": (_kernel, {"kernel"}),
         "size": (_size, {"vcpus", "threads", "memory"}),
     }
@@ -60,7 +61,11 @@ def list_facts(result: Result, arms: Sequence[ArmResult], width: int | None = No
     return facts + [fact for fact in others if any(fact.cells.values())]
 
 
-def _virt(arm: ArmResult) -> str:
+def _virt(host: HostSetup | None, arm: ArmResult) -> str:
+    if machine := host and host.machine_for(arm.arm):  # its survey has told, before any trial
+        return machine.platform.hypervisor or "bare metal"
+    if arm.arm.virt == "machine" and not arm.boot:  # its host has not been reached
+        return "unknown"
     return arm.boot.observation.virt if arm.boot else arm.arm.virt
 
 

@@ -14,6 +14,7 @@ from twinbench_tui import styles
 from twinbench_tui.content import GAP, join, left, line, titled, widest
 from twinbench_tui.dialogs.page import Item
 from twinbench_tui.live.arm_facts import Fact, describe_check, list_facts
+from twinbench_tui.names import shorten_apart, shorten_names
 from twinbench_tui.watching.pane import Pane
 from twinbench_tui.watching.platforms import describe_machine
 
@@ -28,6 +29,7 @@ class Arms(Pane):
         super().__init__(result, classes="panel")
         self._selected = result.spec.plan.comparisons[0]
         self._most_lines = 0
+        self.lines_wanted = _tallest(result)
 
     def select(self, comparison: Comparison) -> None:
         if comparison != self._selected:
@@ -43,6 +45,7 @@ class Arms(Pane):
         changed = result.arms != self.result.arms
         self.result = result
         if changed:
+            self.lines_wanted = _tallest(result)
             self.draw()
 
     def draw(self) -> None:
@@ -55,14 +58,17 @@ class Arms(Pane):
         width = _column(self.line_width - indent, arms)
 
         rows = [[Content(), *(_heading(self.result, each, width) for each in arms)]]
-        for fact in list_facts(self.result, arms, width):
-            rows.append([_name(fact), *(fact.cells.get(each.arm.name, Content()) for each in arms)])
+        facts = list_facts(self.result, arms, width)
+        short = shorten_names((fact.name for fact in facts), indent - GAP.cell_length)
+        for fact in facts:
+            cells = [fact.cells.get(each.arm.name, Content()) for each in arms]
+            rows.append([_name(fact._replace(name=short[fact.name])), *shorten_apart(cells, width)])
         lines = [
             join(GAP, [left(name, indent), *(left(cell, width) for cell in cells)])
             for name, *cells in rows[: self._most_lines]
         ]
         if len(arms) < len(self.result.arms):  # or the table would jump as the cursor moves
-            lines += [Content()] * (min(self._most_lines, _tallest(self.result)) - len(lines))
+            lines += [Content()] * (min(self._most_lines, self.lines_wanted) - len(lines))
         self.show(lines)
         self.set_title(self._title(len(arms), hidden_lines=len(rows) - self._most_lines))
 
@@ -138,4 +144,6 @@ def _heading(result: Result, arm: ArmResult, width: int) -> Content:
     for heading in (name + role + GAP + check, name + GAP + check):
         if heading.cell_length <= width:
             return heading
-    return name.truncate(width - 2, ellipsis=True) + " " + check[:1] if arm.boot else name
+    short = shorten_names((each.arm.name for each in result.arms), width - 2)[arm.arm.name]
+    name = line(short, styles.STRONG)
+    return name + " " + check[:1] if arm.boot else name

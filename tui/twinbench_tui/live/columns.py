@@ -15,17 +15,18 @@ from twinbench_tui.charts.interval_bar import ChangeAxis
 from twinbench_tui.charts.sparkline import sparkline
 from twinbench_tui.content import join, left, line, right
 from twinbench_tui.live.grouping import TableLine
+from twinbench_tui.names import shorten_names
 from twinbench_tui.watching.entries import TableEntry, format_live
 
 _MARKER = 2
 _INDENT = 2
 _VALUE = 7
 _CHANGE = len("~+1,000%")
-_INTERVAL = len("+1,000% to +1,000%")
+_INTERVAL = len("-10.0% to +10.0%")
 _VERDICT = len("provisional")
 _THIS_ROUND = len("this round")
 _NARROWEST_BAR, _WIDEST_BAR = 13, 61
-_MEDIUM, _LARGE = 120, 165  # widths from which more columns fit
+_MEDIUM, _LARGE = 105, 165  # widths from which more columns fit
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,10 @@ class Columns:
             _value(each, value, large) for each in entries for value in (each.control, each.arm)
         ]
         value = max([_VALUE + 3 * large, *map(cell_len, values)])
-        gap, rounds = 1 + (width >= 95), 20 if large else 8 if width >= 90 else 6
-        interval, this_round = _INTERVAL * medium, _THIS_ROUND * large
+        gap = 1 + (width >= _MEDIUM + 20 or 95 <= width < _MEDIUM)
+        rounds = 20 if large else 8 if width >= 90 else 6
+        interval = max([_INTERVAL, *(len(each.interval_text) for each in entries)]) * medium
+        this_round = _THIS_ROUND * large
         fixed = [value, value, _CHANGE, interval, _VERDICT, rounds, this_round]
         room = width - _MARKER - sum(each + gap for each in fixed if each) - gap
         names = [
@@ -57,7 +60,7 @@ class Columns:
             for each in lines
             if each.entry and isinstance(each.entry.source, Row)
         ]
-        name = max(min(max([12, *names]), room - _NARROWEST_BAR), 4)
+        name = max(min(max([12, *names]), room - _NARROWEST_BAR - 8 * medium), 4)
         changes = [each.change for each in entries if each.change is not None]
         axis = ChangeAxis.fitting(changes, margin, min(room - name, _WIDEST_BAR))
         return cls(gap, name, value, interval, rounds, this_round, axis)
@@ -66,10 +69,11 @@ class Columns:
         controls = {pair.control for pair in plan.comparisons}
         control = plan.comparisons[0].control if len(controls) == 1 else "control"
         arm = plan.comparisons[0].arm if len(plan.comparisons) == 1 else "arm"
+        short = shorten_names([control, arm, *(each.name for each in plan.arms)], self.value)
         cells = [
             left(Content("workload"), self.name),
-            right(line(control), self.value),
-            right(line(arm), self.value),
+            right(line(short[control]), self.value),
+            right(line(short[arm]), self.value),
             right(Content("change"), _CHANGE),
             right(Content("interval"), self.interval),
             self.axis.scale(),
@@ -79,6 +83,21 @@ class Columns:
         ]
         return self._join(" ", cells).stylize(styles.MUTED)
 
+    def shorten(self, plan: Plan, lines: Sequence[TableLine], width: int) -> list[TableLine]:
+        """With names that fit, and that pass neither for each other nor for another arm's."""
+        rooms = [self._room_for_name(each) if each.entry else width - _MARKER for each in lines]
+        alike = {room: [arm.name for arm in plan.arms] for room in set(rooms)}
+        for each, room in zip(lines, rooms, strict=True):
+            alike[room].append(each.name)
+        short = {room: shorten_names(names, room) for room, names in alike.items()}
+        return [x._replace(name=short[room][x.name]) for x, room in zip(lines, rooms, strict=True)]
+
+    def _room_for_name(self, table_line: TableLine) -> int:
+        """An interaction has no values, and a long name."""
+        has_values = table_line.entry and isinstance(table_line.entry.source, Row)
+        more = 0 if has_values else 2 * (self.value + self.gap)
+        return self.name - _INDENT * table_line.indented + more
+
     def row(self, table_line: TableLine, selected: bool, measuring: bool) -> Content:
         entry, marker = table_line.entry, "▶" if measuring else " "
         if entry is None:
@@ -87,15 +106,12 @@ class Columns:
         look = styles.PROVISIONAL if entry.provisional else ""
         colour = look or styles.VERDICTS.get(entry.verdict, "")
         indent = _INDENT * table_line.indented
+        name, values = left(line(table_line.name), self._room_for_name(table_line)), []
         if isinstance(entry.source, Row):
-            name = left(line(table_line.name), self.name - indent)
             values = [
                 right(line(_value(entry, value, bool(self.this_round)), look), self.value)
                 for value in (entry.control, entry.arm)
             ]
-        else:  # it has no values, and a long name
-            name = left(line(table_line.name), self.name - indent + 2 * (self.value + self.gap))
-            values = []
         rounds = sparkline(entry.history, self.rounds, 2 * self.axis.margin)
         cells = [
             (name.stylize(styles.BADGE) if selected else name).pad_left(indent),

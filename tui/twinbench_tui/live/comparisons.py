@@ -1,6 +1,7 @@
 """The table, with its heading, its filter and a caption for the selected row."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from textual import on
@@ -13,7 +14,6 @@ from textual.widgets import Input
 
 from twinbench.analysis.result import Result
 from twinbench.analysis.rows import Row
-from twinbench.plan.model import Comparison
 from twinbench.stats.delta import NAMED_LIMITS
 from twinbench.stats.figures import format_share
 from twinbench.stats.interval import FIRST_INTERVAL
@@ -24,6 +24,7 @@ from twinbench_tui.live.columns import Columns, room_for_names
 from twinbench_tui.live.grouping import group_by_verdict, group_entries, list_flat
 from twinbench_tui.live.ordering import ORDERS, PLAN_ORDER, sort_entries
 from twinbench_tui.live.table import ComparisonTable
+from twinbench_tui.names import shorten_names
 from twinbench_tui.watching.entries import TableEntry, format_live, list_entries
 from twinbench_tui.widgets.filter import matches
 from twinbench_tui.widgets.lines import Lines
@@ -34,7 +35,9 @@ class Comparisons(Vertical):
 
     @dataclass
     class Selected(Message):
-        comparison: Comparison
+        """The cursor is on another row, or the table has other rows."""
+
+        entry: TableEntry | None
 
     def __init__(self, result: Result) -> None:
         super().__init__(classes="panel")
@@ -43,7 +46,8 @@ class Comparisons(Vertical):
         self._heading, self.table, self._caption = Lines(), ComparisonTable(), Lines()
         self._filter = Input(placeholder="words of a name or a verdict", compact=True, id="filter")
         self._filter.cursor_blink = False
-        self._selected: Comparison | None = None
+        self._selected: object = None
+        self.lines_wanted = len(self._entries)  # with no filter
         self._order, self._by_verdict = PLAN_ORDER, False
 
     def next_order(self) -> None:
@@ -96,14 +100,16 @@ class Comparisons(Vertical):
         entries = [each for each in self._entries if matches(query, f"{each.name} {each.verdict}")]
         entries, room = sort_entries(entries, self._order), room_for_names(width)
         if self._by_verdict:
-            lines = group_by_verdict(entries, room)
+            lines = group_by_verdict(plan, entries, room)
         elif self._order == PLAN_ORDER:
             lines = group_entries(plan, entries, room)
         else:
-            lines = list_flat(entries, room)
+            lines = list_flat(plan, entries, room)
         columns = Columns.fitting(width, lines, plan.stop.margin)
         self._heading.show([columns.heading(plan)])
-        self.table.show_rows(lines, columns)
+        self.table.show_rows(columns.shorten(plan, lines, width), columns)
+        if not query:
+            self.lines_wanted = len(lines)
         title = self._title(len(entries))
         if title.markup != self.border_title:
             self.border_title = title
@@ -112,13 +118,13 @@ class Comparisons(Vertical):
     @on(ComparisonTable.Moved)
     def _follow_cursor(self) -> None:
         entry = self.table.entry
+        if (selected := (entry and entry.name, self.lines_wanted)) != self._selected:
+            self._selected = selected
+            self.post_message(self.Selected(entry))
         if entry is None:
             self._caption.show([line("Nothing matches. Esc clears the filter.", styles.CAUTION)])
             return
-        self._caption.show([_caption(entry, self.table.line_width)])
-        if entry.comparison != self._selected:
-            self._selected = entry.comparison
-            self.post_message(self.Selected(entry.comparison))
+        self._caption.show([_caption(entry, self._entries, self.table.line_width)])
 
     def _title(self, shown: int) -> Content:
         result = self._result
@@ -141,12 +147,17 @@ class Comparisons(Vertical):
         return titled("Comparisons", order, join(Content(", "), tally), margin)
 
 
-def _caption(entry: TableEntry, width: int) -> Content:
+def _caption(entry: TableEntry, entries: Sequence[TableEntry], width: int) -> Content:
     """What the row has no room for, with the least missed last."""
     judgement, metric = entry.judgement, entry.metric
-    parts = [line(entry.name, styles.STRONG)]
+    interval = line(entry.interval_text)
+    room = width - interval.cell_length - 1
+    name = entry.name
+    if line(name).cell_length > room:
+        name = shorten_names((each.name for each in entries), room)[name]
+    parts = [line(name, styles.STRONG)]
     if judgement.bound:
-        cause = f"{name} saturated: " if (name := NAMED_LIMITS.get(judgement.limited)) else ""
+        cause = f"{part} saturated: " if (part := NAMED_LIMITS.get(judgement.limited)) else ""
         parts.append(line(f"{cause}only a lower bound", styles.CAUTION))
     if isinstance(entry.source, Row):
         unit = "" if metric.unit in ("", "ns", "us", "ms", "s") else f" in {metric.unit}"
@@ -156,8 +167,6 @@ def _caption(entry: TableEntry, width: int) -> Content:
         parts.append(line(plural(judgement.rounds, "round") + settled, styles.MUTED))
     if judgement.rounds and entry.this_round is not None:
         parts.append(line(f"this round {format_live(entry.this_round)}", styles.PROVISIONAL))
-    interval = line(entry.interval_text)
-    room = width - interval.cell_length - 1
     dot = Content.styled(" · ", styles.MUTED)
     while len(parts) > 1 and join(dot, parts).cell_length > room:
         parts.pop()

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from twinbench.analysis.rows import Row
-from twinbench.plan.model import Plan
+from twinbench.plan.model import Comparison, Plan
 from twinbench.report.wording import name_sides
 from twinbench.workloads.params import as_written
 from twinbench_tui.watching.entries import TableEntry
@@ -24,46 +24,48 @@ def group_entries(plan: Plan, entries: Sequence[TableEntry], room: int) -> list[
     if len(plan.comparisons) > 1:
         return _by_point(plan, entries)
     if all(len(entry.name) <= room for entry in entries):
-        return list_flat(entries, room)
+        return list_flat(plan, entries, room)
     return _by_workload(entries)
 
 
-def list_flat(entries: Sequence[TableEntry], room: int) -> list[TableLine]:
-    return [TableLine(_brief(entry, room), entry) for entry in entries]
+def list_flat(plan: Plan, entries: Sequence[TableEntry], room: int) -> list[TableLine]:
+    return [TableLine(_brief(plan, entry, room), entry) for entry in entries]
 
 
-def group_by_verdict(entries: Sequence[TableEntry], room: int) -> list[TableLine]:
+def group_by_verdict(plan: Plan, entries: Sequence[TableEntry], room: int) -> list[TableLine]:
     lines = []
     for verdict in dict.fromkeys([*_VERDICTS, *(entry.verdict for entry in entries)]):
         if found := [entry for entry in entries if entry.verdict == verdict]:
             lines.append(TableLine(f"{verdict} ({len(found)})"))
-            lines += [TableLine(_brief(entry, room), entry, indented=True) for entry in found]
+            lines += [TableLine(_brief(plan, entry, room), entry, True) for entry in found]
     return lines
 
 
-def _brief(entry: TableEntry, room: int) -> str:
+def _brief(plan: Plan, entry: TableEntry, room: int) -> str:
     """With no heading to lean on, a long name keeps what tells it from its neighbours."""
     point = entry.point
     if len(entry.name) <= room or not isinstance(entry.source, Row):
         return entry.name
-    arm = [entry.comparison.arm] if entry.name != entry.source.label else []
-    telling = " ".join([*map(as_written, point.params.values()), *arm, *_other_metric(entry)])
-    keep = max(room - len(telling) - 1, 4)
-    workload = point.workload if len(point.workload) <= keep else f"{point.workload[: keep - 1]}…"
-    return f"{workload} {telling}"
+    pair = [_name_pair(plan, entry.comparison)] if len(plan.comparisons) > 1 else []
+    values = map(as_written, point.params.values())
+    return " ".join([point.workload, *values, *pair, *_other_metric(entry)])
+
+
+def _name_pair(plan: Plan, pair: Comparison) -> str:
+    if plan.bill and pair.arm == plan.bill.default:  # as most rows have it
+        return pair.control
+    one_control = all(each.control == pair.control for each in plan.comparisons)
+    return pair.arm if one_control else f"{pair.arm} vs {pair.control}"
 
 
 def _by_point(plan: Plan, entries: Sequence[TableEntry]) -> list[TableLine]:
-    one_control = len({pair.control for pair in plan.comparisons}) == 1
     lines = []
     for label, group in groupby(entries, key=lambda entry: entry.point.label):
         lines.append(TableLine(label))
         for entry in group:
             source, pair = entry.source, entry.comparison
-            if plan.bill and pair.arm == plan.bill.default:  # as most rows have it
-                name = pair.control
-            elif isinstance(source, Row):
-                name = pair.arm if one_control else f"{pair.arm} vs {pair.control}"
+            if isinstance(source, Row):
+                name = _name_pair(plan, pair)
             else:
                 first, second = name_sides(source)
                 name = f"Δ {pair.arm} : {first}" if source.base else f"Δ {second} : {first}"

@@ -9,6 +9,7 @@ from twinbench.report.wording import describe_activity
 from twinbench.text import plural
 from twinbench_tui import styles
 from twinbench_tui.content import GAP, apart, line, roughly
+from twinbench_tui.names import shorten_names
 from twinbench_tui.watching.pane import Pane
 from twinbench_tui.watching.reboots import describe_reboot, draw_reboot
 
@@ -56,10 +57,27 @@ class ProgressPane(Pane):
         if describe_reboot(self.result):
             return draw_reboot(self.result, asked, self.line_width)
         now = asked + line(_now(self.result))
+        if now.cell_length > self.line_width and self.result.status.state == "running":
+            now = asked + line(_shorten_activity(self.result, self.line_width - asked.cell_length))
         last_part = now.plain.rfind(", ")
         if now.cell_length > self.line_width and last_part > 0:  # a long label gives way
             now = apart(now[:last_part], now[last_part + 2 :], self.line_width)
         return [now]
+
+
+def _shorten_activity(result: Result, width: int) -> str:
+    """The arm and the point keep what tells them from the others."""
+    spec, activity = result.spec, result.status.activity
+    text = describe_activity(spec, result.status, result.rounds)
+    if activity.arm:
+        arms = shorten_names((arm.name for arm in spec.plan.arms), width // 5)
+        text = text.replace(f", arm {activity.arm},", f", arm {arms[activity.arm]},")
+    if activity.point is not None:
+        label = spec.points[activity.point].label
+        room = max(width - line(text).cell_length + line(label).cell_length, width // 8)
+        labels = shorten_names((point.label for point in spec.points), room)
+        text = text.replace(f"{activity.phase} {label}", f"{activity.phase} {labels[label]}", 1)
+    return text
 
 
 def _steered(result: Result) -> object:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.containers import Horizontal
 
 from twinbench.analysis.result import Result
 from twinbench.host.affinity import make_way_for
@@ -18,8 +19,11 @@ from twinbench_tui.feed import Changed, ReadFailed
 from twinbench_tui.live.arms import Arms, describe_arms
 from twinbench_tui.live.comparisons import Comparisons
 from twinbench_tui.live.help import describe_screen
+from twinbench_tui.live.layout import Shares, share_lines
+from twinbench_tui.live.now import NowLine, NowPanel, QueueWatch
 from twinbench_tui.live.progress import ProgressPane
 from twinbench_tui.live.steering import Controls
+from twinbench_tui.live.trials import Trials
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
 from twinbench_tui.screen import explain
@@ -30,7 +34,8 @@ from twinbench_tui.why.asking import ask_why
 from twinbench_tui.widgets.footer import footer
 
 _STEERING = ("pause", "resume", "stop", "skip", "spend", "add_rounds", "queue")
-_OTHER_LINES = 17  # all but the arms and the table's rows
+_OTHER_LINES = 3  # the table's heading and its caption, and the footer
+_WIDE = 100  # columns, from which two panels fit side by side
 
 
 class LiveScreen(FollowingScreen):
@@ -74,12 +79,15 @@ class LiveScreen(FollowingScreen):
             self.lesser |= {"results"}
         self._banner, self._arms = Banner(result), Arms(result)
         self._comparisons, self._notices = Comparisons(result), Notices(result)
-        self._progress = ProgressPane(result)
+        self._trials, self._now = Trials(result), NowPanel(result, classes="panel")
+        self._panels = Horizontal(self._trials, self._now, id="panels")
+        self._now_line, self._progress = NowLine(result), ProgressPane(result)
+        self._queue = QueueWatch(self, (self._now, self._now_line))
         self._steering = Controls(self, self._progress)
 
     def compose(self) -> ComposeResult:
-        yield from (self._banner, self._arms, self._comparisons, self._notices, self._progress)
-        yield footer()
+        yield from (self._banner, self._arms, self._comparisons, self._panels)
+        yield from (self._notices, self._now_line, self._progress, footer())
 
     def on_mount(self) -> None:
         self._show(self._result)
@@ -93,16 +101,21 @@ class LiveScreen(FollowingScreen):
 
     def on_read_failed(self, message: ReadFailed) -> None:
         self._notices.show_unreadable(message.error)
+        self._share_lines()
 
     @on(Comparisons.Selected)
     def _select(self, message: Comparisons.Selected) -> None:
-        self._arms.select(message.comparison)
+        if message.entry:
+            self._arms.select(message.entry.comparison)
+        self._trials.select(message.entry)
+        self._share_lines()
 
     def _show(self, result: Result) -> None:
         before, self._result = self._result, result
         for pane in (self._banner, self._arms, self._comparisons, self._notices, self._progress):
             pane.show_result(result)
-        self._arms.limit(self._lines_for_arms())
+        self._share_lines()
+        self._queue.follow(result)
         if result.status.state != before.status.state:
             self.refresh_bindings()
             if result.live:
@@ -110,15 +123,25 @@ class LiveScreen(FollowingScreen):
         if not result.live:
             self.leave_if_asked()
 
-    def _lines_for_arms(self) -> int:
-        """What the table does not need, but enough for the first differences."""
-        result, height = self._result, self.size.height
+    def _share_lines(self) -> None:
+        """The panels get what the arms and the table can spare."""
+        result, (width, height) = self._result, self.size
+        fixed = [x for x in (self._banner, self._notices, self._progress) if x.display]
+        free = height - sum(x.virtual_size.height + x.gutter.height for x in fixed) - _OTHER_LINES
+        free -= self._arms.gutter.height + self._comparisons.gutter.height
+        wanted = self._arms.lines_wanted, self._comparisons.lines_wanted
+        shares, measuring = share_lines(free, *wanted), result.live and bool(result.spec.host)
+        beside = measuring and shares.panels > 0 and width >= _WIDE
+        if measuring and not beside:
+            shares = share_lines(free - 1, *wanted)
         if self._notices.failure:
-            return height // 4
-        plan, points = result.spec.plan, len(result.spec.points)
-        each = len(plan.comparisons) + len(plan.interactions)
-        rows = points * (each if each == 1 else each + 1)
-        return max(height - _OTHER_LINES - rows, height * 3 // 10)
+            shares, beside = Shares(height // 4, 0), False
+        self._arms.limit(shares.arms)
+        self._panels.styles.height = shares.panels
+        self._panels.display = self._trials.display = shares.panels > 0
+        self._now.display, self._now_line.display = beside, measuring and not beside
+        for pane in (self._trials, self._now, self._now_line):
+            pane.show_result(result)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         state, live = self._result.status.state, self._result.live

@@ -56,6 +56,8 @@ class GuestCounters:
             metrics[FULLNESS] = round(mean / min(planned, trial.elapsed), 3)
         if definition.needs_driver and used.occupied and trial.elapsed > 0:
             trial = trial.with_load("arm", max(used.occupied) / min(planned, trial.elapsed))
+        elif used.occupied and trial.elapsed >= _LEAST_BUSY_SECONDS:
+            trial = trial.with_load("arm", max(used.occupied) / trial.elapsed)
         return trial.with_metrics(metrics)._replace(
             problem=trial.problem or problem,
             steal=used.steal / used.total if used.total else 0.0,

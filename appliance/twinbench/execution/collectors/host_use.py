@@ -19,19 +19,19 @@ class HostUse:
     def __init__(self, point: Point, machines: Sequence[Machine], on_xen: bool) -> None:
         self._metrics, self._machines, self._on_xen = point.definition.metrics, machines, on_xen
         self._used: dict[str, float] = {}
-        self._over = threading.Event()
+        self._watcher: threading.Thread | None = None
 
     def __enter__(self) -> Self:
         self._before = self._read_cpu()
-        self._watcher = threading.Thread(target=self._watch_energy)
         if ENERGY in self._metrics:
-            self._meter = EnergyMeter()
+            self._meter, self._over = EnergyMeter(), threading.Event()
+            self._watcher = threading.Thread(target=self._watch_energy)
             self._watcher.start()
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        self._over.set()
-        if ENERGY in self._metrics:
+        if self._watcher:
+            self._over.set()
             self._watcher.join()
             self._used[ENERGY.name] = self._meter.read() or 0
         if not failure and self._before is not None and (after := self._read_cpu()):

@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 from collections.abc import Callable, Iterator
 
 import libvirt
@@ -12,6 +13,7 @@ Cause = tuple[FaultKind, str]
 
 _NEWS_SECONDS = 5  # for the event that follows the end of a guest's stream
 _STUCK_SECONDS = 120
+_LOOK_SECONDS = 10
 
 _DESTROYED: Cause = "destroyed", "was destroyed from outside"
 _NO_ROOM: Cause = "disk-full", "could not write to its disk"
@@ -36,11 +38,16 @@ class DomainEvents:
         self._cause: Cause | None = None
         self._stream_ended = False
         self._stopped = threading.Event()
+        self._closed = threading.Event()
+        self._deadline: float | None = None  # of the call to libvirt that is under way
         self._watch = connection.domainEventRegisterAny(
             domain, libvirt.VIR_DOMAIN_EVENT_ID_LIFECYCLE, self._on_event, None
         )
+        # One for the whole boot: a timer's thread for each call would cost more than the call.
+        threading.Thread(target=self._end_if_stuck, name="stuck guest", daemon=True).start()
 
     def close(self) -> None:
+        self._closed.set()
         with contextlib.suppress(libvirt.libvirtError):
             self._connection.domainEventDeregisterAny(self._watch)
 
@@ -63,18 +70,19 @@ class DomainEvents:
     @contextlib.contextmanager
     def within_reason(self) -> Iterator[None]:
         """libvirt waits for a frozen QEMU without end, but can still destroy it."""
-        timer = threading.Timer(_STUCK_SECONDS, self._end_stuck)
-        timer.daemon = True
-        timer.start()
+        self._deadline = time.monotonic() + _STUCK_SECONDS
         try:
             yield
         finally:
-            timer.cancel()
+            self._deadline = None
 
-    def _end_stuck(self) -> None:
-        self._cause = "hung", f"did not obey libvirt for {_STUCK_SECONDS} s"
-        with contextlib.suppress(libvirt.libvirtError):
-            self._domain.destroy()
+    def _end_if_stuck(self) -> None:
+        while not self._closed.wait(_LOOK_SECONDS):
+            if (deadline := self._deadline) and time.monotonic() > deadline:
+                self._cause = "hung", f"did not obey libvirt for {_STUCK_SECONDS} s"
+                with contextlib.suppress(libvirt.libvirtError):
+                    self._domain.destroy()
+                return
 
     def _on_event(self, _link: object, _domain: object, event: int, detail: int, _: None) -> None:
         self._cause = self._cause or _EVENTS.get((event, detail))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from twinbench.report.charts.outliers import find_reach
 from twinbench.report.charts.scale import AxisScale, Tick
 from twinbench.stats.interval import Interval
 
@@ -16,9 +17,9 @@ _FURTHEST = 1e4
 class Bar:
     """Places between 0 and 1."""
 
-    at: float
+    at: float | None  # None if the change itself lies beyond the axis
     span: tuple[float, float] | None
-    cut: tuple[bool, bool]  # whether the interval goes on beyond each end of the axis
+    cut: tuple[bool, bool]  # whether it goes on beyond each end of the axis
     tone: str
 
     def in_letters(self, axis: "Axis", width: int) -> str:
@@ -32,9 +33,10 @@ class Bar:
             letters[first : last + 1] = [
                 "+" if x == "|" else "-" for x in letters[first : last + 1]
             ]
-            letters[0] = "<" if self.cut[0] else letters[0]
-            letters[-1] = ">" if self.cut[1] else letters[-1]
-        letters[column(self.at)] = "*" if self.span else "o"
+        letters[0] = "<" if self.cut[0] else letters[0]
+        letters[-1] = ">" if self.cut[1] else letters[-1]
+        if self.at is not None:
+            letters[column(self.at)] = "*" if self.span else "o"
         return "".join(letters)
 
 
@@ -61,13 +63,17 @@ class Axis:
         (change, interval), scale = estimate, self.scale
         if change is None:
             return None
-        return Bar(scale.place(change), scale.span(interval), scale.cuts(interval), tone)
+        at = scale.place(change) if scale.low <= change <= scale.high else None
+        return Bar(at, scale.span(interval), scale.cuts(interval or Interval(change, change)), tone)
 
 
 def fit_axis(
     estimates: Iterable[Loss], margin: float, ends: tuple[str, str] = ("better", "worse")
 ) -> Axis:
-    return Axis(fit_changes(estimates, margin), margin, ends)
+    """A change that dwarfs the others is left beyond the axis. Its figure stands beside it."""
+    found = [(change, interval) for change, interval in estimates if change is not None]
+    reach = find_reach((abs(change) for change, _ in found), 3 * margin)
+    return Axis(fit_changes((x for x in found if abs(x[0]) <= reach), margin), margin, ends)
 
 
 def fit_changes(estimates: Iterable[Loss], margin: float) -> AxisScale:

@@ -30,7 +30,7 @@ from twinbench.report.blocks import (
 )
 from twinbench.report.charts.scale import ticks_in_letters
 from twinbench.report.charts.waterfall import fit_chart
-from twinbench.text import columns
+from twinbench.report.text_table import fit_drawing
 
 TITLE = "The bill"
 
@@ -112,5 +112,5 @@ def _draw(waterfall: Waterfall, margin: float) -> Figure:
     if bars := [
         [name_step(step), shape.in_letters(_PLOT_WIDTH)] for step, shape, *_ in rows if shape
     ]:
-        plain.append(Code(columns([*bars, ["", ticks_in_letters(chart.ticks, _PLOT_WIDTH)]])))
+        plain.append(Code(fit_drawing([*bars, ["", ticks_in_letters(chart.ticks, _PLOT_WIDTH)]])))
     return Figure("waterfall", {"ticks": chart.ticks, "rows": rows}, plain)

@@ -13,10 +13,11 @@ from twinbench.plan.model import Comparison
 from twinbench.report.blocks import Block, Cell, Code, Figure, Heading, Line, Paragraph, Table
 from twinbench.report.charts.forest import Axis, Bar, fit_axis
 from twinbench.report.charts.scale import ticks_in_letters
+from twinbench.report.text_table import fit_drawing
 from twinbench.report.wording import format_figures, name_pair, word_direction, word_verdict
 from twinbench.stats.delta import Limit
 from twinbench.stats.figures import format_share, format_value, scale_value
-from twinbench.text import columns, list_words, one_line, plural
+from twinbench.text import list_words, one_line, plural
 from twinbench.workloads.host_metrics import SLOWEST
 from twinbench.workloads.latencies import find_share
 from twinbench.workloads.params import spell_params
@@ -131,7 +132,7 @@ def _plot(rows: Sequence[Row], axis: Axis) -> Iterator[Code]:
     if lines:
         ends = f"< {axis.ends[0]}".ljust(_PLOT_WIDTH - len(axis.ends[1]) - 2) + f"{axis.ends[1]} >"
         ticks = ticks_in_letters(axis.ticks, _PLOT_WIDTH)
-        yield Code(columns([["", ends, "impact"], *lines, ["", ticks, ""]]))
+        yield Code(fit_drawing([["", ends, "impact"], *lines, ["", ticks, ""]]))
 
 
 def _note_copies(result: Result) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from tests.support.runs import MadeUpRun
 from twinbench.service.plans import open_plan
 
 WATCHED_SECONDS = 30
-MOST = 0.012  # of one core, which leaves the runner the larger part of their 3%
+MOST = 0.008  # of one core, which leaves the runner the larger part of their 2%
 VIEWS = {
     "the TUI at 80x24": ((80, 24), (), "Comparisons"),
     "the TUI at 120x40": ((120, 40), (), "Comparisons"),

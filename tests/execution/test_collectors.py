@@ -3,8 +3,10 @@ import itertools
 import pytest
 
 from tests.support import runs
+from twinbench.host import load
 from twinbench.machines.replies import Counters
 from twinbench.model.records import LOADS
+from twinbench.store.reader import Run
 from twinbench.workloads.counters import judged_by_server_cpu
 
 COUNTED = {"run": "echo time=$COST; echo done=500", "operations": "done"}
@@ -158,3 +160,21 @@ def test_several_busy_cpus_show_how_evenly_they_share_the_work(local_run, each_c
     run.lab.answers["read_counters"] = read
     run.go()
     assert run.trials()[0].metrics.get("core_imbalance") == pytest.approx(imbalance)
+
+
+def test_the_activity_names_the_arm_and_the_hosts_load_between_trials(local_run, monkeypatch):
+    monkeypatch.setattr(load, "_SHORTEST_SECONDS", 0)
+    run, seen = local_run({"run": "sleep 0.15; echo time=$COST"}), []
+
+    def look(request):
+        if request.operation == "run":
+            with Run(run.path) as reader:
+                seen.append((request.guest, reader.status().activity))
+
+    run.lab.on_request = look
+    run.go()
+    assert [activity.arm for _, activity in seen] == [guest for guest, _ in seen]
+    first, *later = (activity.host_load for _, activity in seen)
+    assert first is None
+    assert [0 <= each <= 1 for each in later] == [True] * 3
+    assert all(trial.load_of("arm") is not None for trial in run.trials())

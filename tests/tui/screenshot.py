@@ -15,7 +15,7 @@ from twinbench_tui.app import TwinbenchApp
 from twinbench_tui.live.screen import LiveScreen
 
 _WIDTH = 124
-_OTHER_LINES = 19  # beside the rows
+_OTHER_LINES = 31  # beside the rows
 
 
 async def draw(result: Result) -> str:

@@ -57,8 +57,8 @@ def _rank_letters(name: str, starts: Mapping[str, int]) -> list[int]:
     if starts[name] > 1:  # another goes on where this one ends
         forks.add(len(name) - 1)
     words = [range(*word.span()) for word in _WORD.finditer(name)]
-    # A fork may be at the space before the word that is new.
-    telling = {at for word in words if forks & {word[0] - 1, *word} for at in word}
+    # A fork may be at the space before a new word. One at the very start needs only its letter.
+    telling = {at for word in words if (forks - {0}) & {word[0] - 1, *word} for at in word}
 
     def rank(at: int) -> tuple[bool, int, int]:
         if at in forks or at in telling:

@@ -1,7 +1,8 @@
 """Tables in plain text that fit a width by wrapping their cells. Nothing is cut off."""
 
 from collections.abc import Container, Iterator, Sequence
-from itertools import zip_longest
+from functools import cache
+from itertools import starmap, zip_longest
 
 from rich.cells import cell_len, chop_cells
 
@@ -9,7 +10,7 @@ from twinbench.text import columns
 
 WIDTH = 80
 _GAP = 2
-_PHRASE = 18  # an interval, or a short name
+_LONGEST_WORD = 28
 _NARROWEST = 8
 
 
@@ -34,30 +35,43 @@ def fit_drawing(rows: Sequence[Sequence[str]]) -> str:
 def _share_out(
     rows: Sequence[Sequence[str]], right: Container[int], width: int, whole: Container[int]
 ) -> list[int]:
+    """Step by step, it narrows the column that adds the fewest lines for the room that it gives."""
     by_column = list(zip(*rows, strict=True))
     natural = [max(map(cell_len, cells)) for cells in by_column]
     widths, room = list(natural), width - _GAP * (len(natural) - 1)
+
+    @cache
+    def heights(at: int, narrowed: int) -> list[int]:
+        found = {cell: len(list(_wrap(cell, narrowed))) for cell in set(by_column[at])}
+        return [found[cell] for cell in by_column[at]]
+
+    def price(step: tuple[int, int]) -> tuple[float, int]:
+        gained = widths[step[0]] - step[1]
+        added = sum(map(max, tallest, heights(*step))) - sum(tallest)
+        return added / min(gained, sum(widths) - room), gained
+
     stages = zip(*(_list_floors(x, at in right) for at, x in enumerate(by_column)), strict=True)
-    for floors in stages:
-        while sum(widths) > room:
-            able = [at for at, x in enumerate(widths) if x > floors[at] and at not in whole]
-            if not able:
-                break
-            widths[max(able, key=lambda at: widths[at] - floors[at])] -= 1
+    for floors in stages if sum(widths) > room else ():
+        while sum(widths) > room and (
+            steps := [
+                (at, narrowed)
+                for at, floor in enumerate(floors)
+                for narrowed in range(floor, min(widths[at], room))
+                if at not in whole
+            ]
+        ):
+            tallest = [max(row) for row in zip(*starmap(heights, enumerate(widths)), strict=True)]
+            at, narrowed = min(steps, key=price)
+            widths[at] = narrowed
     return widths if sum(widths) <= room else natural
 
 
-def _list_floors(cells: Sequence[str], figures: bool) -> tuple[int, int, int]:
-    """How narrow a column may get: with its phrases whole, with its words whole, and at all."""
-    body = cells[1:]
-    phrase = max(map(cell_len, body), default=0)
-    word = max((_indent(x) + cell_len(each) for x in body for each in x.split()), default=0)
-    title = max(map(cell_len, cells[0].split()), default=0)
-    word_or_title = max(word, min(title, _PHRASE))
-    if figures:
-        return max(phrase, word_or_title), word_or_title, max(word, _NARROWEST)
-    words = min(word_or_title, _PHRASE + 4)
-    return max(min(phrase, _PHRASE), words), words, _NARROWEST
+def _list_floors(cells: Sequence[str], figures: bool) -> tuple[int, int]:
+    """How narrow a column may get with its words whole, and at all. No figure is ever broken."""
+    title, *body = (_indent(x) + max(map(cell_len, x.split()), default=0) for x in cells)
+    word = max(body, default=0)
+    least = max(word if figures else 0, _NARROWEST)
+    return max(min(word, _LONGEST_WORD), min(title, _LONGEST_WORD // 2), word * figures), least
 
 
 def _wrap(cell: str, width: int) -> Iterator[str]:

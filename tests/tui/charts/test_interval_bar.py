@@ -39,3 +39,10 @@ def test_a_bar_covers_zero_or_passes_the_margin_only_if_its_interval_does(values
     assert (first <= axis.half <= last) == (low <= 0 <= high)
     assert (last > axis.cell(margin)) == (high > margin)
     assert (first < axis.cell(-margin)) == (low < -margin)
+
+
+def test_one_huge_change_leaves_the_axis_to_the_others_and_is_an_arrow():
+    axis = ChangeAxis.fitting([0.01, 0.08, 40], 0.03, 17)
+    assert axis == ChangeAxis.fitting([0.01, 0.08], 0.03, 17)
+    assert axis.bar(40, Interval(35, 45), "", "lower").plain == "      ┊ │ ┊     ▶"
+    assert axis.bar(40, None, "", "higher").plain == "◀     ┊ │ ┊      "

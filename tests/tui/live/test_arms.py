@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.listings import HOSTS, intel_v2
 from tests.support.runs import EIGHT_ARMS, PAIR, make_host
+from tests.tui.ssh import make_machine, on_machines
 from tests.tui.viewer import LARGE, SMALL
 
 ONE_POINT = 'workloads = [{name = "syscall"}]'
@@ -104,3 +105,9 @@ async def test_guests_that_are_unlike_their_host_are_labelled_with_the_fix(make_
         await viewer.sees("UNLIKE", "Guests mitigate differently from their host.")
         await viewer.press("w")
         await viewer.sees("Close", "bhi-ctrl", "8.1")
+
+
+async def test_a_machines_type_is_known_before_its_arm_is_verified(make_run, view):
+    run = make_run(bench=on_machines(make_machine("rack1", hypervisor="VMware")))
+    async with view(run) as viewer:
+        assert viewer.line_with("type").split() == ["type", "VMware", "VMware"]

@@ -126,3 +126,11 @@ async def test_the_table_is_fitted_again_when_the_terminal_is_resized(make_run, 
         await viewer.pilot.resize_terminal(12, 4)
         await viewer.pilot.resize_terminal(*SMALL)
         await viewer.until(lambda: "verdict" in viewer.text and "this round" not in viewer.text)
+
+
+async def test_at_120_columns_every_row_has_its_interval_in_numbers(make_run, view):
+    run = make_run(effects={"syscall": 30, "context-switch": -0.2}, noise=0)
+    run.add_rounds(6)
+    async with view(run, (120, 40)) as viewer:
+        assert re.search(r"\+[\d,]+% to \+[\d,]+% .*▶ worse", viewer.line_with("+3,000%", "│ "))
+        assert re.search(r"-20\.\d% to -19\.\d% .*●", viewer.line_with("context-switch", "better"))

@@ -196,7 +196,7 @@ async def test_a_new_trial_repaints_only_its_own_lines(make_run, view, monkeypat
         run.begin_round()
         run.measure(1, trials=2)
         await viewer.sees("trial 2 of 16", "▶")
-        assert set(painted) == {"ComparisonTable", "ProgressPane"}
+        assert set(painted) == {"ComparisonTable", "NowLine", "ProgressPane"}
         assert painted.count("ComparisonTable") <= 2
 
 

@@ -28,6 +28,7 @@ class Lines(ScrollView, can_focus=False, inherit_bindings=False):
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
+        self.auto_links = False  # looking for them is half the cost of painting a line
         self._in_sight: dict[int, Content] = {}
 
     @property

@@ -24,9 +24,9 @@ def test_a_table_that_fits_is_not_wrapped():
 
 def test_a_long_name_is_wrapped_and_nothing_is_lost():
     name = "log-search search=dense corpus=small"
-    header, row = fit_table([["name", "interval"], [name, "-1.0% to +2.0%"]], [1], 36)
-    assert row[0].endswith("-1.0% to +2.0%")
-    assert " ".join(line.removesuffix("-1.0% to +2.0%").strip() for line in row) == name
+    header, row = fit_table([["name", "change"], [name, "+2.0%"]], [1], 36)
+    assert row[0].endswith("+2.0%")
+    assert " ".join(line.removesuffix("+2.0%").strip() for line in row) == name
     assert max(map(len, header + row)) <= 36
 
 

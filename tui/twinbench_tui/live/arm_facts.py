@@ -41,7 +41,7 @@ def list_facts(result: Result, arms: Sequence[ArmResult], width: int | None = No
     names = {each.arm.name for each in arms}
     pairs = [pair for pair in result.spec.plan.comparisons if {pair.control, pair.arm} <= names]
     found = {pair: result.differences.get(pair, ()) for pair in pairs}
-    basics = {
+    basics: dict[str, tuple[Callable[[ArmResult], str], set[str]]] = {
         "type": (partial(_virt, result.spec.host), {"virt"}),
         "kernel": (_kernel, {"kernel"}),
         "size": (_size, {"vcpus", "threads", "memory"}),

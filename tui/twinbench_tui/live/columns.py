@@ -25,8 +25,8 @@ _CHANGE = len("~+1,000%")
 _INTERVAL = len("-10.0% to +10.0%")
 _VERDICT = len("provisional")
 _THIS_ROUND = len("this round")
-_NARROWEST_BAR, _WIDEST_BAR = 13, 61
-_MEDIUM, _LARGE = 105, 165  # widths from which more columns fit
+_NARROWEST_BAR, _ROOMY_BAR, _WIDEST_BAR = 13, 21, 61
+_MEDIUM, _LARGE = 110, 165  # widths from which more columns fit
 
 
 @dataclass(frozen=True)
@@ -49,18 +49,19 @@ class Columns:
             _value(each, value, large) for each in entries for value in (each.control, each.arm)
         ]
         value = max([_VALUE + 3 * large, *map(cell_len, values)])
-        gap = 1 + (width >= _MEDIUM + 20 or 95 <= width < _MEDIUM)
         rounds = 20 if large else 8 if width >= 90 else 6
         interval = max([_INTERVAL, *(len(each.interval_text) for each in entries)]) * medium
         this_round = _THIS_ROUND * large
-        fixed = [value, value, _CHANGE, interval, _VERDICT, rounds, this_round]
-        room = width - _MARKER - sum(each + gap for each in fixed if each) - gap
+        fixed = [x for x in (value, value, _CHANGE, interval, _VERDICT, rounds, this_round) if x]
         names = [
             cell_len(each.name) + _INDENT * each.indented
             for each in lines
             if each.entry and isinstance(each.entry.source, Row)
         ]
-        name = max(min(max([12, *names]), room - _NARROWEST_BAR - 8 * medium), 4)
+        longest, room, gaps = max([12, *names]), width - _MARKER - sum(fixed), len(fixed) + 1
+        gap = 1 + (room - 2 * gaps >= longest + _ROOMY_BAR)
+        room -= gap * gaps
+        name = max(min(longest, room - (_ROOMY_BAR if medium else _NARROWEST_BAR)), 4)
         changes = [each.change for each in entries if each.change is not None]
         axis = ChangeAxis.fitting(changes, margin, min(room - name, _WIDEST_BAR))
         return cls(gap, name, value, interval, rounds, this_round, axis)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 _LEAST_ARMS = 6  # the heading, the basics and the first difference
-_LEAST_ROWS = 8
+_LEAST_ROWS = 6
 _LEAST_PANELS, _MOST_PANELS = 9, 20  # with their borders
 
 

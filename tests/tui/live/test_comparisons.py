@@ -132,5 +132,5 @@ async def test_at_120_columns_every_row_has_its_interval_in_numbers(make_run, vi
     run = make_run(effects={"syscall": 30, "context-switch": -0.2}, noise=0)
     run.add_rounds(6)
     async with view(run, (120, 40)) as viewer:
-        assert re.search(r"\+[\d,]+% to \+[\d,]+% .*▶ worse", viewer.line_with("+3,000%", "│ "))
+        assert re.search(r"\+[\d,]+% to \+[\d,]+% .*▶ +worse", viewer.line_with("+3,000%", "│ "))
         assert re.search(r"-20\.\d% to -19\.\d% .*●", viewer.line_with("context-switch", "better"))

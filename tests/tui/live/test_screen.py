@@ -224,3 +224,22 @@ async def test_an_unforeseen_error_in_reading_is_shown_and_outlived(make_run, vi
             await viewer.sees("out of date", "ZeroDivisionError")
         run.end()
         await viewer.sees("FINISHED")
+
+
+async def test_the_screen_comes_to_rest_at_every_size(make_run, view, monkeypatch):
+    run, shown, show = make_run(), [], Lines.show_lazily
+    run.add_rounds(1)
+    monkeypatch.setattr(Lines, "show_lazily", lambda *call: shown.append(call) or show(*call))
+
+    async def rests():
+        shown.clear()
+        await viewer.pilot.pause(0.3)
+        return not shown
+
+    async with view(run) as viewer:
+        for size in ((200, 60), (120, 40), (100, 32), (80, 40), (120, 24), (30, 50)):
+            await viewer.pilot.resize_terminal(*size)
+            for _ in range(20):
+                if await rests():
+                    break
+            assert await rests(), size

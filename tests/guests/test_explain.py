@@ -22,7 +22,7 @@ def test_poisoning_freed_pages_heads_the_profile(twinbench):
     """The kernel fills each page when it is freed, and searches it when it is used again."""
     [why] = explain(twinbench, "page_poison=0", "page_poison=1", "page-fault")
     assert why["functions"][0]["name"].startswith(("memchr_inv", "memset"))
-    assert why["subsystems"][0]["name"] == "memory management"
+    assert why["functions"][0]["subsystem"] == "memory management"
 
 
 def test_identical_arms_list_nothing(twinbench):

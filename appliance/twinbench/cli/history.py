@@ -62,7 +62,7 @@ def history(
         text = json.dumps({"format": 1, **describe_history(found)}, indent=1)
     else:
         sections = write_history(found)
-        text = render_page([sections]) if kind == "html" else join_sections(sections)
+        text = render_page([sections]) if kind == "html" else f"{join_sections(sections)}\n"
     if output and output != Path("-"):
         save_report(text, output, force)
     else:

@@ -1,4 +1,4 @@
-"""Listing and history at 10,000 runs."""
+"""Listing, history and Home at 10,000 runs."""
 
 import contextlib
 import sqlite3
@@ -7,7 +7,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from tests.bench.figure import Figure
-from tests.bench.viewing import TWINBENCH, as_installed
+from tests.bench.viewing import TWINBENCH, as_installed, on_terminal
 from tests.support.nights import add_night
 from twinbench import paths
 from twinbench.store.checksums import keep_checksums
@@ -39,3 +39,21 @@ def measure(work):
         yield Figure(
             f"twinbench {command}, from then on", f"{again:.3g} s", f"{most} s", again <= most
         )
+    yield from measure_home(environment)
+
+
+def measure_home(environment):
+    with on_terminal(TWINBENCH, environment) as viewer:
+
+        def answers(keys, word):
+            return viewer.cost_of(lambda: (viewer.press(keys), viewer.sees(word))).seconds
+
+        listed = answers("", "finished")
+        yield Figure("Home lists them after", f"{listed:.3g} s", "3 s", listed <= 3)
+        viewer.watch(20)  # while it estimates the plans
+        steps = (("\t", "Mark"), (" ", "1 marked"), ("/", "filter"), ("#", "#"), ("x", "Nothing"))
+        slowest = max(answers(*step) for step in steps)
+        yield Figure("Home's slowest key", f"{slowest:.2g} s", "0.3 s", slowest <= 0.3)
+        idle = viewer.cost_of(lambda: viewer.watch(70))
+        share = idle.cpu_seconds / idle.seconds
+        yield Figure("Home, left alone", f"{share:.2%} of a core", "1%", share <= 0.01)

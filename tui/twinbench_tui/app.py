@@ -7,6 +7,7 @@ import asyncio
 import contextlib
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,22 +19,24 @@ from textual.screen import Screen
 from twinbench.analysis.history import History
 from twinbench.host.affinity import off_the_guests_cpus
 from twinbench.service.reports import read_results
+from twinbench_tui import keys
 from twinbench_tui.hosts.screen import screen_for
+from twinbench_tui.terminal.colours import ConsoleColours
 from twinbench_tui.terminal.glyphs import ConsoleGlyphs, is_linux_console
 from twinbench_tui.terminal.signals import ending_with_the_terminal
 from twinbench_tui.terminal.themes import ANSI_DARK, choose_theme, opposite_theme
 
 
 class TwinbenchApp(App[None]):
-    """Owns what all screens share: the theme, the glyphs and the way out."""
+    """Owns what all screens share: the theme, the console's looks and the way out."""
 
     TITLE = "twinbench"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]
     BINDINGS = [
-        Binding("ctrl+c", "quit", "Detach", show=False, priority=True),
-        Binding("t", "light_or_dark", "Light or dark", show=False),
+        replace(keys.QUIT_ANYWHERE.bind("quit", show=False), priority=True),
+        keys.THEME.bind("light_or_dark", show=False),
     ]
 
     def __init__(self, first_screen: Screen[None]) -> None:
@@ -43,13 +46,14 @@ class TwinbenchApp(App[None]):
         self.theme = theme
         self.animation_level = "none"  # frames cost CPU time on the host being measured
         self._first_screen = first_screen
-        self._glyph_filters = [ConsoleGlyphs()] if is_linux_console(os.environ) else []
+        on_console = is_linux_console(os.environ)
+        self._console_filters = [ConsoleGlyphs(), ConsoleColours()] if on_console else []
 
     async def on_mount(self) -> None:
         await self.push_screen(self._first_screen)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *self._glyph_filters]
+        return [*super().get_line_filters(), *self._console_filters]
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         """The palette offers what the keys do just now, so a new key needs no second entry."""
@@ -71,9 +75,9 @@ class TwinbenchApp(App[None]):
     def action_home(self) -> None:
         from twinbench_tui.home.screen import HomeScreen
 
-        if any(isinstance(screen, HomeScreen) for screen in self.screen_stack):
+        while len(self.screen_stack) > 2:  # Textual's own screen, and our first
             self.pop_screen()
-        else:
+        if not isinstance(self.screen, HomeScreen):
             self.switch_screen(HomeScreen())
 
     def action_light_or_dark(self) -> None:

@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 
 from twinbench.model.bisection import Bisection, Step
@@ -13,7 +12,7 @@ from twinbench.service.bisection_view import view_bisection
 from twinbench.service.reports import read_results
 from twinbench.store.catalog import run_file_of
 from twinbench.text import plural
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.content import (
     GAP,
     apart,
@@ -27,7 +26,7 @@ from twinbench_tui.content import (
 )
 from twinbench_tui.dialogs.confirm import confirm
 from twinbench_tui.live.screen import LiveScreen
-from twinbench_tui.screen import EVERYWHERE, FullScreen, heading
+from twinbench_tui.screen import FullScreen, heading
 from twinbench_tui.tasks import in_background
 from twinbench_tui.widgets.drawing import Drawing
 from twinbench_tui.widgets.footer import footer
@@ -35,12 +34,6 @@ from twinbench_tui.widgets.menu import Menu, Option
 
 POLL_SECONDS = 2.0
 _HELP = {
-    "Keys": {
-        "↑ ↓, Enter": "Select a step; open its run. Esc comes back.",
-        "s": "Stop, and keep all so far. The command that started it goes on with it.",
-        "q": "Leave. The bisection goes on; `twinbench bisect --show last` comes back.",
-        **EVERYWHERE,
-    },
     "Signs": {
         "g, B": "Candidates, from the first to the last, that were taken for good and for bad.",
         "?, x": "Being measured; skipped.",
@@ -56,17 +49,19 @@ _HELP = {
 
 class _StepScreen(LiveScreen):
     CSS_PATH = "live/screen.tcss"
-    BINDINGS = [Binding("h,escape", "dismiss", "Bisection", tooltip="All steps")]
+    BINDINGS = [keys.BACK.bind("dismiss", "All steps", "Bisection")]
 
 
 class BisectionScreen(FullScreen):
     help = _HELP
     AUTO_FOCUS = "Menu"
     BINDINGS = [
-        Binding("enter", "open", "Open", tooltip="The selected step's run"),
-        Binding("s", "stop", "Stop", tooltip="End the search, and keep its steps"),
-        Binding("q", "app.quit", "Leave", tooltip="Leave, while the search goes on"),
-        Binding("question_mark", "help", "Help", tooltip="The keys, and how to read the screen"),
+        keys.OPEN.bind("open", "Open the selected step's run. Esc comes back", "Open"),
+        keys.STOP.bind(
+            "stop", "Stop, and keep all so far. The command that started it goes on with it"
+        ),
+        keys.QUIT.bind("app.quit", "Leave. It goes on; `twinbench bisect --show last` comes back"),
+        keys.HELP.bind("help"),
     ]
 
     def __init__(self, file: Path) -> None:

@@ -16,24 +16,17 @@ from twinbench.report.history import (
 from twinbench.service.reports import read_results
 from twinbench.store.catalog import run_file_of
 from twinbench.text import plural
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.charts.plot import Range, Trace, plot
 from twinbench_tui.content import apart, line, right, titled, wrap_at_most
 from twinbench_tui.results.report import ResultsScreen
-from twinbench_tui.screen import EVERYWHERE, FullScreen, heading
+from twinbench_tui.screen import FullScreen, heading
 from twinbench_tui.tasks import in_background
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.footer import footer
 from twinbench_tui.widgets.menu import Menu, Option
 
 _HELP = {
-    "Keys": {
-        "↑ ↓": "Select a series: a comparison, or a control's own level.",
-        "r": "Read the report of the run where it last shifted, or of its latest run.",
-        "Tab": "Go to the chart, to scroll its text.",
-        "q, Esc": "Back.",
-        **EVERYWHERE,
-    },
     "Signs": {"o": "One run.", "#": "The first run on a new level."},
 }
 
@@ -43,9 +36,14 @@ class HistoryScreen(FullScreen):
     AUTO_FOCUS = "Menu"
     DEFAULT_CSS = "HistoryScreen Menu { height: 30%; min-height: 5; }"
     BINDINGS = [
-        Binding("r,enter", "results", "Results", tooltip="The report of the run where it shifted"),
-        Binding("q,escape", "back", "Back", tooltip="Leave the history"),
-        Binding("question_mark", "help", "Help", tooltip="The keys, and how to read the screen"),
+        keys.RESULTS.bind(
+            "results", "The results of the run where it last shifted, or of its latest"
+        ),
+        Binding("enter", "results", show=False),
+        keys.NEXT_PART.bind(
+            "app.focus_next", "Go to the chart, to scroll its text", "Chart", show=False
+        ),
+        *keys.ways_out("Home", "app.home"),  # `twinbench history` has no screen behind it
     ]
 
     def __init__(self, history: History) -> None:
@@ -102,9 +100,6 @@ class HistoryScreen(FullScreen):
             lambda: read_results([run_file_of(run)]),
             lambda x: self.push_if_active(ResultsScreen(x)),
         )
-
-    def action_back(self) -> None:
-        self.dismiss() if len(self.app.screen_stack) > 2 else self.app.exit()
 
 
 def _offer(at: int, series: Series) -> Option:

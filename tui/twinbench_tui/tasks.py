@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from textual.app import App
 from textual.widget import Widget
 
 from twinbench.errors import TwinbenchError
@@ -15,7 +16,7 @@ _ASKING = threading.Lock()
 
 
 def in_background(
-    widget: Widget,
+    widget: Widget | App[Any],
     work: Callable[[], Outcome],
     done: Callable[[Outcome], object],
     failed: Callable[[TwinbenchError], object] | None = None,
@@ -64,7 +65,7 @@ def ask_host(
     in_background(widget, in_turn, done, failed, whole_host=True)
 
 
-def complain(widget: Widget, error: TwinbenchError) -> None:
+def complain(widget: Widget | App[Any], error: TwinbenchError) -> None:
     widget.notify(in_words(error), severity="error", timeout=10, markup=False)
 
 

@@ -4,7 +4,6 @@ import subprocess
 from collections.abc import Callable
 
 from textual.app import ComposeResult, SuspendNotSupported
-from textual.binding import Binding
 from textual.content import Content
 
 from twinbench.appliance import network
@@ -14,28 +13,27 @@ from twinbench.host.appliance import is_volatile
 from twinbench.machines.metal import boot_menu
 from twinbench.machines.metal.firmware import vouch_for_boot_order
 from twinbench.store.catalog import live_run_files
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.appliance.scratch import choose_scratch
-from twinbench_tui.content import apart, hanging, line
+from twinbench_tui.content import hanging, line, named, titled
 from twinbench_tui.dialogs.confirm import confirm
-from twinbench_tui.screen import EVERYWHERE, FullScreen, heading
+from twinbench_tui.screen import FullScreen, heading
 from twinbench_tui.tasks import in_background, tell
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.footer import footer
+from twinbench_tui.widgets.menu import Menu, Option
 
 _LABEL_WIDTH = 9
 _SECONDS_FOR_DHCP = (3, 10, 30)
-_HELP = {
-    "Keys": {
-        "Enter, Esc": "Go to the plans and runs.",
-        "n": "Ask for an address by DHCP. SSH also needs a key in user-data.",
-        "s": "Erase one of the host's disks, to hold storage trials.",
-        "h": "Reboot into the other hypervisor: KVM or Xen.",
-        "!": "Open a root shell; `exit` comes back here.",
-        "r, o": "Reboot; power off.",
-        "b": "Say that this host's BIOS boots the stick first, so that plans may reboot it.",
-        **EVERYWHERE,
-    }
+_CHOICES = {  # by their actions
+    "app.home": ("Go on", "to the plans and runs"),
+    "connect": ("DHCP", "Ask for an address. SSH also needs a key in user-data"),
+    "scratch": ("Scratch disk", "Erase one of the host's disks, to hold storage trials"),
+    "boots_first": ("Boots first", "Say that the BIOS boots this stick, so plans may reboot"),
+    "shell": ("Shell", "Open a root shell; `exit` comes back here"),
+    "switch": ("KVM or Xen", "Reboot into the other hypervisor"),
+    "reboot": ("Reboot", "Into this hypervisor again"),
+    "power_off": ("Power off", "Asks first"),
 }
 
 
@@ -45,29 +43,29 @@ def needs_a_word() -> bool:
 
 
 class ApplianceScreen(FullScreen):
-    help = _HELP
-    lesser = frozenset({"boots_first"})
+    AUTO_FOCUS = "Menu"
     BINDINGS = [
-        Binding("escape,q,enter", "app.home", "Home", tooltip="Go to the plans and runs"),
-        Binding("n", "connect", "DHCP", tooltip="Ask for an address"),
-        Binding("s", "scratch", "Scratch", tooltip="Erase a disk, to hold storage trials"),
-        Binding("h", "switch", "KVM/Xen", tooltip="Reboot into the other hypervisor"),
-        Binding("exclamation_mark", "shell", "Shell", tooltip="Open a root shell"),
-        Binding("r", "reboot", "Reboot", tooltip="Reboot the host"),
-        Binding("o", "power_off", "Power off", tooltip="Power the host off"),
-        Binding("b", "boots_first", "Boots first", tooltip="Let plans reboot this BIOS host"),
-        Binding("question_mark", "help", "Help", tooltip="The keys"),
+        keys.OPEN.bind("choose", "Do what is selected", "Choose"),
+        keys.NEXT_PART.bind("app.focus_next", "Go to the notices, to scroll them", "Notices"),
+        keys.SHELL.bind("shell"),
+        keys.POWER_OFF.bind("power_off"),
+        *keys.ways_out("Home"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
         self._status: ApplianceStatus | None = None
         self._page = Pager(self._draw, classes="panel")
+        self._menu = Menu(classes="panel")
 
     def compose(self) -> ComposeResult:
-        onward = line("Enter goes on to the plans and runs", styles.MUTED)
-        yield Drawing(lambda width: [apart(heading("Appliance"), onward, width)], classes="bar")
-        yield from (self._page, footer())
+        yield Drawing(lambda _: [heading("Appliance")], classes="bar")
+        yield from (self._page, self._menu, footer())
+
+    def on_mount(self) -> None:
+        self._page.set_title(titled("This boot"))
+        self._menu.set_title(titled("What to do"))
+        self._menu.offer([Option(key, named(x, 14, about)) for key, (x, about) in _CHOICES.items()])
 
     def on_screen_resume(self) -> None:
         self._look()
@@ -89,6 +87,9 @@ class ApplianceScreen(FullScreen):
             for name, text, style in rows
             for each in hanging(line(name, styles.STRONG), line(text, style), _LABEL_WIDTH, width)
         ]
+
+    async def action_choose(self) -> None:
+        await self.run_action(self._menu.selected or "")
 
     def action_connect(self) -> None:
         in_background(self, network.connect, lambda _: tell(self, "Asking for an address."))

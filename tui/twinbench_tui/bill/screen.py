@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 
 from twinbench.analysis.bill import Waterfall, find_waterfalls
@@ -15,7 +14,7 @@ from twinbench.report.blocks import Section
 from twinbench.report.charts.scale import ticks_in_letters
 from twinbench.report.charts.waterfall import fit_chart
 from twinbench.report.sections.bill import explain, name_waterfall
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.content import GAP, block, join, left, line, right, widest
 from twinbench_tui.screen import FullScreen
 from twinbench_tui.watching.banner import Banner
@@ -32,7 +31,7 @@ class BillScreen(FullScreen):
     """`latest` gives the run as the live screen has it."""
 
     AUTO_FOCUS = "Pager"
-    BINDINGS = [Binding("q,escape,b", "dismiss", "Back", tooltip="Return to the run")]
+    BINDINGS = [*keys.ways_out("the run")]
 
     def __init__(self, latest: Callable[[], Result], bill: Bill) -> None:
         super().__init__()

@@ -19,7 +19,8 @@ from twinbench_tui.dialogs.ask import AskOne
 from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.dialogs.picker import Picker
-from twinbench_tui.starting.building import Building
+from twinbench_tui.starting.building import watch_build
+from twinbench_tui.starting.builds import start_build
 from twinbench_tui.starting.start import Start, Started
 from twinbench_tui.tasks import in_background
 from twinbench_tui.widgets.menu import Option
@@ -40,8 +41,9 @@ def offer_bill(screen: Screen[None], started: Started, uri: str = "") -> None:
         open_dialog(screen, picker, probe)
 
     def probe(workload: str) -> None:
-        looking = Building("Looking for mitigations", partial(_prepare, workload, uri))
-        open_dialog(screen, looking, partial(show, workload))
+        title = f"Looking for mitigations, for {workload}" + f" on {uri}" * bool(uri)
+        work, then = partial(_prepare, workload, uri), partial(show, workload)
+        watch_build(screen, start_build(screen, title, work, then, opens_dialog=True))
 
     def show(workload: str, found: tuple[Bills, str]) -> None:
         (guest, host), reboots = found

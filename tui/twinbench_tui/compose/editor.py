@@ -44,7 +44,7 @@ class Editor(Horizontal):
 
     def on_mount(self) -> None:
         self.menu.set_title(titled("Outline"))
-        self._toml.set_title(titled("As it will be saved", "v shows all"))
+        self._toml.set_title(titled("As it will be saved", "F2 shows all"))
         self.show_review(None)
 
     def on_resize(self) -> None:

@@ -6,25 +6,16 @@ from twinbench_tui import styles
 from twinbench_tui.compose.choices import HostChoices
 from twinbench_tui.compose.draft import DraftPart
 from twinbench_tui.content import line, named
-from twinbench_tui.screen import EVERYWHERE
 from twinbench_tui.widgets.menu import Option
 
 ADD_ARM, ADD_WORKLOAD, OWN_COMMAND = "add an arm", "add a workload", "(command)"
 _NAME = 18  # columns
 
 HELP = {
-    "In the outline": {
-        "↑ ↓, Enter": "Select a part of the plan; edit it.",
-        "a, w, d": "Add an arm; add a workload; delete the selected one.",
-        "v": "See the TOML that would be saved.",
-        "s, r": "Save; save and run. In a field: Ctrl+S and Ctrl+R.",
-        "q, Esc": "Back. Asks first if there are unsaved changes.",
-    },
     "In the fields": {
         "↑ ↓, Tab": "Go to another field.",
         "← →, Space": "Change a < choice >.",
-        "Enter, Esc": "Back to the outline.",
-        **EVERYWHERE,
+        "F1": "This help, since ? is text there.",
     },
     "Good to know": {
         "control": "The first arm. Each of the others is compared with it.",

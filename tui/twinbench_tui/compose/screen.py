@@ -12,7 +12,7 @@ from textual.timer import Timer
 
 from twinbench import paths
 from twinbench.service.plans import named_plans, open_plan
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.compose.checking import Review, locate, plan_path, review
 from twinbench_tui.compose.choices import HostChoices, read_choices
 from twinbench_tui.compose.draft import Draft
@@ -31,8 +31,8 @@ from twinbench_tui.widgets.drawing import Drawing
 from twinbench_tui.widgets.footer import footer
 
 QUIET_SECONDS = 0.4  # after a key, before the draft is checked
-_IN_OUTLINE = ("edit", "add_arm", "add_workload", "delete", "view", "save", "run", "back")
-_IN_FIELDS = ("to_outline", "save_from_field", "run_from_field")
+_IN_OUTLINE = ("edit", "add", "delete", "back")
+_IN_FIELDS = ("to_outline",)
 
 
 def open_composer(screen: FullScreen, source: Path | None, started: Started) -> None:
@@ -56,17 +56,16 @@ class ComposeScreen(FullScreen):
     lesser = frozenset({"view"})
     BINDINGS = [
         Binding("enter,right", "edit", "Edit", tooltip="Go into the selected part's fields"),
-        Binding("enter,escape", "to_outline", "Done", tooltip="Go back to the outline"),
-        Binding("a", "add_arm", "Add arm", tooltip="Add an arm"),
-        Binding("w", "add_workload", "Add workload", tooltip="Add a workload"),
-        Binding("d,delete", "delete", "Delete", tooltip="Remove the selected arm or workload"),
-        Binding("v", "view", "TOML", tooltip="See what would be saved"),
-        Binding("s,ctrl+s", "save", "Save", tooltip="Save the plan"),
-        Binding("r,ctrl+r", "run", "Run", tooltip="Save the plan and start it"),
-        Binding("ctrl+s", "save_from_field", "Save", tooltip="Save the plan"),
-        Binding("ctrl+r", "run_from_field", "Run", tooltip="Save the plan and start it"),
-        Binding("q,escape", "back", "Back", tooltip="Leave the plan"),
-        Binding("question_mark,f1", "help", "Help", tooltip="The keys"),
+        Binding("enter,escape", "to_outline", "Done", tooltip="From a field: back to the outline"),
+        keys.ADD.bind("add", "Add an arm; among the workloads, add a workload"),
+        keys.REMOVE.bind("delete", "Remove the selected arm or workload"),
+        keys.IN_FULL.bind("view", "See the TOML that would be saved", "TOML"),
+        keys.SAVE.bind("save"),
+        keys.RUN.bind("run"),
+        keys.BACK.bind(
+            "back", "From the outline: back, with a question if changes are not saved", "Back"
+        ),
+        keys.HELP.bind("help"),
     ]
 
     def __init__(self, draft: Draft, choices: HostChoices, started: Started) -> None:
@@ -138,6 +137,13 @@ class ComposeScreen(FullScreen):
     def action_to_outline(self) -> None:
         self.set_focus(self._editor.menu)
 
+    async def action_add(self) -> None:
+        part = self._editor.part
+        if part.kind == "workload" if part else self._editor.menu.selected == ADD_WORKLOAD:
+            self.action_add_workload()
+        else:
+            await self.action_add_arm()
+
     async def action_add_arm(self) -> None:
         await self._editor.open(self._draft.add_arm(self._editor.part))
         self.on_edited()
@@ -171,8 +177,6 @@ class ComposeScreen(FullScreen):
             self._started(run_file)
 
         self._save(lambda path: open_dialog(self, Start(path), started))
-
-    action_save_from_field, action_run_from_field = action_save, action_run
 
     def _save(self, then: Callable[[Path], object]) -> None:
         def reviewed(found: Review) -> None:

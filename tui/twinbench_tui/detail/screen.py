@@ -11,7 +11,7 @@ from textual.content import Content
 from twinbench.analysis.result import Result
 from twinbench.errors import TwinbenchError
 from twinbench.text import plural
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.content import GAP, apart, join, left, line, titled
 from twinbench_tui.detail.curve import draw_curve, sweeps_through
 from twinbench_tui.detail.data import Detail, Records, nothing, read_records
@@ -19,7 +19,7 @@ from twinbench_tui.detail.rounds import draw_metrics, draw_rounds, tabulate_roun
 from twinbench_tui.detail.texts import draw_console, draw_output, name_guests
 from twinbench_tui.detail.trials import draw_spread, draw_trials
 from twinbench_tui.dialogs.page import TextPage
-from twinbench_tui.screen import EVERYWHERE, FullScreen
+from twinbench_tui.screen import FullScreen
 from twinbench_tui.tasks import in_background
 from twinbench_tui.watching.banner import Banner
 from twinbench_tui.watching.entries import TableEntry, format_live, list_entries
@@ -40,36 +40,24 @@ _VIEWS = {
         "Each arm's console and the driver's, as of its latest boot or round.",
     ),
 }
-_KEYS = {
-    "← →, 1 to 7": "Another view. ↑ ↓ scroll it.",
-    "n, p": "The next or the previous comparison.",
-    "c": "Another console, or the curve along another parameter.",
-    "w": "All warnings, labels and actions.",
-    "q, Esc": "Back to the run.",
-    **EVERYWHERE,
-}
 
 
 class DetailScreen(FullScreen):
     """`latest` gives the run as the live screen has it, and `entries` are in that one's order."""
 
     AUTO_FOCUS = "Pager"
-    help = {"Keys": _KEYS, "Views": {name: about for name, (_, about) in _VIEWS.items()}}
+    help = {"Views": {f"{at} {name}": _VIEWS[name][1] for at, name in enumerate(_VIEWS, 1)}}
     lesser = frozenset({"warnings"})
     BINDINGS = [
-        Binding("right,l,tab", "step_view(1)", "View", key_display="←→", tooltip="The next view"),
-        Binding("left,h,shift+tab", "step_view(-1)", show=False),
-        *(
-            Binding(str(at + 1), f"view({at})", name, show=False, tooltip=about)
-            for at, (name, (_, about)) in enumerate(_VIEWS.items())
-        ),
-        Binding("n", "step_entry(1)", "Next row", tooltip="The next comparison"),
-        Binding("p", "step_entry(-1)", "Previous", tooltip="The previous comparison"),
-        Binding("c", "other_guest", "Other console", tooltip="Another arm's, or the driver's"),
-        Binding("c", "other_parameter", "Other parameter", tooltip="The curve along another"),
-        Binding("w", "warnings", "Warnings", tooltip="All warnings, labels and actions"),
-        Binding("q,escape", "dismiss", "Back", tooltip="Return to the run"),
-        Binding("question_mark", "help", "Help", tooltip="The keys and the views"),
+        Binding("right,tab", "step_view(1)", "View", key_display="←→", tooltip="The next view"),
+        Binding("left,shift+tab", "step_view(-1)", show=False),
+        *(Binding(str(at + 1), f"view({at})", show=False) for at in range(len(_VIEWS))),
+        keys.PREVIOUS.bind("step_entry(-1)", "The previous comparison"),
+        keys.NEXT.bind("step_entry(1)", "The next comparison"),
+        keys.SWITCH.bind("other_guest", "Another arm's console, or the driver's", "Switch"),
+        keys.SWITCH.bind("other_parameter", "The curve along another parameter", "Switch"),
+        keys.WARNINGS.bind("warnings"),
+        *keys.ways_out("the run"),
     ]
 
     def __init__(

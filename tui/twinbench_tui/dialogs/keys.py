@@ -15,7 +15,7 @@ from twinbench_tui.widgets.menu import Menu, Option
 class KeyMenu(ModalScreen[str]):
     """Ends with an action, chosen by the cursor or by its own key."""
 
-    BINDINGS = [Binding("enter", "choose", "Choose"), Binding("escape,q", "dismiss", "Cancel")]
+    BINDINGS = [Binding("enter", "choose", "Choose"), Binding("escape", "dismiss", "Cancel")]
 
     def __init__(self, title: str, keys: Sequence[Binding]) -> None:
         super().__init__()

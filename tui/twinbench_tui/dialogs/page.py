@@ -23,7 +23,7 @@ class _Body(VerticalScroll):
 
 
 class TextPage(ModalScreen[None]):
-    BINDINGS = [Binding("escape,q,enter,question_mark", "dismiss", "Close")]
+    BINDINGS = [Binding("escape,enter", "dismiss", "Close")]
 
     def __init__(self, title: str, items: Iterable[Item]) -> None:
         super().__init__()

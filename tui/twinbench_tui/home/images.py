@@ -16,7 +16,8 @@ from twinbench_tui.content import line, named
 from twinbench_tui.dialogs.confirm import confirm
 from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.dialogs.picker import Picker
-from twinbench_tui.starting.building import Building
+from twinbench_tui.starting.building import watch_build
+from twinbench_tui.starting.builds import BUILDS, start_build
 from twinbench_tui.tasks import in_background, tell
 from twinbench_tui.widgets.menu import Option
 
@@ -63,16 +64,20 @@ def _confirm(
     measuring: bool,
     when_built: Callable[[], object],
 ) -> None:
-    def work(builder: Builder, progress: Progress) -> bool:
+    def work(builder: Builder, progress: Progress) -> None:
         builder.run(definition, progress, refresh)
-        return True
 
-    def built(_: bool) -> None:
+    def built(_: None) -> None:
         tell(screen, f"Image {definition.name} is ready.")
         when_built()
 
     def build() -> None:
-        open_dialog(screen, Building(f"Building image {definition.name}", work), built)
+        start_build(screen, title, work, built)
+
+    title = f"Image {definition.name}"
+    if same := next((each for each in BUILDS if each.title == title and each.under_way), None):
+        watch_build(screen, same)
+        return
 
     reasons = [
         "It is built already. A new one takes today's packages, so runs that used the old one "

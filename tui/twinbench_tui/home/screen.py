@@ -18,7 +18,7 @@ from twinbench.report.history import state_history
 from twinbench.service.history import name_host, read_history
 from twinbench.service.reports import read_results
 from twinbench.store.catalog import live_run_files, with_other_hosts
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.appliance.screen import ApplianceScreen, needs_a_word
 from twinbench_tui.bill.starting import offer_bill, offer_remote_bill
 from twinbench_tui.compose.screen import open_composer
@@ -26,7 +26,8 @@ from twinbench_tui.content import apart, line, titled, wrap_at_most
 from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.dialogs.page import TextPage
 from twinbench_tui.history import HistoryScreen
-from twinbench_tui.home.help import describe_home
+from twinbench_tui.home.builds import Builds
+from twinbench_tui.home.help import HELP
 from twinbench_tui.home.host import ThisHost, describe_host, draw_host, read_host
 from twinbench_tui.home.images import offer_build
 from twinbench_tui.home.lists import Plans, Runs
@@ -37,7 +38,8 @@ from twinbench_tui.quick.screen import QuickComparison
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
 from twinbench_tui.results.screen import SideBySide
-from twinbench_tui.screen import FullScreen, heading
+from twinbench_tui.screen import FullScreen, Help, heading
+from twinbench_tui.starting.building import ask_to_stop, watch_build
 from twinbench_tui.starting.start import Start
 from twinbench_tui.tasks import ask_host, in_background, tell
 from twinbench_tui.widgets.drawing import Drawing, Pager
@@ -48,45 +50,39 @@ from twinbench_tui.widgets.menu import Menu
 
 class HomeScreen(FullScreen):
     AUTO_FOCUS = "Plans"
-    lesser = frozenset({"filter", "build", "doctor", "new"})
+    lesser = frozenset({"filter", "build", "doctor", "replay", "history", "remote_bill", "new"})
     BINDINGS = [
-        Binding("enter", "start", "Start", tooltip="Check the selected plan, then run it"),
-        Binding("enter", "open", "Open", tooltip="Look at the selected run"),
-        Binding("e", "edit", "Edit", tooltip="Compose a plan from the selected one"),
-        Binding("n", "new", "New", tooltip="Compose a plan from nothing"),
-        Binding("v", "vary", "Vary", tooltip="A quick comparison of one setting's values"),
-        Binding("m", "bill", "Bill", tooltip="What does each mitigation cost a workload?"),
-        Binding("M", "remote_bill", "Remote bill", show=False, tooltip="A bill for another host"),
-        Binding("f", "replay", "Replay", tooltip="Measure a footprint of your own service"),
-        Binding("s", "machines", "Machines", tooltip="Other machines to measure on"),
-        Binding("space", "mark", "Mark", tooltip="Choose runs to see or export together"),
-        Binding("c", "compare", "Side by side", tooltip="See the marked runs side by side"),
-        Binding("r", "results", "Results", tooltip="Read the marked or selected runs' report"),
-        Binding("x", "export", "Export", tooltip="Save a report of the marked or selected runs"),
-        Binding(
-            "H", "history", "History", show=False, tooltip="Each comparison over a host's runs"
-        ),
-        Binding("tab,shift+tab", "to_runs", "Runs", tooltip="Go to the list of runs"),
-        Binding("tab,shift+tab", "to_plans", "Plans", tooltip="Go to the list of plans"),
-        Binding("d", "doctor", "Doctor", tooltip="All about this host, and what to fix"),
-        Binding("b", "build", "Build", tooltip="Build a guest image ahead of a run"),
-        Binding("a", "appliance", "Appliance", tooltip="Address, scratch disk, shell and power"),
-        Binding("slash", "filter", "Filter", tooltip="Show only some plans and runs"),
+        keys.OPEN.bind("start", "Check the selected plan, then start it", "Start"),
+        keys.OPEN.bind("open", "Open the selected run or build", "Open"),
+        keys.RESULTS.bind("results", "Read the marked or selected runs' results"),
+        keys.EXPORT.bind("export", "Export a report of them"),
+        keys.SWITCH.bind("mark", "Mark runs, to see or export them together"),
+        keys.SIDE_BY_SIDE.bind("compare"),
+        keys.STOP.bind("stop", "Stop the selected build"),
+        Binding("tab", "app.focus_next", "Next list", tooltip="Go between plans, runs and builds"),
+        keys.APPLIANCE.bind("appliance"),
+        keys.QUICK.bind("vary", "A quick comparison: vary one setting, with no plan"),
+        keys.EDIT.bind("edit"),
+        keys.ADD.bind("new", "Compose a plan from nothing", "New plan"),
+        keys.BILL.bind("bill"),
+        keys.MACHINES.bind("machines"),
+        keys.DOCTOR.bind("doctor"),
+        keys.HISTORY.bind("history"),
+        keys.REPLAY.bind("replay"),
+        keys.IMAGES.bind("build"),
+        keys.FILTER.bind("filter", "Filter the plans and the runs. Esc clears it"),
+        keys.REMOTE_BILL.bind("remote_bill"),
         Binding("escape", "clear_filter", show=False),
-        Binding("q", "app.quit", "Quit", tooltip="Leave, while runs go on"),
-        Binding("question_mark", "help", "Help", tooltip="The keys, and where to begin"),
+        keys.QUIT.bind("app.quit"),
+        keys.HELP.bind("help"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
         self._host: ThisHost | None = None
         self._on_appliance = is_appliance()
-        self.help = describe_home(self._on_appliance)
-        # The appliance's own key takes the room of one that the host's pane names anyway.
-        self.lesser = self._lesser = HomeScreen.lesser | (
-            {"machines"} if self._on_appliance else set()
-        )
         self._plans, self._runs, self._filter = Plans(), Runs(), Filter()
+        self._builds = Builds()
         self._title = Drawing(self._draw_title, classes="bar")
         self._host_pane = Pager(self._draw_host, id="host", classes="panel")
         self._host_pane.can_focus = False
@@ -96,11 +92,11 @@ class HomeScreen(FullScreen):
         yield self._title
         with Container(id="panes"):
             yield self._host_pane
-            yield Vertical(self._plans, self._runs, self._caption, id="lists")
+            yield Vertical(self._plans, self._runs, self._builds, self._caption, id="lists")
         yield from (self._filter, footer())
 
     def on_mount(self) -> None:
-        self._host_pane.set_title(titled("Host", "d shows all", "s for other machines"))
+        self._host_pane.set_title(titled("Host", "d shows all", "M for other machines"))
         self._examine()
         if self._on_appliance:
             in_background(self, needs_a_word, lambda due: self.action_appliance() if due else None)
@@ -111,6 +107,7 @@ class HomeScreen(FullScreen):
     def on_screen_resume(self) -> None:
         self._plans.look()
         self._runs.look()
+        self._builds.look()
 
     def _examine(self, then_show: bool = False) -> None:
         def examined(host: ThisHost) -> None:
@@ -131,8 +128,12 @@ class HomeScreen(FullScreen):
         return draw_host(self._host, width, self.has_class("-roomy"))
 
     def _draw_caption(self, width: int) -> list[Content]:
-        text = (self._runs if self._on_runs else self._plans).describe()
+        text = self._list.describe()
         return wrap_at_most(text, width, max(self._caption.size.height, 1))
+
+    @property
+    def _list(self) -> Plans | Runs | Builds:
+        return self.focused if isinstance(self.focused, Runs | Builds) else self._plans
 
     @property
     def _on_runs(self) -> bool:
@@ -148,30 +149,35 @@ class HomeScreen(FullScreen):
             each.words = self._filter.value
             each.draw()
 
+    def describe(self) -> Help:
+        absent = keys.IMAGES if self._on_appliance else keys.APPLIANCE
+        described = super().describe()["Keys"]
+        return HELP | {"Keys": {key: x for key, x in described.items() if key != absent.shown}}
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("start", "edit", "to_runs"):
-            return not self._on_runs
-        if action in ("open", "mark", "compare", "results", "export", "to_plans"):
+        if action in ("start", "edit"):
+            return self._list is self._plans
+        if action in ("mark", "compare", "results", "export"):
             return self._on_runs
+        if action == "stop":
+            return self._list is self._builds
         if action in ("appliance", "build"):
             return self._on_appliance == (action == "appliance")
         return True
-
-    def action_to_runs(self) -> None:
-        self.lesser = HomeScreen.lesser | {"vary", "bill", "replay", "machines", "appliance"}
-        self.set_focus(self._runs)
-
-    def action_to_plans(self) -> None:
-        self.lesser = self._lesser
-        self.set_focus(self._plans)
 
     def action_start(self) -> None:
         if self._plans.file:
             open_dialog(self, Start(self._plans.file), self._started)
 
     def action_open(self) -> None:
-        if self._runs.file:
+        if self._on_runs and self._runs.file:
             self._watch(self._runs.file)
+        elif self._list is self._builds and (build := self._builds.chosen):
+            watch_build(self, build)
+
+    def action_stop(self) -> None:
+        if (build := self._builds.chosen) and build.under_way:
+            ask_to_stop(self, build)
 
     def _started(self, run_file: Path) -> None:
         self._examine()  # it may have built an image

@@ -14,7 +14,7 @@ from twinbench.errors import TwinbenchError
 from twinbench.model.requests import Command, Order
 from twinbench.service.steering import applies_to
 from twinbench.text import plural
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.content import apart, line
 from twinbench_tui.dialogs.confirm import confirm
 from twinbench_tui.feed import Changed, ReadFailed
@@ -22,7 +22,8 @@ from twinbench_tui.hosts.columns import draw_heads, draw_note, draw_reboots
 from twinbench_tui.live.screen import LiveScreen
 from twinbench_tui.results.columns import columns_that_fit, draw_comparisons, draw_facts
 from twinbench_tui.results.export import Export
-from twinbench_tui.screen import EVERYWHERE, heading
+from twinbench_tui.results.report import ResultsScreen
+from twinbench_tui.screen import heading
 from twinbench_tui.tasks import in_words, tell
 from twinbench_tui.watching.orders import send_order
 from twinbench_tui.watching.screen import FollowingScreen
@@ -30,15 +31,6 @@ from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.footer import footer
 
 _HELP = {
-    "Keys": {
-        "← →, Enter": "Choose a host; open it, to see all about it and steer it alone.",
-        "↑ ↓": "Scroll.",
-        "p, s": "Pause every host; stop every host, after a question.",
-        "r": "Resume every host that is paused, stopped or has dropped out. Asks before reboots.",
-        "x": "Export one report of all hosts.",
-        "h, q": "Home; leave. The runs go on.",
-        **EVERYWHERE,
-    },
     "Reading it": {
         "columns": "Arms are compared inside one host. Hosts are never pooled.",
         "~+4.2%": "Provisional: from the round under way, which doesn't count yet.",
@@ -49,7 +41,7 @@ _HELP = {
 
 class OneHost(LiveScreen):
     CSS_PATH = "../live/screen.tcss"
-    BINDINGS = [Binding("h,escape", "dismiss", "Hosts", tooltip="All hosts, side by side")]
+    BINDINGS = [keys.BACK.bind("dismiss", "All hosts, side by side", "Hosts")]
 
 
 class HostsScreen(FollowingScreen):
@@ -57,16 +49,21 @@ class HostsScreen(FollowingScreen):
     AUTO_FOCUS = "Pager"
     lesser = frozenset({"export"})
     BINDINGS = [
-        Binding("right,l", "choose(1)", "Host", key_display="←→"),
+        Binding("right", "choose(1)", "Host", key_display="←→", tooltip="Choose a host"),
         Binding("left", "choose(-1)", show=False),
-        Binding("enter", "open", "Open", tooltip="See and steer the chosen host"),
-        Binding("p", "pause", "Pause", tooltip="Pause every host after its current trial"),
-        Binding("r", "resume", "Resume", tooltip="Go on wherever the run has not finished"),
-        Binding("s", "stop", "Stop", tooltip="End the run on every host, and keep its rounds"),
-        Binding("x", "export", "Export", tooltip="Save one report of all hosts"),
-        Binding("h,escape", "app.home", "Home", tooltip="This machine, plans and all runs"),
-        Binding("q", "app.quit", "Leave", tooltip="Leave, while the runs go on"),
-        Binding("question_mark", "help", "Help", tooltip="The keys, and how to read the screen"),
+        keys.OPEN.bind("open", "Open it, to see all about it and steer it alone", "Open"),
+        keys.PAUSE.bind("pause", "Pause every host after its current trial"),
+        keys.PAUSE.bind(
+            "resume", "If none is measuring, resume them. Asks before reboots", "Resume"
+        ),
+        keys.RESUME_REST.bind("resume_rest"),
+        keys.STOP.bind("stop", "Stop every host and keep its rounds, after a question"),
+        keys.RESULTS.bind("results", "Read the results of all hosts"),
+        keys.EXPORT.bind("export", "Export one report of all hosts"),
+        keys.HOME.bind("app.home"),
+        Binding("escape", "app.home", show=False),
+        keys.QUIT.bind("app.quit"),
+        keys.HELP.bind("help"),
     ]
 
     def __init__(
@@ -139,6 +136,8 @@ class HostsScreen(FollowingScreen):
         return any(applies_to(Order(command), each.status) for each in self._results.values())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "resume_rest":
+            return self._takes("pause") and self._takes("resume")
         return action not in ("pause", "resume", "stop") or self._takes(cast(Command, action))
 
     def action_choose(self, step: int) -> None:
@@ -156,10 +155,15 @@ class HostsScreen(FollowingScreen):
             self.stay()
         self._send("resume", "Resuming…")
 
+    action_resume_rest = action_resume
+
     def action_stop(self) -> None:
-        consequence = "Each keeps its complete rounds, and r goes on from there."
+        consequence = "Each keeps its complete rounds, and p goes on from there."
         stop = partial(self._send, "stop", "Stopping…")
         confirm(self, "Stop the run on every host?", consequence, stop)
+
+    def action_results(self) -> None:
+        self.turn_to(ResultsScreen(list(self._results.values())))
 
     def action_export(self) -> None:
         self.turn_to(Export(list(self._results)))

@@ -63,7 +63,7 @@ class LiveScreen(FollowingScreen):
         Binding("x", "export", "Export", tooltip="Save a report"),
         Binding("slash", "filter", "Filter", tooltip="Show only some of the rows"),
         Binding("o", "sort", "Sort", tooltip="Put the rows in another order"),
-        Binding("v", "group", "Group", tooltip="Group the rows by verdict, or by workload"),
+        Binding("g", "group", "Group", tooltip="Group the rows by verdict, or by workload"),
         Binding("a", "arms", "Arms", tooltip="All that the arms reported"),
         Binding("w", "warnings", "Warnings", tooltip="All warnings, labels and actions"),
         Binding("h,escape", "app.home", "Home", tooltip="The host, plans and all runs"),

@@ -5,14 +5,13 @@ from pathlib import Path
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 from textual.timer import Timer
 
 from twinbench.errors import TwinbenchError
 from twinbench.model.check import Check
 from twinbench.service.saved_machines import forget_machine, list_machines, save_machine
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.bill.starting import offer_bill
 from twinbench_tui.content import block, line, titled
 from twinbench_tui.dialogs.ask import Ask
@@ -20,7 +19,7 @@ from twinbench_tui.dialogs.confirm import confirm
 from twinbench_tui.dialogs.opening import open_dialog
 from twinbench_tui.machines.cleaning import offer_clean
 from twinbench_tui.machines.visits import Visit, draw_state, draw_visit, visit
-from twinbench_tui.screen import EVERYWHERE, FullScreen, heading
+from twinbench_tui.screen import FullScreen, heading
 from twinbench_tui.starting.choosing import offer_plans
 from twinbench_tui.starting.start import Started
 from twinbench_tui.tasks import in_background
@@ -38,16 +37,6 @@ _ADDRESSES = {
 }
 _NEEDS = "It needs Python 3.8, and a login by SSH key as root or with sudo."
 _HELP = {
-    "Keys": {
-        "↑ ↓, Tab": "Select a machine; go to its findings, to scroll them.",
-        "Enter": "Choose a plan to start on it.",
-        "m": "What each mitigation costs a workload there.",
-        "a, f": "Add a machine; forget it, which changes nothing on it.",
-        "d": "Have doctor look again.",
-        "c": "Clean: list what killed runs have left, then ask.",
-        "q, Esc": "Back.",
-        **EVERYWHERE,
-    },
     "Addresses": _ADDRESSES,
     "Good to know": {
         "reboots": "Each start that needs them asks, and names the machines.",
@@ -78,14 +67,16 @@ class MachinesScreen(FullScreen):
     help = _HELP
     AUTO_FOCUS = "Menu"
     BINDINGS = [
-        Binding("enter", "start", "Start", tooltip="Choose a plan to run on the selected machine"),
-        Binding("m", "bill", "Bill", tooltip="What does each mitigation cost a workload there?"),
-        Binding("a", "add", "Add", tooltip="Save the address of a machine"),
-        Binding("f,delete", "forget", "Forget", tooltip="Take the selected machine off the list"),
-        Binding("d", "doctor", "Doctor", tooltip="Look at the selected machine again"),
-        Binding("c", "clean", "Clean", tooltip="Remove what killed runs have left there"),
-        Binding("q,escape", "dismiss", "Back", tooltip="Return to Home"),
-        Binding("question_mark", "help", "Help", tooltip="The keys, and the forms of address"),
+        keys.OPEN.bind("start", "Choose a plan to start on the selected machine", "Start"),
+        keys.BILL.bind("bill", "What each mitigation costs a workload there"),
+        keys.ADD.bind("add", "Add a machine"),
+        keys.REMOVE.bind("forget", "Take it off the list, which changes nothing on it"),
+        keys.DOCTOR.bind("doctor", "Have doctor look again"),
+        keys.CLEAN.bind("clean"),
+        keys.NEXT_PART.bind(
+            "app.focus_next", "Go to the findings, to scroll them", "Findings", show=False
+        ),
+        *keys.ways_out("Home"),
     ]
 
     def __init__(self, started: Started) -> None:
@@ -121,7 +112,7 @@ class MachinesScreen(FullScreen):
     def _show(self, select: str | None = None) -> None:
         states = {uri: draw_state(found) for uri, found in self._visits.items()}
         options = [Option(uri, line(uri), states.get(uri, Content())) for uri in self._saved or ()]
-        none = "Reading…" if self._saved is None else "None yet. Press a to add one."
+        none = "Reading…" if self._saved is None else "None yet. Press + to add one."
         self._menu.offer(options or [Option(None, line(none, styles.MUTED))], select)
         self._menu.set_title(titled("Saved", str(len(options) or "")))
         self._findings.set_title(titled("What doctor finds", line(self._selected)))
@@ -189,5 +180,6 @@ class MachinesScreen(FullScreen):
         offer_bill(self, self._leave, self._selected)
 
     def _leave(self, run_file: Path) -> None:
-        self.dismiss()
+        if self.is_active:  # a bill may have been left to get ready, and taken up from Home
+            self.dismiss()
         self._started(run_file)

@@ -19,6 +19,7 @@ from twinbench_tui.dialogs.saving import save_file
 from twinbench_tui.tasks import tell
 from twinbench_tui.widgets.form import Field, entry
 
+_FIRST = "html"  # it has the charts, and can be passed on
 _REDACT = "Hide the host's name, folders, env and setup."
 
 
@@ -26,7 +27,7 @@ class Export(Ask[None]):
     BINDINGS = [Binding("enter", "accept", "Save")]
 
     def __init__(self, run_files: Sequence[Path], fleet: Fleet | None = None) -> None:
-        self._run_files, self._kind = run_files, formats.FORMATS[0]
+        self._run_files, self._kind = run_files, _FIRST
         self._fleet, self._chosen = fleet, False
         names = [file.stem for file in run_files]
         self._values = {"file": f"twinbench-{'-'.join(names[:3])}{formats.suffix_of(self._kind)}"}
@@ -62,7 +63,7 @@ class Export(Ask[None]):
         path = self._folder / os.path.expanduser(name)  # noqa: PTH111 (Path's can raise)
 
         if not self._chosen:
-            kind = formats.format_for(path.suffix)
+            kind = formats.format_for(path.suffix, kind)
 
         try:
             limit = self._values["limit"].strip()

@@ -1,4 +1,4 @@
-"""The report, to be read on the screen: its decision first, and capacity for a fleet."""
+"""The report as a screen: its sections in a row, each a key away, and capacity for a fleet."""
 
 from collections.abc import Sequence
 
@@ -8,125 +8,164 @@ from textual.content import Content
 
 from twinbench.analysis.fleet import Fleet
 from twinbench.analysis.result import Result
-from twinbench.report.as_text import TextLine, lay_out
 from twinbench.report.sections import write_parts
 from twinbench.service.reports import with_fleet
 from twinbench.text import plural
-from twinbench_tui import styles
-from twinbench_tui.content import apart, line
+from twinbench_tui import keys, styles
+from twinbench_tui.content import apart, line, widest
+from twinbench_tui.detail.screen import DetailScreen
 from twinbench_tui.dialogs.opening import open_dialog
+from twinbench_tui.dialogs.picker import Picker
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.fleet import AskFleet
-from twinbench_tui.screen import EVERYWHERE, FullScreen, heading
+from twinbench_tui.results.sections import draw_section, name_section
+from twinbench_tui.screen import FullScreen, heading
+from twinbench_tui.watching.entries import list_entries
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.footer import footer
+from twinbench_tui.widgets.menu import Option
 
-_WIDEST_TEXT = 100
-_STEP = 16  # columns
-_STYLES = {
-    "title": f"{styles.STRONG} {styles.ACTIVE}",
-    "heading": styles.STRONG,
-    "lead": styles.STRONG,
-    "notice": styles.CAUTION,
-    "note": styles.MUTED,
-    **{name: f"{styles.STRONG} {style}" for name, style in styles.DECISIONS.items()},
-}
-_HELP = {
-    "Keys": {
-        "↑ ↓ ← →": "Scroll; sideways where a table is wider than the screen.",
-        "n, p": "The next section; the one before.",
-        "c": "Go to capacity.",
-        "f": "Give your fleet or its parts, for an answer in hosts and cost.",
-        "x": "Export this report, with the fleet.",
-        "q, Esc": "Back. A live run's report is as it stood when you came here.",
-        **EVERYWHERE,
-    }
-}
+_HELP = {"Good to know": {"a live run": "Its results are as they stood when you came here."}}
 
 
 class ResultsScreen(FullScreen):
+    """Shows one part at a time: a run's, or the one that sets several runs side by side."""
+
     help = _HELP
     AUTO_FOCUS = "Pager"
+    lesser = frozenset({"secondary", "step_part(-1)"})
     BINDINGS = [
-        Binding("n", "turn(1)", "Section", key_display="n p", tooltip="Go to the next section"),
-        Binding("p", "turn(-1)", show=False),
-        Binding("c", "capacity", "Capacity", tooltip="How much capacity to add"),
-        Binding("f", "fleet", "Fleet", tooltip="Count the capacity in your hosts"),
-        Binding("x", "export", "Export", tooltip="Save this report"),
-        Binding("right,l", "shift(1)", "Wide tables", key_display="←→"),
-        Binding("left,h", "shift(-1)", show=False),
-        Binding("q,escape", "dismiss", "Back", tooltip="Leave the results"),
-        Binding("question_mark", "help", "Help", tooltip="The keys"),
+        Binding("right,tab", "turn(1)", "Section", key_display="←→", tooltip="The next section"),
+        Binding("left,shift+tab", "turn(-1)", show=False),
+        keys.PREVIOUS.bind("step_part(-1)", "Of several runs, the previous one"),
+        keys.NEXT.bind("step_part(1)", "Of several runs, the next one"),
+        keys.OPEN.bind("detail", "A comparison's trials, rounds and output", "Detail"),
+        keys.SWITCH.bind("secondary", "Show the secondary metrics, or hide them", "Switch"),
+        keys.FLEET.bind("fleet"),
+        keys.EXPORT.bind("export", "Export this report, with the fleet"),
+        keys.WIDE.bind("shift"),
+        *keys.ways_out("where you were"),
     ]
 
     def __init__(self, results: Sequence[Result]) -> None:
         super().__init__()
-        self._results, self._parts = results, write_parts(results)
+        self._results, self._parts, self._part = results, write_parts(results), 0
         self._fleet: Fleet | None = None
-        self._starts: dict[int, str] = {}  # line -> the section that begins there
-        self._shift = self._overhang = 0
-        self._pager = Pager(self._draw, classes="bar")
+        self._starts: list[int] = []  # the line where each section begins
+        self._section = self._shift = self._overhang = 0
+        self._secondary = False
+        self._top = Drawing(self._draw_top, classes="bar")
+        self._pager = Pager(self._draw, classes="panel -open")
+
+    @property
+    def _result(self) -> Result | None:
+        at = self._part - (len(self._parts) - len(self._results))
+        return self._results[at] if at >= 0 else None
 
     def compose(self) -> ComposeResult:
-        yield from (Drawing(self._draw_title, classes="bar"), self._pager, footer())
+        yield from (self._top, self._pager, footer())
 
-    def _draw_title(self, width: int) -> list[Content]:
-        labels = dict.fromkeys(each.name.upper() for x in self._results for each in x.labels)
+    def on_mount(self) -> None:
+        self.watch(self._pager, "scroll_y", self._follow_scrolling, init=False)
+
+    def _follow_scrolling(self) -> None:
+        self._section = sum(start <= self._pager.scroll_y for start in self._starts[1:])
+        self._top.redraw()
+
+    def _draw_top(self, width: int) -> list[Content]:
+        result, count = self._result, len(self._results)
+        title = f"Results of {result.spec.id if result else plural(count, 'run')}"
+        title += f", {self._part} of {count}" * bool(result and count > 1)
+        shown = [result] if result else self._results
+        labels = dict.fromkeys(each.name.upper() for x in shown for each in x.labels)
         fleet = f"a fleet of {plural(self._fleet.hosts, 'host')}" if self._fleet else ""
         end = line(" ".join(labels), styles.CAUTION) if labels else line(fleet, styles.MUTED)
-        return [apart(heading("Results"), end, width)]
+        rows = [Content()]
+        for at, section in enumerate(self._parts[self._part]):
+            style = styles.BADGE if at == self._section else styles.MUTED
+            tab = Content.styled(f" {name_section(section)} ", style)
+            if rows[-1].cell_length + tab.cell_length > width:
+                rows.append(Content())
+            rows[-1] += tab
+        return [apart(heading(title), end, width), *rows]
 
     def _draw(self, width: int) -> list[Content]:
-        lines: list[TextLine] = []
-        self._starts = {}
-        for section in (section for part in self._parts for section in part):
-            self._starts[len(lines)] = section.name
-            lines += [*lay_out(section, min(width, _WIDEST_TEXT)), TextLine("")]
-        self._overhang = max(max(len(each.text) for each in lines) - width, 0)
-        self._shift = min(self._shift, self._overhang)
+        lines: list[Content] = []
+        self._starts = []
+        for section in self._parts[self._part]:
+            self._starts.append(len(lines))
+            lines += [*draw_section(section, width, self._secondary, self._shift), Content()]
+        self._overhang = widest(lines) - width
         self.refresh_bindings()
-        return [_style(each, self._shift) for each in lines]
+        # So that the last section, too, can come to the top.
+        return lines + [Content()] * (self._starts[-1] + self._pager.size.height - len(lines))
+
+    def _go_to(self, section: int) -> None:
+        self._pager.scroll_to(y=self._starts[section], animate=False, immediate=True)
+        self._follow_scrolling()
+
+    def _show(self, section: int) -> None:
+        self._pager.redraw()
+        self.call_after_refresh(self._go_to, section)  # once the pager knows its new length
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "shift" or self._overhang > 0
-
-    def action_shift(self, step: int) -> None:
-        self._shift = max(self._shift + step * _STEP, 0)
-        self._pager.redraw()
+        return {
+            "shift": self._overhang > 0 or self._shift > 0,
+            "step_part": len(self._parts) > 1,
+            "detail": self._result is not None,
+            "secondary": self._result is not None,
+        }.get(action, True)
 
     def action_turn(self, step: int) -> None:
-        top = self._pager.scroll_offset.y
-        if beyond := [at for at in self._starts if (at - top) * step > 0]:
-            self._pager.scroll_to(y=min(beyond, key=lambda at: abs(at - top)), animate=False)
+        self._go_to((self._section + step) % len(self._starts))
 
-    def action_capacity(self) -> None:
-        """Of several runs, the next one's."""
-        starts = [at for at, name in self._starts.items() if name == "capacity"]
-        later = [at for at in starts if at > self._pager.scroll_offset.y]
-        self._pager.scroll_to(y=(later or starts)[0], animate=False)
+    def action_step_part(self, step: int) -> None:
+        """To the same section, if that run has it."""
+        name = self._parts[self._part][self._section].name
+        self._part = (self._part + step) % len(self._parts)
+        self._show_named(name)
+
+    def _show_named(self, name: str) -> None:
+        names = [section.name for section in self._parts[self._part]]
+        self._section = names.index(name) if name in names else 0
+        self._show(self._section)
+
+    def action_secondary(self) -> None:
+        self._secondary = not self._secondary
+        self._show_named("comparisons")
+
+    def action_shift(self) -> None:
+        """To the right, and from its end back to the start."""
+        self._shift += (
+            min(self._overhang, self.size.width // 2) if self._overhang > 0 else -self._shift
+        )
+        self._pager.redraw()
+
+    def action_detail(self) -> None:
+        result = self._result
+        assert result
+        entries = list_entries(result)
+
+        def show(at: str) -> None:
+            self.app.push_screen(DetailScreen(lambda: result, entries, entries[int(at)]))
+
+        if len(entries) == 1:
+            show("0")
+        else:
+            verdicts = (line(x.verdict, styles.VERDICTS.get(x.verdict, "")) for x in entries)
+            options = [
+                Option(str(at), line(each.name), verdict)
+                for at, (each, verdict) in enumerate(zip(entries, verdicts, strict=True))
+            ]
+            open_dialog(self, Picker("Which comparison?", options), show)
 
     def action_fleet(self) -> None:
         def given(fleet: Fleet) -> None:
-            self._fleet = fleet
-            self._parts = write_parts(with_fleet(self._results, fleet))
-            self.redraw()
-            first = next(at for at, name in self._starts.items() if name == "capacity")
-            self._pager.scroll_to(y=first, animate=False)
+            self._fleet, self._parts = fleet, write_parts(with_fleet(self._results, fleet))
+            self._part += self._result is None
+            self._show_named("capacity")
 
         open_dialog(self, AskFleet(self._fleet, self._results), given)
 
     def action_export(self) -> None:
         self.app.push_screen(Export([result.file for result in self._results], self._fleet))
-
-
-def _style(text_line: TextLine, shift: int) -> Content:
-    """Only what cannot be wrapped moves sideways."""
-    text, kind, cells = text_line
-    if kind not in ("table", "code"):
-        return Content.styled(text, _STYLES.get(kind, ""))
-    content = Content(text.expandtabs())
-    for cell in cells:
-        if style := styles.VERDICTS.get(cell.tone):
-            start = text.rfind(cell.text)
-            content = content.stylize(style, start, start + len(cell.text))
-    return content[shift:]

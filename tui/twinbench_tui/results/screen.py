@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.content import Content
 
 from twinbench.analysis.result import Result
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.content import apart, line
 from twinbench_tui.results.columns import (
     columns_that_fit,
@@ -17,20 +17,12 @@ from twinbench_tui.results.columns import (
 )
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
-from twinbench_tui.screen import EVERYWHERE, FullScreen, heading
+from twinbench_tui.screen import FullScreen, heading
 from twinbench_tui.widgets.drawing import Drawing, Pager
 from twinbench_tui.widgets.filter import Filter
 from twinbench_tui.widgets.footer import footer
 
 _HELP = {
-    "Keys": {
-        "← →": "Other runs, where not all of them fit.",
-        "↑ ↓, /": "Scroll; filter by workload or arm.",
-        "r": "Read their report: findings, scorecards and capacity.",
-        "x": "Export one report of these runs.",
-        "q, Esc": "Back.",
-        **EVERYWHERE,
-    },
     "Reading it": {
         "columns": "Each run is judged by its own rounds. Runs are never pooled.",
         "≠": "The runs differ here, which may explain other differences.",
@@ -42,13 +34,19 @@ class SideBySide(FullScreen):
     help = _HELP
     AUTO_FOCUS = "Pager"
     BINDINGS = [
-        Binding("right,l", "shift(1)", "More runs", key_display="←→"),
-        Binding("left,h", "shift(-1)", show=False),
-        Binding("r", "results", "Results", tooltip="Findings, scorecards and capacity"),
-        Binding("x", "export", "Export", tooltip="Save one report of these runs"),
-        Binding("slash", "filter", "Filter", tooltip="Show only some of the rows"),
-        Binding("q,escape", "back", "Back", tooltip="Return to the list of runs"),
-        Binding("question_mark", "help", "Help", tooltip="The keys, and how to read the screen"),
+        Binding(
+            "right",
+            "shift(1)",
+            "More runs",
+            key_display="←→",
+            tooltip="Other runs, if some do not fit",
+        ),
+        Binding("left", "shift(-1)", show=False),
+        keys.RESULTS.bind("results", "Read their results: findings, scorecards and capacity"),
+        keys.EXPORT.bind("export", "Export one report of these runs"),
+        keys.FILTER.bind("filter", "Filter by workload or arm"),
+        Binding("escape", "clear_filter", show=False),
+        *keys.ways_out("the list of runs"),
     ]
 
     def __init__(self, results: Sequence[Result]) -> None:
@@ -83,6 +81,8 @@ class SideBySide(FullScreen):
         self.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "clear_filter":
+            return bool(self._filter.value)
         return action != "shift" or self._fit() < len(self._results)
 
     def action_shift(self, step: int) -> None:
@@ -98,8 +98,5 @@ class SideBySide(FullScreen):
     def action_filter(self) -> None:
         self._filter.open()
 
-    def action_back(self) -> None:
-        if self._filter.value:
-            self._filter.action_drop()
-        else:
-            self.dismiss()
+    def action_clear_filter(self) -> None:
+        self._filter.action_drop()

@@ -22,7 +22,7 @@ from twinbench.service.proposing import Offer, propose_run
 from twinbench.service.replacing import with_workloads
 from twinbench.service.saved_machines import list_machines, read_machine
 from twinbench.service.starting import start_run
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.content import block, join, line, sentences
 from twinbench_tui.dialogs.ask import Ask, read_rounds
 from twinbench_tui.dialogs.consent import DECLINED, with_consent
@@ -87,9 +87,9 @@ class Start(Ask[Path]):
 
     BINDINGS = [
         Binding("enter", "accept", "Start"),
-        Binding("f3", "pick", "Machines"),
+        keys.PICK_MACHINE.bind("pick"),
         Binding("f4", "add_workload", "Workloads"),
-        Binding("f2", "details", "Details"),
+        keys.IN_FULL.bind("details"),
     ]
 
     def __init__(
@@ -153,7 +153,7 @@ class Start(Ask[Path]):
             options = [Option(uri, line(uri)) for uri in saved if is_ssh(uri) or not as_driver]
             if not options:
                 tell(
-                    self, f"No {'ssh:// ' * as_driver}machine is saved. Press s on Home to add one."
+                    self, f"No {'ssh:// ' * as_driver}machine is saved. Press M on Home to add one."
                 )
             elif self.is_active:
                 title = "Which machine drives the load?" if as_driver else "Add which host?"

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from rich.cells import cell_len
 from rich.segment import Segment
-from rich.style import Style
 from textual.color import Color
 from textual.filter import LineFilter
 
@@ -21,7 +20,6 @@ _STAND_INS = {
     ]
     for glyph, stand_in in zip(glyphs, stand_ins, strict=True)
 }
-_UPRIGHT = Style(italic=False)  # the console shows italics as green, which here means better
 
 
 def is_linux_console(environment: Mapping[str, str]) -> bool:
@@ -31,11 +29,7 @@ def is_linux_console(environment: Mapping[str, str]) -> bool:
 class ConsoleGlyphs(LineFilter):
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [
-            Segment(
-                text if text.isascii() else "".join(map(_drawable, text)),
-                style + _UPRIGHT if style and style.italic else style,
-                control,
-            )
+            Segment(text if text.isascii() else "".join(map(_drawable, text)), style, control)
             for text, style, control in segments
         ]
 

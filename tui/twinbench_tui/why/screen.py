@@ -1,32 +1,24 @@
 """The answer of `explain`: a sentence of cause, over a tree of CPU time."""
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 
 from twinbench.analysis.result import Result
 from twinbench.analysis.why import Why
 from twinbench.report.why import name_subject, word_cause
 from twinbench.text import plural
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.content import apart, line, titled, wrap_at_most
 from twinbench_tui.results.export import Export
 from twinbench_tui.results.report import ResultsScreen
-from twinbench_tui.screen import EVERYWHERE, FullScreen, heading
+from twinbench_tui.screen import FullScreen, heading
 from twinbench_tui.why.tree import TimeTree, draw_columns
 from twinbench_tui.widgets.drawing import Drawing
 from twinbench_tui.widgets.footer import footer
 
 _HELP = {
-    "Keys": {
-        "↑ ↓ → ←": "Select a line; open it; close it.",
-        "v": "Start from subsystems and go out to callers, or from programs and go in.",
-        "n": "The next comparison that was profiled.",
-        "r, x": "Read the report, which has the intervals; export it, with a flame graph in HTML.",
-        "q, Esc": "Back.",
-        **EVERYWHERE,
-    },
     "Reading it": {
+        "+, -": "A line that → opens; one that ← closes.",
         "times": "CPU time for each operation or trial, in the control and in the arm.",
         "sure": "Its interval over boots excludes zero. Other lines are only estimates.",
     },
@@ -37,12 +29,12 @@ class WhyScreen(FullScreen):
     help = _HELP
     AUTO_FOCUS = "TimeTree"
     BINDINGS = [
-        Binding("v", "turn_over", "View", tooltip="By subsystem, or by program and calls"),
-        Binding("n", "next", "Next", tooltip="The next comparison that was profiled"),
-        Binding("r", "results", "Results", tooltip="The report, with every interval"),
-        Binding("x", "export", "Export", tooltip="Save a report; HTML has the flame graph"),
-        Binding("q,escape", "dismiss", "Back", tooltip="Return to the run"),
-        Binding("question_mark", "help", "Help", tooltip="The keys, and how to read the screen"),
+        keys.GROUP.bind("turn_over", "By subsystem and its callers, or by program and its calls"),
+        keys.PREVIOUS.bind("step(-1)", "The previous comparison that was profiled"),
+        keys.NEXT.bind("step(1)", "The next one"),
+        keys.RESULTS.bind("results", "Read the results, which have every interval"),
+        keys.EXPORT.bind("export", "Export a report. HTML has the flame graph"),
+        *keys.ways_out("the run"),
     ]
 
     def __init__(self, result: Result) -> None:
@@ -81,14 +73,14 @@ class WhyScreen(FullScreen):
         ]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "next" or len(self._result.why) > 1
+        return action != "step" or len(self._result.why) > 1
 
     def action_turn_over(self) -> None:
         self._from_programs = not self._from_programs
         self._show()
 
-    def action_next(self) -> None:
-        self._at = (self._at + 1) % len(self._result.why)
+    def action_step(self, step: int) -> None:
+        self._at = (self._at + step) % len(self._result.why)
         self._show()
 
     def action_results(self) -> None:

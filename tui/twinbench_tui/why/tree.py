@@ -24,8 +24,8 @@ def draw_columns(*texts: str, style: str = "") -> Content:
 
 class TimeTree(Menu):
     BINDINGS = [
-        Binding("right,l,enter", "unfold", "Open", key_display="→"),
-        Binding("left,h", "fold", "Close", key_display="←"),
+        Binding("right,enter", "unfold", "Open", key_display="→"),
+        Binding("left", "fold", "Close", key_display="←"),
     ]
 
     def __init__(self) -> None:

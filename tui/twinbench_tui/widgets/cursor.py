@@ -20,8 +20,8 @@ class CursorLines(Lines, can_focus=True):
         Binding("down,j", "move(1)", show=False),
         Binding("pageup", "move_page(-1)", show=False),
         Binding("pagedown", "move_page(1)", show=False),
-        Binding("home,g", "move_to_end(-1)", show=False),
-        Binding("end,G", "move_to_end(1)", show=False),
+        Binding("home", "move_to_end(-1)", show=False),
+        Binding("end", "move_to_end(1)", show=False),
     ]
 
     class Moved(Message):

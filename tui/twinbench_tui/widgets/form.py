@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.content import block, line
 
 _WIDEST_LABEL = 26
@@ -57,7 +57,8 @@ class TextField(Input):
 
 class _Choice(Static, can_focus=True):
     BINDINGS = [
-        Binding("right,space", "turn(1)", "Change", key_display="←→"),
+        Binding("right", "turn(1)", "Change", key_display="←→"),
+        keys.SWITCH.bind("turn(1)", label="Switch", show=False),
         Binding("left", "turn(-1)", show=False),
     ]
 

@@ -1,6 +1,6 @@
 """A list with a cursor, which shows without colour."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from textual.content import Content
@@ -17,12 +17,21 @@ class Option(NamedTuple):
 
 
 class Menu(CursorLines):
-    _options: Sequence[Option] = ()
+    _option_at: Callable[[int], Option]
     _in_use = False
 
     def offer(self, options: Sequence[Option], select: str | None = None) -> None:
-        before, self._options = self.selected, options
-        self.set_keys([option.key for option in options], select)
+        self.offer_lazily([option.key for option in options], options.__getitem__, select)
+
+    def offer_lazily(
+        self,
+        keys: Sequence[str | None],
+        option_at: Callable[[int], Option],
+        select: str | None = None,
+    ) -> None:
+        """`option_at` is asked only for lines that come into sight."""
+        before, self._option_at = self.selected, option_at
+        self.set_keys(keys, select)
         if self.selected != before:
             self.call_after_refresh(self.reveal)
 
@@ -39,7 +48,7 @@ class Menu(CursorLines):
         self.repaint()
 
     def draw_line(self, index: int) -> Content:
-        key, text, note = self._options[index]
+        key, text, note = self._option_at(index)
         if key is None:
             return apart(text, note, self.line_width) if note else text
         row = apart(text, note, self.line_width - 3) if note else text

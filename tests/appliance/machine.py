@@ -10,6 +10,7 @@ import threading
 import time
 from pathlib import Path
 
+from tests.support.console import measure_dump
 from twinbench.machines.libvirt.guest import EMULATED_XEN_CPU
 from twinbench.process import run_program
 
@@ -114,6 +115,20 @@ class Server:
             assert time.monotonic() < deadline, shown[:2000]
             time.sleep(2)
         return shown
+
+    def wait_for_console(self, text, seconds=600):
+        """By SSH, which also works with a framebuffer."""
+        deadline = time.monotonic() + seconds
+        while text not in (shown := self.ssh("tr -c ' -~' ' ' </dev/vcs1")):
+            assert time.monotonic() < deadline, shown
+            time.sleep(2)
+
+    def measure_contrast(self):
+        """Of each cell on the monitor."""
+        dump = self._work / "screen.ppm"
+        time.sleep(3)  # for the rest of the screen to be drawn
+        self.command("screendump", filename=str(dump))
+        return measure_dump(dump.read_bytes())
 
     def photograph(self, name):
         self.command("screendump", filename=str(self._work / name), format="png")

@@ -10,6 +10,7 @@ import pytest
 from tests.appliance.machine import PATIENT, Stick, make_key, switch_on
 from tests.guests.results import assert_all_measured, by_arm, primary
 from tests.ssh_machines.servers import wired
+from tests.support.console import LEAST_CONTRAST
 from tests.support.microcode import amd_container
 from tests.support.pinging import PING
 from twinbench.build.appliance import build_appliance
@@ -103,7 +104,7 @@ def test_read_only_media_boot_by_bios_into_the_tui_and_take_a_seed(appliance, tm
         listening = server.ssh("ss -Hltun | awk '{print $1, $5}'")
         address = server.ssh("ip -4 address show scope global permanent")
         timers = server.ssh("systemctl list-timers --no-legend")
-        server.press("a")
+        server.press("shift-a")
         server.wait_for_screen("IN RAM ONLY")
         server.press("shift-1")
         server.wait_for_screen("Type exit to return")
@@ -111,7 +112,7 @@ def test_read_only_media_boot_by_bios_into_the_tui_and_take_a_seed(appliance, tm
         server.wait_for_screen("uid=0(root)")
         server.press(*"exit", "ret")
         server.wait_for_screen("IN RAM ONLY")
-        server.press("o")
+        server.press("shift-o")
         server.wait_for_screen("WILL BE LOST")
         server.press("y")
         server.wait_for_power_off(300)
@@ -128,6 +129,42 @@ def test_read_only_media_boot_by_bios_into_the_tui_and_take_a_seed(appliance, tm
     }
     assert "10.0.2.15/24" in address
     assert timers == ""
+
+
+@pytest.mark.parametrize("firmware", ["bios", "uefi"])
+def test_all_text_on_the_console_is_legible_in_a_screen_dump(stick, tmp_path, firmware):
+    """BIOS gives VGA's text mode, and UEFI a framebuffer. An imported run has labels to show."""
+    set_up(stick, tmp_path, {})
+    arms = (("old", 100), ("new", 120)) * 2
+    rows = [f"{number},{arm},job,time,{x + number}" for number in range(6) for arm, x in arms]
+    trials = " ".join(["round,arm,workload,metric,value", *rows])
+    stops = {
+        "home": ([], "from t.csv"),
+        "help": (["shift-slash"], "From here to a report"),
+        "live": (["esc", "tab", "ret"], "NO-GO"),
+        "results": (["r"], "Summary"),
+        "export": (["x"], "Export a report"),
+        "appliance": (["esc", "h", "shift-a"], "What to do"),
+    }
+
+    with switch_on(tmp_path, stick.path, firmware=firmware) as server:
+        server.wait_for_prompt()
+        server.ssh(
+            f"cd /run; printf '%s\\n' {trials} >t.csv; twinbench import t.csv --better lower"
+        )
+        server.wait_for_console("twinbench  ")
+        server.press("esc")  # past the Appliance screen, if it has a notice
+        contrasts = {}
+        for name, (keys, sight) in stops.items():
+            server.press(*keys)
+            server.wait_for_console(sight)
+            server.photograph(f"{name}.png")
+            contrasts[name] = server.measure_contrast()
+
+    for name, cells in contrasts.items():
+        assert len(cells) > 300, f"{name}.png is nearly blank"
+        faint = {cell: round(x, 1) for cell, x in cells.items() if x < LEAST_CONTRAST}
+        assert faint == {}, f"by row and column, in {name}.png"
 
 
 def test_an_unattended_plan_runs_on_kvm_and_leaves_the_hosts_disk_alone(stick, tmp_path):

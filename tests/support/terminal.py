@@ -78,11 +78,11 @@ def go_from_home_to_a_report(terminal, folder):
     terminal.sees("○ off", "● on", "by round")
     terminal.press("6")
     terminal.sees("round 2, arm", "time=")
-    terminal.press("q")
+    terminal.press("Escape")
     terminal.sees("Comparisons")
     terminal.press("x")
-    terminal.sees("Export a report", "< text >")
-    for kind in FORMATS[1 : FORMATS.index("json") + 1]:
+    terminal.sees("Export a report", "< html >")
+    for kind in FORMATS[FORMATS.index("html") + 1 : FORMATS.index("json") + 1]:
         terminal.press("Right")
         terminal.sees(f"< {kind} >")
     terminal.press("Enter")

@@ -20,6 +20,7 @@ from twinbench_tui.home import lists
 from twinbench_tui.home.screen import HomeScreen
 from twinbench_tui.live.screen import LiveScreen
 from twinbench_tui.machines import screen as machines
+from twinbench_tui.starting.builds import BUILDS
 
 TINY = """
 title = "A tiny plan"
@@ -45,6 +46,7 @@ def apart_from_this_machine(tmp_path, monkeypatch):
     keep_from_libvirt(monkeypatch)
     yield
     use_all_cpus()
+    BUILDS.clear()
 
 
 @pytest.fixture

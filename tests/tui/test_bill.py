@@ -1,4 +1,5 @@
 import os
+import threading
 
 from tests.support.bills import add_rounds, let_guests_report, make_bill
 from tests.support.observations import AFFECTED, ALL_OFF
@@ -6,11 +7,12 @@ from tests.support.server_listings import GUESTS, facts_of
 from twinbench import paths
 from twinbench_tui.bill import screen
 from twinbench_tui.starting import start
+from twinbench_tui.starting.builds import BUILDS
 
 
 async def choose_syscall(viewer):
-    await viewer.sees("m Bill", "Help")
-    await viewer.press("m")
+    await viewer.sees("b Bill", "Help")
+    await viewer.press("b")
     await viewer.sees("which workload?")
     await viewer.write("syscall")
     await viewer.press("enter")
@@ -44,6 +46,22 @@ async def test_a_bill_starts_from_home_and_its_waterfall_grows(home, host, monke
     assert commands == [(["twinbench", "bill", "-w", "syscall"], run.spec.plan.bill.items)]
 
 
+async def test_a_bill_that_is_left_to_get_ready_waits_on_home(home, host, monkeypatch):
+    booted = threading.Event()
+    let_guests_report(host.backend, lambda: booted.wait(30) and AFFECTED, monkeypatch)
+    async with home() as viewer:
+        await choose_syscall(viewer)
+        await viewer.sees("Leave it going")
+        await viewer.press("escape", "question_mark")
+        booted.set()
+        await viewer.sees("From here to a report")
+        await viewer.until(lambda: BUILDS[0].go_on)
+        await viewer.press("escape", "shift+tab")
+        await viewer.sees("Press Enter to go on")
+        await viewer.press("enter")
+        await viewer.sees("Start bill", "10 arms")
+
+
 async def test_a_guest_with_nothing_active_gets_an_answer(home, host, monkeypatch):
     let_guests_report(host.backend, lambda: AFFECTED | ALL_OFF, monkeypatch)
     async with home() as viewer:
@@ -55,7 +73,7 @@ async def test_a_bill_for_another_host_probes_that_host_and_stays_with_it(home, 
     uri = f"qemu+ssh://{os.getpid()}.invalid/system"
     let_guests_report(host.backend, lambda: AFFECTED, monkeypatch)
     async with home() as viewer:
-        await viewer.press("M")
+        await viewer.press("B")
         await viewer.sees("A bill for another host")
         await viewer.write(uri)
         await viewer.press("enter")

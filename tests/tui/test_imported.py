@@ -33,6 +33,6 @@ async def test_every_screen_shows_an_import_and_invents_no_machine(imported, mak
         for key, shown in zip("1234567", views, strict=True):
             await viewer.press(key)
             await viewer.sees(shown)
-        await viewer.press("q", "h", "space", "space", "c")
+        await viewer.press("h", "space", "space", "c")
         await viewer.sees("Runs side by side")
         assert "not known" in viewer.line_with("host", "bench, kvm")

@@ -23,7 +23,7 @@ async def test_the_tree_opens_at_the_cause_and_can_be_walked(ended, view):
         await viewer.sees("+ vfs_read")
         await viewer.press("left", "left")
         await viewer.sees("> + security checks")
-        await viewer.press("v")
+        await viewer.press("g")
         await viewer.sees("Programs", "- app", "ksys_read")
 
 

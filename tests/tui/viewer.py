@@ -3,6 +3,8 @@
 import asyncio
 import time
 
+from rich.console import Console
+
 SMALL, MIDDLE, LARGE = (80, 24), (120, 40), (200, 60)
 
 
@@ -21,6 +23,12 @@ class Viewer:
     @property
     def text(self):
         return "\n".join(self.lines)
+
+    @property
+    def output(self):
+        """With the escape codes, as a terminal of sixteen colours gets them."""
+        console = Console(color_system="standard", force_terminal=True)
+        return "\n".join(strip.render(console) for strip in self.strips)
 
     def line_with(self, *words):
         return next(line for line in self.lines if all(word in line for word in words))

@@ -15,6 +15,7 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.filter import LineFilter
 from textual.screen import Screen
+from textual.scrollbar import ScrollBar, ScrollBarRender
 
 from twinbench.analysis.history import History
 from twinbench.host.affinity import off_the_guests_cpus
@@ -22,7 +23,7 @@ from twinbench.service.reports import read_results
 from twinbench_tui import keys
 from twinbench_tui.hosts.screen import screen_for
 from twinbench_tui.terminal.colours import ConsoleColours
-from twinbench_tui.terminal.glyphs import ConsoleGlyphs, is_linux_console
+from twinbench_tui.terminal.glyphs import ConsoleGlyphs, WholeCellBar, is_linux_console
 from twinbench_tui.terminal.signals import ending_with_the_terminal
 from twinbench_tui.terminal.themes import ANSI_DARK, choose_theme, opposite_theme
 
@@ -48,6 +49,7 @@ class TwinbenchApp(App[None]):
         self._first_screen = first_screen
         on_console = is_linux_console(os.environ)
         self._console_filters = [ConsoleGlyphs(), ConsoleColours()] if on_console else []
+        ScrollBar.renderer = WholeCellBar if on_console else ScrollBarRender
 
     async def on_mount(self) -> None:
         await self.push_screen(self._first_screen)

@@ -7,12 +7,14 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from twinbench.model.bisection import Bisection, Step
-from twinbench.report.bisection import count_boots, state_outcome, word_step
+from twinbench.report.bisection import count_boots, measure_step, state_outcome, word_step
 from twinbench.service.bisection_view import view_bisection
 from twinbench.service.reports import read_results
+from twinbench.stats.figures import format_change
 from twinbench.store.catalog import run_file_of
 from twinbench.text import plural
 from twinbench_tui import keys, styles
+from twinbench_tui.charts.plot import Range, Trace, plot
 from twinbench_tui.content import (
     GAP,
     apart,
@@ -33,6 +35,7 @@ from twinbench_tui.widgets.footer import footer
 from twinbench_tui.widgets.menu import Menu, Option
 
 POLL_SECONDS = 2.0
+_COLOURS = {"g": styles.GOOD, "B": styles.BAD, "?": styles.STRONG}
 _HELP = {
     "Signs": {
         "g, B": "Candidates, from the first to the last, that were taken for good and for bad.",
@@ -68,12 +71,15 @@ class BisectionScreen(FullScreen):
         super().__init__()
         self._file, self._bisection = file, view_bisection(file)
         self._steps = Menu(classes="panel")
+        self._chart = Drawing(self._draw_chart, id="chart", classes="panel")
 
     def compose(self) -> ComposeResult:
-        yield from (Drawing(self._draw_top, classes="bar"), self._steps)
-        yield from (Drawing(self._draw_bottom, classes="bar"), footer())
+        yield Drawing(self._draw_top, classes="bar")
+        yield Drawing(self._draw_news, classes="bar")
+        yield from (self._steps, self._chart, footer())
 
     def on_mount(self) -> None:
+        self._chart.set_title(titled("Change", "of each candidate against the good end"))
         self._show(self._bisection)
         self.set_interval(POLL_SECONDS, self._look)
 
@@ -110,19 +116,33 @@ class BisectionScreen(FullScreen):
 
     def _draw_candidates(self, width: int) -> Content:
         bisection, count = self._bisection, len(self._bisection.search.candidates)
-        marks = {bisection.search.good: "g", count - 1: "B"} | dict.fromkeys(bisection.skipped, "x")
-        for step in (step for step in bisection.steps if step.pair.kind == "search"):
-            answer = word_step(bisection, step)[-1].text
-            marks[step.pair.arm] = {"good": "g", "bad": "B", "open": "?"}.get(answer, "x")
         left_over = plural(bisection.steps[-1].suspects, "suspect") if bisection.under_way else ""
         cells = ["·"] * min(2 * count - 1, max(width - 16, 2))
-        for at, mark in marks.items():
+        for at, mark in _mark_candidates(bisection).items():
             cells[round(at * (len(cells) - 1) / (count - 1))] = mark
-        colours = {"g": styles.GOOD, "B": styles.BAD, "?": styles.STRONG}
-        strip = Content.assemble(*((each, colours.get(each, styles.MUTED)) for each in cells))
+        strip = Content.assemble(*((each, _COLOURS.get(each, styles.MUTED)) for each in cells))
         return apart(strip, line(left_over, styles.MUTED), width)
 
-    def _draw_bottom(self, width: int) -> list[Content]:
+    def _draw_chart(self, width: int) -> list[Content]:
+        bisection, good = self._bisection, self._bisection.search.good
+        changes = {
+            step.pair.arm: change
+            for step in bisection.steps
+            if step.pair.control == good
+            and (change := measure_step(bisection, step)[0]) is not None
+        }
+        if not changes:
+            return [line("Nothing is known until the two ends have been measured.", styles.MUTED)]
+        last, marks = len(bisection.search.candidates) - 1, _mark_candidates(bisection)
+        traces = [
+            Trace(mark := marks.get(at, "o"), _COLOURS.get(mark, ""), [(at / last, change)])
+            for at, change in changes.items()
+        ]
+        names = {at / last: bisection.name(at) for at in (good, *changes)}
+        span, size = Range.around([0, *changes.values()]), (width, self._chart.size.height)
+        return plot(traces, span, format_change, names, size)
+
+    def _draw_news(self, width: int) -> list[Content]:
         bisection = self._bisection
         if failure := bisection.failure:
             return wrap_at_most(
@@ -152,3 +172,12 @@ class BisectionScreen(FullScreen):
 
         kept = "Its steps are kept, and the command that started it goes on with it."
         confirm(self, "Stop this bisection?", kept, lambda: in_background(self, stop, self._show))
+
+
+def _mark_candidates(bisection: Bisection) -> dict[int, str]:
+    last = len(bisection.search.candidates) - 1
+    marks = {bisection.search.good: "g", last: "B"} | dict.fromkeys(bisection.skipped, "x")
+    for step in (step for step in bisection.steps if step.pair.kind == "search"):
+        answer = word_step(bisection, step)[-1].text
+        marks[step.pair.arm] = {"good": "g", "bad": "B", "open": "?"}.get(answer, "x")
+    return marks

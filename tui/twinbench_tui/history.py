@@ -34,7 +34,7 @@ _HELP = {
 class HistoryScreen(FullScreen):
     help = _HELP
     AUTO_FOCUS = "Menu"
-    DEFAULT_CSS = "HistoryScreen Menu { height: 30%; min-height: 5; }"
+    DEFAULT_CSS = "HistoryScreen Menu { height: auto; max-height: 35%; }"
     BINDINGS = [
         keys.RESULTS.bind(
             "results", "The results of the run where it last shifted, or of its latest"

@@ -48,7 +48,7 @@ class FullScreen(Screen[None]):
             key: each._replace(binding=replace(each.binding, show=False))
             if each.binding.action in left_out
             else each
-            for key, each in found.items()
+            for key, each in sorted(found.items(), key=lambda item: _place_in_footer(item[0]))
         }
 
     def on_resize(self) -> None:
@@ -70,6 +70,11 @@ class FullScreen(Screen[None]):
 
     def action_help(self) -> None:
         self.app.push_screen(TextPage("Help", explain(self.describe())))
+
+
+def _place_in_footer(name: str) -> int:
+    """The ways out come last. Textual would put Tab first."""
+    return 2 if keys.BY_NAME.get(name) in _ALWAYS_SHOWN else int(name == "tab")
 
 
 def heading(title: str) -> Content:

@@ -72,7 +72,7 @@ def count_boots(bisection: Bisection) -> int:
 
 
 def word_step(bisection: Bisection, step: Step) -> list[Cell]:
-    pair, (change, interval), answer = step.pair, _measure(bisection, step), _word_answer(step)
+    pair, (change, interval), answer = step.pair, measure_step(bisection, step), _word_answer(step)
     return [
         Cell(step.run),
         Cell(_PURPOSES[pair.kind]),
@@ -93,7 +93,7 @@ def _word_answer(step: Step) -> str:
     return "worse" if answer.interval.low > 0 else "not shown"
 
 
-def _measure(bisection: Bisection, step: Step) -> tuple[float | None, Interval | None]:
+def measure_step(bisection: Bisection, step: Step) -> tuple[float | None, Interval | None]:
     """With the metric's own sign, which is not known while the ends are measured."""
     if not (step.costs and bisection.followed):
         return None, None
@@ -113,7 +113,7 @@ def state_outcome(bisection: Bisection) -> Iterator[str]:
     ends, noun = next(iter(steps)), "commit" if bisection.search.tree else "arm"
 
     def word(pair: Pair) -> str:
-        change, interval = _measure(bisection, steps[pair])
+        change, interval = measure_step(bisection, steps[pair])
         figures = f"{format_change(change)} ({format_interval(interval)})"
         return f"{figures} from {name(pair.control)} to {name(pair.arm)}"
 
@@ -157,7 +157,7 @@ def describe_bisection(bisection: Bisection) -> dict[str, object]:
     outcome, culprit, followed = bisection.outcome, bisection.culprit, bisection.followed
 
     def describe(step: Step) -> dict[str, object]:
-        change, interval = _measure(bisection, step)
+        change, interval = measure_step(bisection, step)
         return {
             "run": step.run,
             "step": step.pair.kind,

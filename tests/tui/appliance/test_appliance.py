@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.made_up_appliance import MadeUpAppliance
-from tests.tui.viewer import SMALL, Viewer
+from tests.tui.viewer import MIDDLE, SMALL, Viewer
 from twinbench.appliance.notices import add_notice
 from twinbench_tui.app import TwinbenchApp
 from twinbench_tui.home.screen import HomeScreen
@@ -23,7 +23,9 @@ async def test_a_notice_is_the_first_thing_on_the_console(made_up, host):
 
 async def test_a_disk_is_erased_only_once_its_path_is_typed(made_up, home):
     async with home() as viewer:
-        await viewer.press("a", "s")
+        await viewer.press("A")
+        await viewer.go_to("Scratch disk")
+        await viewer.press("enter")
         await viewer.sees("Quick [b]disk")
         assert "/dev/sda" not in viewer.text
         await viewer.press("enter")
@@ -38,9 +40,10 @@ async def test_a_disk_is_erased_only_once_its_path_is_typed(made_up, home):
 
 async def test_the_hypervisor_is_switched_after_asking(made_up, home):
     async with home() as viewer:
-        await viewer.press("a")
+        await viewer.press("A")
         await viewer.sees("on KVM")
-        await viewer.press("h")
+        await viewer.go_to("KVM or Xen")
+        await viewer.press("enter")
         await viewer.sees("Reboot into Xen?")
         assert not made_up.has_run("reboot")
         await viewer.press("y")
@@ -49,16 +52,16 @@ async def test_the_hypervisor_is_switched_after_asking(made_up, home):
 
 async def test_home_explains_its_key_and_keeps_its_footer_whole(made_up, home):
     async with home() as viewer:
-        await viewer.press("tab")
-        await viewer.sees("Side by side", "q Quit", "? Help")
+        await viewer.sees("A Appliance", "q Quit", "? Help")
+        await viewer.pilot.resize_terminal(*MIDDLE)
         await viewer.press("question_mark")
         await viewer.sees("The appliance: address")
         assert "Build a guest image" not in viewer.text
 
 
 async def test_other_hosts_have_no_such_screen(home):
-    async with home() as viewer:
-        await viewer.press("a")
+    async with home(MIDDLE) as viewer:
+        await viewer.press("A")
         assert isinstance(viewer.app.screen, HomeScreen)
         await viewer.press("question_mark")
         await viewer.sees("Build a guest image")

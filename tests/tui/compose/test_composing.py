@@ -25,14 +25,14 @@ async def edit(viewer, part, field):
 
 async def test_a_plan_from_nothing_is_saved_as_ordinary_toml(home):
     async with home() as viewer:
-        await viewer.press("n")
+        await viewer.press("+")
         await viewer.sees("✓ 2 arms", "are alike")
         await edit(viewer, "after", "virt")
         await viewer.press("right")
         await viewer.go_to("pti")
         await viewer.press("right")
         await viewer.sees("pti=off")
-        await viewer.press("escape", "w", *"syscall-rate", "enter")
+        await viewer.press("escape", "end", "up", "+", *"syscall-rate", "enter")
         await viewer.sees("> rate")
         await viewer.write("100, 1000")
         await viewer.sees("✓ 2 arms, 3 points")
@@ -40,7 +40,7 @@ async def test_a_plan_from_nothing_is_saved_as_ordinary_toml(home):
         await edit(viewer, "Budget", "max rounds")
         await viewer.press("9", "ctrl+s")
         await viewer.sees("Saved")
-        await viewer.press("escape", "q")
+        await viewer.press("escape", "escape")
         await viewer.sees("Plans", "my-plan")
     assert saved("my-plan") == {
         "arms": {"before": {}, "after": {"virt": "kvm", "cmdline": "pti=off"}},
@@ -85,12 +85,12 @@ async def test_replacing_a_plan_and_losing_changes_both_ask_first(home, save_pla
         await viewer.press("e")
         await viewer.sees("Compose tiny")
         await viewer.go_to("job")
-        await viewer.press("d", "s")
+        await viewer.press("-", "ctrl+s")
         await viewer.sees("Replace this file?")
-        await viewer.press("n", "q")
+        await viewer.press("n", "escape")
         await viewer.sees("Leave without saving?")
         assert len(saved("tiny")["workloads"]) == 2
-        await viewer.press("n", "r")
+        await viewer.press("n", "ctrl+r")
         await viewer.sees("Replace this file?")
         await viewer.press("y")
         await viewer.sees("Start tiny", "1 point")

@@ -33,11 +33,11 @@ async def test_each_view_draws_the_selected_comparison(make_run, view, size):
         await viewer.sees("metric", "verdict")
         await viewer.press("5")
         await viewer.sees("by rate", "10000")
-        await viewer.press("c")
+        await viewer.press("space")
         await viewer.sees("by working_set", "4KiB")
-        await viewer.press("p")
+        await viewer.press("[")
         await viewer.sees("working_set=4KiB")
-        await viewer.press("q")
+        await viewer.press("escape")
         await viewer.sees("Comparisons")
 
 
@@ -71,7 +71,7 @@ async def test_output_and_consoles_are_shown_as_text(make_run, view):
         await viewer.sees("[b]bold[/x] said", "invalid: it broke", "its round was discarded")
         await viewer.press("7")
         await viewer.sees("[b]bold[/x] said off")
-        await viewer.press("c", "c")
+        await viewer.press("space", "space")
         await viewer.sees("said (driver)")
 
 

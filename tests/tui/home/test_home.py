@@ -1,7 +1,9 @@
 import threading
+from dataclasses import replace
 
 import pytest
 
+from tests.tui.conftest import TINY
 from tests.tui.viewer import LARGE, SMALL, Viewer
 from twinbench import paths
 from twinbench.errors import BuildError, HostError
@@ -11,6 +13,7 @@ from twinbench.service.doctor import checks
 from twinbench.store.catalog import list_runs
 from twinbench.store.reader import Run
 from twinbench_tui.app import TwinbenchApp
+from twinbench_tui.home import lists, runs
 from twinbench_tui.home.screen import HomeScreen
 
 
@@ -44,7 +47,7 @@ async def test_a_plan_is_started_watched_and_saved_as_a_report(home, host, save_
         await viewer.sees("Plans", "finished")
     [run] = list_runs()
     assert run.rounds == 1
-    assert "+20.0%" in (tmp_path / f"twinbench-{run.run}.txt").read_text()
+    assert "+20.0%" in (tmp_path / f"twinbench-{run.run}.html").read_text()
     with Run(run.file) as stored:
         assert stored.spec.command[-2:] == ("--rounds", "1")
 
@@ -133,36 +136,77 @@ async def test_a_build_shows_its_progress_as_text_and_then_its_failure(home, mon
 
     monkeypatch.setattr(Builder, "run", build)
     async with home() as viewer:
-        await viewer.press("b")
+        await viewer.press("i")
         await viewer.sees("not built")
         await viewer.press("enter")
-        await viewer.sees("step 2 of 4", "[b]mke2fs[/x] done", "━")
+        await viewer.sees("Builds", "step 2 of 4", "40%")
+        await viewer.press("shift+tab", "enter")
+        await viewer.sees("[b]mke2fs[/x] done", "━")
+        await viewer.press("escape", "M")
+        await viewer.sees("What doctor finds")
         release.set()
-        await viewer.sees("The disk is full.", "Free some space.")
+        await viewer.sees("Image base: failed.")
+        await viewer.press("escape", "enter")
+        await viewer.sees("The disk is full.", "Free some space.", "esc Close")
         await viewer.press("escape")
-        await viewer.no_longer_sees("The disk is full.")
+        await viewer.no_longer_sees("─Builds")
+        await viewer.press("enter")
+        await viewer.sees("Start demo")
 
 
-async def test_a_build_can_be_cancelled(home, monkeypatch):
-    cancelled = threading.Event()
-    monkeypatch.setattr(Builder, "run", lambda *_: cancelled.wait(30))
+async def test_a_build_is_started_once_and_can_be_stopped(home, monkeypatch):
+    cancelled, begun = threading.Event(), []
+    monkeypatch.setattr(Builder, "run", lambda *_: (begun.append(1), cancelled.wait(30)))
     monkeypatch.setattr(
         Builder, "cancel", lambda self: (setattr(self, "cancelled", True), cancelled.set())
     )
     async with home() as viewer:
-        await viewer.press("b")
-        await viewer.sees("not built")
-        await viewer.press("enter")
-        await viewer.sees("Preparing")
-        await viewer.press("escape", "y")
-        await viewer.no_longer_sees("Preparing")
-    assert cancelled.is_set()
+        for sight in ("Preparing", "Leave it going"):
+            await viewer.press("i")
+            await viewer.sees("not built")
+            await viewer.press("enter")
+            await viewer.sees(sight)
+        await viewer.press("escape", "shift+tab", "s", "y")
+        await viewer.no_longer_sees("Builds")
+        assert "is ready" not in viewer.text
+    assert cancelled.is_set() and begun == [1]
+
+
+async def test_plans_that_are_added_edited_and_removed_show_by_themselves(home, save_plan):
+    async with home() as viewer:
+        save_plan()
+        await viewer.sees("A tiny plan", "> demo")
+        save_plan(text=TINY.replace("A tiny", "An edited"))
+        await viewer.sees("An edited plan")
+        (paths.home() / "plans" / "tiny.toml").unlink()
+        await viewer.no_longer_sees("An edited plan")
+
+
+async def test_of_many_runs_the_latest_show_first_and_only_those_in_sight_are_drawn(
+    home, make_run, monkeypatch
+):
+    make_run().end()
+    [latest] = list_runs()
+    older = [replace(latest, run=f"{number:08}", created="2020-01-01") for number in range(9999)]
+    read, drawn = threading.Event(), set()
+    monkeypatch.setattr(runs, "_MANY", 1)
+    monkeypatch.setattr(runs, "list_runs", lambda: read.wait(30) and [latest, *older])
+    monkeypatch.setattr(lists, "offer_run", lambda x, y: drawn.add(x.run) or runs.offer_run(x, y))
+    async with home() as viewer:
+        await viewer.sees("3f2a91bc", "reading the rest")
+        read.set()
+        await viewer.sees("10,000")
+        await viewer.press("tab", "space", "end")
+        await viewer.sees("1 marked", ">  00009998")
+        await viewer.press("slash", *"5432")
+        await viewer.sees(">  00005432")
+    assert len(drawn) < 100
 
 
 async def test_a_build_beside_a_live_run_asks_first(home, host, make_run):
     make_run()
     async with home() as viewer:
-        await viewer.press("b")
+        await viewer.press("i")
         await viewer.sees("not built")
         await viewer.press("enter")
         await viewer.sees("a build would disturb it")

@@ -76,7 +76,7 @@ async def test_each_key_reaches_the_hosts_that_it_applies_to(runs, view_hosts, m
     runs[1].end("failed", LOST)
     runs[2].end("finished")
     async with view_hosts() as viewer:
-        await viewer.press("p", "r", "s")
+        await viewer.press("p", "P", "s")
         await viewer.sees("Stop the run on every host?")
         await viewer.press("y")
         await viewer.until(lambda: len(sent) == 3)

@@ -10,6 +10,6 @@ async def test_rows_are_sorted_by_cost_and_grouped_by_verdict(make_run, view):
         await viewer.press("o")
         await viewer.sees("worst first")
         assert order_of(viewer) == ["compute", "context-switch", "syscall"]
-        await viewer.press("o", "o", "v")
+        await viewer.press("o", "o", "g")
         await viewer.sees("worse (2)", "same (1)")
         assert order_of(viewer) == ["context-switch", "compute", "syscall"]

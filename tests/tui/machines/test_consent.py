@@ -36,7 +36,7 @@ def start_on(name, down=()):
 async def test_a_start_that_reboots_needs_a_yes_which_is_not_kept(home, spawned, size):
     save_machine(RACK1)
     async with home(size) as viewer:
-        await viewer.press("s")
+        await viewer.press("M")
         await viewer.sees("can measure", RACK1)
         await viewer.press("enter")
         await viewer.sees("Start which plan on")
@@ -93,7 +93,7 @@ async def test_resuming_many_names_also_a_machine_that_was_down_at_the_start(hom
     async with home() as viewer:
         await viewer.press("tab", "enter")
         await viewer.sees("2 hosts")
-        await viewer.press("r")
+        await viewer.press("p")
         await viewer.sees(f"Reboot {RACK1}, {RACK2}?")
         assert spawned == []
         await viewer.press("y")

@@ -54,10 +54,10 @@ def test_what_is_no_other_machine_is_not_saved(ssh, text):
 @pytest.mark.parametrize("size", [SMALL, MIDDLE])
 async def test_a_machine_is_added_examined_and_forgotten(home, examined, size):
     async with home(size) as viewer:
-        await viewer.sees("s Machines", "? Help")
-        await viewer.press("s")
-        await viewer.sees("Press a to add one")
-        await viewer.press("enter", "a")
+        await viewer.sees("M Machines", "? Help")
+        await viewer.press("M")
+        await viewer.sees("Press + to add one")
+        await viewer.press("enter", "+")
         await viewer.write("two words")
         await viewer.press("enter")
         await viewer.sees("is not the address of a machine")
@@ -69,8 +69,8 @@ async def test_a_machine_is_added_examined_and_forgotten(home, examined, size):
         await viewer.sees("Addresses")
         await viewer.press("escape", "d")
         await viewer.until(lambda: len(examined) == 2)
-        await viewer.press("f", "y")
-        await viewer.sees("Press a to add one")
+        await viewer.press("-", "y")
+        await viewer.sees("Press + to add one")
     assert list_machines() == []
 
 
@@ -87,7 +87,7 @@ async def test_a_silent_machine_holds_up_neither_the_keys_nor_the_others(
 
     monkeypatch.setattr(checks, "examine", examine)
     async with home() as viewer:
-        await viewer.press("s")
+        await viewer.press("M")
         await viewer.sees("looking…")
         await viewer.press("down")
         await viewer.sees("Move /boot.")
@@ -100,7 +100,7 @@ async def test_a_silent_machine_holds_up_neither_the_keys_nor_the_others(
 async def test_a_bad_line_in_the_file_is_explained_and_never_contacted(home, examined):
     (paths.home() / "machines.txt").write_text("ftp://rack1\n")
     async with home() as viewer:
-        await viewer.press("s")
+        await viewer.press("M")
         await viewer.sees("not an address that twinbench knows")
     assert examined == []
 
@@ -111,7 +111,7 @@ async def test_doctor_stays_away_from_a_machine_in_use_until_asked(home, examine
     make_run(bench=on_machines(used) if role == "arms" else on_machines(other, driver=used))
     save_machine(f"root@{RACK1}")
     async with home() as viewer:
-        await viewer.press("s")
+        await viewer.press("M")
         await viewer.sees("in use by 3f2a91bc", "doctor would disturb")
         assert examined == []
         await viewer.press("d")
@@ -132,14 +132,14 @@ async def test_cleaning_lists_and_asks_before_it_removes(home, ssh, examined, mo
     monkeypatch.setattr(type(ssh), "list_stored", list_stored)
     save_machine(RACK1)
     async with home(size) as viewer:
-        await viewer.press("s")
+        await viewer.press("M")
         await viewer.sees("Move /boot.")
         for answer in ("enter", "y"):
-            await viewer.press("c")
+            await viewer.press("C")
             await viewer.sees("Remove 7 items, 7 MiB?", left[0], "and 2 more")
             assert len(left) == 7
             await viewer.press(answer)
         await viewer.sees("Removed 7 items")
-        await viewer.press("escape", "c")
+        await viewer.press("escape", "C")
         await viewer.sees("Found nothing to remove.")
     assert left == []

@@ -132,7 +132,7 @@ async def test_an_arm_gets_a_machine_which_is_not_contacted_before_the_start(
         await viewer.sees("Replace this file?")
         await viewer.press("y")
         await viewer.sees("Saved")
-        await viewer.press("escape", "q")
+        await viewer.press("escape", "escape")
         await viewer.sees("elsewhere")
     saved = tomllib.loads((paths.home() / "plans" / "tiny.toml").read_text())
     assert saved["arms"]["on"]["machine"] == f"ssh://{RACK1}"

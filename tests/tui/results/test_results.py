@@ -29,7 +29,7 @@ async def test_runs_side_by_side_keep_their_own_figures(home, three_runs, tmp_pa
         await viewer.sees("cccc", "+100%")
         await viewer.press("slash", *"comp", "enter")
         await viewer.no_longer_sees("syscall")
-        await viewer.press("x", *["right"] * FORMATS.index("json"), "enter")
+        await viewer.press("x", *["right"] * 2, "enter")
         await viewer.sees("Saved")
     report = json.loads((tmp_path / "twinbench-aaaa-bbbb-cccc.json").read_text())
     assert [(run["run"], run["rounds"]) for run in report["runs"]] == [
@@ -51,7 +51,7 @@ async def test_every_format_can_be_exported(make_run, view, tmp_path):
 
 
 async def test_a_file_is_replaced_only_after_a_yes(make_run, view, tmp_path):
-    file = tmp_path / "twinbench-3f2a91bc.txt"
+    file = tmp_path / "twinbench-3f2a91bc.html"
     file.write_text("precious")
     async with view(make_run()) as viewer:
         await viewer.press("x", "enter")
@@ -82,5 +82,5 @@ async def test_an_export_can_be_redacted_and_held_to_a_limit(make_run, view, tmp
     async with view(run) as viewer:
         await viewer.press("x", "tab", "tab", "right", "tab", *"7%", "enter")
         await viewer.no_longer_sees("Export a report")
-    report = " ".join((tmp_path / "twinbench-3f2a91bc.txt").read_text().split())
+    report = " ".join((tmp_path / "twinbench-3f2a91bc.html").read_text().split())
     assert ("rack-7" in report, "the limit of 7%" in report) == (False, True)

@@ -6,6 +6,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 from textual.color import Color
 from textual.filter import LineFilter
+from textual.scrollbar import ScrollBarRender
 
 # Beyond ASCII, these are in both the kernel's own font and console-setup's Latin ones.
 _DRAWABLE = "°±²µ·«»ÄÅÆÇÉÑÖÜßàáâäåæçèéêëìíîïñòóôöùúûüÿ─│┌┐└┘├┤┬┴┼═║╪╬█░▒■"
@@ -32,6 +33,12 @@ class ConsoleGlyphs(LineFilter):
             Segment(text if text.isascii() else "".join(map(_drawable, text)), style, control)
             for text, style, control in segments
         ]
+
+
+class WholeCellBar(ScrollBarRender):
+    """The stand-ins for parts of a cell would look like marks on the lines beside it."""
+
+    VERTICAL_BARS = [" "]
 
 
 def _drawable(glyph: str) -> str:

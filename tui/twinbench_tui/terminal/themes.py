@@ -11,7 +11,12 @@ _LIGHT_BACKGROUNDS = ("7", "15")
 
 # Textual's has blue text, which is hard to read on a console's black, and a green accent, which
 # here would mean better.
-ANSI_DARK = replace(BUILTIN_THEMES["ansi-dark"], primary="ansi_cyan", accent="ansi_yellow")
+ANSI_DARK = replace(
+    BUILTIN_THEMES["ansi-dark"],
+    primary="ansi_cyan",
+    accent="ansi_yellow",
+    variables=BUILTIN_THEMES["ansi-dark"].variables | {"scrollbar": "ansi_cyan"},
+)
 
 
 def choose_theme(environment: Mapping[str, str]) -> str:

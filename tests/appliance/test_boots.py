@@ -141,10 +141,11 @@ def test_all_text_on_the_console_is_legible_in_a_screen_dump(stick, tmp_path, fi
     stops = {
         "home": ([], "from t.csv"),
         "help": (["shift-slash"], "From here to a report"),
-        "live": (["esc", "tab", "ret"], "NO-GO"),
+        "live": (["ret", "tab", "ret"], "NO-GO"),
         "results": (["r"], "Summary"),
         "export": (["x"], "Export a report"),
-        "appliance": (["esc", "h", "shift-a"], "What to do"),
+        "back": (["esc"], "? Help"),  # alone, or it might be read with the next key as one
+        "appliance": (["h", "shift-a"], "What to do"),
     }
 
     with switch_on(tmp_path, stick.path, firmware=firmware) as server:
@@ -152,7 +153,7 @@ def test_all_text_on_the_console_is_legible_in_a_screen_dump(stick, tmp_path, fi
         server.ssh(
             f"cd /run; printf '%s\\n' {trials} >t.csv; twinbench import t.csv --better lower"
         )
-        server.wait_for_console("twinbench  ")
+        server.wait_for_console("? Help")
         server.press("esc")  # past the Appliance screen, if it has a notice
         contrasts = {}
         for name, (keys, sight) in stops.items():

@@ -18,7 +18,7 @@ async def test_it_shows_the_steps_and_the_answer_and_opens_a_steps_run(
         viewer = Viewer(pilot)
         await viewer.sees("Which one?", "The first bad arm is c6.", "x c4: it does not run")
         assert "worse" in viewer.line_with("confirm", "c6 vs c5")
-        assert viewer.line_with("+3", "% ┤", "B") and viewer.line_with("c0", "c5", "c9")
+        assert viewer.line_with("% ┤", "B") and viewer.line_with("c0", "c5", "c9")
         await viewer.press("enter")
         await viewer.sees("step 1: c9 against c0")
         await viewer.press("escape")

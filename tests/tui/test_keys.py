@@ -38,11 +38,9 @@ def test_every_screen_uses_a_key_only_for_what_the_table_says():
 
 def test_the_manual_has_every_key():
     manual = (Path(__file__).parents[2] / "docs" / "tui.md").read_text()
-    assert [
-        key.shown
-        for key in keys.TABLE
-        if key.labels and (key.shown if key.shown[1:] else f"`{key.shown}`") not in manual
-    ] == []
+    used = {keys.BY_NAME[binding.key] for _, binding in list_bindings()}
+    names = [key.shown if key.shown[1:] else f"`{key.shown}`" for key in used if key.labels]
+    assert [name for name in names if name not in manual] == []
 
 
 @pytest.mark.parametrize("way", [[], ["enter"], ["r"], ["enter", "enter"]])

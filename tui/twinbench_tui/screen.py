@@ -74,7 +74,8 @@ class FullScreen(Screen[None]):
 
 def _place_in_footer(name: str) -> int:
     """The ways out come last. Textual would put Tab first."""
-    return 2 if keys.BY_NAME.get(name) in _ALWAYS_SHOWN else int(name == "tab")
+    key = keys.BY_NAME.get(name)
+    return 2 if key in _ALWAYS_SHOWN else int(key == keys.NEXT_PART)
 
 
 def heading(title: str) -> Content:

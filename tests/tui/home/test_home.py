@@ -10,7 +10,7 @@ from twinbench.errors import BuildError, HostError
 from twinbench.progress import Update
 from twinbench.service.builder import Builder
 from twinbench.service.doctor import checks
-from twinbench.store.catalog import list_runs
+from twinbench.store.catalog import list_runs, run_file_of
 from twinbench.store.reader import Run
 from twinbench_tui.app import TwinbenchApp
 from twinbench_tui.home import lists, runs
@@ -187,7 +187,10 @@ async def test_of_many_runs_the_latest_show_first_and_only_those_in_sight_are_dr
 ):
     make_run().end()
     [latest] = list_runs()
-    older = [replace(latest, run=f"{number:08}", created="2020-01-01") for number in range(9999)]
+    older = [
+        replace(latest, run=name, file=run_file_of(name), created="2020-01-01")
+        for name in map("{:08}".format, range(9999))
+    ]
     read, drawn = threading.Event(), set()
     monkeypatch.setattr(runs, "_MANY", 1)
     monkeypatch.setattr(runs, "list_runs", lambda: read.wait(30) and [latest, *older])

@@ -84,7 +84,7 @@ async def test_help_explains_the_keys_and_signs(make_run, view):
         await viewer.sees("Detach. The run goes on", "the 3% margin")
         await viewer.press("end")
         await viewer.sees("It does not mean no difference")
-        await viewer.press("q")
+        await viewer.press("escape")
         await viewer.sees("Comparisons")
         assert not has_left(viewer)
 

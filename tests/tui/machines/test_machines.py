@@ -66,6 +66,8 @@ async def test_a_machine_is_added_examined_and_forgotten(home, examined, size):
         await viewer.sees("1 warning: boot loader", "Move /boot.", "[b]8[/x] CPUs", "? Help")
         assert list_machines() == examined == [f"ssh://{RACK1}"]
         await viewer.press("question_mark")
+        await viewer.sees("Add a machine.")
+        await viewer.press("end")
         await viewer.sees("Addresses")
         await viewer.press("escape", "d")
         await viewer.until(lambda: len(examined) == 2)

@@ -16,7 +16,7 @@ from twinbench_tui.app import TwinbenchApp
 from twinbench_tui.terminal.colours import ConsoleColours
 
 # Of a footer that is not cut off.
-LAST_KEYS = ("? Help", "Close", "Cancel", "Details", "esc No", "Leave it going")
+LAST_KEYS = ("? Help", "Close", "Cancel", "Details", "Save", "esc No", "Leave it going")
 
 
 @pytest.mark.parametrize("size", [SMALL, LARGE])

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from rich.cells import cell_len
 from rich.segment import Segment
-from rich.style import Style
 from textual.color import Color
 from textual.filter import LineFilter
+from textual.scrollbar import ScrollBarRender
 
 # Beyond ASCII, these are in both the kernel's own font and console-setup's Latin ones.
 _DRAWABLE = "°±²µ·«»ÄÅÆÇÉÑÖÜßàáâäåæçèéêëìíîïñòóôöùúûüÿ─│┌┐└┘├┤┬┴┼═║╪╬█░▒■"
@@ -21,7 +21,6 @@ _STAND_INS = {
     ]
     for glyph, stand_in in zip(glyphs, stand_ins, strict=True)
 }
-_UPRIGHT = Style(italic=False)  # the console shows italics as green, which here means better
 
 
 def is_linux_console(environment: Mapping[str, str]) -> bool:
@@ -31,13 +30,15 @@ def is_linux_console(environment: Mapping[str, str]) -> bool:
 class ConsoleGlyphs(LineFilter):
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [
-            Segment(
-                text if text.isascii() else "".join(map(_drawable, text)),
-                style + _UPRIGHT if style and style.italic else style,
-                control,
-            )
+            Segment(text if text.isascii() else "".join(map(_drawable, text)), style, control)
             for text, style, control in segments
         ]
+
+
+class WholeCellBar(ScrollBarRender):
+    """The stand-ins for parts of a cell would look like marks on the lines beside it."""
+
+    VERTICAL_BARS = [" "]
 
 
 def _drawable(glyph: str) -> str:

@@ -8,7 +8,7 @@ from twinbench_tui.screen import EVERYWHERE, Help
 
 _KEYS = {
     "↑ ↓, Enter": "Select a row; see its trials, rounds, output and consoles.",
-    "/, o, v": "Filter rows; put them in another order; group them by verdict.",
+    "/, o, g": "Filter rows; put them in another order; group them by verdict.",
     "a, w": "All about the arms; the decision in full, warnings and actions.",
     "b": "Of a mitigation bill: its waterfall.",
     "m": "The steering keys below, as a menu.",

@@ -6,8 +6,12 @@ from __future__ import annotations
 import argparse
 import contextlib
 import ctypes
+import fcntl
+import itertools
 import json
+import mmap
 import os
+import random
 import re
 import resource
 import shlex
@@ -17,12 +21,13 @@ import subprocess
 import sys
 import time
 import timeit
-from collections import Counter
-from operator import sub
+from collections import Counter, defaultdict
+from io import FileIO
+from operator import itemgetter, sub
 from pathlib import Path
 from typing import Any, NamedTuple
 
-FORMAT = 1
+FORMAT = 2
 _DESCRIPTOR_FOLDERS = ("/dev", "/dev/fd", "/proc/self/fd")
 _PROCESS = ("user_cpu", "system_cpu", "page_faults")
 _IO = ("disk_read", "disk_written", "io_calls", "io_bytes")
@@ -30,10 +35,46 @@ _NETWORK = ("network_received", "network_sent", "network_packets")
 COUNTS = (*_PROCESS, "system_calls", "context_switches", *_IO, *_NETWORK)  # within each sample
 LEVELS = ("working_set", "processes")  # at each sample's end
 
+# The kinds of system call, with their numbers on x86-64. All the rest are "other".
+_NUMBERS = {
+    "read": (0, 19),  # these two become the kind that their descriptor has
+    "write": (1, 20, 40),
+    "receive": (45, 47),
+    "send": (44, 46),
+    "udp_receive_batch": (299,),
+    "udp_send_batch": (307,),
+    "file_read": (17, 295, 327),
+    "file_write": (18, 296, 326, 328),
+    "poll": (7, 23, 232, 270, 271, 281, 441),
+    "poll_change": (233,),
+    "connect": (42, 43, 288),
+    "futex": (202, 449, 454, 455),
+    "open": (2, 85, 257, 437),
+    "stat": (4, 6, 21, 78, 80, 89, 137, 217, 262, 267, 269, 332, 439),
+    "rename": (82, 83, 84, 86, 87, 88, 258, 263, 264, 265, 266, 316),
+    "sync": (26, 74, 75),
+    "map": (9, 11, 12, 25, 28),
+    "protect": (10, 329),
+    "fork": (56, 57),
+}
+_KIND_OF = {number: kind for kind, numbers in _NUMBERS.items() for number in numbers}
+_BY_DESCRIPTOR = ("read", "write", "receive", "send")
+# What these return is an amount. What others return, such as an address, is not kept.
+_TRANSFERS = (*_BY_DESCRIPTOR, "udp_receive_batch", "udp_send_batch", "file_read", "file_write")
+_CLONE, _SHARES_MEMORY, _WOULD_BLOCK = 56, 0x100, -11
+
 _PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}.get(os.uname().machine, -1)
 _SOFTWARE, _TRACEPOINT, _SWITCHES = 1, 2, 3
 _DISABLED, _INHERIT, _ENABLE_ON_EXEC = 1, 2, 1 << 12
 _IS_CGROUP, _CLOSE_ON_EXEC = 4, 8
+_WITH_STARTS = 1 << 9 | 1 << 13 | 1 << 24  # a record of each new process, thread and program
+_PID_RESULT_REGISTERS, _FIRST_ARGUMENT = 0x1402, 1 << 5
+_NEW_NAME, _NEW_TASK, _SAMPLE, _BY_EXEC, _64_BITS = 3, 7, 9, 1 << 13, 2
+_SET_PERIOD, _NEVER = 0x40082404, 1 << 40
+_RING, _HEAD = 128 * mmap.PAGESIZE, 1024  # at _HEAD are the kernel's place in a ring, and ours
+_OWN_SAMPLES, _ALL_SAMPLES = 1000, 5000  # in a second: of the service, and of the whole host
+_FIRST_PERIOD, _LEAST_PRIME = 11, 5
+_EMPTYING_SECONDS = 0.2  # soon enough that most descriptors are still open
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
 _GONE = (FileNotFoundError, ProcessLookupError)
 _TOUCHES = {
@@ -82,8 +123,15 @@ def read_network(pid: int) -> list[int]:
     return [sum(seen[name] + seen[f"Ip6{name}"] for name in group) for group in groups]
 
 
-def open_event(kind: int, config: int, bits: int, pid: int, cpu: int = -1, flags: int = 0) -> int:
-    attributes = struct.pack("IIQ24xQ16x", kind, 64, config, bits)
+def list_cpus() -> list[int]:
+    return [int(cpu) for cpu in re.findall(r"(?m)^cpu(\d+)", Path("/proc/stat").read_text())]
+
+
+def open_event(
+    kind: int, config: int, bits: int, pid: int, cpu: int = -1, flags: int = 0, period: int = 0
+) -> int:
+    fields, registers = (_PID_RESULT_REGISTERS, _FIRST_ARGUMENT) if period else (0, 0)
+    attributes = struct.pack("IIQQQ8xQ32xQ8x", kind, 96, config, period, fields, bits, registers)
     number, *rest = map(ctypes.c_long, (_PERF_EVENT_OPEN, pid, cpu, -1, flags | _CLOSE_ON_EXEC))
     event: int = ctypes.CDLL(None, use_errno=True).syscall(number, attributes, *rest)
     if event < 0:
@@ -91,11 +139,153 @@ def open_event(kind: int, config: int, bits: int, pid: int, cpu: int = -1, flags
     return event
 
 
-def time_counting(tracepoint: int) -> float:
-    """The seconds that counting adds to one call, which replay takes off the recorded CPU."""
-    plain = min(timeit.repeat(os.getppid, number=1000, repeat=30))
-    with open(open_event(_TRACEPOINT, tracepoint, 0, 0), "rb"):
-        return max(min(timeit.repeat(os.getppid, number=1000, repeat=30)) - plain, 0) / 1000
+def time_call() -> float:
+    return min(timeit.repeat(os.getppid, number=1000, repeat=30)) / 1000
+
+
+def choose_period(least: float) -> int:
+    """Every call, or a prime that keeps changing: others fall into step with a service's loop."""
+    if least <= 2:
+        return 1
+    numbers = itertools.count(int(max(least, _LEAST_PRIME) * random.uniform(1, 1.5)))
+    return next(n for n in numbers if all(n % each for each in range(2, int(n**0.5) + 1)))
+
+
+def read_medium(pid: int, descriptor: int) -> str:
+    """Without a stat, which a file server that is down would never answer."""
+    link = f"/proc/{pid}/fd/{descriptor}"
+    target = os.readlink(link)
+    if not target.startswith("socket:"):
+        return "file" if target.startswith("/") else "pipe"
+    protocol = os.getxattr(link, "system.sockprotoname")
+    return "tcp" if b"TCP" in protocol else "udp" if b"UDP" in protocol else "pipe"
+
+
+def name_kind(number: int, result: int, first: int) -> str:
+    kind = _KIND_OF.get(number, "other")
+    if result == _WOULD_BLOCK and kind in (*_TRANSFERS, "connect"):
+        return "not_ready"
+    if kind == "fork" and (result <= 0 or (number == _CLONE and first & _SHARES_MEMORY)):
+        return "other"
+    if result < 0 and kind in (*_TRANSFERS, "open"):
+        return "stat" if kind == "open" else "other"
+    return kind
+
+
+def name_transfer(kind: str, medium: str) -> str:
+    if medium == "file" and kind in ("receive", "send"):
+        medium = "tcp"  # it was a socket, which has been closed
+    verbs = ("receive", "send") if medium in ("tcp", "udp") else ("read", "write")
+    return f"{medium}_{verbs[kind in ('write', 'send')]}"
+
+
+class Ring:
+    """What the kernel reports from one CPU."""
+
+    def __init__(self, tracepoint: int, cpu: int) -> None:
+        event = open_event(_TRACEPOINT, tracepoint, _WITH_STARTS, -1, cpu, period=_NEVER)
+        self.event, self._counted = FileIO(event), 0
+        self._memory = mmap.mmap(event, mmap.PAGESIZE + _RING)
+
+    def take(self) -> tuple[int, dict[int, list[bytes]]]:
+        """The calls that were made since the last time, and the records by their type."""
+        before, (self._counted,) = self._counted, struct.unpack("Q", self.event.read(8))
+        head, tail = struct.unpack_from("QQ", self._memory, _HEAD)
+        first = mmap.PAGESIZE
+        start = first + tail % _RING
+        end = start + head - tail
+        content = self._memory[start:end] + self._memory[first : max(end - _RING, first)]
+        self._memory[_HEAD + 8 : _HEAD + 16] = struct.pack("Q", head)
+        records, at = defaultdict(list), 0
+        while at < len(content):
+            kind, size = struct.unpack_from("I2xH", content, at)
+            records[kind].append(content[at : at + size])
+            at += size
+        return self._counted - before, records
+
+
+class Sampler:
+    """Finds the kinds of call from one in so many on each CPU. An event for each thread would
+    start its period anew in each child, and so never see the calls of one that ends soon."""
+
+    def __init__(self, tracepoint: int) -> None:
+        self._rings = [Ring(tracepoint, cpu) for cpu in list_cpus()]
+        self._pids: set[int] = set()
+        self._media: dict[tuple[int, int], str] = {}
+        self._looked_at: set[tuple[int, int]] = set()
+        self._calls: dict[str, float] = defaultdict(float)
+        self._returned: dict[str, float] = defaultdict(float)
+        self._started = dict.fromkeys(("processes", "threads", "programs"), 0)
+        self._samples = 0
+
+    def begin(self) -> None:
+        for ring in self._rings:
+            ring.take()
+        self._set_period(_FIRST_PERIOD)
+
+    def follow(self, pids: set[int]) -> None:
+        """Their descendants are followed too, from the moment that each starts."""
+        self._pids = pids
+        self._media = {key: medium for key, medium in self._media.items() if key[0] in pids}
+
+    def empty(self) -> None:
+        taken = [ring.take() for ring in self._rings]
+        self._add_starts([records for _, records in taken])
+        self._looked_at.clear()
+        pids, own = self._pids - {os.getpid()}, 0.0
+        for calls, records in taken:
+            weight = calls / max(len(records[_SAMPLE]), 1)  # right even if the ring ran full
+            for record in records[_SAMPLE]:
+                if (pid := struct.unpack_from("I", record, 8)[0]) in pids:
+                    self._add_call(pid, record, weight)
+                    own += weight
+        load = max(own / _OWN_SAMPLES, sum(calls for calls, _ in taken) / _ALL_SAMPLES)
+        seconds = max(time.monotonic() - self._emptied, _EMPTYING_SECONDS / 4)
+        self._set_period(max(load / seconds, self._least / 2))  # a burst may come again
+
+    def conclude(self, calls: float) -> dict[str, Any] | None:
+        """`calls` is the exact count, of which the samples give each kind's share."""
+        if not (sampled := sum(self._calls.values())):
+            return None
+        scale = calls / sampled
+        kinds = {
+            kind: {"calls": round(count * scale), "returned": round(self._returned[kind] * scale)}
+            for kind, count in sorted(self._calls.items())
+        }
+        return {"samples": self._samples, "kinds": kinds, "started": self._started}
+
+    def _add_call(self, pid: int, record: bytes, weight: float) -> None:
+        number, result, bits, first = struct.unpack("=qq4xQI4x", record[-36:])
+        kind = name_kind(number, result, first) if bits == _64_BITS else "other"
+        amount = max(result, 0) if kind in (*_TRANSFERS, "poll") else 0
+        if kind in _BY_DESCRIPTOR:
+            kind = name_transfer(kind, self._find_medium(pid, first))
+        self._calls[kind] += weight
+        self._returned[kind] += weight * amount
+        self._samples += 1
+
+    def _find_medium(self, pid: int, descriptor: int) -> str:
+        if (pid, descriptor) not in self._looked_at:
+            self._looked_at.add((pid, descriptor))
+            with contextlib.suppress(OSError):  # closed since, so its last medium stands
+                self._media[pid, descriptor] = read_medium(pid, descriptor)
+        return self._media.get((pid, descriptor), "file")
+
+    def _add_starts(self, rings: list[dict[int, list[bytes]]]) -> None:
+        # By their time, since a child's record may be in an earlier CPU's ring than its parent's.
+        tasks = (struct.unpack_from("II8xQ", each, 8) for ring in rings for each in ring[_NEW_TASK])
+        for pid, parent, _ in sorted(tasks, key=itemgetter(2)):
+            if parent in self._pids:
+                self._pids.add(pid)
+                self._started["threads" if pid == parent else "processes"] += 1
+        names = (struct.unpack_from("=H2xI", each, 4) for ring in rings for each in ring[_NEW_NAME])
+        self._started["programs"] += sum(pid in self._pids for how, pid in names if how & _BY_EXEC)
+
+    def _set_period(self, least: float) -> None:
+        period = struct.pack("Q", choose_period(least))
+        for ring in self._rings:
+            fcntl.ioctl(ring.event, _SET_PERIOD, period)
+        self._least, self._emptied = least, time.monotonic()
 
 
 class Recorder:
@@ -110,6 +300,7 @@ class Recorder:
         self._switches: dict[str, int] = {}
         self._networks: dict[int, list[int]] = {}
         self._events: dict[str, list[int]] = {}
+        self.sampler: Sampler | None = None
         self._began = float("inf")  # in clock ticks since boot
         self.series: dict[str, list[float]] = {name: [] for name in ("seconds", *COUNTS, *LEVELS)}
         self.missing: dict[str, dict[str, str]] = {}
@@ -139,11 +330,15 @@ class Recorder:
             if not self._own:
                 self.notes.append("Without root, the last switches of threads that end are missed.")
         self._read()
+        if self.sampler:
+            self.sampler.begin()
         self.notes += [text for name, text in _TOUCHES.items() if name not in self.missing]
         self._began, self._time = time.clock_gettime(time.CLOCK_BOOTTIME) / _TICK, time.monotonic()
 
     def sample(self) -> None:
         before, started = self._totals, self._time
+        if self.sampler:
+            self.sampler.empty()
         levels, self._time = self._read(), time.monotonic()
         row = {name: self._totals[name] - before[name] for name in COUNTS}
         for name, value in {"seconds": self._time - started, **row, **levels}.items():
@@ -156,12 +351,25 @@ class Recorder:
             fix = "To count calls, record as root after: mount -t tracefs nodev /sys/kernel/tracing"
             return self.lack(("system_calls",), "tracefs is not mounted", fix)
         try:
-            tracepoint = int(Path(mounts[0], "events/raw_syscalls/sys_enter/id").read_text())
-            self.counting_cost = time_counting(tracepoint)
+            # A call's end tells what it returned, and its arguments are still in their registers.
+            tracepoint = int(Path(mounts[0], "events/raw_syscalls/sys_exit/id").read_text())
+            plain = time_call()
+            with open(open_event(_TRACEPOINT, tracepoint, 0, 0), "rb"):
+                self._sample_system_calls(tracepoint)
+                self.counting_cost = max(time_call() - plain, 0)
             self._attach("system_calls", _TRACEPOINT, tracepoint)
         except OSError as error:
             fix = "To count calls, record as root, outside containers, with FTRACE_SYSCALLS."
             self.lack(("system_calls",), f"the tracepoint: {error.strerror}", fix)
+
+    def _sample_system_calls(self, tracepoint: int) -> None:
+        if os.uname().machine != "x86_64":
+            return self.lack(("calls",), "only those of x86-64 are known", "Record on x86-64.")
+        try:
+            self.sampler = Sampler(tracepoint)
+        except OSError as error:
+            fix = "To learn the kinds of call, record as root, outside containers."
+            self.lack(("calls",), f"sampling: {error.strerror}", fix)
 
     def _attach(self, name: str, kind: int, config: int) -> None:
         events = []
@@ -176,8 +384,8 @@ class Recorder:
             elif self._cgroup:
                 folder = os.open(self._cgroup, os.O_RDONLY)
                 with contextlib.suppress(OSError):  # as on most hierarchies of cgroup v1
-                    for cpu in re.findall(r"(?m)^cpu(\d+)", Path("/proc/stat").read_text()):
-                        add(0, folder, int(cpu), _IS_CGROUP)
+                    for cpu in list_cpus():
+                        add(0, folder, cpu, _IS_CGROUP)
                 os.close(folder)
             for thread in [] if events else self._threads():
                 with contextlib.suppress(ProcessLookupError):
@@ -242,6 +450,8 @@ class Recorder:
 
     def _read(self) -> dict[str, float]:
         self._follow()
+        if self.sampler:
+            self.sampler.follow(set(self.members))
         self._add_network()
         for thread in [] if "context_switches" in self._events else self._threads():
             with contextlib.suppress(*_GONE):
@@ -286,6 +496,11 @@ class Recorder:
             self.lack(_NETWORK, "the process shares this network namespace", fix)
         if not any(self.series["working_set"]):
             self.lack(("working_set",), "it ended within one sample", "Give a shorter --interval.")
+        calls = self.sampler and self.sampler.conclude(sum(self.series["system_calls"]))
+        if uncounted := self.missing.get("system_calls"):
+            self.missing["calls"], calls = uncounted, None
+        elif not calls:
+            self.lack(("calls",), "none was sampled", "Record for longer, while it is at work.")
         cpu = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         return {
             "format": FORMAT,
@@ -295,8 +510,22 @@ class Recorder:
             "counting_cost": round(self.counting_cost, 10),
             "missing": self.missing,
             "notes": self.notes,
-            "series": {**self.series, **dict.fromkeys(self.missing)},
+            "calls": calls,
+            "series": {
+                key: None if key in self.missing else self.series[key] for key in self.series
+            },
         }
+
+
+def wait_for(wakers: set[signal.Signals], seconds: float, sampler: Sampler | None) -> int | None:
+    """Gives the signal that came within that time, if one did."""
+    end = time.monotonic() + seconds
+    while sampler and end - time.monotonic() > 1.5 * _EMPTYING_SECONDS:
+        if woken := signal.sigtimedwait(wakers, _EMPTYING_SECONDS):
+            return woken.si_signo
+        sampler.empty()
+    woken = signal.sigtimedwait(wakers, max(end - time.monotonic(), 0))
+    return woken.si_signo if woken else None
 
 
 def record(recorder: Recorder, given: argparse.Namespace) -> int:
@@ -311,13 +540,21 @@ def record(recorder: Recorder, given: argparse.Namespace) -> int:
     while not stopped:
         left = max(end - time.monotonic(), 0) if status is None else 0
         wait = left if left < 1.5 * given.interval else given.interval
-        woken, status = signal.sigtimedwait(wakers, wait), child and child.poll()
+        woken, status = wait_for(wakers, wait, recorder.sampler), child and child.poll()
         recorder.sample()
-        stopped = woken.si_signo != signal.SIGCHLD if woken else wait == left
+        stopped = woken != signal.SIGCHLD if woken else wait == left
         stopped |= status is not None or not (child or recorder.alive)
     if child and status is None:
         child.terminate()
     return status if isinstance(status, int) and status != -signal.SIGINT else 0
+
+
+def name_kinds(footprint: dict[str, Any]) -> str:
+    if not footprint["calls"]:
+        return f"not known: {footprint['missing']['calls']['why']}"
+    counts = Counter({name: kind["calls"] for name, kind in footprint["calls"]["kinds"].items()})
+    total = max(sum(counts.values()), 1)
+    return ", ".join(f"{name} {count / total:.0%}" for name, count in counts.most_common(4))
 
 
 def summarise(footprint: dict[str, Any], file: Path) -> str:
@@ -329,6 +566,7 @@ def summarise(footprint: dict[str, Any], file: Path) -> str:
         figure = f"{max(row):>16,} at most" if name in LEVELS else rate
         lack = footprint["missing"].get(name)
         lines.append(f"  {name:<18}{'not counted: ' + lack['why'] if lack else figure}")
+    lines.append(f"  {'kinds of call':<18}{name_kinds(footprint)}")
     lines += ["", *dict.fromkeys(lack["fix"] for lack in footprint["missing"].values())]
     return "\n".join([*lines, f"Next, with twinbench: twinbench replay {shlex.quote(str(file))}"])
 

@@ -83,9 +83,9 @@ def _points_at(
         if settings is None:
             continue
         for point in _sweep(plan, _find_origin(settings, folder, origins), settings, len(points)):
-            env = attachments.attach(point.definition, point.env, settings)
-            point = point.changed(env=env)
-            earlier = points.setdefault((point.workload, str(point.slo), *env.values()), point)
+            point = attachments.attach(point, settings)
+            key = (point.workload, str(point.slo), *point.env.values())
+            earlier = points.setdefault(key, point)
             if earlier is not point:
                 problem = f"'{point.label}' repeats the point '{earlier.label}' at scale {scale}"
                 raise settings.error("", problem, "Remove one, or change a parameter.")
@@ -112,7 +112,7 @@ def _beside(
             "", "neighbours run no trial in a container", "Choose another workload."
         )
     local = point.definition.changed(trial=point.definition.trial.changed(on="arm"))
-    return point.changed(definition=local, env=attachments.attach(local, point.env, settings))
+    return attachments.attach(point.changed(definition=local), settings)
 
 
 def _find_origin(settings: Settings, folder: Path, origins: _Origins) -> Origin:

@@ -19,14 +19,31 @@ HOW_TO_RECORD = "Make one with `twinbench record --pid N`."
 _MOST_PARTS = 10_000  # texts, lists and objects, of which another JSON file may have millions
 _FEW_TICKS = 0.5  # seconds of CPU, which Linux reports in steps of 0.01
 _LEAST_KEPT = 0.1  # of the recorded CPU, once the cost of counting is taken off
+_FEW_SAMPLES = 400  # with which a kind that makes half of the calls is known to a tenth
+_NETWORK = ("network_received", "network_sent", "network_packets")
+_SERIES_OF = {"receive": "network_received", "send": "network_sent"}
+_HEADERS = 28  # bytes of IP and UDP, which the network's series include
+_LARGEST_DATAGRAM, _USUAL_DATAGRAM = 1472, 256
 
 Amount = Annotated[float, Field(ge=0, le=1e16, strict=True, allow_inf_nan=False)]
 
 
+class Kind(BaseModel):
+    calls: Amount = 0
+    returned: Amount = 0  # in all: bytes, a batch's datagrams, or a poll's ready descriptors
+
+
+class Calls(BaseModel):
+    samples: Amount = 0
+    kinds: dict[str, Kind]
+    started: dict[str, Amount] = {}
+
+
 class Footprint(BaseModel):
-    format: Literal[1]
+    format: Literal[1, 2]
     kind: Literal["footprint"]
     counting_cost: Amount = 0
+    calls: Calls | None = None
     series: dict[str, Annotated[list[Amount], Field(fail_fast=True)] | None]
 
     def total(self, name: str) -> float:
@@ -35,6 +52,11 @@ class Footprint(BaseModel):
     @property
     def cpu(self) -> float:
         return self.total("user_cpu") + self.total("system_cpu")
+
+    @property
+    def uses_network(self) -> bool:
+        kinds = (self.calls or self._guess_calls()).kinds
+        return any(kinds[name].returned for name in kinds if name.startswith(("tcp_", "udp_")))
 
     def cautions(self) -> list[str]:
         """Each continues a sentence that starts with the file's name."""
@@ -46,6 +68,19 @@ class Footprint(BaseModel):
                 "has no count of system calls, so only its reads and writes are played, and the "
                 "cost may be far too low. Record as root, with tracefs mounted."
             )
+        elif not self.calls:
+            fix = (
+                "again, with this twinbench's recorder"
+                if self.format == 1
+                else "as root, on x86-64"
+            )
+            found.append(
+                "does not say which kinds of system call were made, so the replay guesses them "
+                f"from its reads, writes and packets, and starts no process. Record {fix}."
+            )
+        if self.calls:
+            found += self._doubt_kinds(self.calls)
+            lacking = [name for name in lacking if name not in _NETWORK]  # its calls tell
         if lacking:
             found.append(f"lacks {', '.join(lacking)}, so the replay leaves that out.")
         if self.cpu < _FEW_TICKS:
@@ -56,12 +91,59 @@ class Footprint(BaseModel):
         seconds = self.series["seconds"] or []
         count = min(len(seconds), MOST_PHASES)
         edges = [len(seconds) * number // count for number in range(count + 1)]
+        calls = self.calls or self._guess_calls()
         content = {
             "interval": statistics.median(seconds),
             "processes": statistics.median_high(self.series.get("processes") or [1]),
             "phases": [self._phase(slice(*edges[at : at + 2])) for at in range(count)],
+            **calls.model_dump(include={"kinds", "started"}),
+            "datagram_sizes": {
+                way: self._size_datagrams(calls, way) or _USUAL_DATAGRAM for way in _SERIES_OF
+            },
         }
         return json.dumps(content).encode()
+
+    def _doubt_kinds(self, calls: Calls) -> list[str]:
+        found = []
+        if calls.samples < min(_FEW_SAMPLES, self.total("system_calls") / 2):
+            found.append(
+                f"has only {calls.samples:.0f} samples of its system calls, so their kinds are "
+                "rough. Record for longer."
+            )
+        batched = (way for way in _SERIES_OF if f"udp_{way}_batch" in calls.kinds)
+        if not all(self._size_datagrams(calls, way) for way in batched):
+            found.append(
+                f"lacks the size of datagrams that went in batches, so they get {_USUAL_DATAGRAM} "
+                "bytes. Record with --all-network."
+            )
+        return found
+
+    def _size_datagrams(self, calls: Calls, way: str) -> float | None:
+        """A batch returns no size. The namespace's traffic gives it, or else the single ones."""
+        single, batch, stream = (
+            calls.kinds.get(name, Kind())
+            for name in (f"udp_{way}", f"udp_{way}_batch", f"tcp_{way}")
+        )
+        traffic = self.total(_SERIES_OF[way]) - stream.returned
+        if batch.returned and traffic > 0:
+            size = traffic / (single.calls + batch.returned) - _HEADERS
+            return min(max(size, 1), _LARGEST_DATAGRAM)
+        return single.returned / single.calls if single.calls else None
+
+    def _guess_calls(self) -> Calls:
+        """From the series alone: packets take their calls first, then reads and writes."""
+        left = self.total("system_calls") or self.total("io_calls")
+        messages = max(min(self.total("network_packets"), left), 2)
+        sizes = {way: 2 * self.total(name) / messages for way, name in _SERIES_OF.items()}
+        protocol = "tcp" if max(sizes.values()) > _LARGEST_DATAGRAM + _HEADERS else "udp"
+        kinds = {
+            f"{protocol}_{way}": _half(messages, messages * max(size - _HEADERS, 1))
+            for way, size in sizes.items()
+            if size
+        }
+        left -= sum(kind.calls for kind in kinds.values())
+        copies = _half(min(self.total("io_calls"), max(left, 0)), self.total("io_bytes"))
+        return Calls(kinds=kinds | {"file_read": copies, "file_write": copies})
 
     def _phase(self, samples: slice) -> dict[str, float]:
         rows = {name: row[samples] for name, row in self.series.items() if row}
@@ -77,6 +159,10 @@ class Footprint(BaseModel):
         if "system_calls" not in rows:
             phase["system_calls"] = phase["io_calls"]
         return phase
+
+
+def _half(calls: float, returned: float) -> Kind:
+    return Kind.model_construct(calls=calls / 2, returned=returned / 2)
 
 
 def read_footprint(written: str, folder: Path) -> Footprint:

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
-from mix import DISK_BLOCK, HEADERS, PAGE
-from native import Table
-from stage import Stage
+from mix import DISK_BLOCK, PROTOCOLS
+from stage import Stage, Work
 
-_CORRECTIONS = 2
 _FIRST_EVENTS, _GROWTH = 200, 4
+_LONGEST_PILOT_PLAY = 1  # second
 # The least of each that a trial can play. A match is reported where it should have played that.
 _UNITS = {
     **dict.fromkeys(("cpu", "user_cpu", "system_cpu"), 0),
@@ -21,81 +20,79 @@ _UNITS = {
 
 
 class Player:
-    """`span` is the seconds of footprint in a trial, and `walk` the steps for each such second."""
-
-    def __init__(self, footprint: dict, scratch: Path) -> None:
-        self._stage, self._interval = Stage(footprint, scratch), footprint["interval"]
-        self._phases = [Counter(phase) for phase in footprint["phases"]]
-        self._total = total = sum(self._phases, Counter())
+    def __init__(self, footprint: dict, scratch: Path, peer: str) -> None:
+        self._stage = Stage(footprint, scratch, peer)
+        kinds = self._stage.kinds
+        self._total = total = kinds.total.copy()
         total["disk"] = total["disk_read"] + total["disk_written"]
-        total["network"] = total["network_sent"] + total["network_received"]
+        total["io_bytes"] = kinds.bytes_of("file", "pipe")
+        total["network"] = kinds.bytes_of(*PROTOCOLS)
+        self._waits = bool(total["disk"] or total["network"] or kinds.calls["sync"])
 
-    def trial(self, span: float, walk: float) -> dict[str, float]:
-        rates = self._play(span, walk)
-        found = {"cpu": rates["cpu"] * 1000, "span": span, "walk": walk}
-        for name, unit in _UNITS.items():
-            if (wanted := self._rate(name)) * span > unit:
-                found[f"{name}_match"] = 100 * rates[name] / wanted
-        if self._total["working_set"]:
-            found["working_set_match"] = 100 * self._reached(walk) / self._total["working_set"]
-        return found
+    def trial(self, work: Work) -> dict[str, float]:
+        return self._describe(work, self._play(work))
 
     def pilot(self, seconds: float) -> dict[str, float]:
-        """Find the walk that fills the recorded CPU time, and the span that fills a trial."""
-        events, step = self._time_events(seconds / 2), self._time_step(seconds / 8)
-        # Where the events alone take longer than they did, the program's own work is still done.
-        gap = max(self._rate("cpu") - events["cpu"], self._rate("user_cpu") - events["user_cpu"], 0)
-        span, walk = seconds / (events["wall" if self._total["disk"] else "cpu"] + gap), gap / step
-        for _ in range(_CORRECTIONS if gap else 0):  # steps cost more between events than alone
-            filled = self._play(span, walk)["cpu"] - events["cpu"]
-            walk *= min(max(gap / max(filled, 1e-12), 1 / 2), 2)
-        return self.trial(span, walk)
+        """Find what the kinds of call leave of the recorded switches, user time and kernel time,
+        and the span that fills a trial."""
+        length = min(2 * seconds, _LONGEST_PILOT_PLAY)  # ticks tell user time from kernel time
+        step = _time_one(self._stage.play_walk, 1000, length / 8)
+        bulk_round = _time_one(self._stage.play_bulk, 1, length / 8)
+        work, rates = self._probe(length / 4)
+        work = self._add_switches(work, rates)
+        bare = self._play(work._replace(span=length / 2 / self._length(rates)))
+        user = max(self._rate("user_cpu") - bare["user_cpu"], 0)
+        work = work._replace(span=length / (self._length(bare) + user), walk=user / step)
+        for plays in (1, 2):
+            rates = self._play(work, plays)
+            # Steps cost more between calls than alone.
+            walked = max(rates["user_cpu"] - bare["user_cpu"], user / 2, 1e-12)
+            work = work._replace(walk=work.walk * max(user / walked, 1 / 2))
+            work = self._add_switches(work, rates) if plays == 1 else work
+        unexplained = max(self._rate("system_cpu") - rates["explained"], 0)
+        work = work._replace(bulk=unexplained / bulk_round)
+        rates = self._play(work._replace(span=work.span / 2))
+        return self._describe(work._replace(span=seconds / self._length(rates)), rates)
+
+    def _describe(self, work: Work, rates: Counter[str]) -> dict[str, float]:
+        # The work is fixed and its CPU time is measured, so the driver's pace does not clip it.
+        found = {"cpu": rates["cpu"] * 1000, **work._asdict(), "limited": 0}
+        for name, unit in _UNITS.items():
+            if (wanted := self._rate(name)) * work.span > unit:
+                found[f"{name}_match"] = 100 * rates[name] / wanted
+        if wanted := self._rate("system_cpu"):
+            found["kinds_cpu_match"] = 100 * rates["explained"] / wanted
+        if wanted := self._total["working_set"]:
+            found["working_set_match"] = 100 * self._stage.reached(work) / wanted
+        return found
 
     def _rate(self, name: str) -> float:
         return self._total[name] / self._total["seconds"]
 
-    def _time_events(self, seconds: float) -> Counter[str]:
+    def _length(self, rates: Counter[str]) -> float:
+        return rates["wall" if self._waits else "cpu"]
+
+    def _add_switches(self, work: Work, rates: Counter[str]) -> Work:
+        """Waits for a disk, a child or a packet are switches already. A hand-over is two more."""
+        lacking = self._rate("context_switches") - rates["context_switches"]
+        return work._replace(hand_overs=max(work.hand_overs + lacking / 2, 0))
+
+    def _probe(self, seconds: float) -> tuple[Work, Counter[str]]:
         """It starts small, since this guest may be any amount slower than the recorded host."""
         longest = seconds / self._rate("cpu")
         busiest = max(map(self._rate, ("system_calls", "context_switches", "page_faults")))
         span = min(longest / _GROWTH**3, _FIRST_EVENTS / max(busiest, 1))
-        while (rates := self._play(span, 0))["wall"] * span * 2 < seconds and span < longest:
+        while (rates := self._play(Work(span)))["wall"] * span * 2 < seconds and span < longest:
             span *= _GROWTH
-        return rates
+        return Work(span), rates
 
-    def _time_step(self, seconds: float) -> float:
-        steps = 1000
-        while (cpu := self._run(self._stage.tables(0, steps, events=False))["cpu"]) < seconds:
-            steps *= 2
-        return cpu / steps
-
-    def _play(self, span: float, walk: float) -> Counter[str]:
+    def _play(self, work: Work, times: int = 1) -> Counter[str]:
         """What it took, for each second of the footprint."""
-        used = self._run(self._stage.tables(span / self._total["seconds"], walk * span))
-        return Counter({name: amount / span for name, amount in used.items()})
+        used = self._stage.play(work._replace(span=work.span * times))
+        return Counter({name: amount / work.span / times for name, amount in used.items()})
 
-    def _run(self, tables: list[Table]) -> Counter[str]:
-        before, started = self._stage.partner.read_usage(), time.monotonic()
-        for table in tables:
-            table.play()
-        wall, used = time.monotonic() - started, self._stage.partner.read_usage()
-        used.subtract(before)
-        used["wall"] = wall
-        for name, row in (each for table in tables for each in table.rows.items()):
-            sides = 2 if name in ("ask", "hear") else 1  # the partner makes as many
-            used["system_calls"] += row.calls_made * sides
-            if name in ("send", "receive"):
-                used["network"] += row.returned + row.calls_made * HEADERS
-            elif name != "plain":
-                used["io_bytes"] += row.returned * sides
-        return used
 
-    def _reached(self, walk: float) -> float:
-        """The bytes that each phase's walk reaches in the time of one recorded sample, summed."""
-        steps_per_cpu = walk * self._interval / self._rate("cpu")
-        return sum(
-            min(
-                self._stage.walked_bytes(each), steps_per_cpu * each["cpu"] / each["seconds"] * PAGE
-            )
-            for each in self._phases
-        )
+def _time_one(play: Callable[[int], Counter[str]], count: int, seconds: float) -> float:
+    while (cpu := play(count)["cpu"]) < seconds:
+        count *= 2
+    return cpu / count

@@ -2,17 +2,23 @@
 
 import json
 import os
+import socket
 from pathlib import Path
 
 from player import Player
+from stage import Work
 
 scratch = Path(os.environ["TB_SCRATCH"])
 # On two CPUs a switch would be a wake-up from idle.
 os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-player = Player(json.loads(Path(os.environ["TB_FOOTPRINT"]).read_text()), scratch)
+footprint = json.loads(Path(os.environ["TB_FOOTPRINT"]).read_text())
+player = Player(footprint, scratch, os.environ["TB_DRIVER_ADDRESS"])
 os.mkfifo(scratch / "answer")
 os.mkfifo(scratch / "request")
 while True:
     seconds, *fixed = map(float, (scratch / "request").read_text().split())
-    found = player.trial(*fixed) if fixed else player.pilot(seconds)
-    (scratch / "answer").write_text("".join(f"{name}={found[name]!r}\n" for name in found))
+    try:
+        found = player.trial(Work(*fixed)) if fixed else player.pilot(seconds)
+    except (BlockingIOError, ConnectionError, socket.timeout) as error:
+        found = {"problem": f"the traffic with the driver broke off: {error.strerror or error}"}
+    (scratch / "answer").write_text("".join(f"{name}={found[name]}\n" for name in found))

@@ -1,95 +1,125 @@
-"""The memory, files and socket that a replay works on, and the rows that work on them."""
+"""Plays an amount of work, and counts what that took."""
 
 from __future__ import annotations
 
-import ctypes
-import math
-import mmap
-import os
-import socket
-from collections import Counter, defaultdict
+import time
+from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
-from mix import DISK_BLOCK, FAULT_PAGES, LARGEST_COPY, PAGE, Rounder, find_operations
-from native import NO_CALL, Row, Table, address
-from partner import READ, WRITE, Partner
+from files import Files
+from memory import Memory
+from mix import LARGEST_COPY, PROTOCOLS, WAYS, Kinds, Mix, find_mix, spread
+from native import Call, Row, Table, address, map_memory, row
+from network import Network
+from partner import Partner
+from processes import Processes
 
-_PREAD, _PWRITE, _MADVISE, _GETPPID = 17, 18, 28, 110
-_DISK_BYTES = 32 << 20
-_WALK_STRIDE = PAGE + 64  # each page on another cache line, or all would share one cache set
-_MULTIPLICATIONS = 128  # between pages: about as long as reading a page's 64 lines takes
+# Calls that a row's partner or child makes for each of its own.
+_ECHOES = {"ask": 1, "hear": 1, "thread": 1, "fork": 1, "spawn": 2, "fork_program": 2}
+_COPIES = ("file_read", "file_write", "disk_read", "disk_write", "sync", "pipe_read", "pipe_write")
+_TRAFFIC = [f"{protocol}_{way}" for protocol in PROTOCOLS for way in WAYS]
 
 
-def _map(size: int) -> mmap.mmap:
-    memory = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
-    if Path("/sys/kernel/mm/transparent_hugepage").exists():
-        memory.madvise(mmap.MADV_NOHUGEPAGE)  # which arm got huge pages would be luck
-    return memory
+class Work(NamedTuple):
+    """`span` is the seconds of footprint to play. The rest are amounts for each such second."""
+
+    span: float
+    walk: float = 0  # steps
+    hand_overs: float = 0
+    bulk: float = 0  # rounds of long calls, for kernel time that the kinds do not explain
 
 
 class Stage:
-    def __init__(self, footprint: dict, scratch: Path) -> None:
+    def __init__(self, footprint: dict, scratch: Path, peer: str) -> None:
+        self.kinds, self._interval = Kinds(footprint), footprint["interval"]
         self._phases = [Counter(phase) for phase in footprint["phases"]]
-        self.partner = Partner(as_process=footprint["processes"] > 1)
-        room = os.sysconf("SC_PHYS_PAGES") // 2
-        wanted = max(phase["working_set"] for phase in self._phases)
-        self._pages = max(min(int(wanted) // PAGE, room), 1)
-        self._walked, self._fresh = _map(self._pages * PAGE), _map(FAULT_PAGES * PAGE)
-        self._walked[::PAGE] = bytes(self._pages)
-        self._buffer = _map(LARGEST_COPY)
+        self._partner = Partner(footprint["processes"] > 1, self.kinds.waits_on_futexes)
+        self._buffer = map_memory(LARGEST_COPY)
         self._buffer.write(b"x" * LARGEST_COPY)
-        self._cursors: dict[str, ctypes.c_int64] = defaultdict(ctypes.c_int64)
+        buffer, mix = address(self._buffer), find_mix(self.kinds, 0)
+        working_set = max(phase["working_set"] for phase in self._phases)
+        self._memory = Memory(working_set)
+        self._files, self._network = Files(scratch, buffer, mix), Network(buffer, peer)
+        self._processes, self._busiest = Processes(scratch), self._find_busiest(mix)
+        if mix.counts["fork"] or mix.counts["fork_program"]:
+            self._processes.size_forks(working_set / max(footprint["processes"], 1))
 
-        self._cached = os.memfd_create("cached")
-        os.write(self._cached, self._buffer)
-        self._socket = socket.socket(type=socket.SOCK_DGRAM)
-        if any(phase["network_sent"] + phase["network_received"] for phase in self._phases):
-            self._socket.bind(("127.0.0.1", 0))
-            self._socket.connect(self._socket.getsockname())
-        self._disk = -1
-        if any(phase["disk_read"] + phase["disk_written"] for phase in self._phases):
-            self._disk = os.open(scratch / "disk", os.O_RDWR | os.O_CREAT | os.O_DIRECT)
-            for _ in range(_DISK_BYTES // LARGEST_COPY):
-                os.write(self._disk, self._buffer)
-            os.fsync(self._disk)
+    def play(self, work: Work) -> Counter[str]:
+        """The bulk comes last, and adds only CPU time and calls. `explained` is without it."""
+        seconds = self.kinds.total["seconds"]
+        mix = find_mix(self.kinds, work.hand_overs * seconds)
+        phases = spread(mix, self._phases, work.span / seconds)
+        self._files.make_dirty()
+        with self._network.connected(mix, sum(phases, Counter())):
+            tables = [self._lay(*each, mix, work) for each in zip(self._phases, phases)]
+            used = self._time(tables)
+        bulk = self.play_bulk(round(work.bulk * work.span))
+        used["explained"] = used["system_cpu"]
+        used.update(cpu=bulk["cpu"], system_cpu=bulk["cpu"], wall=bulk["wall"])
+        used["system_calls"] += bulk["system_calls"]
+        for name, each in (each for table in tables for each in table.rows.items()):
+            used["io_bytes"] += each.returned if name in _COPIES else 0
+            if name in _TRAFFIC:
+                size = each.returned * (mix.sizes[name] if name.startswith("udp") else 1)
+                if size != each.count * mix.batches[name] * mix.sizes[name]:
+                    raise ConnectionError(0, "messages were lost")
+                used["network"] += size
+        return used
 
-    def walked_bytes(self, phase: Counter[str]) -> int:
-        return max(min(int(phase["working_set"]) // PAGE, self._pages), 1) * PAGE
+    def play_bulk(self, rounds: int) -> Counter[str]:
+        return self._time([Table(self._busiest.bulk_rows(rounds))]) if rounds else Counter()
 
-    def tables(self, share: float, steps: float, events: bool = True) -> list[Table]:
-        """One for each phase: that share of its counts, and its part of the walk's steps."""
-        whole, tables = Rounder(), []
-        cpu = sum(phase["cpu"] for phase in self._phases)
-        for phase in self._phases:
-            rows = self._event_rows(phase, share, whole) if events else {}
-            walk = steps * phase["cpu"] / cpu
-            at_once = max(math.ceil(walk / max([1, *(row.count for row in rows.values())])), 1)
-            rows["walk"] = self._row("walk", round(walk / at_once), NO_CALL, address(self._walked))
-            rows["walk"].stride, rows["walk"].limit = _WALK_STRIDE, self.walked_bytes(phase)
-            rows["walk"].touches, rows["walk"].multiplications = at_once, _MULTIPLICATIONS
-            tables.append(Table(rows))
-        return tables
+    def play_walk(self, steps: float) -> Counter[str]:
+        """By itself, as if it were all of a second of footprint."""
+        work = Work(1, steps)
+        return self._time([Table(self._walk_rows(phase, work, 0)) for phase in self._phases])
 
-    def _event_rows(self, phase: Counter[str], share: float, whole: Rounder) -> dict[str, Row]:
-        found = find_operations(phase)
-        count = {name: whole(name, amount * share) for name, amount in found.items()}
-        buffer, copied = address(self._buffer), round(found["copy_size"])
-        rows = self.partner.rows(count["hand_over"])
-        for name, kind, call, file, size, length in (
-            ("send", "datagram", WRITE, self._socket.fileno(), round(found["datagram_size"]), 0),
-            ("receive", "datagram", READ, self._socket.fileno(), LARGEST_COPY, 0),
-            ("read", "copy", _PREAD, self._cached, copied, LARGEST_COPY),
-            ("write", "copy", _PWRITE, self._cached, copied, LARGEST_COPY),
-            ("disk_read", "disk_read", _PREAD, self._disk, DISK_BLOCK, _DISK_BYTES),
-            ("disk_write", "disk_write", _PWRITE, self._disk, DISK_BLOCK, _DISK_BYTES),
-        ):
-            rows[name] = self._row(name, count[kind], call, file, buffer, size)
-            rows[name].stride, rows[name].limit = size, max(length - size + 1, 0)
-        fresh = (address(self._fresh), len(self._fresh), mmap.MADV_DONTNEED)
-        rows["fault"] = fault = self._row("fault", count["fault"], _MADVISE, *fresh)
-        fault.stride, fault.limit, fault.touches = PAGE, len(self._fresh), 1
-        rows["plain"] = self._row("plain", count["plain"], _GETPPID)
-        return rows
+    def reached(self, work: Work) -> float:
+        """The bytes that each phase's walk reaches in the time of one recorded sample, summed."""
+        return sum(self._memory.reached(each, self._cover(each, work)) for each in self._phases)
 
-    def _row(self, name: str, count: int, call: int, *arguments: int) -> Row:
-        return Row(count, 0, call, *arguments, cursor=ctypes.addressof(self._cursors[name]))
+    def _find_busiest(self, mix: Mix) -> Files | Memory | Network:
+        """Where the service's calls take the kernel most, in rough multiples of a small read."""
+        counts = mix.counts
+        messages = sum(counts[name] * mix.batches[name] for name in _TRAFFIC)
+        processes = counts["fork"] + counts["spawn"] + counts["fork_program"]
+        on_disk = counts["disk_read"] + counts["disk_write"] + counts["sync"]
+        in_cache = sum(counts[x] for x in ("file_read", "file_write", "pipe", "open", "stat"))
+        weights = {
+            self._files: in_cache + 30 * (on_disk + counts["rename"]),
+            self._memory: 3 * self.kinds.total["page_faults"] + 5 * counts["map"] + 300 * processes,
+            self._network: 8 * messages + 50 * counts["connect"] + counts["poll"],
+        }
+        return max(weights, key=weights.__getitem__)
+
+    def _lay(self, phase: Counter[str], counts: Counter[str], mix: Mix, work: Work) -> Table:
+        rows = {
+            **self._network.rows(counts, mix),
+            **self._files.rows(counts, mix.sizes),
+            **self._memory.rows(counts, mix.sizes),
+            **self._processes.rows(counts),
+            **self._partner.rows(counts),
+            "plain": row(counts["plain"], Call.GETPPID),
+        }
+        return Table({**rows, **self._walk_rows(phase, work, max(counts.values()))})
+
+    def _walk_rows(self, phase: Counter[str], work: Work, ticks: int) -> dict[str, Row]:
+        steps = work.walk * work.span * phase["cpu"] / self.kinds.total["cpu"]
+        return self._memory.walk_rows(phase, steps, self._cover(phase, work), ticks)
+
+    def _cover(self, phase: Counter[str], work: Work) -> float:
+        total = self.kinds.total
+        pace = phase["cpu"] / phase["seconds"] * total["seconds"] / total["cpu"]
+        return work.walk * pace * self._interval
+
+    def _time(self, tables: list[Table]) -> Counter[str]:
+        before, started = self._partner.read_usage(), time.monotonic()
+        for table in tables:
+            table.play()
+        wall, used = time.monotonic() - started, self._partner.read_usage()
+        used.subtract(before)
+        used["wall"] = wall
+        for name, each in (each for table in tables for each in table.rows.items()):
+            used["system_calls"] += each.calls_made * (1 + _ECHOES.get(name, 0))
+        return used

@@ -64,7 +64,7 @@ _TRANSFERS = (*_BY_DESCRIPTOR, "udp_receive_batch", "udp_send_batch", "file_read
 _CLONE, _SHARES_MEMORY, _WOULD_BLOCK = 56, 0x100, -11
 
 _PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}.get(os.uname().machine, -1)
-_SOFTWARE, _TRACEPOINT, _SWITCHES = 1, 2, 3
+_SOFTWARE, _TRACEPOINT, _SWITCHES, _NOTHING = 1, 2, 3, 9
 _DISABLED, _INHERIT, _ENABLE_ON_EXEC = 1, 2, 1 << 12
 _IS_CGROUP, _CLOSE_ON_EXEC = 4, 8
 _WITH_STARTS = 1 << 9 | 1 << 13 | 1 << 24  # a record of each new process, thread and program
@@ -72,7 +72,7 @@ _PID_RESULT_REGISTERS, _FIRST_ARGUMENT = 0x1402, 1 << 5
 _NEW_NAME, _NEW_TASK, _SAMPLE, _BY_EXEC, _64_BITS = 3, 7, 9, 1 << 13, 2
 _SET_PERIOD, _NEVER = 0x40082404, 1 << 40
 _RING, _HEAD = 128 * mmap.PAGESIZE, 1024  # at _HEAD are the kernel's place in a ring, and ours
-_OWN_SAMPLES, _ALL_SAMPLES = 1000, 5000  # in a second: of the service, and of the whole host
+_OWN_SAMPLES, _ALL_SAMPLES = 1500, 7500  # in a second: of the service, and of the whole host
 _FIRST_PERIOD, _LEAST_PRIME = 11, 5
 _EMPTYING_SECONDS = 0.2  # soon enough that most descriptors are still open
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
@@ -145,9 +145,9 @@ def time_call() -> float:
 
 def choose_period(least: float) -> int:
     """Every call, or a prime that keeps changing: others fall into step with a service's loop."""
-    if least <= 2:
+    if least <= 1.5:
         return 1
-    numbers = itertools.count(int(max(least, _LEAST_PRIME) * random.uniform(1, 1.5)))
+    numbers = itertools.count(int(max(least, _LEAST_PRIME) * random.uniform(1, 2)))
     return next(n for n in numbers if all(n % each for each in range(2, int(n**0.5) + 1)))
 
 
@@ -182,13 +182,13 @@ def name_transfer(kind: str, medium: str) -> str:
 class Ring:
     """What the kernel reports from one CPU."""
 
-    def __init__(self, tracepoint: int, cpu: int) -> None:
-        event = open_event(_TRACEPOINT, tracepoint, _WITH_STARTS, -1, cpu, period=_NEVER)
+    def __init__(self, kind: int, config: int, bits: int, cpu: int) -> None:
+        event = open_event(kind, config, bits, -1, cpu, period=_NEVER)
         self.event, self._counted = FileIO(event), 0
         self._memory = mmap.mmap(event, mmap.PAGESIZE + _RING)
 
     def take(self) -> tuple[int, dict[int, list[bytes]]]:
-        """The calls that were made since the last time, and the records by their type."""
+        """The events that were counted since the last time, and the records by their type."""
         before, (self._counted,) = self._counted, struct.unpack("Q", self.event.read(8))
         head, tail = struct.unpack_from("QQ", self._memory, _HEAD)
         first = mmap.PAGESIZE
@@ -209,7 +209,9 @@ class Sampler:
     start its period anew in each child, and so never see the calls of one that ends soon."""
 
     def __init__(self, tracepoint: int) -> None:
-        self._rings = [Ring(tracepoint, cpu) for cpu in list_cpus()]
+        self._rings = [Ring(_TRACEPOINT, tracepoint, 0, cpu) for cpu in list_cpus()]
+        # Apart, so that a flood of samples cannot crowd out the start of a process.
+        self._starts = [Ring(_SOFTWARE, _NOTHING, _WITH_STARTS, cpu) for cpu in list_cpus()]
         self._pids: set[int] = set()
         self._media: dict[tuple[int, int], str] = {}
         self._looked_at: set[tuple[int, int]] = set()
@@ -219,7 +221,7 @@ class Sampler:
         self._samples = 0
 
     def begin(self) -> None:
-        for ring in self._rings:
+        for ring in (*self._rings, *self._starts):
             ring.take()
         self._set_period(_FIRST_PERIOD)
 
@@ -230,7 +232,7 @@ class Sampler:
 
     def empty(self) -> None:
         taken = [ring.take() for ring in self._rings]
-        self._add_starts([records for _, records in taken])
+        self._add_starts([ring.take()[1] for ring in self._starts])
         self._looked_at.clear()
         pids, own = self._pids - {os.getpid()}, 0.0
         for calls, records in taken:

@@ -1,10 +1,13 @@
 import json
+from pathlib import Path
 
 import pytest
 
 from tests.support.footprints import write_footprint
 from twinbench.plan.schema import Mistake
 from twinbench.workloads.footprint import MOST_PHASES, read_footprint
+
+FORMATS = Path(__file__).with_name("formats")
 
 
 @pytest.fixture
@@ -36,6 +39,42 @@ def test_a_process_that_has_ended_keeps_its_last_working_set(phases):
     assert [phase["working_set"] for phase in phases(working_set=[5, 9, 0])] == [5, 9, 9]
 
 
+def test_a_footprint_of_format_1_opens_whole_and_says_what_it_lacks():
+    footprint = read_footprint("1.json", FORMATS)
+    assert footprint.series == json.loads((FORMATS / "1.json").read_text())["series"]
+    [caution] = footprint.cautions()
+    assert "which kinds of system call" in caution and "Record again" in caution
+    kinds = json.loads(footprint.for_guest())["kinds"]
+    sizes = {name: kind["returned"] / kind["calls"] for name, kind in kinds.items()}
+    recorded = {"udp_receive": 300, "udp_send": 300, "file_read": 2000, "file_write": 2000}
+    assert sizes == pytest.approx(recorded, rel=0.01)
+
+
+def test_kinds_of_call_stand_in_for_a_network_that_was_not_counted(tmp_path):
+    uncounted = dict.fromkeys(("network_received", "network_sent", "network_packets"))
+    write_footprint(tmp_path / "web.json", kinds={"tcp_send": (10, 900)}, **uncounted)
+    footprint = read_footprint("web.json", tmp_path)
+    assert footprint.uses_network and footprint.cautions() == []
+
+
+@pytest.mark.parametrize(
+    ("single", "sent", "size"), [(0, 52_800, 500), (10, None, 90), (0, None, 256)]
+)
+def test_a_batchs_datagrams_get_the_best_size_that_is_known(tmp_path, single, sent, size):
+    kinds = {"udp_send_batch": (10, 100), "udp_send": (single, single * 90)}
+    write_footprint(tmp_path / "web.json", kinds=kinds, network_sent=sent)
+    footprint = read_footprint("web.json", tmp_path)
+    assert json.loads(footprint.for_guest())["datagram_sizes"]["send"] == size
+    assert any("--all-network" in each for each in footprint.cautions()) == (size == 256)
+
+
+def test_kinds_from_few_samples_are_called_rough(tmp_path):
+    file = write_footprint(tmp_path / "web.json")
+    file.write_text(file.read_text().replace('"samples": 3000', '"samples": 30'))
+    [caution] = read_footprint("web.json", tmp_path).cautions()
+    assert "only 30 samples" in caution
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_footprint_saved_on_windows_reads_the_same(tmp_path, encoding):
     file = write_footprint(tmp_path / "web.json")
@@ -49,7 +88,8 @@ def test_a_footprint_saved_on_windows_reads_the_same(tmp_path, encoding):
     [
         ("}}", "", "cut short"),
         ('"footprint"', '"result"', "not a footprint"),
-        ('"format": 1', '"format": 2', "newer format 2"),
+        ('"format": 2', '"format": 3', "newer format 3"),
+        ('"kinds": {}', '"kinds": {"open": {"calls": -1}}', "damaged at calls.kinds.open.calls"),
         ("[0.6,", "[-1,", "damaged at series.user_cpu[1]"),
         ("[0.6,", "[NaN,", "damaged at series.user_cpu[1]"),
         ("[0.6,", "[", "do not match its seconds"),

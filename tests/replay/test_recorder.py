@@ -1,5 +1,6 @@
 """The recorder as it is handed out, on processes whose counts are known."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -31,6 +32,29 @@ memory = mmap.mmap(-1, 32 << 20)
 memory[::4096] = bytes(8192)
 time.sleep(0.4)  # hunter2
 """
+# Each kind of call 40,000 times, as a mix, on descriptors of each medium.
+MIXED = """
+import os, select, socket, subprocess, sys, threading, time
+file, (out, into), poll = os.open("hunter2", os.O_RDWR | os.O_CREAT), os.pipe(), select.epoll()
+listener = socket.create_server(("127.0.0.1", 0))
+client = socket.create_connection(listener.getsockname())
+server, datagrams = listener.accept()[0], socket.socket(type=socket.SOCK_DGRAM)
+datagrams.bind(("127.0.0.1", 0))
+print("ready", flush=True)
+sys.stdin.readline()
+for _ in range(40_000):
+    os.write(client.fileno(), bytes(100)), os.read(server.fileno(), 999)
+    datagrams.sendto(bytes(200), datagrams.getsockname()), datagrams.recv(999)
+    os.write(into, bytes(300)), os.read(out, 999)
+    os.write(file, bytes(400)), os.pread(file, 400, 0)
+    os.close(os.open("hunter2", os.O_RDONLY)), os.stat("hunter2"), poll.poll(0)
+for _ in range(3):
+    threading.Thread().start()
+for _ in range(7):
+    os.waitpid(os.posix_spawn("/bin/sh", ["sh", "-c", "(:); :"], {}), 0)
+time.sleep(0.5)
+"""
+TRACEFS = "{ test -d /sys/kernel/tracing/events || mount -t tracefs nodev /sys/kernel/tracing; }"
 PYTHON = [sys.executable, "-I", "-S"]
 
 
@@ -69,6 +93,12 @@ def with_namespaces(setup):
     return prefix
 
 
+def skip_without_the_tracepoint(tmp_path):
+    if lack := saved(tmp_path)["missing"].get("system_calls"):
+        assert "tracepoint" in lack["why"]
+        pytest.skip(lack["why"])
+
+
 def test_a_command_is_counted_with_its_children_and_only_json_is_printed(script, tmp_path):
     done = run(*script, "--json", "--", *PYTHON, "-c", KNOWN)
     assert json.loads(done.stdout) == saved(tmp_path)
@@ -92,14 +122,51 @@ def test_a_running_process_is_counted_from_now_until_it_ends(script, tmp_path):
 
 
 def test_system_calls_are_counted_where_tracefs_is_mounted(script, tmp_path):
-    prefix = with_namespaces(
-        "{ test -d /sys/kernel/tracing/events || mount -t tracefs nodev /sys/kernel/tracing; }"
-    )
-    run(*prefix, *script, "--", *PYTHON, "-c", KNOWN)
-    if lack := saved(tmp_path)["missing"].get("system_calls"):
-        assert "tracepoint" in lack["why"]
-        pytest.skip(lack["why"])
+    run(*with_namespaces(TRACEFS), *script, "--", *PYTHON, "-c", KNOWN)
+    skip_without_the_tracepoint(tmp_path)
     assert 50_200 < assert_known_counts(tmp_path).total("system_calls") < 52_000
+
+
+def test_each_kind_of_call_is_found_with_its_size_and_an_outsiders_are_not(script, tmp_path):
+    prefix = with_namespaces(f"ip link set lo up && {TRACEFS}")
+    outsider = "import os, time\nwhile True: os.rename('record.py', 'record.py'); time.sleep(1e-4)"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with contextlib.ExitStack() as stack:
+        stack.callback(stack.enter_context(subprocess.Popen([*PYTHON, "-c", outsider])).kill)
+        target = stack.enter_context(subprocess.Popen([*prefix, *PYTHON, "-c", MIXED], **pipes))
+        target.stdout.readline()
+        command = [*prefix, *script, "--pid", str(target.pid)]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as recording:
+            until_recording(recording)
+            target.stdin.close()
+    skip_without_the_tracepoint(tmp_path)
+    calls = saved(tmp_path)["calls"]
+    sizes = dict.fromkeys(("open", "stat", "poll"), 0)
+    sizes |= {"tcp_send": 100, "tcp_receive": 100, "udp_send": 200, "udp_receive": 200}
+    sizes |= {"pipe_write": 300, "pipe_read": 300, "file_write": 400, "file_read": 400}
+    for name, size in sizes.items():
+        kind = calls["kinds"][name]
+        assert kind["calls"] == pytest.approx(40_000, rel=0.35), name
+        assert kind["returned"] / kind["calls"] == pytest.approx(size, rel=0.1), name
+    assert "rename" not in calls["kinds"]
+    assert calls["started"] == {"processes": 14, "threads": 3, "programs": 7}
+    assert "hunter2" not in (tmp_path / "out.json").read_text()
+
+
+def test_the_calls_of_children_that_end_at_once_are_sampled(script, tmp_path):
+    loop = "for _ in $(seq 1000); do /bin/true; done"
+    run(*with_namespaces(TRACEFS), *script, "--", "sh", "-c", loop)
+    skip_without_the_tracepoint(tmp_path)
+    calls = saved(tmp_path)["calls"]
+    assert calls["started"]["programs"] >= 1000
+    assert calls["kinds"]["map"]["calls"] > 3000  # each one's loader makes about ten
+
+
+@pytest.mark.parametrize("least", [3, 10, 1000, 50_000])
+def test_a_sampling_period_shares_no_factor_with_a_short_loop(least):
+    periods = {recorder.choose_period(least) for _ in range(50)}
+    assert len(periods) > 1 and min(periods) >= least
+    assert all(period % length for period in periods for length in range(2, min(period, 300)))
 
 
 def test_all_network_counts_the_namespaces_packets(script, tmp_path):
@@ -116,7 +183,8 @@ def test_all_network_counts_the_namespaces_packets(script, tmp_path):
 def test_what_is_not_counted_is_null_with_its_cause_and_fix(script, tmp_path):
     done = run(*script, "--skip", "working_set", "--skip", "system_calls", "--", "true")
     footprint = saved(tmp_path)
-    assert footprint["notes"] == []
+    assert (footprint["notes"], footprint["calls"]) == ([], None)
+    assert footprint["missing"]["calls"]["why"] == "it was skipped"
     for name in ("working_set", "system_calls", "network_sent"):
         assert footprint["series"][name] is None
         assert all(text in done.stdout for text in footprint["missing"][name].values())

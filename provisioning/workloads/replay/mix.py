@@ -28,7 +28,7 @@ CALLS = {
     **dict.fromkeys(("pipe", "open", "rename", "sync", "map", "protect", "thread"), 2),
     **{"fork": 3, "spawn": 4, "fork_program": 4},
 }
-_FAULTS = {"fork": 4, "spawn": 22, "fork_program": 26}
+_FAULTS = {"fork": 2, "spawn": 21, "fork_program": 23}
 # A service that is switched out waits in one of these, so hand-overs take their calls from them.
 _WAITS = ("poll", "plain", "futex", "pipe", "file_read", "file_write")
 

@@ -70,7 +70,7 @@ _IS_CGROUP, _CLOSE_ON_EXEC = 4, 8
 _WITH_STARTS = 1 << 9 | 1 << 13 | 1 << 24  # a record of each new process, thread and program
 _PID_RESULT_REGISTERS, _FIRST_ARGUMENT = 0x1402, 1 << 5
 _NEW_NAME, _NEW_TASK, _SAMPLE, _BY_EXEC, _64_BITS = 3, 7, 9, 1 << 13, 2
-_SET_PERIOD, _NEVER = 0x40082404, 1 << 40
+_SET_PERIOD = 0x40082404
 _RING, _HEAD = 128 * mmap.PAGESIZE, 1024  # at _HEAD are the kernel's place in a ring, and ours
 _OWN_SAMPLES, _ALL_SAMPLES = 1500, 7500  # in a second: of the service, and of the whole host
 _FIRST_PERIOD, _LEAST_PRIME = 11, 5
@@ -139,8 +139,12 @@ def open_event(
     return event
 
 
-def time_call() -> float:
-    return min(timeit.repeat(os.getppid, number=1000, repeat=30)) / 1000
+def time_counting(tracepoint: int) -> float:
+    """The seconds that two events add to one call, which replay takes off the recorded CPU."""
+    plain = min(timeit.repeat(os.getppid, number=1000, repeat=30))
+    own = (_TRACEPOINT, tracepoint, 0, 0)
+    with FileIO(open_event(*own)), FileIO(open_event(*own)):
+        return max(min(timeit.repeat(os.getppid, number=1000, repeat=30)) - plain, 0) / 1000
 
 
 def choose_period(least: float) -> int:
@@ -183,7 +187,7 @@ class Ring:
     """What the kernel reports from one CPU."""
 
     def __init__(self, kind: int, config: int, bits: int, cpu: int) -> None:
-        event = open_event(kind, config, bits, -1, cpu, period=_NEVER)
+        event = open_event(kind, config, bits, -1, cpu, period=_FIRST_PERIOD)
         self.event, self._counted = FileIO(event), 0
         self._memory = mmap.mmap(event, mmap.PAGESIZE + _RING)
 
@@ -223,7 +227,8 @@ class Sampler:
     def begin(self) -> None:
         for ring in (*self._rings, *self._starts):
             ring.take()
-        self._set_period(_FIRST_PERIOD)
+        self._least: float = _FIRST_PERIOD
+        self._emptied = time.monotonic()
 
     def follow(self, pids: set[int]) -> None:
         """Their descendants are followed too, from the moment that each starts."""
@@ -355,11 +360,9 @@ class Recorder:
         try:
             # A call's end tells what it returned, and its arguments are still in their registers.
             tracepoint = int(Path(mounts[0], "events/raw_syscalls/sys_exit/id").read_text())
-            plain = time_call()
-            with open(open_event(_TRACEPOINT, tracepoint, 0, 0), "rb"):
-                self._sample_system_calls(tracepoint)
-                self.counting_cost = max(time_call() - plain, 0)
+            self.counting_cost = time_counting(tracepoint)
             self._attach("system_calls", _TRACEPOINT, tracepoint)
+            self._sample_system_calls(tracepoint)
         except OSError as error:
             fix = "To count calls, record as root, outside containers, with FTRACE_SYSCALLS."
             self.lack(("system_calls",), f"the tracepoint: {error.strerror}", fix)

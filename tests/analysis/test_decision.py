@@ -65,10 +65,11 @@ def test_a_workloads_judge_key_gives_a_second_metric_a_verdict_and_a_share_of_th
 
 
 @pytest.mark.parametrize(
-    ("match", "verdict"), [(25, "undecided"), (100, "worse"), (400, "undecided")]
+    ("match", "by_kinds", "verdict"),
+    [(60, 60, "undecided"), (100, 60, "worse"), (100, 40, "undecided"), (400, 400, "undecided")],
 )
 def test_a_replay_that_missed_its_services_kernel_work_has_no_verdict_or_hosts(
-    start, tmp_path, match, verdict
+    start, tmp_path, match, by_kinds, verdict
 ):
     write_footprint(tmp_path / "web.json")
     run = start(pair_with('name = "replay", footprint = "web.json"'), effects={"replay": 0.28})
@@ -76,11 +77,12 @@ def test_a_replay_that_missed_its_services_kernel_work_has_no_verdict_or_hosts(
 
     def with_matches(attempt, trial):
         matches = {name: 100 for name in trial.metrics if name.endswith("_match")}
-        matches["system_cpu_match"] = match
+        matches |= {"system_cpu_match": match, "kinds_cpu_match": by_kinds}
         add_trial(attempt, trial._replace(metrics=trial.metrics | matches))
 
     run.writer.add_trial = with_matches
     run.add_rounds(6)
     result = run.json(fleet=Fleet(40), gate=Gate(0.05))
     assert result["results"][0]["verdict"] == verdict
-    assert (result["decision"] == "no-go") == bool(result["capacity"]["needs"]) == (match == 100)
+    is_judged = verdict == "worse"
+    assert (result["decision"] == "no-go") == bool(result["capacity"]["needs"]) == is_judged

@@ -167,12 +167,17 @@ def test_a_peer_that_is_gone_voids_the_trial_and_not_the_player(player):
 
 
 @pytest.mark.parametrize(
-    ("kinds", "programs", "faults"), [({}, 0, 10), ({}, 200, 25), ({"fork": (200, 0)}, 200, 30)]
+    ("kinds", "programs", "faults"), [({}, 0, 10), ({}, 200, 25), ({"fork": (200, 0)}, 200, 400)]
 )
 def test_new_processes_bring_their_own_faults_and_no_more(player, kinds, programs, faults):
     started = {"processes": 200, "programs": programs}
     trial = player(kinds=kinds, started=started, page_faults=200 * faults, working_set=16 << 20)
     assert trial(span=1, walk=50_000)["page_faults_match"] == pytest.approx(100, abs=15)
+
+
+def test_a_count_that_rounding_could_lose_has_no_match_to_void_a_verdict(player):
+    found = player(page_faults=7, kinds={"map": (2, 0)}, context_switches=5)(span=0.4)
+    assert not {"page_faults_match", "context_switches_match"} & found.keys()
 
 
 def test_a_footprint_of_format_1_is_played(player):

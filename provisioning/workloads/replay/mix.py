@@ -28,14 +28,14 @@ CALLS = {
     **dict.fromkeys(("pipe", "open", "rename", "sync", "map", "protect", "thread"), 2),
     **{"fork": 3, "spawn": 4, "fork_program": 4},
 }
-_FAULTS = {"fork": 2, "spawn": 21, "fork_program": 23}
+_FORK_FAULTS, _LEAST_PROGRAM_FAULTS, _MOST_PROGRAM_FAULTS = 2, 12, 150
 # A service that is switched out waits in one of these, so hand-overs take their calls from them.
 _WAITS = ("poll", "plain", "futex", "pipe", "file_read", "file_write")
 
 
 class Mix(NamedTuple):
     counts: Counter[str]  # of each operation, in the whole footprint
-    sizes: Counter[str]  # bytes of a transfer, pages of a map, or descriptors of a poll
+    sizes: Counter[str]  # a transfer's bytes, a map's or a program's faults, a poll's events
     batches: Counter[str]  # messages in one call
 
     def calls(self) -> float:
@@ -120,8 +120,12 @@ def _add_processes(mix: Mix, kinds: Kinds) -> None:
 
 def _add_memory(mix: Mix, kinds: Kinds) -> None:
     """Faults go first to new processes, then to new maps, whose removal costs more for them."""
-    own = sum(mix.counts[name] * faults for name, faults in _FAULTS.items())
-    faults, maps = max(kinds.total["page_faults"] - own, 0), kinds.calls["map"] / 2
+    counts, maps = mix.counts, kinds.calls["map"] / 2
+    programs = counts["spawn"] + counts["fork_program"]
+    faults = kinds.total["page_faults"] - _FORK_FAULTS * (counts["fork"] + counts["fork_program"])
+    each = min(int(faults / programs), _MOST_PROGRAM_FAULTS) if programs else 0
+    mix.sizes["program"] = max(each, _LEAST_PROGRAM_FAULTS)
+    faults = max(faults - programs * mix.sizes["program"], 0)
     mix.sizes["map"] = pages = min(int(faults / maps), _MOST_MAPPED_PAGES) if maps else 0
     mix.counts.update(map=maps, protect=kinds.calls["protect"] / 2, fault=faults - maps * pages)
 

@@ -11,11 +11,11 @@ from stage import Stage, Work
 
 _FIRST_EVENTS, _GROWTH = 200, 4
 _LONGEST_PILOT_PLAY = 1  # second
-# The least of each that a trial can play. A match is reported where it should have played that.
+# A match is reported where a trial should have played this much. Less could be lost by rounding.
 _UNITS = {
     **dict.fromkeys(("cpu", "user_cpu", "system_cpu"), 0),
-    **dict.fromkeys(("system_calls", "context_switches", "page_faults", "io_bytes", "network"), 2),
-    "disk": DISK_BLOCK,
+    **{"system_calls": 20, "context_switches": 10, "page_faults": 100},
+    **{"io_bytes": 16 << 10, "network": 4 << 10, "disk": 2 * DISK_BLOCK},
 }
 
 

@@ -16,27 +16,30 @@ from native import CODE, Call, Row, address, map_memory, read_code, row
 
 _SHARED_MEMORY, _PARENT_WAITS = 0x100, 0x4000
 _THREAD = _SHARED_MEMORY | _PARENT_WAITS | 0x50E00  # and all else that threads share
-_START, _CODE_BYTES, _DATA_BYTES, _FRESH_BYTES = 0x400000, 0x80000, 4 * PAGE, 8 * PAGE
+_START, _MAPPED_AT_ONCE = 0x400000, 64 << 10
 
 
-def _make_program() -> bytes:
-    """An ELF file with a segment of code and one of data. The base image has no compiler."""
+def _make_program(faults: int) -> bytes:
+    """An ELF file with a segment of code and one of data. The base image has no compiler.
+    A third of its faults map code, a quarter copy data, and one is for its stack."""
+    code, copied = faults // 3 * _MAPPED_AT_ONCE, faults // 4 * PAGE
+    written = (faults - faults // 3 - 1) * PAGE
     header, segment = struct.Struct("<7s9xHHIQQQIHHH6x"), struct.Struct("<IIQQ8xQQQ")
-    entry, data = _START + header.size + 2 * segment.size, _START + _CODE_BYTES
+    entry = _START + header.size + 2 * segment.size
     content = (
         header.pack(b"\x7fELF\2\1\1", 2, 62, 1, entry, header.size, 0, 0, header.size, 56, 2),
-        segment.pack(1, 5, 0, _START, _CODE_BYTES, _CODE_BYTES, PAGE),
-        segment.pack(1, 6, _CODE_BYTES, data, _DATA_BYTES, _DATA_BYTES + _FRESH_BYTES, PAGE),
+        segment.pack(1, 5, 0, _START, code, code, PAGE),
+        segment.pack(1, 6, code, _START + code, copied, written, PAGE),
         read_code("program.s"),
     )
-    return b"".join(content).ljust(_CODE_BYTES + _DATA_BYTES, b"\0")
+    return b"".join(content).ljust(code + copied, b"\0")
 
 
 class Processes:
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, faults: int) -> None:
         program = scratch / "program"
         with program.open("wb", buffering=0) as file:
-            content = _make_program()
+            content = _make_program(faults)
             # Page by page, since newer kernels cache a file in pieces as large as its writes.
             file.writelines(content[at : at + PAGE] for at in range(0, len(content), PAGE))
             os.fsync(file.fileno())

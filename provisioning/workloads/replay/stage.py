@@ -41,7 +41,8 @@ class Stage:
         working_set = max(phase["working_set"] for phase in self._phases)
         self._memory = Memory(working_set)
         self._files, self._network = Files(scratch, buffer, mix), Network(buffer, peer)
-        self._processes, self._busiest = Processes(scratch), self._find_busiest(mix)
+        self._processes = Processes(scratch, mix.sizes["program"])
+        self._busiest = self._find_busiest(mix)
         if mix.counts["fork"] or mix.counts["fork_program"]:
             self._processes.size_forks(working_set / max(footprint["processes"], 1))
 

@@ -71,11 +71,12 @@ _WITH_STARTS = 1 << 9 | 1 << 13 | 1 << 24  # a record of each new process, threa
 _PID_RESULT_REGISTERS, _FIRST_ARGUMENT = 0x1402, 1 << 5
 _NEW_NAME, _NEW_TASK, _SAMPLE, _BY_EXEC, _64_BITS = 3, 7, 9, 1 << 13, 2
 _SET_PERIOD = 0x40082404
-_RING, _HEAD = 128 * mmap.PAGESIZE, 1024  # at _HEAD are the kernel's place in a ring, and ours
+_RING, _HEAD = 64 * mmap.PAGESIZE, 1024  # at _HEAD are the kernel's place in a ring, and ours
 _OWN_SAMPLES, _ALL_SAMPLES = 1500, 7500  # in a second: of the service, and of the whole host
 _FIRST_PERIOD, _LEAST_PRIME = 11, 5
 _EMPTYING_SECONDS = 0.2  # soon enough that most descriptors are still open
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
+_OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
 _GONE = (FileNotFoundError, ProcessLookupError)
 _TOUCHES = {
     "system_calls": "Counting system calls slows each one on this host a little while it lasts.",
@@ -121,6 +122,10 @@ def read_network(pid: int) -> list[int]:
         seen.update(read_fields(f"/proc/{pid}/net/snmp6"))
     groups = (["InOctets"], ["OutOctets"], ["InReceives", "OutRequests"])
     return [sum(seen[name] + seen[f"Ip6{name}"] for name in group) for group in groups]
+
+
+def limit_open_files(most: int = _OPEN_FILES[0]) -> None:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, _OPEN_FILES[1]))
 
 
 def list_cpus() -> list[int]:
@@ -326,9 +331,7 @@ class Recorder:
         self._follow()
         if not (self._own or self.alive):
             raise ProcessLookupError(0, "no process runs there; see ps and /proc/PID/cgroup")
-        if not self._own:  # for two counters in each thread
-            _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        limit_open_files(_OPEN_FILES[1])  # for two counters in each thread, and rings on each CPU
         if "system_calls" not in self.missing:
             self._count_system_calls()
         try:
@@ -536,7 +539,9 @@ def wait_for(wakers: set[signal.Signals], seconds: float, sampler: Sampler | Non
 def record(recorder: Recorder, given: argparse.Namespace) -> int:
     """Sample until the time is up, the target ends or a signal comes. Gives a command's status."""
     output = sys.stderr if given.json else None
-    child = subprocess.Popen(given.command, stdout=output) if given.command else None
+    child = None
+    if given.command:
+        child = subprocess.Popen(given.command, stdout=output, preexec_fn=limit_open_files)
     hang_up = {signal.SIGHUP} if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN else set()
     wakers = {signal.SIGINT, signal.SIGTERM, signal.SIGCHLD} | hang_up
     signal.pthread_sigmask(signal.SIG_BLOCK, wakers)  # for good, so that the footprint gets saved

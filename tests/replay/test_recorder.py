@@ -213,6 +213,13 @@ def test_a_signal_ends_the_recording_and_keeps_it(script, tmp_path, number):
     assert 0 < sum(saved(tmp_path)["series"]["seconds"]) < 30
 
 
+def test_a_command_keeps_the_limit_on_open_files_that_the_recorder_raises(script):
+    done = run(
+        "sh", "-c", 'ulimit -Sn 300 && exec "$@"', "sh", *script, "--", "sh", "-c", "ulimit -n"
+    )
+    assert done.stdout.startswith("300\n")
+
+
 def test_a_failed_command_keeps_its_footprint_and_exits_1(script, tmp_path):
     done = run(*script, "--", "sh", "-c", "exit 7")
     assert (done.returncode, saved(tmp_path)["kind"]) == (1, "footprint")

@@ -68,7 +68,7 @@ class Footprint(BaseModel):
                 "has no count of system calls, so only its reads and writes are played, and the "
                 "cost may be far too low. Record as root, with tracefs mounted."
             )
-        elif not self.calls:
+        elif not self.calls and self.total("system_calls"):
             fix = (
                 "again, with this twinbench's recorder"
                 if self.format == 1

@@ -26,8 +26,8 @@ class Session(socketserver.StreamRequestHandler):
         if max(heard_size, told_size) > LARGEST_COPY or min(heard_size, told_size) < 1:
             return
         # No more than that many are then on their way in either direction.
-        ahead = round(_ON_THEIR_WAY[terms["protocol"]] * min(told / heard, 1) if heard else told)
-        Table({"send": ends.row("send", min(ahead + 1, 65), told_size)}).play()
+        ahead = round(_ON_THEIR_WAY[terms["protocol"]] * min(told / max(heard, 1), 1)) + 1
+        Table({"send": ends.row("send", ahead, told_size)}).play()
         self.wfile.write(b"ready\n")
         receive, send = ends.row("receive", heard, heard_size), ends.row("send", told, told_size)
         try:

@@ -39,16 +39,17 @@ class Player:
         step = _time_one(self._stage.play_walk, 1000, length / 8)
         bulk_round = _time_one(self._stage.play_bulk, 1, length / 8)
         work, rates = self._probe(length / 4)
-        work = self._add_switches(work, rates)
+        work = self._fit_switches(work, rates)
         bare = self._play(work._replace(span=length / 2 / self._length(rates)))
         user = max(self._rate("user_cpu") - bare["user_cpu"], 0)
-        work = work._replace(span=length / (self._length(bare) + user), walk=user / step)
+        whole = self._length(bare) + user + max(self._rate("system_cpu") - bare["system_cpu"], 0)
+        work = work._replace(span=length / whole, walk=user / step)
         for plays in (1, 2):
             rates = self._play(work, plays)
             # Steps cost more between calls than alone.
             walked = max(rates["user_cpu"] - bare["user_cpu"], user / 2, 1e-12)
             work = work._replace(walk=work.walk * max(user / walked, 1 / 2))
-            work = self._add_switches(work, rates) if plays == 1 else work
+            work = self._fit_switches(work, rates) if plays == 1 else work
         unexplained = max(self._rate("system_cpu") - rates["explained"], 0)
         work = work._replace(bulk=unexplained / bulk_round)
         rates = self._play(work._replace(span=work.span / 2))
@@ -72,7 +73,7 @@ class Player:
     def _length(self, rates: Counter[str]) -> float:
         return rates["wall" if self._waits else "cpu"]
 
-    def _add_switches(self, work: Work, rates: Counter[str]) -> Work:
+    def _fit_switches(self, work: Work, rates: Counter[str]) -> Work:
         """Waits for a disk, a child or a packet are switches already. A hand-over is two more."""
         lacking = self._rate("context_switches") - rates["context_switches"]
         return work._replace(hand_overs=max(work.hand_overs + lacking / 2, 0))
@@ -82,9 +83,10 @@ class Player:
         longest = seconds / self._rate("cpu")
         busiest = max(map(self._rate, ("system_calls", "context_switches", "page_faults")))
         span = min(longest / _GROWTH**3, _FIRST_EVENTS / max(busiest, 1))
-        while (rates := self._play(Work(span)))["wall"] * span * 2 < seconds and span < longest:
-            span *= _GROWTH
-        return Work(span), rates
+        work = Work(span, hand_overs=self._rate("context_switches") / 2)
+        while (rates := self._play(work))["wall"] * work.span * 2 < seconds and work.span < longest:
+            work = work._replace(span=work.span * _GROWTH)
+        return work, rates
 
     def _play(self, work: Work, times: int = 1) -> Counter[str]:
         """What it took, for each second of the footprint."""

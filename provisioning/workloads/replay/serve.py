@@ -19,6 +19,8 @@ while True:
     seconds, *fixed = map(float, (scratch / "request").read_text().split())
     try:
         found = player.trial(Work(*fixed)) if fixed else player.pilot(seconds)
-    except (BlockingIOError, ConnectionError, socket.timeout) as error:
-        found = {"problem": f"the traffic with the driver broke off: {error.strerror or error}"}
+    except OSError as error:
+        in_traffic = isinstance(error, (BlockingIOError, ConnectionError, socket.timeout))
+        what = "the traffic with the driver broke off" if in_traffic else "a call failed"
+        found = {"problem": f"{what}: {error.strerror or error}"}
     (scratch / "answer").write_text("".join(f"{name}={found[name]}\n" for name in found))

@@ -17,6 +17,7 @@ from processes import Processes
 
 # Calls that a row's partner or child makes for each of its own.
 _ECHOES = {"ask": 1, "hear": 1, "thread": 1, "fork": 1, "spawn": 2, "fork_program": 2}
+_WITH_BULK = ("cpu", "user_cpu", "system_cpu", "wall", "system_calls")
 _COPIES = ("file_read", "file_write", "disk_read", "disk_write", "sync", "pipe_read", "pipe_write")
 _TRAFFIC = [f"{protocol}_{way}" for protocol in PROTOCOLS for way in WAYS]
 
@@ -57,8 +58,7 @@ class Stage:
             used = self._time(tables)
         bulk = self.play_bulk(round(work.bulk * work.span))
         used["explained"] = used["system_cpu"]
-        used.update(cpu=bulk["cpu"], system_cpu=bulk["cpu"], wall=bulk["wall"])
-        used["system_calls"] += bulk["system_calls"]
+        used.update({name: bulk[name] for name in _WITH_BULK})
         for name, each in (each for table in tables for each in table.rows.items()):
             used["io_bytes"] += each.returned if name in _COPIES else 0
             if name in _TRAFFIC:

@@ -64,7 +64,7 @@ _TRANSFERS = (*_BY_DESCRIPTOR, "udp_receive_batch", "udp_send_batch", "file_read
 _CLONE, _SHARES_MEMORY, _WOULD_BLOCK = 56, 0x100, -11
 
 _PERF_EVENT_OPEN = {"x86_64": 298, "aarch64": 241}.get(os.uname().machine, -1)
-_SOFTWARE, _TRACEPOINT, _SWITCHES, _NOTHING = 1, 2, 3, 9
+_SOFTWARE, _TRACEPOINT, _CLOCK, _SWITCHES, _NOTHING = 1, 2, 0, 3, 9
 _DISABLED, _INHERIT, _ENABLE_ON_EXEC = 1, 2, 1 << 12
 _IS_CGROUP, _CLOSE_ON_EXEC = 4, 8
 _WITH_STARTS = 1 << 9 | 1 << 13 | 1 << 24  # a record of each new process, thread and program
@@ -74,6 +74,7 @@ _SET_PERIOD = 0x40082404
 _RING, _HEAD = 64 * mmap.PAGESIZE, 1024  # at _HEAD are the kernel's place in a ring, and ours
 _OWN_SAMPLES, _ALL_SAMPLES = 1500, 7500  # in a second: of the service, and of the whole host
 _FIRST_PERIOD, _LEAST_PRIME = 11, 5
+_MANY_PROCESSES, _CLOCK_PERIOD, _MODE, _IN_KERNEL = 10, 3_989_000, 7, 1  # ns, off the tick's beat
 _EMPTYING_SECONDS = 0.2  # soon enough that most descriptors are still open
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
 _OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -191,8 +192,8 @@ def name_transfer(kind: str, medium: str) -> str:
 class Ring:
     """What the kernel reports from one CPU."""
 
-    def __init__(self, kind: int, config: int, bits: int, cpu: int) -> None:
-        event = open_event(kind, config, bits, -1, cpu, period=_FIRST_PERIOD)
+    def __init__(self, kind: int, config: int, bits: int, cpu: int, period: int = 1) -> None:
+        event = open_event(kind, config, bits, -1, cpu, period=period)
         self.event, self._counted = FileIO(event), 0
         self._memory = mmap.mmap(event, mmap.PAGESIZE + _RING)
 
@@ -218,9 +219,11 @@ class Sampler:
     start its period anew in each child, and so never see the calls of one that ends soon."""
 
     def __init__(self, tracepoint: int) -> None:
-        self._rings = [Ring(_TRACEPOINT, tracepoint, 0, cpu) for cpu in list_cpus()]
+        self._rings = [Ring(_TRACEPOINT, tracepoint, 0, cpu, _FIRST_PERIOD) for cpu in list_cpus()]
         # Apart, so that a flood of samples cannot crowd out the start of a process.
         self._starts = [Ring(_SOFTWARE, _NOTHING, _WITH_STARTS, cpu) for cpu in list_cpus()]
+        self._clocks: list[Ring] = []
+        self._ticks = {"user": 0, "kernel": 0}
         self._pids: set[int] = set()
         self._media: dict[tuple[int, int], str] = {}
         self._looked_at: set[tuple[int, int]] = set()
@@ -251,6 +254,7 @@ class Sampler:
                 if (pid := struct.unpack_from("I", record, 8)[0]) in pids:
                     self._add_call(pid, record, weight)
                     own += weight
+        self._add_ticks(pids)
         load = max(own / _OWN_SAMPLES, sum(calls for calls, _ in taken) / _ALL_SAMPLES)
         seconds = max(time.monotonic() - self._emptied, _EMPTYING_SECONDS / 4)
         self._set_period(max(load / seconds, self._least / 2))  # a burst may come again
@@ -264,7 +268,8 @@ class Sampler:
             kind: {"calls": round(count * scale), "returned": round(self._returned[kind] * scale)}
             for kind, count in sorted(self._calls.items())
         }
-        return {"samples": self._samples, "kinds": kinds, "started": self._started}
+        counted = {"started": self._started, "ticks": self._ticks}
+        return {"samples": self._samples, "kinds": kinds, **counted}
 
     def _add_call(self, pid: int, record: bytes, weight: float) -> None:
         number, result, bits, first = struct.unpack("=qq4xQI4x", record[-36:])
@@ -292,6 +297,16 @@ class Sampler:
                 self._started["threads" if pid == parent else "processes"] += 1
         names = (struct.unpack_from("=H2xI", each, 4) for ring in rings for each in ring[_NEW_NAME])
         self._started["programs"] += sum(pid in self._pids for how, pid in names if how & _BY_EXEC)
+
+    def _add_ticks(self, pids: set[int]) -> None:
+        """Linux books a process that ends before its first tick as user time. A timer on each CPU
+        tells the truth, and only runs for a service that keeps starting processes."""
+        for record in (each for ring in self._clocks for each in ring.take()[1][_SAMPLE]):
+            how, pid = struct.unpack_from("=H2xI", record, 4)
+            self._ticks["kernel" if how & _MODE == _IN_KERNEL else "user"] += pid in pids
+        if not self._clocks and self._started["processes"] >= _MANY_PROCESSES:
+            with contextlib.suppress(OSError):  # which must not end a recording
+                self._clocks = [Ring(_SOFTWARE, _CLOCK, 0, x, _CLOCK_PERIOD) for x in list_cpus()]
 
     def _set_period(self, least: float) -> None:
         period = struct.pack("Q", choose_period(least))

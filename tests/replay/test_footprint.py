@@ -68,6 +68,18 @@ def test_a_batchs_datagrams_get_the_best_size_that_is_known(tmp_path, single, se
     assert any("--all-network" in each for each in footprint.cautions()) == (size == 256)
 
 
+@pytest.mark.parametrize(("processes", "system_cpu"), [(1000, 0.72), (1, 0.3)])
+def test_short_lived_processes_get_their_kernel_time_from_the_recorders_timer(
+    tmp_path, processes, system_cpu
+):
+    file = write_footprint(tmp_path / "web.json", samples=1, started={"processes": processes})
+    document = json.loads(file.read_text())
+    document["calls"]["ticks"] = {"user": 50, "kernel": 200}
+    file.write_text(json.dumps(document))
+    [phase] = json.loads(read_footprint("web.json", tmp_path).for_guest())["phases"]
+    assert (phase["cpu"], phase["system_cpu"]) == pytest.approx((0.9, system_cpu))
+
+
 def test_kinds_from_few_samples_are_called_rough(tmp_path):
     file = write_footprint(tmp_path / "web.json")
     file.write_text(file.read_text().replace('"samples": 3000', '"samples": 30'))

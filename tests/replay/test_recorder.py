@@ -160,6 +160,7 @@ def test_the_calls_of_children_that_end_at_once_are_sampled(script, tmp_path):
     calls = saved(tmp_path)["calls"]
     assert calls["started"]["programs"] >= 1000
     assert calls["kinds"]["map"]["calls"] > 3000  # each one's loader makes about ten
+    assert calls["ticks"]["kernel"] > calls["ticks"]["user"] / 4 > 0
 
 
 @pytest.mark.parametrize("least", [3, 10, 1000, 50_000])

@@ -20,6 +20,7 @@ _MOST_PARTS = 10_000  # texts, lists and objects, of which another JSON file may
 _FEW_TICKS = 0.5  # seconds of CPU, which Linux reports in steps of 0.01
 _LEAST_KEPT = 0.1  # of the recorded CPU, once the cost of counting is taken off
 _FEW_SAMPLES = 400  # with which a kind that makes half of the calls is known to a tenth
+_FEW_OWN_TICKS, _SHORT_LIFE = 100, 0.1  # the second in seconds of CPU for each process
 _NETWORK = ("network_received", "network_sent", "network_packets")
 _SERIES_OF = {"receive": "network_received", "send": "network_sent"}
 _HEADERS = 28  # bytes of IP and UDP, which the network's series include
@@ -37,6 +38,7 @@ class Calls(BaseModel):
     samples: Amount = 0
     kinds: dict[str, Kind]
     started: dict[str, Amount] = {}
+    ticks: dict[str, Amount] = {}  # of the recorder's own timer, in "user" and "kernel" mode
 
 
 class Footprint(BaseModel):
@@ -145,6 +147,13 @@ class Footprint(BaseModel):
         copies = _half(min(self.total("io_calls"), max(left, 0)), self.total("io_bytes"))
         return Calls(kinds=kinds | {"file_read": copies, "file_write": copies})
 
+    def _find_kernel_share(self) -> float | None:
+        """Where processes are short-lived, since Linux books their kernel time as user time."""
+        if not self.calls or self.calls.started.get("processes", 0) * _SHORT_LIFE < self.cpu:
+            return None
+        ticks = sum(self.calls.ticks.values())
+        return self.calls.ticks.get("kernel", 0) / ticks if ticks >= _FEW_OWN_TICKS else None
+
     def _phase(self, samples: slice) -> dict[str, float]:
         rows = {name: row[samples] for name, row in self.series.items() if row}
         phase = {name: sum(rows.get(name, ())) for name in ("seconds", *COUNTS)}
@@ -152,6 +161,8 @@ class Footprint(BaseModel):
         earlier = filter(None, reversed((self.series.get("working_set") or [])[: samples.start]))
         phase["working_set"] = max(rows.get("working_set", [0])) or next(earlier, 0)
         cpu = phase["user_cpu"] + phase["system_cpu"]
+        if (share := self._find_kernel_share()) is not None:
+            phase["system_cpu"] = cpu * share
         counting = min(phase["system_calls"] * self.counting_cost, cpu * (1 - _LEAST_KEPT))
         phase["cpu"] = cpu - counting
         phase["system_cpu"] = max(phase["system_cpu"] - counting, 0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import math
 import mmap
 import os
 from collections import Counter, defaultdict
@@ -16,10 +17,6 @@ _WRITABLE = mmap.PROT_READ | mmap.PROT_WRITE
 _FIXED, _POPULATE = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | 0x10, 0x8000
 _WALK_STRIDE = PAGE + 64  # each page on another cache line, or all would share one cache set
 _MULTIPLICATIONS = 128  # between pages: about as long as reading a page's 64 lines takes
-_MOST_AT_ONCE = 16
-# Programs keep returning to a few pages. A walk that did not would pay far more than they do for
-# each flush of the TLB. By the rule of thumb for caches, four times the room halves the misses.
-_FEWEST_PAGES, _WIDER, _RARER = 16, 4, 2
 
 
 class Memory:
@@ -48,30 +45,15 @@ class Memory:
     def bulk_rows(self, count: int) -> dict[str, Row]:
         return {"map": row(count, Call.MMAP, _BULK, 1 << 20, _WRITABLE, _FIXED | _POPULATE, -1)}
 
-    def walk_rows(
-        self, phase: Counter[str], steps: float, cover: float, ticks: int
-    ) -> dict[str, Row]:
-        """Laps of several lengths. `cover` is the steps in the time of one recorded sample."""
-        rows, at_once = {}, min(max(round(steps / max(ticks, 1)), 1), _MOST_AT_ONCE)
-        for number, (pages, share) in enumerate(self._find_laps(phase, cover).items()):
-            lap = self._lap(f"walk{number}", address(self._walked), pages * PAGE, _WALK_STRIDE)
-            lap.update(touches=at_once, multiplications=_MULTIPLICATIONS)
-            rows[f"walk{number}"] = row(round(steps * share / at_once), Call.NONE, **lap)
-        return rows
+    def walk_row(self, phase: Counter[str], steps: float, ticks: int) -> Row:
+        """It fires about as often as the busiest other row, which does so `ticks` times."""
+        at_once = max(math.ceil(steps / max(ticks, 1)), 1)
+        lap = self._lap("walk", address(self._walked), self.walked_bytes(phase), _WALK_STRIDE)
+        lap.update(touches=at_once, multiplications=_MULTIPLICATIONS)
+        return row(round(steps / at_once), Call.NONE, **lap)
 
-    def reached(self, phase: Counter[str], cover: float) -> float:
-        """The bytes that so many steps touch."""
-        laps = self._find_laps(phase, cover)
-        return max(min(pages, cover * share) for pages, share in laps.items()) * PAGE
-
-    def _find_laps(self, phase: Counter[str], cover: float) -> dict[int, float]:
-        """Each lap's pages and its share of the steps. The longest goes round once in `cover`."""
-        whole = max(min(int(phase["working_set"]) // PAGE, self._pages), 1)
-        laps, pages, left = {}, _FEWEST_PAGES, 1.0
-        while pages < whole and left / _RARER * cover >= whole:
-            laps[pages], left = left - left / _RARER, left / _RARER
-            pages *= _WIDER
-        return {**laps, whole: left}
+    def walked_bytes(self, phase: Counter[str]) -> int:
+        return max(min(int(phase["working_set"]) // PAGE, self._pages), 1) * PAGE
 
     def _lap(self, name: str, base: int, size: int, stride: int = PAGE) -> dict[str, int]:
         cursor = ctypes.addressof(self._cursors[name])

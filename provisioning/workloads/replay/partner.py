@@ -49,11 +49,12 @@ class Partner:
 
     def read_usage(self) -> Counter[str]:
         own, ended = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-        usage = Counter(cpu=time.process_time() + ended.ru_utime + ended.ru_stime)
+        # The children do next to nothing in user mode, but Linux books a short life as that.
+        children = ended.ru_utime + ended.ru_stime
+        usage = Counter(cpu=time.process_time() + children)
+        usage.update(user_cpu=own.ru_utime, system_cpu=own.ru_stime + children)
         for used in (own, ended):
             usage.update(
-                user_cpu=used.ru_utime,
-                system_cpu=used.ru_stime,
                 context_switches=used.ru_nvcsw + used.ru_nivcsw,
                 page_faults=used.ru_minflt + used.ru_majflt,
                 disk=(used.ru_inblock + used.ru_oublock) * 512,

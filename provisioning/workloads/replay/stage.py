@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from files import Files
 from memory import Memory
-from mix import LARGEST_COPY, PROTOCOLS, WAYS, Kinds, Mix, find_mix, spread
+from mix import LARGEST_COPY, PAGE, PROTOCOLS, WAYS, Kinds, Mix, find_mix, spread
 from native import Call, Row, Table, address, map_memory, row
 from network import Network
 from partner import Partner
@@ -71,14 +71,17 @@ class Stage:
     def play_bulk(self, rounds: int) -> Counter[str]:
         return self._time([Table(self._busiest.bulk_rows(rounds))]) if rounds else Counter()
 
-    def play_walk(self, steps: float) -> Counter[str]:
-        """By itself, as if it were all of a second of footprint."""
-        work = Work(1, steps)
-        return self._time([Table(self._walk_rows(phase, work, 0)) for phase in self._phases])
+    def play_walk(self, steps: int) -> Counter[str]:
+        return self._time([Table({"walk": self._walk(each, steps, 0)}) for each in self._phases])
 
     def reached(self, work: Work) -> float:
         """The bytes that each phase's walk reaches in the time of one recorded sample, summed."""
-        return sum(self._memory.reached(each, self._cover(each, work)) for each in self._phases)
+        total = self.kinds.total
+        per_cpu = work.walk * total["seconds"] / total["cpu"] * self._interval * PAGE
+        return sum(
+            min(self._memory.walked_bytes(each), per_cpu * each["cpu"] / each["seconds"])
+            for each in self._phases
+        )
 
     def _find_busiest(self, mix: Mix) -> Files | Memory | Network:
         """Where the service's calls take the kernel most, in rough multiples of a small read."""
@@ -103,16 +106,12 @@ class Stage:
             **self._partner.rows(counts),
             "plain": row(counts["plain"], Call.GETPPID),
         }
-        return Table({**rows, **self._walk_rows(phase, work, max(counts.values()))})
+        rows["walk"] = self._walk(phase, work.walk * work.span, max(counts.values()))
+        return Table(rows)
 
-    def _walk_rows(self, phase: Counter[str], work: Work, ticks: int) -> dict[str, Row]:
-        steps = work.walk * work.span * phase["cpu"] / self.kinds.total["cpu"]
-        return self._memory.walk_rows(phase, steps, self._cover(phase, work), ticks)
-
-    def _cover(self, phase: Counter[str], work: Work) -> float:
-        total = self.kinds.total
-        pace = phase["cpu"] / phase["seconds"] * total["seconds"] / total["cpu"]
-        return work.walk * pace * self._interval
+    def _walk(self, phase: Counter[str], steps: float, ticks: int) -> Row:
+        """That phase's part of the steps."""
+        return self._memory.walk_row(phase, steps * phase["cpu"] / self.kinds.total["cpu"], ticks)
 
     def _time(self, tables: list[Table]) -> Counter[str]:
         before, started = self._partner.read_usage(), time.monotonic()

@@ -72,7 +72,7 @@ bench: setup ## Measure how soon twinbench answers, against its targets; ARGS na
 	-@"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --requirement tests/bench/requirements.txt
 	@$(WITH_KVM) "$(BIN)/python" -m tests.bench $(ARGS)
 
-check-replay: setup ## Record three workloads in a guest, and compare their replays' cost with theirs
+check-replay: setup ## Record four workloads in a guest, and compare their replays' cost with theirs
 	@$(WITH_KVM) "$(BIN)/python" tests/replay/check.py $(ARGS)
 
 screenshot: setup ## Draw the last run's live screen into docs/live.svg; ARGS names another run

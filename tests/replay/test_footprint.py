@@ -50,6 +50,14 @@ def test_a_footprint_of_format_1_opens_whole_and_says_what_it_lacks():
     assert sizes == pytest.approx(recorded, rel=0.01)
 
 
+def test_without_kinds_what_went_to_the_disk_is_taken_for_writes_and_not_reads(tmp_path):
+    write_footprint(
+        tmp_path / "web.json", 1, kinds=None, io_calls=9, io_bytes=900, disk_written=700
+    )
+    kinds = json.loads(read_footprint("web.json", tmp_path).for_guest())["kinds"]
+    assert (kinds["file_read"]["returned"], kinds["file_write"]["returned"]) == (100, 800)
+
+
 def test_kinds_of_call_stand_in_for_a_network_that_was_not_counted(tmp_path):
     uncounted = dict.fromkeys(("network_received", "network_sent", "network_packets"))
     write_footprint(tmp_path / "web.json", kinds={"tcp_send": (10, 900)}, **uncounted)

@@ -144,8 +144,11 @@ class Footprint(BaseModel):
             if size
         }
         left -= sum(kind.calls for kind in kinds.values())
-        copies = _half(min(self.total("io_calls"), max(left, 0)), self.total("io_bytes"))
-        return Calls(kinds=kinds | {"file_read": copies, "file_write": copies})
+        on_disk = {"file_read": self.total("disk_read"), "file_write": self.total("disk_written")}
+        copies = min(self.total("io_calls"), max(left, 0))
+        cached = max(self.total("io_bytes") - sum(on_disk.values()), 0)
+        kinds |= {name: _half(copies, cached + 2 * size) for name, size in on_disk.items()}
+        return Calls(kinds=kinds)
 
     def _find_kernel_share(self) -> float | None:
         """Where processes are short-lived, since Linux books their kernel time as user time."""

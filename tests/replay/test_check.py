@@ -1,8 +1,19 @@
-"""The targets of make check-replay."""
+"""make check-replay, without its guests."""
 
 import pytest
+import tomlkit
 
-from tests.replay.check import meets_targets
+from tests.replay.check import ARMS, WORKLOADS, meets_targets, under_recorder
+from twinbench.plan.reader import read_plan
+from twinbench.workloads.expansion import expand
+
+
+def test_each_workload_can_be_put_under_the_recorder(tmp_path):
+    workloads = [under_recorder(tmp_path, name) for name in WORKLOADS]
+    plan = read_plan(tomlkit.dumps({"arms": ARMS, "workloads": workloads}), "plan")
+    expansion = expand(plan, tmp_path, "smoke")
+    assert tuple(point.workload for point in expansion.points) == WORKLOADS
+    assert all(f"{point.folder}/recorder.py" in expansion.files for point in expansion.points)
 
 
 def row(better, change, low=None, high=None):

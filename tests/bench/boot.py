@@ -87,7 +87,7 @@ def virtme(proposal, arm, work):
     """To the end of its init, on this host's own file system."""
     image = find_image(proposal.image)
     (root := work / "kernel").mkdir()
-    kernel, modules = find_image_source("default", image).unpack(root)
+    kernel, modules, _ = find_image_source("default", image).unpack(root)
     (root := work / "virtme").mkdir()
     (root / "lib/modules").mkdir(parents=True)
     modules.rename(root / "lib/modules" / modules.name)

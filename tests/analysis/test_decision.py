@@ -66,7 +66,7 @@ def test_a_workloads_judge_key_gives_a_second_metric_a_verdict_and_a_share_of_th
 
 @pytest.mark.parametrize(
     ("match", "by_kinds", "verdict"),
-    [(60, 60, "undecided"), (100, 60, "worse"), (100, 40, "undecided"), (400, 400, "undecided")],
+    [(60, 60, "undecided"), (100, 80, "worse"), (100, 60, "undecided"), (400, 400, "undecided")],
 )
 def test_a_replay_that_missed_its_services_kernel_work_has_no_verdict_or_hosts(
     start, tmp_path, match, by_kinds, verdict

@@ -10,10 +10,9 @@ from twinbench.workloads.points import Point
 _SYSTEM_CPU = "system_cpu_match"
 _COUNTED = ("system_calls_match", "page_faults_match")
 # The kernel's count of switches includes the guest's own, so only a lack of them tells.
-_KERNEL_WORK = (_SYSTEM_CPU, *_COUNTED, "context_switches_match")
-_LEAST, _MOST = 75, 200  # percent
 # The pilot fills the kernel time up to the recorded, so its match alone would prove nothing.
-_KINDS, _LEAST_BY_KINDS = "kinds_cpu_match", 50
+_KERNEL_WORK = ("kinds_cpu_match", _SYSTEM_CPU, *_COUNTED, "context_switches_match")
+_LEAST, _MOST = 75, 200  # percent
 
 
 def find_misfit(spec: Spec, deltas: Deltas, point: Point) -> str | None:
@@ -23,12 +22,11 @@ def find_misfit(spec: Spec, deltas: Deltas, point: Point) -> str | None:
     pairs, control = spec.plan.comparisons, spec.plan.arms[0].name
     pair = next((each for each in pairs if control in (each.control, each.arm)), pairs[0])
     matches = {}
-    for name in ("cpu_match", _KINDS, *_KERNEL_WORK):
+    for name in ("cpu_match", *_KERNEL_WORK):
         rounds = deltas.get(DeltaKey(point.index, name, pair.control, pair.arm), {}).values()
         if means := [delta.means[pair.arm == control] for delta in rounds if not delta.void]:
             matches[name] = statistics.fmean(means)
-    floors = {_KINDS: _LEAST_BY_KINDS} | dict.fromkeys(_KERNEL_WORK, _LEAST)
-    if missed := [name for name, least in floors.items() if matches.get(name, least) < least]:
+    if missed := [name for name in _KERNEL_WORK if matches.get(name, _LEAST) < _LEAST]:
         return f"the replay missed its service's kernel work ({_list(matches, missed)})"
     excessive = [name for name in _COUNTED if matches.get(name, 0) > _MOST]
     # A guest that is slower than the recorded host exceeds all its CPU times alike.

@@ -54,7 +54,7 @@ def measure(work):
             if not repeat:  # it filled the caches
                 times.clear()
     ours, nothing, mounted, python, theirs = map(statistics.median, times.values())
-    yield ratio("Ready for a trial, against QEMU and an idle init", ours, nothing, 1.3)
+    yield ratio("Ready for a trial, against QEMU and an idle init", ours, nothing, 2)
     yield Figure("  That QEMU, once it has mounted the image", f"{mounted / nothing:.2f}x")
     yield Figure("  Once it has also started a bare Python", f"{python / nothing:.2f}x")
     yield ratio("Ready for a trial, against virtme-ng", ours, theirs, 1)

@@ -276,3 +276,59 @@ def test_a_plan_with_no_other_difference_is_refused(twinbench, write):
     write("my.toml", FACTORS)
     ended = twinbench("run", "my.toml", "-w", "fork")
     assert (ended.status, "differ only in GC" in ended.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "files"),
+    [
+        (["cat data/*.txt | gzip"], ["data/a.txt"]),
+        (["dd if=in.bin | xz > out.txt"], ["in.bin"]),
+        (["tar -c data ."], ["data"]),
+        (['wc "$TWINBENCH_FILES/in.bin" data', "--container", "app"], ["in.bin"]),
+    ],
+)
+def test_a_command_gets_its_input_however_it_is_named(
+    twinbench, tmp_path, monkeypatch, words, files
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    for name in ("data/a.txt", "in.bin", "out.txt"):
+        (tmp_path / name).write_text("x")
+    shown = twinbench("compare", "pti=off", "pti=on", "--print-plan", "-c", *words)
+    assert tomllib.loads(shown.out)["workloads"][0]["files"] == files
+
+
+@pytest.mark.parametrize(
+    ("words", "told"),
+    [
+        (["a=1", "a=2", "-c", "wc ../in.bin"], "would not be in the guests"),
+        (["a=1", "a=2", "-c", "sh job.sh", "--container", "app"], "your file or the image's"),
+        (["-c", "sh", "job.sh", "pti=off", "pti=on"], "Quote a command"),
+        (["a=1", "a=2", "-w", "old/site", "new/site"], "two different workloads"),
+    ],
+)
+def test_what_could_measure_something_else_is_refused(
+    twinbench, tmp_path, monkeypatch, words, told
+):
+    for name in (
+        "in.bin",
+        "here/job.sh",
+        "here/old/site/workload.toml",
+        "here/new/site/workload.toml",
+    ):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text('trial.run = "true"')
+    monkeypatch.chdir(tmp_path / "here")
+    refused = twinbench("compare", "--print-plan", *words)
+    assert refused.status == 2 and told in refused.err
+
+
+def test_a_title_keeps_no_variable_in_a_form_that_cannot_be_hidden():
+    values = "HOSTS=db1.corp,db2.corp", "HOSTS=db3.corp,db4.corp"
+    assert "corp" not in plan_for_values("env", values, Chosen(("syscall",))).plan.title
+
+
+def test_an_optional_arm_is_no_other_difference(twinbench, write):
+    arms = "arms = {a.env.JDK = 17, b = {env.JDK = 21, optional = true}}"
+    write("my.toml", f"{arms}\nworkloads = [{{name = 'w', run = 'echo $JDK'}}]")
+    assert "differ only in JDK" in twinbench("run", "my.toml", "-w", "fork").err

@@ -109,8 +109,9 @@ def workload_options(function: Function) -> Function:
 
     @functools.wraps(function)
     def with_names(first: tuple[str, ...], more: tuple[str, ...], **others: Any) -> object:
-        names = [name for word in (*first, *more) for name in word.split(",")]
-        return function(**others, workloads=names)
+        from twinbench.service.chosen import split_names
+
+        return function(**others, workloads=list(split_names(*first, *more)))
 
     shared: dict[str, Any] = {"shell_complete": complete_workload}
     first = click.option(

@@ -24,10 +24,14 @@ class WithWorkloads(click.Command):
         given, arguments, late = list[str](), list[str](), list[str]()
         words, plain, key = iter(args), arguments, ""
         breaks = set[int]()  # how many arguments stood before each option
+        lone_command = False  # the word before was -c's, and had no space
         for word in words:
+            follows_command, lone_command = lone_command, False
             if word == "--":
                 (arguments if len(arguments) < self.fewest else plain).extend(words)
             elif not _is_option(word, key):
+                if follows_command and self.fewest > 1 and not ctx.resilient_parsing:
+                    raise click.UsageError("Quote a command that has spaces, and put -c last.", ctx)
                 plain.append(word)
             else:
                 flag, _, attached = word.partition("=") if word[1] == "-" else (word[:2], "", "")
@@ -37,6 +41,7 @@ class WithWorkloads(click.Command):
                     return super().parse_args(ctx, [word])  # which says what is wrong with it
                 given += word, *value
                 breaks.add(len(arguments))
+                lone_command = options[flag].name == "commands" and " " not in "".join(value)
                 if options[flag].name == "workloads":
                     plain = late
                 elif options[flag].name == "keys":
@@ -44,7 +49,8 @@ class WithWorkloads(click.Command):
         ctx.meta[AT_WORKLOADS] = plain is late
         is_split = len(arguments) > self.fewest and any(0 < x < len(arguments) for x in breaks)
         if is_split and not ctx.resilient_parsing:  # or -c sleep 4 would add an arm
-            problem = f"An option parts the words {list_words(map(quoted, arguments))}."
+            shown = ["given"] if key.lower() in ("env", "setup") else map(quoted, arguments)
+            problem = f"An option parts the words {list_words(shown)}."
             raise click.UsageError(f"{problem} Quote a command or a value that has spaces.", ctx)
         if late and len(arguments) < self.fewest and not ctx.resilient_parsing:
             if len(arguments) + len(late) > self.fewest:

@@ -1,7 +1,9 @@
 """The workloads that an operator names without a plan: -w, -c and --container."""
 
 import contextlib
+import glob
 import hashlib
+import itertools
 import os
 import re
 import shlex
@@ -11,10 +13,12 @@ from typing import Any, NamedTuple
 
 from twinbench.errors import InputError, OptionError
 from twinbench.plan.schema import join_key
+from twinbench.plan.units import quoted
 from twinbench.text import printable
 from twinbench.workloads.catalog import find_folders, find_workload
 
 Entry = dict[str, Any]  # a plan's [[workloads]] table
+_IN_FILES = re.compile(r"^\$\{?TWINBENCH_FILES\}?/")
 
 
 class Chosen(NamedTuple):
@@ -40,13 +44,24 @@ def find_entries(chosen: Chosen) -> Iterator[tuple[str, Entry]]:
     if chosen.container is not None and not (chosen.commands and chosen.container.strip()):
         problem = "it takes an image, and a command to run in it"
         raise OptionError("--container", problem, "Write -c 'COMMAND' --container REF.")
-    named = {entry["name"]: entry for entry in map(_name_workload, chosen.workloads)}
-    yield from ((f"-w {name}", entry) for name, entry in named.items())
+    named: dict[str, Entry] = {}
+    for entry in map(_name_workload, chosen.workloads):
+        earlier = named.setdefault(name := entry["name"], entry)
+        if earlier is entry:
+            yield f"-w {name}", entry
+        elif len({find_workload(x.get("path", name))[1] for x in (earlier, entry)}) > 1:
+            problem = f"two different workloads are named {quoted(name)}"
+            raise OptionError(
+                "-w", problem, "Give one of them another `name` in its workload.toml."
+            )
     for command in dict.fromkeys(chosen.commands):
         if not command.strip():
             raise OptionError("-c", "the command is empty", "Write -c 'COMMAND'.")
         entry: Entry = {"name": _name_command(command, chosen.container), "run": command}
-        extras = {"files": _find_files(command), "container": chosen.container}
+        extras = {
+            "files": _find_files(command, bool(chosen.container)),
+            "container": chosen.container,
+        }
         yield "-c", entry | {key: value for key, value in extras.items() if value}
 
 
@@ -73,11 +88,27 @@ def _name_command(command: str, container: str | None) -> str:
     return f"{program[1] if program else 'command'}-{digest[:4]}"
 
 
-def _find_files(command: str) -> list[str]:
-    """The command runs in a guest, which has the operator's script only if that is sent along."""
-    words = (Path(word) for word in _split(command) if word.isprintable())
-    inside = (path for path in words if not path.is_absolute() and ".." not in path.parts)
-    return list(dict.fromkeys(str(path) for path in inside if os.path.isfile(path)))  # noqa: PTH113
+def _find_files(command: str, in_container: bool) -> list[str]:
+    """The command runs in a guest, which has the operator's files only if they are sent along."""
+    found = []
+    for before, word in itertools.pairwise(["", *_split(command)]):
+        if before.endswith((">", ">>")) or not word.isprintable():
+            continue
+        name = word if os.path.exists(word) else word.rpartition("=")[2]  # noqa: PTH110
+        own = _IN_FILES.sub("", name)
+        for path in map(Path, sorted(glob.glob(os.path.expanduser(own)))):  # noqa: PTH111, PTH207
+            if path.is_absolute() or ".." in path.parts:
+                if path.is_file() and (not path.is_absolute() or path.is_relative_to(Path.home())):
+                    hint = "Copy it into the current folder, and name it from there."
+                    raise OptionError("-c", f"{quoted(name)} would not be in the guests", hint)
+            elif in_container and own == name:
+                if path.is_file():
+                    problem = f"{quoted(name)} may mean your file or the image's"
+                    hint = f'Write "$TWINBENCH_FILES/{path}", or the full path in the image.'
+                    raise OptionError("-c", problem, hint)
+            elif path.parts:
+                found.append(str(path))
+    return list(dict.fromkeys(found))
 
 
 def _split(command: str) -> Iterator[str]:

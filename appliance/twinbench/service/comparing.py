@@ -79,7 +79,8 @@ def _name_arm(key: str, value: str, table: dict[str, Any]) -> str:
         return ""
     if names_a_file(key, value):
         value = value.rstrip("/").rpartition("/")[2]
-    value = one_line(value.replace(",", " "))
+    # Reports can hide a variable's value only if it stays as it is.
+    value = value if key in _PRIVATE else one_line(value.replace(",", " "))
     return f"{key}={value}" if isinstance(table[key], int) or value[:1] in "+-" else value
 
 

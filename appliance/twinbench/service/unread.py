@@ -6,7 +6,7 @@ from dataclasses import replace
 from twinbench.errors import InputError, OptionError
 from twinbench.model.requests import PlanFile
 from twinbench.plan.document import read_toml
-from twinbench.plan.model import Arm, Plan
+from twinbench.plan.model import NOT_SETTINGS, Arm, Plan
 from twinbench.planning.proposal import resolve
 from twinbench.service.plan_paths import Table
 from twinbench.text import list_words
@@ -85,7 +85,9 @@ def _merge(tables: dict[str, Table], unread: list[str], are_levels: bool) -> dic
 
     def settings(table: Table) -> Table:
         env = {name: value for name, value in table.get("env", {}).items() if name not in unread}
-        return {key: x for key, x in (table | {"env": env}).items() if x and key != "levels"}
+        return {
+            key: x for key, x in (table | {"env": env}).items() if x and key not in NOT_SETTINGS
+        }
 
     def find_first(name: str) -> str:
         ours = tables[name]

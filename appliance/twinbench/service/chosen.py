@@ -49,7 +49,7 @@ def find_entries(chosen: Chosen) -> Iterator[tuple[str, Entry]]:
         earlier = named.setdefault(name := entry["name"], entry)
         if earlier is entry:
             yield f"-w {name}", entry
-        elif len({find_workload(x.get("path", name))[1] for x in (earlier, entry)}) > 1:
+        elif len({find_workload(str(x.get("path", name)))[1] for x in (earlier, entry)}) > 1:
             problem = f"two different workloads are named {quoted(name)}"
             raise OptionError(
                 "-w", problem, "Give one of them another `name` in its workload.toml."
@@ -57,7 +57,7 @@ def find_entries(chosen: Chosen) -> Iterator[tuple[str, Entry]]:
     for command in dict.fromkeys(chosen.commands):
         if not command.strip():
             raise OptionError("-c", "the command is empty", "Write -c 'COMMAND'.")
-        entry: Entry = {"name": _name_command(command, chosen.container), "run": command}
+        entry = {"name": _name_command(command, chosen.container), "run": command}
         extras = {
             "files": _find_files(command, bool(chosen.container)),
             "container": chosen.container,

@@ -158,7 +158,8 @@ def test_the_calls_of_children_that_end_at_once_are_sampled(script, tmp_path):
     run(*with_namespaces(TRACEFS), *script, "--", "sh", "-c", loop)
     skip_without_the_tracepoint(tmp_path)
     calls = saved(tmp_path)["calls"]
-    assert calls["started"]["programs"] >= 1000
+    # The CPUs are read one after another, so a start just then can be missed.
+    assert calls["started"]["programs"] == pytest.approx(1000, rel=0.03)
     assert calls["kinds"]["map"]["calls"] > 3000  # each one's loader makes about ten
     assert calls["ticks"]["kernel"] > calls["ticks"]["user"] / 4 > 0
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.containers import AS_ITS_USER, OciImage, busybox, registry, site_image, symlink
 
-pytestmark = [pytest.mark.guests, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.guests, pytest.mark.slow, pytest.mark.timeout(900)]
 
 PLAN = """
 [arms.none]
@@ -58,7 +58,6 @@ def test_each_runtime_honours_the_image_and_times_only_the_command(twinbench, tm
     assert 0.5 <= rows["nap", "crun"]["arm_value"] < 1.5 * rows["nap", "crun"]["control_value"]
 
 
-@pytest.mark.slow
 def test_a_back_end_and_a_driver_s_trial_run_in_containers_too(twinbench, tmp_path):
     site_image().save(tmp_path / "site.tar")
     plan = """
@@ -76,7 +75,6 @@ def test_a_back_end_and_a_driver_s_trial_run_in_containers_too(twinbench, tmp_pa
     assert twinbench.run(plan)["results"][0]["arm_value"] == len("hello 1234 99 77 /srv /srv\n")
 
 
-@pytest.mark.slow
 def test_a_xen_guest_gets_the_image_s_disk(twinbench, tmp_path):
     site_image().save(tmp_path / "site.tar")
     result = twinbench.run(f'arms = {{a = {{}}, b.virt = "xen-pv"}}\n{AS_ITS_USER}')

@@ -1,5 +1,6 @@
 import contextlib
 import shutil
+import threading
 
 import pytest
 
@@ -50,7 +51,24 @@ def apart_from_this_machine(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def hurry(monkeypatch):
+def whole_steps(monkeypatch):
+    """The feed looks between a made-up run's steps, so a test never sees half of one."""
+    turn = threading.RLock()
+
+    def in_turn(method):
+        def call(*args, **options):
+            with turn:
+                return method(*args, **options)
+
+        return call
+
+    monkeypatch.setattr(feed.Follower, "look", in_turn(feed.Follower.look))
+    for step in ("add_rounds", "begin_round", "measure", "complete_round", "end"):
+        monkeypatch.setattr(MadeUpRun, step, in_turn(getattr(MadeUpRun, step)))
+
+
+@pytest.fixture
+def hurry(monkeypatch, whole_steps):
     monkeypatch.setattr(feed, "TICK_SECONDS", 0.05)
     monkeypatch.setattr(feed, "TRIALS_SECONDS", 0)
     monkeypatch.setattr(lists, "POLL_SECONDS", 0.1)

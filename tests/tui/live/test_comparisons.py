@@ -15,7 +15,7 @@ async def test_the_first_trials_give_numbers_that_look_provisional(make_run, vie
         assert "intervals from round 4" in viewer.text
         run.begin_round()
         run.measure(0, trials=2)
-        await viewer.sees("provisional")
+        await viewer.sees("provisional", "▶ syscall")
         row = viewer.line_with("provisional")
         assert re.search(r"▶ syscall +1\.50 us +2\.25 us +~\+50\.0% .*○", row)
         assert viewer.style_of("~+50.0%").italic

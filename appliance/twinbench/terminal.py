@@ -14,6 +14,11 @@ def can_redraw() -> bool:
     return bool(sys.stderr) and sys.stderr.isatty() and os.environ.get("TERM", "dumb") != "dumb"
 
 
+def can_ask() -> bool:
+    """A question on standard error would be both seen and answered."""
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
 def redraw(line: str) -> None:
     """An empty line erases it."""
     global _drawn

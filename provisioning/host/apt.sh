@@ -57,9 +57,12 @@ confirm_upgrades() {
     listed=$("${APT_INSTALL[@]}" --simulate "$@" | sed -n 's/^Inst \([^ ]*\) \[.*/\1/p' | sort -u) ||
         fail "apt cannot tell what it would upgrade." "Mend what it reports above, then try again."
     [[ -n $listed ]] || return 0
-    say "apt must also upgrade packages that this host already has:" "  ${listed//$'\n'/ }" >&2
-    can_be_asked && [[ -t 2 ]] || return 0
-    read -rp "Upgrade them? [y/N] " answer || echo >&2
+    listed="apt must also upgrade packages that this host already has:"$'\n'"  ${listed//$'\n'/ }"
+    say "$listed" >&2
+    can_be_asked || return 0
+    # On the terminal that answers, since our output may be going into a log.
+    [[ -t 2 ]] || say "$listed" >&0
+    read -rp "Upgrade them? [y/N] " answer 2>&0 || echo >&2
     [[ ${answer,,} == y || ${answer,,} == yes ]] ||
         fail "the upgrades were declined, so nothing was installed." \
             "Try again when those packages may be upgraded, or use another host."

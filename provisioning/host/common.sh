@@ -27,7 +27,7 @@ cache_folder() {
 
 is_root() { [[ $(id -u) == 0 ]]; }
 
-can_be_asked() { [[ -t 0 && -z ${CI:-} ]]; }
+can_be_asked() { [[ -t 0 && ! ${CI:-} =~ ^(true|1)$ ]]; }
 
 # sudo may ask for a password only where someone can answer.
 can_become_root() {

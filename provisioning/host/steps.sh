@@ -30,7 +30,11 @@ step_output() {
 # To follow the cause in a warning or a failure.
 end_of_log() {
     echo
-    step_output 15 | sed 's/^/    /'
+    {
+        # dpkg goes on with the other packages, so the cause can be far from the end.
+        step_output +1 | head -n -15 | grep -m 1 -B 4 -A 1 '^dpkg: error' | sed '$a...'
+        step_output 15
+    } | sed 's/^/    /'
     echo "The whole log is $LOG"
 }
 

@@ -6,7 +6,7 @@ APT_GET = """case $* in
     *--simulate*) echo "Inst zstd (1.5.4+dfsg2-5 Debian:12 [amd64]) []"
         for name in $UPGRADED; do echo "Inst $name [1-1] (1-2 Debian:12 [amd64])"; done ;;
     update*) echo "W: Failed to fetch InRelease"; exit "${UPDATE_STATUS:-0}" ;;
-    install*) for n in {1..600}; do echo "Unpacking number $n"; done
+    install*) echo "$DPKG_SAYS"; for n in {1..600}; do echo "Unpacking number $n"; done
         [[ -z $APT_FAILS ]] || { echo "E: dpkg was interrupted" >&2; exit 100; }
         : >"$ROOT/missing"
         [[ $* != *packer* ]] || mv "$ROOT/packer" "$ROOT/bin" ;;
@@ -84,6 +84,12 @@ def test_a_failure_shows_the_end_of_the_log_and_names_it(bare):
     assert bare.calls("python -m") == []
 
 
+def test_a_failure_shows_a_cause_that_dpkg_went_past(bare):
+    cause = "dpkg: error processing package zstd (--configure):\n no space left"
+    bare.env |= {"APT_FAILS": "yes", "DPKG_SAYS": cause}
+    assert "zstd (--configure):\n     no space left\n    ...\n" in set_up(bare).stderr
+
+
 def test_a_failed_refresh_is_a_warning_with_its_cause(bare):
     bare.env["UPDATE_STATUS"] = "100"
     result = set_up(bare)
@@ -104,18 +110,20 @@ def test_on_a_terminal_it_asks_before_it_upgrades_what_the_host_has(bare, typed,
     assert bool(installs(bare)) == (bare.project / ".venv").exists() == agreed
 
 
-@pytest.mark.parametrize(
-    ("variables", "command"),
-    [
-        ({}, '"$0"'),
-        ({"UPGRADED": "libc6", "CI": "true"}, '"$0"'),
-        ({"UPGRADED": "libc6"}, '"$0" >/dev/null 2>&1'),
-    ],
-    ids=["no upgrade", "in CI", "where the question would not be seen"],
-)
-def test_otherwise_a_terminal_is_asked_nothing(bare, variables, command):
-    bare.env |= variables
+@pytest.mark.parametrize("command", ['"$0" >/dev/null 2>&1', 'CI=false "$0"'])
+def test_it_also_asks_when_its_output_goes_elsewhere(bare, command):
+    bare.env["UPGRADED"] = "libc6"
     with bare.on_terminal(["bash", "-c", command, bare.scripts / "setup"]) as terminal:
+        assert b"libc6" in terminal.sees("Upgrade them? [y/N]")
+        terminal.press("n\n")
+        assert terminal.process.wait(60) == 1
+    assert installs(bare) == []
+
+
+@pytest.mark.parametrize("variables", [{}, {"UPGRADED": "libc6", "CI": "true"}])
+def test_otherwise_a_terminal_is_asked_nothing(bare, variables):
+    bare.env |= variables
+    with bare.on_terminal([bare.scripts / "setup"]) as terminal:
         assert terminal.process.wait(60) == 0
     assert len(installs(bare)) == 1
 

@@ -14,7 +14,7 @@ from twinbench.store.results import read_result
 from twinbench_tui.tasks import as_twinbench_error
 
 TICK_SECONDS = 0.5
-TRIALS_SECONDS = 2.0  # between repaints for new trials, which cost the host being measured
+TRIALS_SECONDS = 3.0  # between repaints for new trials, which cost the host being measured
 
 
 @dataclass

@@ -113,6 +113,11 @@ def as_root(on_line: Callable[[str], None]) -> list[str]:
     with terminal.cleared():  # in the foreground, where sudo can ask for a password
         print(why, file=sys.stderr)
         refused = not find_program("sudo") or subprocess.call(["sudo", "true"])
+    if refused and find_program("sudo") and not os.isatty(0):
+        raise BuildError(
+            "Installing Debian into the image needs sudo, which has no terminal to ask on.",
+            "Build the image from a shell, with `twinbench build guest --image NAME`.",
+        )
     if refused:
         raise BuildError(
             "Installing Debian into the image needs a user namespace or sudo; neither works here.",

@@ -63,7 +63,8 @@ def scratch(name: str | None, erase: bool) -> None:
     disk = find_disk(name)
     if not erase:
         note(f"ALL DATA on this disk will be lost: {disk.describe()}")
-        if click.prompt("Type its path to erase it", default="", show_default=False) != disk.path:
+        typed = click.prompt("Type its path to erase it", "", show_default=False, err=True)
+        if typed != disk.path:
             raise InputError("Nothing was erased.", f"To go ahead, type {disk.path}")
     erase_for_scratch(disk)
     show(f"Storage trials now run on {disk.path}.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ import click
 from twinbench.cli.options import plan_options, typed_command, viewing_options, workload_options
 from twinbench.cli.output import build_progress, note, note_going_on, show, show_json
 from twinbench.cli.running import start_plan
+from twinbench.terminal import can_ask
 
 if TYPE_CHECKING:
     from twinbench.cli.following import Viewing
@@ -81,7 +81,7 @@ def _agrees_to_reboots(host: PlanFile, options: RunOptions, ask: bool) -> bool:
     from twinbench.service.billing import describe_reboots
 
     note(f"Pricing the host's mitigations {describe_reboots(host, options)}.")
-    if ask and sys.stdin.isatty():
+    if ask and can_ask():
         return click.confirm("Price the host too?", default=True, err=True)
     note("To do without it, give --side guest.")
     return True

@@ -1,6 +1,5 @@
 """Asking whether someone's machine may be rebooted."""
 
-import sys
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -8,6 +7,7 @@ import click
 
 from twinbench.cli.output import note
 from twinbench.errors import ConsentError
+from twinbench.terminal import can_ask
 
 Started = TypeVar("Started")
 
@@ -17,7 +17,7 @@ def with_consent(start: Callable[[bool], Started], allowed: bool) -> Started:
     try:
         return start(allowed)
     except ConsentError as refusal:
-        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        if not can_ask():
             raise
         note(f"{refusal.message} Whatever else runs there is interrupted.")
         if not click.confirm(f"Reboot {refusal.machines}?", err=True):

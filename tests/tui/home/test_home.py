@@ -206,13 +206,11 @@ async def test_of_many_runs_the_latest_show_first_and_only_those_in_sight_are_dr
     assert len(drawn) < 100
 
 
-async def test_a_build_beside_a_live_run_asks_first(home, host, make_run):
+async def test_a_build_beside_a_live_run_needs_no_question(home, host, make_run):
     make_run()
     async with home() as viewer:
         await viewer.press("i")
         await viewer.sees("not built")
         await viewer.press("enter")
-        await viewer.sees("a build would disturb it")
-        await viewer.press("y")
         await viewer.sees("Image base is ready.")
     assert host.built == ["base"]

@@ -46,7 +46,7 @@ async def test_the_panel_has_the_running_arm_the_cpus_the_loads_and_steal(make_r
         measure(run, "on", steal=0.024, host_load=0.31, arm=0.9, driver=0.4)
         await viewer.sees("▶ on", "31%")
         assert re.search(r"▶ on +2 .* 90% +2\.4%", viewer.text)
-        assert re.search(r"  off +2 .* 45% +1\.2%", viewer.text)
+        assert re.search(r"  off +2 +paused +45% +1\.2%", viewer.text)
         assert re.search(r"driver +1 .* 40% +│", viewer.text)
         assert re.search(r"host +all .* 31%", viewer.text)
         run.writer.update(activity=Activity(phase="booting"))
@@ -109,3 +109,10 @@ async def test_the_queue_follows_runs_as_they_come_and_go(make_run, view, monkey
                 await viewer.sees("1 behind", words)
                 assert size == SMALL or viewer.line_with("0000aaaa", "up to 5 min")
             await viewer.no_longer_sees("1 behind")
+
+
+def test_runs_that_other_machines_started_count_as_ahead(make_run):
+    run = make_run()
+    run.writer.update(activity=Activity(ahead=2))
+    [result] = read_results([run.path])
+    assert now._sum_up([], result) == "2 ahead"

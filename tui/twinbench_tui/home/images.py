@@ -10,7 +10,6 @@ from twinbench.errors import BuildError
 from twinbench.model.image import ImageDefinition
 from twinbench.progress import Progress
 from twinbench.service.builder import Builder
-from twinbench.store.catalog import live_run_files
 from twinbench_tui import styles
 from twinbench_tui.content import line, named
 from twinbench_tui.dialogs.confirm import confirm
@@ -25,8 +24,7 @@ _Images = dict[str, tuple[ImageDefinition, str | None]]  # with the state of one
 
 
 def offer_build(screen: Screen[None], when_built: Callable[[], object]) -> None:
-    def offer(found: tuple[_Images, bool]) -> None:
-        images, measuring = found
+    def offer(images: _Images) -> None:
         options = [
             Option(
                 name,
@@ -38,11 +36,11 @@ def offer_build(screen: Screen[None], when_built: Callable[[], object]) -> None:
 
         def chosen(name: str) -> None:
             definition, state = images[name]
-            _confirm(screen, definition, state is not None, measuring, when_built)
+            _confirm(screen, definition, state is not None, when_built)
 
         open_dialog(screen, Picker("Build which image?", options), chosen)
 
-    in_background(screen, lambda: (_list_images(), bool(live_run_files())), offer)
+    in_background(screen, _list_images, offer)
 
 
 def _list_images() -> _Images:
@@ -61,7 +59,6 @@ def _confirm(
     screen: Screen[None],
     definition: ImageDefinition,
     refresh: bool,
-    measuring: bool,
     when_built: Callable[[], object],
 ) -> None:
     def work(builder: Builder, progress: Progress) -> None:
@@ -77,14 +74,11 @@ def _confirm(
     title = f"Image {definition.name}"
     if same := next((each for each in BUILDS if each.title == title and each.under_way), None):
         watch_build(screen, same)
-        return
-
-    reasons = [
-        "It is built already. A new one takes today's packages, so runs that used the old one "
-        "could gain no more rounds." * refresh,
-        "A run is measuring, and a build would disturb it." * measuring,
-    ]
-    if any(reasons):
-        confirm(screen, f"Build image {definition.name} anyway?", " ".join(reasons), build)
+    elif refresh:
+        reason = (
+            "It is built already. A new one takes today's packages, so runs that used the old one "
+            "could gain no more rounds."
+        )
+        confirm(screen, f"Build image {definition.name} anyway?", reason, build)
     else:
         build()

@@ -31,9 +31,7 @@ class NowPanel(NowPane):
         if not (self.display and (height := self.size.height)):
             return
         arms, others = list_parts(self.result)
-        queue = _draw_queue(
-            self.queue, self.result.spec.id, max(height - len(arms + others) - 1, 1)
-        )
+        queue = _draw_queue(self.queue, self.result, max(height - len(arms + others) - 1, 1))
         room = max(height - len(queue) - len(others) - 1, 1)
         lines = list(_draw_parts(arms, others, room, self.line_width))
         self.show([*lines, *[Content()] * (len(lines + queue) < height), *queue])
@@ -45,7 +43,7 @@ class NowLine(NowPane):
 
     def draw(self) -> None:
         if self.display:
-            waiting = _sum_up(self.queue, self.result.spec.id)
+            waiting = _sum_up(self.queue, self.result)
             self.show([_draw_line(*list_parts(self.result), waiting, self.line_width)])
 
 
@@ -90,29 +88,34 @@ def _draw_parts(arms: list[Part], others: list[Part], room: int, width: int) -> 
     heading = f"{'':{name + 3}}{'on CPU':{cpus}} {'load':>{_METER + _LOAD}} {'steal':>{_STEAL}}"
     yield Content.styled(heading, styles.MUTED)
     for part in shown + others:
+        paused = part in shown and not part.running
         cells = [
             Content.styled("▶" if part.running else " ", styles.ACTIVE),
             left(line(part.name, styles.STRONG * part.running), name),
             left(line(part.cpus), cpus),
-            _draw_meter(part.load),
+            _draw_meter(part.load, paused),
             right(line("" if part.steal is None else f"{part.steal:.1%}"), _STEAL),
         ]
         yield join(Content(" "), cells)
 
 
-def _draw_meter(load: float | None) -> Content:
+def _draw_meter(load: float | None, paused: bool) -> Content:
+    """A paused arm's is that of its latest trials, and gets no bar: it takes no CPU now."""
     if load is None:
         return Content(" " * (_METER + _LOAD))
+    if paused:
+        return Content.styled(f"{'paused':{_METER}}{load:{_LOAD}.0%}", styles.MUTED)
     full = round(load * _METER)
     return Content.assemble(
         ("━" * full, styles.ACTIVE), ("─" * (_METER - full), styles.MUTED), f"{load:{_LOAD}.0%}"
     )
 
 
-def _draw_queue(queue: Sequence[Place], own: str, most: int) -> list[Content]:
+def _draw_queue(queue: Sequence[Place], result: Result, most: int) -> list[Content]:
     if not queue:
         return []
-    lines = [line("Queue", styles.STRONG) + _DOT + line(_sum_up(queue, own) or "nothing waits")]
+    own, waiting = result.spec.id, _sum_up(queue, result) or "nothing waits"
+    lines = [line("Queue", styles.STRONG) + _DOT + line(waiting)]
     others = [place for place in queue if place.what != own]
     for place in queue if others and len(queue) < most else others:
         takes = "" if place.seconds_left is None else f"up to {roughly(place.seconds_left)}"
@@ -123,9 +126,11 @@ def _draw_queue(queue: Sequence[Place], own: str, most: int) -> list[Content]:
     return lines[:most]
 
 
-def _sum_up(queue: Sequence[Place], own: str) -> str:
-    ahead = next((at for at, place in enumerate(queue) if place.what == own), 0)
-    counts = {"ahead": ahead, "behind": max(len(queue) - ahead - 1, 0)}
+def _sum_up(queue: Sequence[Place], result: Result) -> str:
+    """Only the runner knows of runs that other machines have started on its host."""
+    own = next((at for at, place in enumerate(queue) if place.what == result.spec.id), 0)
+    ahead = max(own, result.status.activity.ahead * result.status.waiting)
+    counts = {"ahead": ahead, "behind": max(len(queue) - own - 1, 0)}
     return ", ".join(f"{count} {where}" for where, count in counts.items() if count)
 
 

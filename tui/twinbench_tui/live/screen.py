@@ -10,6 +10,7 @@ from textual.containers import Horizontal
 from twinbench.analysis.result import Result
 from twinbench.host.affinity import make_way_for
 from twinbench.model.requests import Order
+from twinbench_tui import keys
 from twinbench_tui.bill.screen import BillScreen
 from twinbench_tui.detail.screen import DetailScreen
 from twinbench_tui.dialogs.keys import KeyMenu
@@ -46,30 +47,28 @@ class LiveScreen(FollowingScreen):
         - {"pause", "resume", "stop"}
     )
     BINDINGS = [
-        Binding(
-            "enter", "detail", "Detail", tooltip="The selected row's trials, output and consoles"
-        ),
-        Binding("b", "bill", "Bill", tooltip="The waterfall of what each mitigation costs"),
-        Binding("p", "pause", "Pause", tooltip="Pause after the current trial"),
-        Binding("p", "resume", "Resume", tooltip="Go on measuring"),
-        Binding("s", "stop", "Stop", tooltip="End the run and keep its complete rounds"),
-        Binding("m", "menu", "Steer", tooltip="All the ways to steer this run"),
+        keys.OPEN.bind("detail", "The selected row's trials, output and consoles", "Detail"),
+        keys.BILL.bind("bill", "The waterfall of what each mitigation costs"),
+        keys.PAUSE.bind("pause", "Pause after the current trial"),
+        keys.PAUSE.bind("resume", "Go on measuring", "Resume"),
+        keys.STOP.bind("stop", "End the run and keep its complete rounds"),
+        keys.STEER.bind("menu"),
         Binding("minus", "skip", "Skip", tooltip="Skip the selected workload, or take it back"),
-        Binding("f", "spend", "Focus", tooltip="Spend the next rounds on the selected workload"),
-        Binding("plus", "add_rounds", "Add rounds", tooltip="Measure for more rounds"),
-        Binding("n", "queue", "Queue", tooltip="Queue another plan"),
-        Binding("r", "results", "Results", tooltip="The finding, the scorecard and capacity"),
-        Binding("W", "why", "Why", tooltip="Where the CPU time went, by a profile"),
-        Binding("x", "export", "Export", tooltip="Save a report"),
-        Binding("slash", "filter", "Filter", tooltip="Show only some of the rows"),
-        Binding("o", "sort", "Sort", tooltip="Put the rows in another order"),
-        Binding("g", "group", "Group", tooltip="Group the rows by verdict, or by workload"),
-        Binding("a", "arms", "Arms", tooltip="All that the arms reported"),
-        Binding("w", "warnings", "Warnings", tooltip="All warnings, labels and actions"),
-        Binding("h,escape", "app.home", "Home", tooltip="The host, plans and all runs"),
-        Binding("q", "detach", "Detach", tooltip="Leave, while the run goes on"),
-        Binding("q", "leave", "Quit", tooltip="Leave"),
-        Binding("question_mark", "help", "Help", tooltip="The keys, and how to read the screen"),
+        keys.FOCUS.bind("spend"),
+        keys.ADD.bind("add_rounds", "Measure for more rounds", "Add rounds"),
+        keys.QUEUE.bind("queue"),
+        keys.RESULTS.bind("results", "The finding, the scorecard and capacity"),
+        keys.WHY.bind("why"),
+        keys.EXPORT.bind("export"),
+        keys.FILTER.bind("filter"),
+        keys.SORT.bind("sort"),
+        keys.GROUP.bind("group", "Group the rows by verdict, or by workload"),
+        keys.ARMS.bind("arms"),
+        keys.WARNINGS.bind("warnings"),
+        Binding("h,escape", "app.home", "Home", tooltip=keys.HOME.meaning),
+        keys.QUIT.bind("detach", "Leave, while the run goes on", "Detach"),
+        keys.QUIT.bind("leave", "Leave"),
+        keys.HELP.bind("help"),
     ]
 
     def __init__(self, result: Result, *, leave_when_done: bool) -> None:

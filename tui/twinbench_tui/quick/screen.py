@@ -14,7 +14,7 @@ from twinbench.plan.typed import DEFAULT_KEY, list_choices, list_keys
 from twinbench.service.chosen import Chosen
 from twinbench.service.comparing import list_options, plan_for_values
 from twinbench.service.printing import check_without_host, print_plan
-from twinbench_tui import styles
+from twinbench_tui import keys, styles
 from twinbench_tui.compose.checking import plan_path, read_plan_name
 from twinbench_tui.content import block, line, sentences
 from twinbench_tui.dialogs.ask import Ask, AskOne
@@ -57,7 +57,7 @@ class QuickComparison(Ask[Path]):
 
     BINDINGS = [
         Binding("enter", "accept", "Preview"),
-        Binding("f4", "pick", "Workloads"),
+        keys.PICK_WORKLOAD.bind("pick"),
         Binding("f2", "view", "Plan"),
         Binding("ctrl+s", "save", "Save"),
     ]

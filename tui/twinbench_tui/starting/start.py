@@ -88,7 +88,7 @@ class Start(Ask[Path]):
     BINDINGS = [
         Binding("enter", "accept", "Start"),
         keys.PICK_MACHINE.bind("pick"),
-        Binding("f4", "add_workload", "Workloads"),
+        keys.PICK_WORKLOAD.bind("add_workload"),
         keys.IN_FULL.bind("details"),
     ]
 

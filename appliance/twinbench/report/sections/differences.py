@@ -41,7 +41,8 @@ def write(result: Result) -> Iterator[Block]:
 
 
 def _as_row(tunable: Tunable) -> tuple[Cell, str, str]:
-    return Cell(tunable.name, tunable.topic or ""), tunable.control, tunable.arm
+    name = Cell(tunable.name, tunable.topic or "")
+    return name, tunable.control or "(empty)", tunable.arm or "(empty)"
 
 
 def _tabulate(pair: Comparison, rows: Sequence[tuple[Cell, str, str]]) -> Table:

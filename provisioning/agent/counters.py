@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
 from .frames import Message
+from .system import read_bytes
 
 _TICK = 1 / os.sysconf("SC_CLK_TCK")
 
 
 def read_counters() -> Message:
     """CPU times are seconds, summed over the arm's CPUs: on metal, those are not all there are."""
-    stat = Path("/proc/stat").read_bytes()
+    stat = read_bytes("/proc/stat")
     cpus = _ticks(stat).values()
     user, nice, system, idle, iowait, irq, softirq, steal, guests = map(sum, zip(*cpus))
     return {
@@ -23,13 +23,13 @@ def read_counters() -> Message:
         "steal": steal * _TICK,
         "occupied": list(map(_occupied, cpus)),
         "context_switches": _field(stat, b"\nctxt "),
-        "page_faults": _field(Path("/proc/vmstat").read_bytes(), b"\npgfault "),
+        "page_faults": _field(read_bytes("/proc/vmstat"), b"\npgfault "),
     }
 
 
 def read_idle() -> dict[str, float]:
     """Each CPU's seconds with nothing to run. The kernel times these, and only samples the rest."""
-    cpus = _ticks(Path("/proc/stat").read_bytes())
+    cpus = _ticks(read_bytes("/proc/stat"))
     return {name.decode(): sum(ticks[3:5]) * _TICK for name, ticks in cpus.items()}
 
 

@@ -14,10 +14,19 @@ class RequestError(Exception):
     """A request that could not be met, in words for the operator."""
 
 
+def read_bytes(path: Path | str) -> bytes:
+    """With half the system calls of a file object, which take much of a short trial's time."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return b"".join(iter(lambda: os.read(descriptor, 65536), b""))
+    finally:
+        os.close(descriptor)
+
+
 def read_text(path: Path | str) -> str:
     """Empty for a file that this kernel does not have."""
     try:
-        return Path(path).read_text(errors="replace").strip()
+        return read_bytes(path).decode(errors="replace").strip()
     except OSError:
         return ""
 

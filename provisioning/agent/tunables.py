@@ -46,7 +46,10 @@ def describe_kernel(with_config: bool) -> Message:
 def _read_sysctls() -> dict[str, str]:
     """Those that can be both read and set."""
     found = {}
-    for folder, _, names in os.walk("/proc/sys"):
+    for folder, below, names in os.walk("/proc/sys"):
+        below[:] = [
+            x for x in below if not _NO_SETTING.match(f"{folder}/{x}/"[len("/proc/sys/") :])
+        ]
         for path in (f"{folder}/{name}" for name in names):
             name = path[len("/proc/sys/") :]
             if not _NO_SETTING.match(name) and os.access(path, os.R_OK | os.W_OK):

@@ -55,6 +55,6 @@ def test_a_real_thread_is_measured_although_it_has_ended(tmp_path, monkeypatch, 
 
 def test_a_vcpu_that_waits_for_the_host_has_no_time_to_spare(monkeypatch):
     stat = b"cpu  0\ncpu0 30 0 20 0 0 0 0 50 0\nintr 0\nctxt 1\npgfault 1\n"
-    monkeypatch.setattr(counters.Path, "read_bytes", lambda _: stat)
+    monkeypatch.setattr(counters, "read_bytes", lambda _: stat)
     monkeypatch.setattr(counters.os, "sched_getaffinity", lambda _: {0})
     assert counters.read_counters()["occupied"] == [pytest.approx(1)]

@@ -24,7 +24,7 @@ def measure(_work):
     with on_terminal(command, os.environ | {"TERM": "xterm-256color"}) as terminal:
         terminal.sees("Comparisons")
         [run_file] = run_files()
-        cpu_share, megabytes = watch(terminal, run_file)
+        shares, megabytes = watch(terminal, run_file)
     wall = time.time() - started
     boots, rounds, trials, timed = read_times(run_file)
     share = trials / (rounds - boots)
@@ -36,16 +36,16 @@ def measure(_work):
     )
     yield Figure(
         "Runner and TUI during trials",
-        f"{cpu_share:.2%} of a core, {megabytes:.0f} MB",
+        f"{sum(shares):.2%} of a core ({shares[0]:.2%} and {shares[1]:.2%}), {megabytes:.0f} MB",
         "under 2%, and at most 200 MB",
-        cpu_share < 0.02 and megabytes <= 200,
+        sum(shares) < 0.02 and megabytes <= 200,
     )
     yield ratio("make demo, against its boots and trials", wall, boots + trials, 1.3)
 
 
 def watch(terminal, run_file):
     """To the end. CPU time counts between two looks that both find trials going on."""
-    seconds = cpu_seconds = megabytes = 0
+    seconds, cpu_seconds, megabytes = 0, [0, 0], 0
     tui, before = find_tui(terminal.process.pid), None
     with Run(run_file) as run:
         while terminal.process.poll() is None:
@@ -55,13 +55,13 @@ def watch(terminal, run_file):
                 megabytes = peak_megabytes(status.pid) + peak_megabytes(tui)
             if now and before:
                 seconds += now[0].seconds - before[0].seconds
-                cpu_seconds += sum(each.cpu_seconds for each in now)
-                cpu_seconds -= sum(each.cpu_seconds for each in before)
+                for at in (0, 1):
+                    cpu_seconds[at] += now[at].cpu_seconds - before[at].cpu_seconds
             before = now
             terminal.watch(LOOK_SECONDS)
         if run.status().state != "finished":
             raise SystemExit(f"The demo did not finish: {run.status()}")
-    return cpu_seconds / seconds, megabytes
+    return [each / seconds for each in cpu_seconds], megabytes
 
 
 def find_tui(pid):

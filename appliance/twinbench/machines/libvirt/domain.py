@@ -2,6 +2,8 @@
 
 import contextlib
 from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
 
 import libvirt
 
@@ -11,6 +13,7 @@ from twinbench.machines.libvirt.connection import explained
 from twinbench.machines.libvirt.domain_events import DomainEvents
 from twinbench.machines.libvirt.domain_xml import DomainSpec, domain_xml
 from twinbench.machines.libvirt.streams import Stream
+from twinbench.machines.libvirt.vcpu_threads import find_vcpu_threads, read_waits
 
 _XEN_HINT = "Xen's reasons are at the end of /var/log/libvirt/libxl/libxl-driver.log."
 
@@ -68,6 +71,8 @@ class Domain:
 
     def read_waits(self) -> list[float]:
         """The seconds that each vCPU has been ready to run while the host ran something else."""
+        if self._threads:
+            return read_waits(self._threads)
         stats = self._read_stats(libvirt.VIR_DOMAIN_STATS_VCPU)
         return [value / 1e9 for name, value in stats.items() if name.endswith(".delay")]
 
@@ -89,6 +94,10 @@ class Domain:
         with contextlib.suppress(libvirt.libvirtError):  # it is gone, which its agent will report
             return float(nanoseconds or self._domain.info()[4]) / 1e9
         return None
+
+    @cached_property
+    def _threads(self) -> list[Path]:
+        return find_vcpu_threads(self._domain.UUIDString())
 
     def _read_stats(self, kind: int) -> dict[str, int]:
         try:

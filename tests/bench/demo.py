@@ -19,28 +19,34 @@ LOOK_SECONDS = 1
 
 def measure(_work):
     run_program([*TWINBENCH, "build", "guest"])
-    started = time.time()
-    command = ["make", "-C", PROJECT, "demo", "ARGS="]  # or it inherits those of `make bench`
+    yield from measure_demo("", "")
+    # Emulation makes `smoke` the default, whose trials are the shortest.
+    yield from measure_demo("--scale standard --rounds 3", ", at scale standard")
+
+
+def measure_demo(arguments, where):
+    started, earlier = time.time(), set(run_files())
+    command = ["make", "-C", PROJECT, "demo", f"ARGS={arguments}"]
     with on_terminal(command, os.environ | {"TERM": "xterm-256color"}) as terminal:
         terminal.sees("Comparisons")
-        [run_file] = run_files()
+        [run_file] = set(run_files()) - earlier
         shares, megabytes = watch(terminal, run_file)
     wall = time.time() - started
     boots, rounds, trials, timed = read_times(run_file)
     share = trials / (rounds - boots)
     yield Figure(
-        "Inside trials, of a round after boot",
+        f"Inside trials, of a round after boot{where}",
         f"{share:.1%} ({trials:.0f} s of {rounds - boots:.0f} s; {timed:.0f} s in timed loops)",
         "at least 85%",
         share >= 0.85,
     )
     yield Figure(
-        "Runner and TUI during trials",
+        f"Runner and TUI during trials{where}",
         f"{sum(shares):.2%} of a core ({shares[0]:.2%} and {shares[1]:.2%}), {megabytes:.0f} MB",
         "under 2%, and at most 200 MB",
         sum(shares) < 0.02 and megabytes <= 200,
     )
-    yield ratio("make demo, against its boots and trials", wall, boots + trials, 1.3)
+    yield ratio(f"make demo, against its boots and trials{where}", wall, boots + trials, 1.3)
 
 
 def watch(terminal, run_file):

@@ -53,6 +53,9 @@ class Player:
         unexplained = max(self._rate("system_cpu") - rates["explained"], 0)
         work = work._replace(bulk=unexplained / bulk_round)
         rates = self._play(work._replace(span=work.span / 2))
+        # The long calls too take another time after the rest than alone.
+        if work.bulk and (added := rates["system_cpu"] - rates["explained"]) > 0:
+            work = work._replace(bulk=work.bulk * min(unexplained / added, 2))
         return self._describe(work._replace(span=seconds / self._length(rates)), rates)
 
     def _describe(self, work: Work, rates: Counter[str]) -> dict[str, float]:

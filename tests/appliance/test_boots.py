@@ -11,6 +11,7 @@ from tests.appliance.machine import PATIENT, Stick, make_key, switch_on
 from tests.guests.results import assert_all_measured, by_arm, primary
 from tests.ssh_machines.servers import wired
 from tests.support.console import LEAST_CONTRAST
+from tests.support.containers import AS_ITS_USER, site_image
 from tests.support.microcode import amd_container
 from tests.support.pinging import PING
 from twinbench.build.appliance import build_appliance
@@ -170,7 +171,10 @@ def test_all_text_on_the_console_is_legible_in_a_screen_dump(stick, tmp_path, fi
 
 def test_an_unattended_plan_runs_on_kvm_and_leaves_the_hosts_disk_alone(stick, tmp_path):
     arms = 'arms.off = {cmdline = "pti=off", memory = "512M"}\n'
-    stick.write("plans/pair.toml", BRIEF + arms + arms.replace("off", "on"))
+    site_image().save(tmp_path / "site.tar")
+    stick.write("containers/site.tar", (tmp_path / "site.tar").read_bytes())
+    workload = AS_ITS_USER.replace("site.tar", "../containers/site.tar")
+    stick.write("plans/pair.toml", arms + arms.replace("off", "on") + workload)
     stick.write("plans/broken.toml", BRIEF + "arms = 1")
     set_up(stick, tmp_path, {"run": ["broken", job("pair")], "power_off": True})
     own = hosts_own_disk(tmp_path)
@@ -184,6 +188,7 @@ def test_an_unattended_plan_runs_on_kvm_and_leaves_the_hosts_disk_alone(stick, t
     [result] = reports(stick, tmp_path).values()
     assert_all_measured(result)
     assert by_arm(result, "virt") == {"off": "kvm", "on": "kvm"}
+    assert primary(result)[0]["arm_value"] == 1234
     assert result["host"]["facts"]["housekeeping"]["timers"] == []
     assert "Plan broken was not run" in serial
     assert "Plan broken" in (tmp_path / "reports" / "rack-7-notices.txt").read_text()

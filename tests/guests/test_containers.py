@@ -79,3 +79,14 @@ def test_a_xen_guest_gets_the_image_s_disk(twinbench, tmp_path):
     site_image().save(tmp_path / "site.tar")
     result = twinbench.run(f'arms = {{a = {{}}, b.virt = "xen-pv"}}\n{AS_ITS_USER}')
     assert result["results"][0]["arm_value"] == 1234
+
+
+@pytest.mark.parametrize("container", [(), ("--container", "oci-archive:site.tar")])
+def test_a_command_is_timed_with_the_guest_s_counters(twinbench, tmp_path, container):
+    site_image().save(tmp_path / "site.tar")
+    command = "busybox dd if=/dev/zero of=/dev/null bs=1 count=5000"
+    words = "compare", "--vary", "cmdline", "pti=off", "pti=on", "-c", command, *container
+    rows = {row["metric"]: row for row in twinbench.json(*words, "--rounds", 1)["results"]}
+    assert rows["elapsed"]["arm_value"] > 1.5 * rows["elapsed"]["control_value"]
+    assert rows["system_calls"]["control_value"] > 1000
+    assert rows["system_cpu_per_op"]["arm_value"] > rows["system_cpu_per_op"]["control_value"]

@@ -27,7 +27,7 @@ WORKLOADS = ("bind", "redis", "file-copy", "exec")
 SERVERS = {"bind": "named", "redis": "valkey-server"}
 # With one vCPU, each server is one process.
 ARMS = {name: {"cmdline": f"pti={name}", "vcpus": 1} for name in ("off", "on")}
-RECORDED_SECONDS, RECORDINGS, ROUNDS = 4, 4, 8
+RECORDED_SECONDS, RECORDINGS, ROUNDS = 4, 5, 8  # an even number has no middle one
 MATCH_WITHIN, ERROR_WITHIN = 25, 5  # percent, and points
 
 _RECORD = 'python3 recorder.py -o "$TB_SCRATCH/footprint"'

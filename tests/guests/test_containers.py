@@ -87,6 +87,6 @@ def test_a_command_is_timed_with_the_guest_s_counters(twinbench, tmp_path, conta
     command = "busybox dd if=/dev/zero of=/dev/null bs=1 count=5000"
     words = "compare", "--vary", "cmdline", "pti=off", "pti=on", "-c", command, *container
     rows = {row["metric"]: row for row in twinbench.json(*words, "--rounds", 1)["results"]}
-    assert rows["elapsed"]["arm_value"] > 1.5 * rows["elapsed"]["control_value"]
+    assert rows["time"]["arm_value"] > 1.5 * rows["time"]["control_value"]
     assert rows["system_calls"]["control_value"] > 1000
     assert rows["system_cpu_per_op"]["arm_value"] > rows["system_cpu_per_op"]["control_value"]

@@ -117,16 +117,16 @@ class Server:
         return shown
 
     def wait_for_console(self, text, seconds=600):
-        """By SSH, which also works with a framebuffer."""
-        deadline = time.monotonic() + seconds
-        while text not in (shown := self.ssh("tr -c ' -~' ' ' </dev/vcs1")):
+        """Until it is also fully drawn. By SSH, which works with a framebuffer too."""
+        deadline, before = time.monotonic() + seconds, None
+        while text not in (shown := self.ssh("tr -c ' -~' ' ' </dev/vcs1")) or shown != before:
             assert time.monotonic() < deadline, shown
-            time.sleep(2)
+            before = shown
+            time.sleep(4)
 
     def measure_contrast(self):
         """Of each cell on the monitor."""
         dump = self._work / "screen.ppm"
-        time.sleep(3)  # for the rest of the screen to be drawn
         self.command("screendump", filename=str(dump))
         return measure_dump(dump.read_bytes())
 

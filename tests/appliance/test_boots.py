@@ -140,7 +140,7 @@ def test_all_text_on_the_console_is_legible_in_a_screen_dump(stick, tmp_path, fi
     rows = [f"{number},{arm},job,time,{x + number}" for number in range(6) for arm, x in arms]
     trials = " ".join(["round,arm,workload,metric,value", *rows])
     stops = {
-        "home": ([], "from t.csv"),
+        "home": ([], "can measure"),
         "help": (["shift-slash"], "From here to a report"),
         "live": (["ret", "tab", "ret"], "NO-GO"),
         "results": (["r"], "Summary"),

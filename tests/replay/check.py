@@ -8,6 +8,7 @@ status is 1 if a replay misses a target.
 import json
 import math
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -27,7 +28,7 @@ WORKLOADS = ("bind", "redis", "file-copy", "exec")
 SERVERS = {"bind": "named", "redis": "valkey-server"}
 # With one vCPU, each server is one process.
 ARMS = {name: {"cmdline": f"pti={name}", "vcpus": 1} for name in ("off", "on")}
-RECORDED_SECONDS, RECORDINGS, ROUNDS = 4, 5, 8  # an even number has no middle one
+RECORDED_SECONDS, RECORDINGS, ROUNDS = 4, 6, 8
 MATCH_WITHIN, ERROR_WITHIN = 25, 5  # percent, and points
 
 _RECORD = 'python3 recorder.py -o "$TB_SCRATCH/footprint"'
@@ -72,7 +73,7 @@ def under_recorder(folder, name):
 
 
 def record(folder):
-    """Keeps the footprint of each workload's median trial, as NAME.json, and gives its result."""
+    """Keeps the footprint of each workload's most typical trial, as NAME.json, and its result."""
     workloads = [under_recorder(folder, name) for name in WORKLOADS]
     result = run(folder, "check-replay-recording", workloads, "--rounds", "1")
     recorded = {}
@@ -80,14 +81,15 @@ def record(folder):
         for point in stored.spec.points:
             found = stored.point_trials(point.index, len(ARMS) * RECORDINGS, with_output=True)
             primary, trials = point.definition.primary.name, (each.trial for each in found)
-            valid = sorted(
+            valid = list(
                 (each.metrics[primary], each.output)
                 for each in trials
                 if each.arm == "off" and not each.problem
             )
             if not valid:
                 sys.exit(f"No recording of {point.workload} is valid; see run {result['run']}.")
-            recorded[point.workload], output = valid[len(valid) // 2]
+            mean = statistics.fmean(value for value, _ in valid)
+            _, recorded[point.workload], output = min((abs(x - mean), x, y) for x, y in valid)
             [line] = (line for line in output.splitlines() if line.startswith("{"))
             (folder / f"{point.workload}.json").write_text(line)
     return recorded

@@ -81,11 +81,11 @@ def record(folder):
         for point in stored.spec.points:
             found = stored.point_trials(point.index, len(ARMS) * RECORDINGS, with_output=True)
             primary, trials = point.definition.primary.name, (each.trial for each in found)
-            valid = list(
+            valid = [
                 (each.metrics[primary], each.output)
                 for each in trials
                 if each.arm == "off" and not each.problem
-            )
+            ]
             if not valid:
                 sys.exit(f"No recording of {point.workload} is valid; see run {result['run']}.")
             mean = statistics.fmean(value for value, _ in valid)

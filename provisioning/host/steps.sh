@@ -32,7 +32,7 @@ end_of_log() {
     echo
     {
         # dpkg goes on with the other packages, so the cause can be far from the end.
-        step_output +1 | head -n -15 | grep -m 1 -B 4 -A 1 '^dpkg: error' | sed '$a...'
+        step_output +1 | head -n -15 | grep -m 1 -B 4 -A 1 '^dpkg: error' | sed '$a...' || true
         step_output 15
     } | sed 's/^/    /'
     echo "The whole log is $LOG"

@@ -59,8 +59,7 @@ def test_one_side_can_be_priced_alone(twinbench, rack, side, reboots):
 
 @pytest.mark.parametrize(("agrees", "reboots"), [(False, [False]), (True, [False, True])])
 def test_an_operator_at_a_terminal_is_asked(twinbench, rack, monkeypatch, agrees, reboots):
-    terminal = SimpleNamespace(stdin=SimpleNamespace(isatty=lambda: True))
-    monkeypatch.setattr(command, "sys", terminal)
+    monkeypatch.setattr(command, "can_ask", lambda: True)
     monkeypatch.setattr(command.click, "confirm", lambda *_, **__: agrees)
     twinbench("bill", "-w", "bind")
     assert rack.reboots() == reboots

@@ -11,11 +11,10 @@ import time
 from pathlib import Path
 
 from tests.support.console import measure_dump
-from twinbench.machines.libvirt.guest import EMULATED_XEN_CPU
+from tests.support.emulator import ALARM_CLOCK, NESTING_CPU
 from twinbench.process import run_program
 
 OVMF = Path("/usr/share/OVMF")
-NESTING_CPU = ",+".join((EMULATED_XEN_CPU.model, *EMULATED_XEN_CPU.add))
 FAT_OFFSET = 1 << 20
 STICK_BYTES = 16_000_000_000 >> 20 << 20
 # Emulated guests inside an emulated host are slow, which no real host's time limits allow for.
@@ -177,6 +176,7 @@ def switch_on(work, stick, *more, firmware="bios", read_only=False, cpu=NESTING_
         *("-device", "qemu-xhci", "-device", "usb-storage,drive=stick,removable=on,bootindex=0"),
         *("-netdev", "user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:0-:22"),
         *("-device", "e1000e,netdev=net,romfile=", "-device", "virtio-rng-pci", *more),
+        *ALARM_CLOCK,
     ]
     with subprocess.Popen(command, cwd=work) as qemu:
         try:

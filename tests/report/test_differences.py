@@ -109,3 +109,8 @@ def test_flaws_that_all_arms_have_are_named_once(start):
     assert "All arms exposed to: MDS; Speculative Store Bypass" in run.prose()
     assert "CVE-2018-12126" not in run.text()
     assert "CVE-2018-12126" in run.report("html")
+
+
+def test_a_setting_that_is_empty_in_one_arm_says_so(differing):
+    run = differing({"tunables": {HUGE: "always"}}, {"tunables": {HUGE: ""}})
+    assert f"{HUGE}: always -> (empty)" in run.prose()

@@ -12,13 +12,14 @@ import threading
 from pathlib import Path
 
 import twinbench_tui
+from tests.support.emulator import ALARM_CLOCK, NESTING_CPU
 from twinbench import paths
 from twinbench.build.definition import find_definition
 from twinbench.build.disks import make_payload
 from twinbench.build.kernel import build_with_kernel
 from twinbench.machines.agent_client import AgentClient
 from twinbench.machines.console import Console
-from twinbench.machines.libvirt.guest import EMULATED_XEN_CPU, kernel_cmdline
+from twinbench.machines.libvirt.guest import kernel_cmdline
 from twinbench.machines.replies import run_command
 from twinbench.process import run_program
 from twinbench.report.formats import render
@@ -79,7 +80,7 @@ def boot_rig(work, hypervisor, hardware=(), words="", threads="single"):
     command = [
         *("qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot"),
         *("-accel", f"tcg,thread={threads}", "-m", "6G", "-serial", f"file:{work / 'console.log'}"),
-        *("-cpu", ",+".join((EMULATED_XEN_CPU.model, *EMULATED_XEN_CPU.add))),
+        *("-cpu", NESTING_CPU),
         *("-chardev", "stdio,id=agent,signal=off", "-device", "virtio-serial"),
         *("-device", "virtserialport,chardev=agent,name=twinbench"),
         *_boot_options(hypervisor, image, kernel, words),
@@ -117,7 +118,7 @@ def _boot_options(hypervisor, image, kernel, more):
     linux, initramfs = kernel / "vmlinux", kernel / "initramfs"
     if hypervisor == "kvm":
         words = kernel_cmdline("ttyS0", f"mitigations=off {more}")
-        return "-kernel", linux, "-initrd", initramfs, "-append", words
+        return *ALARM_CLOCK, "-kernel", linux, "-initrd", initramfs, "-append", words
     modules = f"{linux} {kernel_cmdline('hvc0', 'mitigations=off')},{initramfs}"
     words = "console=com1 loglvl=all no_timer_check bootscrub=off dom0_mem=2G,max:2G"
     # Its clock follows its instructions, or libxl's time limits would pass while dom0 works.

@@ -11,7 +11,7 @@ if [ "$1" = xen ]; then
     # The emulated CPU matches none of libvirt's models until this feature is dropped.
     sed -i "/'sep'/d" /usr/share/libvirt/cpu_map/x86_qemu64.xml
 else
-    modprobe -a kvm_amd vhost_net
+    modprobe -a kvm_amd vhost_net virtio_balloon
     mkdir /dev/hugepages
     mount -t hugetlbfs hugetlbfs /dev/hugepages
     chgrp kvm /dev/kvm

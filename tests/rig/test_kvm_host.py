@@ -32,6 +32,7 @@ def test_kvm_guests_get_the_hosts_cpu_huge_pages_and_an_isolated_bridge(tmp_path
         run = rig.start_run(PLAN)
         seen = rig.shell(WHILE_UP)
         result = rig.wait_for_result(run)
+        alarms = rig.shell("awk '/fasteoi +virtio/ {print $2}' /proc/interrupts")
         bridges_left = rig.shell("ip -o link show type bridge")
 
     assert result["error"] is None
@@ -43,3 +44,4 @@ def test_kvm_guests_get_the_hosts_cpu_huge_pages_and_an_isolated_bridge(tmp_path
     assert "hugepages=2M" in by_arm(result, "checked")["on"]
     assert " inet " not in seen
     assert bridges_left == ""
+    assert int(alarms) > 10, "without its alarm clock, the rig sometimes sleeps for good"

@@ -45,7 +45,10 @@ def measure(work):
 
 
 def twinbench(*words):
-    return subprocess.run([*TWINBENCH, *words], stdout=subprocess.PIPE, check=True).stdout
+    ended = subprocess.run([*TWINBENCH, *words], capture_output=True, text=True, check=False)
+    if ended.returncode:
+        raise SystemExit(ended.stderr)
+    return ended.stdout
 
 
 def time_to_verdict(*command):
